@@ -1,0 +1,1 @@
+"""The process that runs a user's graph, and the protocol that it speaks."""

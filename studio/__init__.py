@@ -1,0 +1,1 @@
+"""The Stepgraph application: its window, its command line and the runner behind them."""

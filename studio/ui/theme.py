@@ -1,0 +1,58 @@
+"""Applies the palette and the fonts, following the system's light or dark setting."""
+
+from dataclasses import asdict
+from string import Template
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor, QFont, QFontDatabase, QGuiApplication, QPalette
+from PySide6.QtWidgets import QApplication
+
+from studio.bundled import RESOURCES
+from studio.palette import DARK, LIGHT, Palette
+
+_MONOSPACE = ["JetBrains Mono", "SF Mono", "Menlo", "Cascadia Mono", "Consolas", "DejaVu Sans Mono"]
+
+
+def colours() -> Palette:
+    """The palette in force. Ask when painting: a change reaches every widget as a `PaletteChange` event."""
+    return LIGHT if QGuiApplication.palette().window().color().name() == LIGHT.panel else DARK
+
+
+def text_font(pixels: int = 13, *, bold: bool = False) -> QFont:
+    font = QFont(["Inter", QFontDatabase.systemFont(QFontDatabase.SystemFont.GeneralFont).family()])
+    font.setPixelSize(pixels)
+    font.setWeight(QFont.Weight.DemiBold if bold else QFont.Weight.Normal)
+    return font
+
+
+def code_font(pixels: int = 12) -> QFont:
+    font = QFont(_MONOSPACE)
+    font.setStyleHint(QFont.StyleHint.Monospace)
+    font.setPixelSize(pixels)
+    return font
+
+
+def system_palette() -> Palette:
+    return LIGHT if QGuiApplication.styleHints().colorScheme() == Qt.ColorScheme.Light else DARK
+
+
+def apply_theme(app: QApplication, palette: Palette) -> None:
+    role = QPalette.ColorRole
+    roles = {
+        palette.panel: (role.Window,),
+        palette.canvas: (role.Base, role.AlternateBase),
+        palette.card: (role.Button, role.ToolTipBase),
+        palette.text: (role.WindowText, role.Text, role.ButtonText, role.ToolTipText),
+        palette.quiet: (role.PlaceholderText,),
+        palette.blue: (role.Highlight, role.Link, role.Accent),
+    }
+    qt_palette = QPalette(QColor(palette.card), QColor(palette.panel))
+    for colour, members in roles.items():
+        for member in members:
+            qt_palette.setColor(member, QColor(colour))
+    qt_palette.setColor(role.HighlightedText, QColor(palette.on_accent))
+    app.setStyle("Fusion")
+    app.setFont(text_font())
+    app.setPalette(qt_palette)
+    sheet = Template((RESOURCES / "themes" / "window.qss").read_text(encoding="utf-8"))
+    app.setStyleSheet(sheet.substitute(asdict(palette)))

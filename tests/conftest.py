@@ -1,0 +1,16 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+os.environ["LANGSMITH_TRACING"] = "false"
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def private_home(tmp_path_factory, monkeypatch):
+    """Keeps history and settings away from those of the person who runs the tests."""
+    monkeypatch.setenv("STEPGRAPH_HOME", str(tmp_path_factory.mktemp("home")))
