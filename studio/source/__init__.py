@@ -1,0 +1,5 @@
+"""Reads the user's Python, and writes the canvas's gestures to it.
+
+`ast` finds things, because it is fast enough to run on each reload. LibCST rewrites only the
+fragments that change. It is slow to import, so nothing but `rewrite` leads to it.
+"""

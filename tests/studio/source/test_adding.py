@@ -1,0 +1,179 @@
+import pytest
+from langgraph.checkpoint.memory import InMemorySaver
+from langgraph.types import Command
+
+from engine.worker.shape import END, START
+from studio.source.edits import AddEdge, AddNode
+from studio.source.rewrite import plan_edits
+from studio.source.templates import NODE_TEMPLATES
+
+SIMPLE = """
+    builder = StateGraph(State)
+    builder.add_node("a", a)
+
+    builder.add_edge(START, "a")
+
+    graph = builder.compile()
+"""
+
+
+def test_a_node_and_its_edge_go_beside_their_kind(script):
+    script.write(SIMPLE)
+    script.edit(AddNode("review"), AddEdge("a", "review"))
+    assert script.text[script.text.index("def a(") :] == (
+        "def a(state):\n    return {}\n\n\n"
+        "def review(state: State) -> dict[str, object]:\n"
+        '    """Return the keys of the state to update."""\n    return {}\n\n\n'
+        "def b(state):\n    return {}\n\n\n"
+        'builder = StateGraph(State)\nbuilder.add_node("a", a)\nbuilder.add_node("review", review)\n\n'
+        'builder.add_edge(START, "a")\nbuilder.add_edge("a", "review")\n\ngraph = builder.compile()\n'
+    )
+
+
+@pytest.mark.parametrize(
+    ("entry", "edge", "expected"),
+    [
+        ("set_entry_point('a')", (START, "b"), ["+g.set_entry_point('b')"]),
+        ("add_edge('__start__', 'a')", ("a", END), ["+g.add_edge('a', '__end__')"]),
+        ("add_edge('__start__', end_key='a')", ("a", "b"), ["+g.add_edge('a', end_key='b')"]),
+        (
+            "set_entry_point('a')",
+            ("a", END),
+            [
+                "-from langgraph.graph import StateGraph",
+                "+from langgraph.graph import END, StateGraph",
+                "+g.add_edge('a', END)",
+            ],
+        ),
+    ],
+)
+def test_an_edge_is_spelled_as_the_file_spells_them(script, entry, edge, expected):
+    nodes = "g = StateGraph(dict)\ng.add_node('a', lambda s: s)\ng.add_node('b', lambda s: s)\n"
+    script.write(f"{nodes}g.{entry}\ngraph = g.compile()\n", header="from langgraph.graph import StateGraph\n")
+    assert script.edit(AddEdge(*edge)) == expected
+
+
+def test_a_chain_gains_links_and_keeps_implicit_names(script):
+    script.write("""
+        graph = (
+            StateGraph(State)
+            .add_node(a)  # first
+            .add_edge(START, "a")
+            .compile()
+        )
+    """)
+    changed = script.edit(AddNode("c"), AddNode("two words"), AddEdge("a", "c"))
+    assert changed[-3:] == ["+    .add_node(c)", '+    .add_node("two words", two_words)', '+    .add_edge("a", "c")']
+
+
+def test_names_held_in_constants_are_used(script):
+    script.path.with_name("shared_names.py").write_text("SECOND = 'b'")
+    script.write("""
+        import shared_names
+        class Nodes:
+            FIRST = "a"
+        builder = StateGraph(State)
+        builder.add_node(Nodes.FIRST, a)
+        builder.add_node(shared_names.SECOND, b)
+        builder.add_edge(START, Nodes.FIRST)
+        graph = builder.compile()
+    """)
+    assert script.edit(AddEdge("a", "b")) == ["+builder.add_edge(Nodes.FIRST, shared_names.SECOND)"]
+
+
+def test_a_class_of_methods_gains_a_method(script):
+    script.write("""
+        class Agent:
+            def __init__(self):
+                self.builder = StateGraph(State)
+                self.wire()
+                self.graph = self.builder.compile()
+
+            def wire(self):
+                self.builder.add_node("think", self.think)
+                self.builder.add_edge(START, "think")
+
+            def think(self, state):
+                return {}
+
+        graph = Agent().graph
+    """)
+    changed = script.edit(AddNode("graph"))
+    assert '+        self.builder.add_node("graph", self.graph_2)' in changed
+    assert "+    def graph_2(self, state: State) -> dict[str, object]:" in changed
+
+
+def test_a_subgraph_is_edited_though_its_variable_is_used_again(script):
+    script.write("""
+        builder = StateGraph(State)
+        builder.add_node("a", a)
+        builder.add_edge(START, "a")
+        inner = builder.compile()
+        builder = StateGraph(State)
+        builder.add_node("a", inner)
+        builder.add_edge(START, "a")
+        graph = builder.compile()
+    """)
+    plan_edits(script.shape().nodes[0].subgraph, [AddNode("c")]).apply()
+    (outer,) = script.shape().nodes
+    assert [node.id for node in outer.subgraph.nodes] == ["a", "c"]
+
+
+@pytest.mark.parametrize("template", NODE_TEMPLATES, ids=lambda template: template.key)
+@pytest.mark.parametrize(
+    "state",
+    [
+        "from typing import TypedDict\nclass State(TypedDict):\n    x: int",
+        "from dataclasses import dataclass\n@dataclass\nclass State:\n    x: int",
+        "from pydantic import BaseModel\nclass State(BaseModel):\n    x: int",
+        "from langgraph.graph import MessagesState\nclass State(MessagesState):\n    x: int",
+        "State = dict",
+    ],
+)
+def test_each_template_runs_at_once_and_keeps_the_state(script, template, state):
+    code = "builder = StateGraph(State)\nbuilder.add_edge(START, END)\ngraph = builder.compile()\n"
+    script.write(f"{state}\n{code}", header="from langgraph.graph import END, START, StateGraph\n")
+    script.edit(AddNode(template.default_name, template.key), AddEdge(START, template.default_name))
+    graph = script.graph().builder.compile(checkpointer=InMemorySaver())
+    thread = {"configurable": {"thread_id": "1"}}
+    values = graph.invoke({"x": 7}, thread)
+    assert ("__interrupt__" in values) == (template.key == "human_input")
+    if "__interrupt__" in values:
+        values = graph.invoke(Command(resume="yes"), thread)
+        assert ("yes" in str(values)) == ("MessagesState" in state or state == "State = dict")
+    assert values["x"] == 7
+
+
+def test_an_import_comes_from_the_package_that_the_file_uses(script):
+    script.write(SIMPLE)
+    shape = script.shape()
+    script.path.write_text(script.text.replace("langgraph", "engine"))
+    assert (
+        "+from engine.types import Command, Send, interrupt" in plan_edits(shape, [AddNode("c", "human_input")]).diff()
+    )
+
+
+def test_an_import_hides_nothing_of_the_users(script):
+    script.write(SIMPLE + "    interrupt = None\n")
+    changed = script.edit(AddNode("c", "human_input"))
+    assert "+from langgraph.types import Command, Send, interrupt as interrupt_2" in changed
+
+
+@pytest.mark.parametrize(
+    ("edit", "reason"),
+    [
+        (AddNode(" "), "needs a name"),
+        (AddNode("a"), "already a node"),
+        (AddNode(END), "reserved"),
+        (AddNode("configurable"), "reserved"),
+        (AddNode("a:b"), "cannot hold"),
+        (AddNode("a|b"), "cannot hold"),
+        (AddNode("c", "teapot"), "no node template"),
+        (AddEdge(START, "a"), "already an edge"),
+        (AddEdge("a", "z"), "no node named 'z'"),
+        (AddEdge(END, "a"), "cannot leave END"),
+    ],
+)
+def test_senseless_additions_are_refused(script, edit, reason):
+    script.write(SIMPLE)
+    assert reason in script.refusal(edit)[1]

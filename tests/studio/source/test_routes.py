@@ -1,0 +1,61 @@
+import pytest
+
+from engine.worker.shape import END
+from studio.source.routes import with_inferred_edges
+
+
+def inferred(shape):
+    return {(edge.source, edge.target, edge.kind) for edge in shape.edges if edge.inferred}
+
+
+@pytest.mark.parametrize(
+    ("body", "targets", "is_known"),
+    [
+        ('return "b" if state["a"] == "a" else END', {"b", END}, True),
+        ("return SECOND", {"b"}, True),
+        ('return [Send("b", {"to": "a"}) for _ in range(2)]', {"b"}, True),
+        ('to = "a"\n    if state:\n        to = END\n    return to', {"a", END}, True),
+        ('sends = []\n    sends.append(Send(node="b", arg={}))\n    return sends', {"b"}, True),
+        ('return {1: "a", 2: SECOND}.get(state["x"], END)', {"a", "b", END}, True),
+        ('def inner():\n        return "a"\n    return "b"', {"b"}, True),
+        ('return route(state) if state else "b"', {"b"}, True),
+        ('return "typo"', set(), True),
+        ('if state:\n        return state["a"]\n    return END', {END}, False),
+        ('SECOND = state["x"]\n    return SECOND', set(), False),
+        ('return "a" + state["x"]', set(), False),
+    ],
+)
+def test_a_routers_targets_are_read_from_its_body(script, body, targets, is_known):
+    graph = 'StateGraph(State).add_node(a).add_node(b).add_edge(START, "a").add_conditional_edges("a", route)'
+    script.write(f'SECOND = "b"\ndef route(state):\n    {body}\ngraph = {graph}.compile()')
+    shape = with_inferred_edges(script.shape())
+    assert inferred(shape) == {("a", target, "router") for target in targets}
+    assert shape.routers[0].targets_known == is_known
+    assert with_inferred_edges(shape) == shape
+
+
+def test_gotos_are_drawn_in_the_graph_that_they_address(script):
+    script.write("""
+        def jump(state):
+            if state["x"]:
+                return Command(goto="b", graph=Command.PARENT)
+            return Command(update={"x": "b"}, goto=["a", END])
+
+        def declared(state) -> Command[Literal["b"]]:
+            return Command(goto="b" if state else END)
+
+        inner = StateGraph(State).add_node(jump).add_node(a).add_node(b).add_edge(START, "jump").compile()
+        g = StateGraph(State).add_node("inner", inner).add_node(b).add_node(declared)
+        g.add_conditional_edges(START, lambda state: "inner")
+        graph = g.compile()
+    """)
+    shape = with_inferred_edges(script.shape())
+    assert inferred(shape) == {("inner", "b", "goto"), ("__start__", "inner", "router")}
+    assert inferred(shape.nodes[0].subgraph) == {("jump", "a", "goto"), ("jump", END, "goto")}
+
+
+def test_a_file_that_is_gone_adds_nothing(script):
+    script.write("graph = StateGraph(State).add_conditional_edges(START, lambda state: END).compile()")
+    shape = script.shape()
+    script.path.unlink()
+    assert with_inferred_edges(shape) == shape
