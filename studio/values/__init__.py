@@ -1,0 +1,1 @@
+"""Reading, comparing and describing the tagged JSON trees that hold state."""

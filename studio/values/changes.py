@@ -1,0 +1,93 @@
+"""Says what differs between the trees of two steps."""
+
+from enum import Enum, auto
+from itertools import repeat, zip_longest
+from typing import TypeAlias
+
+from studio.values.children import children
+from studio.values.messages import is_message
+from studio.values.tags import MISSING, Tree, payload
+
+Entry: TypeAlias = tuple[str | int, Tree, Tree]
+"""A child's name or index, its old value and its new one. Either value may be MISSING."""
+
+
+class Mark(Enum):
+    SAME = auto()
+    ADDED = auto()
+    CHANGED = auto()
+    REMOVED = auto()
+
+
+def same(old: Tree, new: Tree) -> bool:
+    """Equality that tells 1 from True and from 1.0, and does not look inside shared parts."""
+    if old is new:
+        return True
+    if type(old) is not type(new):
+        return False
+    if isinstance(new, list):
+        return len(old) == len(new) and all(map(same, old, new))
+    if isinstance(new, dict):
+        return old.keys() == new.keys() and all(same(old[key], item) for key, item in new.items())
+    return bool(old == new)
+
+
+def mark(old: Tree, new: Tree) -> Mark:
+    if old is MISSING:
+        return Mark.ADDED
+    if new is MISSING:
+        return Mark.REMOVED
+    return Mark.SAME if same(old, new) else Mark.CHANGED
+
+
+def align(old: Tree, new: Tree) -> list[Entry]:
+    """Pairs the children of two values, in the new order. A removed item keeps its old index."""
+    after = children(new)
+    before = after if old is new else children(old)
+    kept = before if new is MISSING else after
+    if isinstance(kept, dict):
+        return _align_fields(before if isinstance(before, dict) else {}, after if isinstance(after, dict) else {})
+    if isinstance(kept, list):
+        return _align_items(before if isinstance(before, list) else [], after if isinstance(after, list) else [])
+    return []
+
+
+def _align_fields(before: dict[str, Tree], after: dict[str, Tree]) -> list[Entry]:
+    return [(key, before.get(key, MISSING), after.get(key, MISSING)) for key in after | before]
+
+
+def _align_items(before: list[Tree], after: list[Tree]) -> list[Entry]:
+    start = len(after) if before is after else _common_run(before, after)
+    tail = _common_run(before[start:][::-1], after[start:][::-1])
+    old_stop, new_stop = len(before) - tail, len(after) - tail
+    return [
+        *zip(range(start), after, after, strict=False),
+        *_align_middle(before[start:old_stop], after[start:new_stop], start),
+        *zip(range(new_stop, len(after)), after[new_stop:], after[new_stop:], strict=True),
+    ]
+
+
+def _common_run(before: list[Tree], after: list[Tree]) -> int:
+    for index, (old, new) in enumerate(zip(before, after, strict=False)):
+        if old is not new and not same(old, new):
+            return index
+    return min(len(before), len(after))
+
+
+def _align_middle(before: list[Tree], after: list[Tree], start: int) -> list[Entry]:
+    """Messages are matched by id, since trimming a conversation moves them all. Other items go by position."""
+    if not before:
+        return list(zip(range(start, start + len(after)), repeat(MISSING), after))
+    unmatched = {_message_id(old): (index, old, MISSING) for index, old in enumerate(before, start)}
+    if None in unmatched or len(unmatched) < len(before):
+        return [(index, *pair) for index, pair in enumerate(zip_longest(before, after, fillvalue=MISSING), start)]
+    kept: list[Entry] = []
+    for index, new in enumerate(after, start):
+        found = unmatched.pop(_message_id(new), None)
+        kept.append((index, found[1] if found else MISSING, new))
+    return [*unmatched.values(), *kept]
+
+
+def _message_id(tree: Tree) -> str | None:
+    identifier = payload(tree).get("id") if is_message(tree) else None
+    return identifier if isinstance(identifier, str) else None
