@@ -1,0 +1,1 @@
+"""Self-contained widgets: they are given records and trees, and answer with signals."""

@@ -1,0 +1,200 @@
+"""The steps of a thread, drawn as a tree of branches."""
+
+from collections.abc import Iterable, Sequence
+
+from PySide6.QtCore import QEvent, QPoint, QRect, Qt, Signal
+from PySide6.QtGui import (
+    QContextMenuEvent,
+    QHelpEvent,
+    QKeyEvent,
+    QMouseEvent,
+    QPainter,
+    QPaintEvent,
+    QResizeEvent,
+    QWheelEvent,
+)
+from PySide6.QtWidgets import QAbstractScrollArea, QFrame, QScrollBar, QToolTip, QWidget
+
+from studio.ui.theme import colours, text_font
+from studio.ui.widgets.lanes import Lanes, Place, TimelineStep
+from studio.ui.widgets.notices import as_tooltip, paint_notice
+from studio.ui.widgets.timeline_painting import (
+    COLUMN_WIDTH,
+    LANE_HEIGHT,
+    NAMES_WIDTH,
+    RULER_HEIGHT,
+    TimelinePainting,
+    cell,
+    centre,
+    place_at,
+)
+
+__all__ = ["Timeline", "TimelineStep"]
+
+HINT = "← → move through steps     Right-click a step: replay, edit and fork"
+EMPTY = "Run the graph to see its steps here."
+
+_HINT_HEIGHT = 30
+
+
+class Timeline(QAbstractScrollArea):
+    step_selected = Signal(str)
+    menu_requested = Signal(str, QPoint)
+
+    def __init__(self, parent: QWidget | None = None) -> None:
+        super().__init__(parent)
+        self._lanes = Lanes()
+        self._selected: str | None = None
+        self.setAccessibleName("Timeline")
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setMinimumHeight(RULER_HEIGHT + LANE_HEIGHT + _HINT_HEIGHT)
+        self.horizontalScrollBar().setSingleStep(COLUMN_WIDTH // 3)
+        self.verticalScrollBar().setSingleStep(LANE_HEIGHT // 3)
+
+    def show_steps(self, steps: Sequence[TimelineStep]) -> None:
+        """Shows these steps, oldest first, in place of the others. The selection stays if its step does."""
+        self._lanes = Lanes()
+        self.append_steps(steps)
+
+    def append_steps(self, steps: Iterable[TimelineStep]) -> None:
+        for step in steps:
+            self._lanes.add(step)
+        self._fit_scroll_bars()
+        self._mark(self._selected)
+
+    def update_step(self, step: TimelineStep) -> None:
+        self.append_steps([step])
+
+    def selected(self) -> str | None:
+        return self._selected
+
+    def select(self, step_id: str | None) -> None:
+        """Selects a step and scrolls to it, with no signal. An id that is not shown clears the selection."""
+        self._mark(step_id)
+        self._reveal_selection()
+
+    def move_selection(self, dx: int, dy: int) -> None:
+        """Moves towards a parent or child, or to another lane. With nothing selected, takes the newest step."""
+        if self._selected is not None:
+            self._choose(self._lanes.neighbour(self._selected, dx, dy))
+        elif self._lanes.places:
+            self._choose(next(reversed(self._lanes.places)))
+
+    def step_centre(self, step_id: str) -> QPoint:
+        """Where the step's dot is, in the viewport's coordinates."""
+        return centre(self._lanes.places[step_id]) - self._view().topLeft()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self.viewport()) as painter:
+            painter.fillRect(event.rect(), colours().panel)
+            if self._lanes.places:
+                self._paint_hint(painter)
+                TimelinePainting(painter, self._lanes, self._view(), self._selected_place()).paint()
+        if not self._lanes.places:
+            paint_notice(self.viewport(), EMPTY)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        place = self._selected_place()
+        before = QRect(self._view().topLeft(), event.oldSize())
+        self._fit_scroll_bars()
+        # A scroll bar that appears, or a first layout, must not push the selected step out of sight.
+        if place is not None and (before.isEmpty() or before.contains(centre(place))):
+            self._reveal_selection()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        far = len(self._lanes.numbers)
+        moves: dict[int, tuple[int, int]] = {
+            Qt.Key.Key_Left: (-1, 0),
+            Qt.Key.Key_Right: (1, 0),
+            Qt.Key.Key_Up: (0, -1),
+            Qt.Key.Key_Down: (0, 1),
+            Qt.Key.Key_Home: (-far, 0),
+            Qt.Key.Key_End: (far, 0),
+        }
+        if move := moves.get(event.key()):
+            self.move_selection(*move)
+        else:
+            super().keyPressEvent(event)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if event.button() == Qt.MouseButton.LeftButton and (step := self._step_at(event.position().toPoint())):
+            self._choose(step.id)
+
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        if event.reason() == QContextMenuEvent.Reason.Keyboard and self._selected is not None:
+            self._reveal_selection()
+            self.menu_requested.emit(self._selected, self.viewport().mapToGlobal(self.step_centre(self._selected)))
+        elif step := self._step_at(event.pos()):
+            self._choose(step.id)
+            self.menu_requested.emit(step.id, event.globalPos())
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        # Most mice have one wheel, and most threads need only the sideways scroll.
+        if self.verticalScrollBar().maximum():
+            super().wheelEvent(event)
+        else:
+            self.horizontalScrollBar().event(event)
+
+    def viewportEvent(self, event: QEvent) -> bool:
+        if not isinstance(event, QHelpEvent) or event.type() != QEvent.Type.ToolTip:
+            return super().viewportEvent(event)
+        step = self._step_at(event.pos())
+        QToolTip.showText(event.globalPos(), as_tooltip(_describe(step)) if step else "", self)
+        return True
+
+    def _view(self) -> QRect:
+        """The part of the lanes that is in sight."""
+        corner = QPoint(self.horizontalScrollBar().value(), self.verticalScrollBar().value())
+        return QRect(corner, self.viewport().size()).adjusted(0, 0, 0, -_HINT_HEIGHT)
+
+    def _step_at(self, point: QPoint) -> TimelineStep | None:
+        view = self._view()
+        point = point + view.topLeft()
+        return (
+            self._lanes.at(place_at(point)) if view.adjusted(NAMES_WIDTH, RULER_HEIGHT, 0, 0).contains(point) else None
+        )
+
+    def _selected_place(self) -> Place | None:
+        return self._lanes.places.get(self._selected or "")
+
+    def _choose(self, step_id: str) -> None:
+        changed = step_id != self._selected
+        self.select(step_id)
+        if changed:
+            self.step_selected.emit(step_id)
+
+    def _mark(self, step_id: str | None) -> None:
+        self._selected = step_id if step_id in self._lanes.places else None
+        place = self._selected_place()
+        step = self._lanes.at(place) if place else None
+        self.setAccessibleDescription(_describe(step) if step else "")
+        self.viewport().update()
+
+    def _reveal_selection(self) -> None:
+        if place := self._selected_place():
+            box, view = cell(place), self._view()
+            _scroll_between(self.horizontalScrollBar(), box.right() + 1 - view.width(), box.left() - NAMES_WIDTH)
+            _scroll_between(self.verticalScrollBar(), box.bottom() + 1 - view.height(), box.top() - RULER_HEIGHT)
+
+    def _fit_scroll_bars(self) -> None:
+        end, view = cell(Place(len(self._lanes.lanes), len(self._lanes.numbers))).topLeft(), self._view()
+        self.horizontalScrollBar().setRange(0, max(end.x() - view.width(), 0))
+        self.horizontalScrollBar().setPageStep(view.width())
+        self.verticalScrollBar().setRange(0, max(end.y() - view.height(), 0))
+        self.verticalScrollBar().setPageStep(view.height())
+
+    def _paint_hint(self, painter: QPainter) -> None:
+        box = QRect(16, self.viewport().height() - _HINT_HEIGHT, self.viewport().width() - 32, _HINT_HEIGHT - 4)
+        painter.setFont(text_font(12))
+        painter.setPen(colours().quiet)
+        text = painter.fontMetrics().elidedText(HINT, Qt.TextElideMode.ElideRight, box.width())
+        painter.drawText(box, Qt.AlignmentFlag.AlignVCenter, text)
+
+
+def _scroll_between(bar: QScrollBar, least: int, most: int) -> None:
+    bar.setValue(min(max(bar.value(), least), most))
+
+
+def _describe(step: TimelineStep) -> str:
+    notes = [step.kind if step.kind != "step" else "", step.status]
+    return " · ".join(filter(None, [f"Step {step.number}: {step.label}", *notes]))
