@@ -1,0 +1,88 @@
+"""Everything the canvas shows, as plain data. Gestures change it, and painters read it."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+
+from engine.worker.shape import END, START, NodePath
+from studio.layout.diagram import Diagram, EdgeKey
+from studio.layout.drawing import Drawing, draw, within
+from studio.layout.geometry import Point
+from studio.layout.placing import Positions
+from studio.ui.canvas.marks import Marks
+
+_ROUTING_SECONDS = 0.08
+
+
+@dataclass(frozen=True)
+class Selection:
+    nodes: frozenset[NodePath] = frozenset()
+    edges: frozenset[EdgeKey] = frozenset()
+
+    @staticmethod
+    def of_nodes(paths: Iterable[NodePath]) -> "Selection":
+        return Selection(nodes=frozenset(paths))
+
+    def includes(self, other: "Selection") -> bool:
+        return other.nodes <= self.nodes and other.edges <= self.edges
+
+    def toggled(self, other: "Selection") -> "Selection":
+        return Selection(self.nodes ^ other.nodes, self.edges ^ other.edges)
+
+
+@dataclass
+class Board:
+    diagram: Diagram = field(default_factory=lambda: Diagram((), {}, {}))
+    positions: Positions = field(default_factory=dict)
+    drawing: Drawing = field(default_factory=Drawing)
+    marks: Marks = field(default_factory=Marks)
+    node_locks: Mapping[NodePath, str] = field(default_factory=dict)
+    edge_locks: Mapping[EdgeKey, str] = field(default_factory=dict)
+    selection: Selection = field(default_factory=Selection)
+    hovered: NodePath | None = None
+    editable: bool = True
+    _undeclared: frozenset[EdgeKey] = frozenset()
+    _declared: frozenset[EdgeKey] = frozenset()
+
+    def show(self, diagram: Diagram, positions: Positions, drawing: Drawing | None = None) -> None:
+        self.diagram = diagram
+        self._declared = frozenset(key for level in diagram.levels() for key in level.links)
+        self._undeclared = self.marks.taken - self._declared
+        self.drawing = drawing or self.drawing
+        self.move(positions)
+
+    def mark(self, marks: Marks) -> None:
+        self.marks = marks
+        if (undeclared := marks.taken - self._declared) != self._undeclared:
+            self._undeclared = undeclared
+            self.move(self.positions)
+
+    def move(self, positions: Positions, routing_seconds: float = _ROUTING_SECONDS) -> None:
+        self.positions = positions
+        diagram = self.diagram.with_seen_edges(self._undeclared) if self._undeclared else self.diagram
+        self.drawing = draw(diagram, positions, self.drawing, within(routing_seconds))
+
+    def visible_selection(self) -> Selection:
+        nodes, edges = self.selection.nodes, self.selection.edges
+        return Selection(nodes.intersection(self.drawing.cards), edges.intersection(self.drawing.routes))
+
+    def stand_in(self, path: NodePath) -> NodePath:
+        """The node itself, or the closed subgraph that hides it."""
+        outwards = (path[:length] for length in range(len(path), 0, -1))
+        return next((each for each in outwards if each in self.drawing.cards), path)
+
+    def has_port(self, path: NodePath) -> bool:
+        return self.editable and path[-1] != END
+
+    def can_connect(self, source: NodePath, target: NodePath) -> bool:
+        return self.has_port(source) and source != target and source[:-1] == target[:-1] and target[-1] != START
+
+    def neighbour_in_reading_order(self, step: int) -> NodePath | None:
+        """The node after (1) or before (-1) the selected one: row by row, with a subgraph's nodes after its frame."""
+
+        def reading_order(path: NodePath) -> list[Point]:
+            boxes = (self.drawing.boxes[path[: length + 1]] for length in range(len(path)))
+            return [Point(box.top, box.left) for box in boxes]
+
+        paths = sorted(self.drawing.cards, key=reading_order)[::step]
+        selected = [index for index, path in enumerate(paths) if path in self.selection.nodes]
+        return paths[min(selected[-1] + 1, len(paths) - 1) if selected else 0] if paths else None

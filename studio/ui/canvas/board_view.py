@@ -1,0 +1,249 @@
+"""Paints the board, and turns the mouse and the keyboard into gestures and signals."""
+
+import html
+from functools import partial
+
+from PySide6.QtCore import QEvent, QPoint, QPointF, QRect, QRectF, Qt, Signal
+from PySide6.QtGui import (
+    QContextMenuEvent,
+    QDragEnterEvent,
+    QDragLeaveEvent,
+    QDragMoveEvent,
+    QDropEvent,
+    QFocusEvent,
+    QHelpEvent,
+    QKeyEvent,
+    QMouseEvent,
+    QNativeGestureEvent,
+    QPainter,
+    QWheelEvent,
+)
+from PySide6.QtWidgets import QFrame, QGraphicsScene, QGraphicsView, QToolTip, QWidget
+
+from engine.worker.shape import NodePath
+from studio.ui.canvas import parts
+from studio.ui.canvas.board import Board, Selection
+from studio.ui.canvas.camera import Camera
+from studio.ui.canvas.detail import DetailPainter
+from studio.ui.canvas.gestures import Connect, Gesture, MoveNodes, Pan, RubberBand
+from studio.ui.canvas.ground import paint_ground
+from studio.ui.canvas.lettering import Lettering
+from studio.ui.canvas.overview import Overview
+from studio.ui.theme import colours
+
+TEMPLATE_MIME = "application/x-stepgraph-template"
+"""A drag of this type carries a template's key, in UTF-8."""
+
+_LEAST_ZOOM_FOR_DETAIL = 0.2
+_MOST_CARDS_IN_DETAIL = 160
+_ZOOM_PER_WHEEL_UNIT = 1.0014
+_SHAKE = 4
+
+
+class BoardView(QGraphicsView):
+    """The scene holds no items: thousands of them take longer to create, and to paint, than the drawing they show."""
+
+    selection_changed = Signal()
+    connect_requested = Signal(object, object)
+    template_dropped = Signal(str, QPointF)
+    breakpoint_toggled = Signal(object)
+    fold_toggled = Signal(object)
+    node_opened = Signal(object)
+    nodes_moved = Signal()
+    menu_requested = Signal(QPoint)
+
+    def __init__(self, parent: QWidget | None = None) -> None:
+        super().__init__(parent)
+        self._board = Board()
+        self._camera = Camera(self)
+        self._lettering = Lettering()
+        self._overview = Overview(self._board)
+        self._gesture: Gesture | None = None
+        self._pressed_at: QPointF | None = None
+        """Set until the mouse has moved far enough for a drag."""
+        self._space_held = False
+        self._frozen = False
+        """Set while what is shown is about to be replaced, when only the camera may move."""
+        self.setScene(QGraphicsScene(self))
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setViewportUpdateMode(QGraphicsView.ViewportUpdateMode.FullViewportUpdate)
+        self.viewport().setMouseTracking(True)
+
+    def select_node(self, path: NodePath) -> None:
+        """Selects a node, or the closed subgraph that hides it, and scrolls to it."""
+        path = self._board.stand_in(path)
+        if path in self._board.drawing.boxes:
+            self._select(Selection.of_nodes([path]))
+            self._camera.reveal(self._board.drawing.boxes[path])
+
+    def _select(self, selection: Selection) -> None:
+        if selection != self._board.selection:
+            self._board.selection = selection
+            self.setAccessibleDescription(", ".join(self._board.drawing.cards[path].title for path in selection.nodes))
+            self.viewport().update()
+            self.selection_changed.emit()
+
+    def _hit(self, position: QPointF | QPoint) -> parts.NodeHit | parts.EdgeHit | None:
+        return None if self._frozen else parts.hit_at(self._board, self._camera.to_scene(QPointF(position)))
+
+    def drawBackground(self, painter: QPainter, rect: QRectF | QRect) -> None:
+        palette, area, zoom = colours(), self._camera.area, self._camera.zoom
+        paint_ground(painter, area, zoom, palette)
+        # Handles and stubs reach beyond their card.
+        near = area.grown(40)
+        paths = [path for path, box in self._board.drawing.boxes.items() if box.overlaps(near)]
+        if zoom < _LEAST_ZOOM_FOR_DETAIL or len(paths) > _MOST_CARDS_IN_DETAIL:
+            self._overview.paint_edges(painter, palette)
+            self._overview.paint_nodes(painter, palette)
+        else:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            DetailPainter(painter, self._board, palette, self._lettering).paint(paths, near)
+        if self._gesture:
+            self._gesture.paint(painter, palette)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if not self._gesture and event.button() in (Qt.MouseButton.LeftButton, Qt.MouseButton.MiddleButton):
+            self._pressed_at = event.position()
+            self._gesture = self._gesture_for(event)
+
+    def _gesture_for(self, event: QMouseEvent) -> Gesture:
+        board, camera, start = self._board, self._camera, event.position()
+        if self._space_held or self._frozen or event.button() == Qt.MouseButton.MiddleButton:
+            return Pan(camera, start)
+        if event.modifiers() & (Qt.KeyboardModifier.ShiftModifier | Qt.KeyboardModifier.ControlModifier):
+            return RubberBand(board, camera, start, self._select)
+        hit = self._hit(start)
+        select = partial(self._select, hit.selection if hit else Selection())
+        if not isinstance(hit, parts.NodeHit):
+            return Pan(camera, start, select)
+        if hit.part in ("breakpoint", "fold"):
+            signal = self.fold_toggled if hit.part == "fold" else self.breakpoint_toggled
+            return Pan(camera, start, partial(signal.emit, hit.path))
+        if hit.part == "port":
+            return Connect(board, camera, hit.path, self.connect_requested.emit)
+        if not board.selection.includes(hit.selection):
+            select()
+        return MoveNodes(board, camera, start, select, self.nodes_moved.emit)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if not self._gesture:
+            self._hover(self._hit(event.position()))
+        elif self._pressed_at is None or (event.position() - self._pressed_at).manhattanLength() >= _SHAKE:
+            self._pressed_at = None
+            self._gesture.drag(event.position())
+            self.viewport().setCursor(self._gesture.cursor)
+            self.viewport().update()
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        if event.button() != Qt.MouseButton.RightButton and (gesture := self._end_gesture()):
+            if self._pressed_at is None:
+                gesture.drop()
+            else:
+                gesture.click()
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        hit = self._hit(event.position())
+        if isinstance(hit, parts.NodeHit) and hit.part == "body" and event.button() == Qt.MouseButton.LeftButton:
+            self._select(hit.selection)
+            self.node_opened.emit(hit.path)
+        else:
+            self.mousePressEvent(event)
+
+    def _end_gesture(self) -> Gesture | None:
+        gesture, self._gesture = self._gesture, None
+        self.viewport().unsetCursor()
+        self.viewport().update()
+        return gesture
+
+    def _cancel_gesture(self) -> None:
+        if gesture := self._end_gesture():
+            gesture.cancel()
+
+    def _hover(self, hit: parts.NodeHit | parts.EdgeHit | None) -> None:
+        path, part = (hit.path, hit.part) if isinstance(hit, parts.NodeHit) else (None, "body")
+        shape = Qt.CursorShape
+        cursor = {"body": shape.ArrowCursor, "port": shape.CrossCursor}.get(part, shape.PointingHandCursor)
+        self.viewport().setCursor(shape.OpenHandCursor if self._space_held else cursor)
+        if path != self._board.hovered:
+            self._board.hovered = path
+            self.viewport().update()
+
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        self._cancel_gesture()
+        if event.reason() == QContextMenuEvent.Reason.Mouse:
+            hit = self._hit(event.pos())
+            if not hit or not self._board.selection.includes(hit.selection):
+                self._select(hit.selection if hit else Selection())
+        self.menu_requested.emit(event.globalPos())
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        self._camera.zoom_to(self._camera.zoom * _ZOOM_PER_WHEEL_UNIT ** event.angleDelta().y(), event.position())
+
+    def event(self, event: QEvent) -> bool:
+        # The window may use Escape as a shortcut, but a gesture comes first.
+        escape = isinstance(event, QKeyEvent) and event.key() == Qt.Key.Key_Escape
+        if escape and event.type() == QEvent.Type.ShortcutOverride and self._gesture:
+            event.accept()
+            return True
+        return super().event(event)
+
+    def viewportEvent(self, event: QEvent) -> bool:
+        if isinstance(event, QHelpEvent) and event.type() == QEvent.Type.ToolTip:
+            hit = self._hit(event.pos())
+            lines = parts.description(self._board, hit) if hit else []
+            # Qt guesses whether a tooltip is markup, so it always is, and the text is escaped.
+            text = f"<qt>{'<br>'.join(map(html.escape, lines))}</qt>" if lines else ""
+            QToolTip.showText(event.globalPos(), text, self)
+            return True
+        if isinstance(event, QNativeGestureEvent) and event.gestureType() == Qt.NativeGestureType.ZoomNativeGesture:
+            self._camera.zoom_to(self._camera.zoom * (1 + event.value()), event.position())
+            return True
+        if event.type() == QEvent.Type.Leave:
+            self._hover(None)
+        return super().viewportEvent(event)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        key = event.key()
+        if key == Qt.Key.Key_Escape and self._gesture:
+            self._cancel_gesture()
+        elif key == Qt.Key.Key_Space:
+            self._hold_space(True)
+        elif key in (Qt.Key.Key_Up, Qt.Key.Key_Down) and not self._gesture:
+            if path := self._board.neighbour_in_reading_order(1 if key == Qt.Key.Key_Down else -1):
+                self.select_node(path)
+        elif key in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and len(self._board.selection.nodes) == 1:
+            self.node_opened.emit(*self._board.selection.nodes)
+        else:
+            event.ignore()
+
+    def keyReleaseEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Space and not event.isAutoRepeat():
+            self._hold_space(False)
+        event.ignore()
+
+    def focusOutEvent(self, event: QFocusEvent) -> None:
+        self._hold_space(False)
+        super().focusOutEvent(event)
+
+    def _hold_space(self, held: bool) -> None:
+        self._space_held = held
+        if not self._gesture:
+            self._hover(None)
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        self.dragMoveEvent(event)
+
+    def dragMoveEvent(self, event: QDragMoveEvent) -> None:
+        event.setAccepted(self._takes(event))
+
+    def dragLeaveEvent(self, event: QDragLeaveEvent) -> None:
+        """The base class would warn that the scene never saw the drag enter."""
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        if self._takes(event):
+            event.acceptProposedAction()
+            key = bytes(event.mimeData().data(TEMPLATE_MIME).data()).decode(errors="replace")
+            self.template_dropped.emit(key, QPointF(*self._camera.to_scene(event.position())))
+
+    def _takes(self, event: QDropEvent) -> bool:
+        return self._board.editable and event.mimeData().hasFormat(TEMPLATE_MIME)

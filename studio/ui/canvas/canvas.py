@@ -1,0 +1,212 @@
+"""The canvas as the window sees it: which graph it shows, how that is arranged, and the controls on top."""
+
+from collections.abc import Callable, Mapping
+
+from PySide6.QtCore import QPoint, QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import QCloseEvent, QResizeEvent
+from PySide6.QtWidgets import QHBoxLayout, QPushButton, QWidget
+
+from engine.worker.shape import GraphShape, NodePath
+from studio.layout.diagram import CARD_HEIGHT, Diagram, EdgeKey, diagram_of
+from studio.layout.geometry import Point
+from studio.layout.placing import Positions, needs_arranging, place
+from studio.layout.succession import node_paths, renamed_nodes
+from studio.ui.canvas import parts
+from studio.ui.canvas.arranger import Arrangement, Arranger
+from studio.ui.canvas.board_view import BoardView
+from studio.ui.canvas.ink import box_of
+from studio.ui.canvas.marks import Marks
+from studio.ui.canvas.minimap import Minimap
+from studio.ui.theme import text_font
+
+_ZOOM_STEP = 1.25
+
+
+class Canvas(BoardView):
+    arranged = Signal()
+    """The graph last given is drawn."""
+
+    def __init__(self, parent: QWidget | None = None) -> None:
+        super().__init__(parent)
+        self._shape = GraphShape()
+        self._closed: set[NodePath] = set()
+        self._wishes: dict[NodePath, Point] = {}
+        self._awaited: Diagram | None = None
+        self._known: Positions = {}
+        """The positions that the awaited arrangement keeps."""
+        self._as_arranged: Positions = {}
+        """The last arrangement made from nothing. While it stands, there are no places of the user's to keep."""
+        self._announce_move = False
+
+        self._arranger = arranger = Arranger()
+        arranger.finished.connect(self._take_arrangement, Qt.ConnectionType.QueuedConnection)
+        self.destroyed.connect(lambda: arranger.stop())
+
+        self._buttons = QWidget(self)
+        row = QHBoxLayout(self._buttons)
+        row.setContentsMargins(0, 0, 0, 0)
+        row.setSpacing(0)
+        row.setSizeConstraint(QHBoxLayout.SizeConstraint.SetFixedSize)
+        row.addWidget(_flat_button("Fit", "Fit the graph in view", self.fit))
+        row.addWidget(arrange_button := _flat_button("Arrange", "Arrange the graph", self.arrange))
+        row.addWidget(zoom_button := _flat_button("100%", "Zoom to 100%", self.reset_zoom))
+        self._arrange_button, self._zoom_button = arrange_button, zoom_button
+        self._minimap = Minimap(self._board, self._camera, self._overview, self)
+
+        self.setAccessibleName("Graph")
+        self._camera.changed.connect(self._show_zoom)
+        self.fold_toggled.connect(self.toggle_subgraph)
+
+    def show_graph(self, shape: GraphShape, positions: Mapping[NodePath, tuple[float, float]] | None = None) -> None:
+        """Shows another graph, fitted. Nodes that `positions` leaves out are arranged."""
+        self._shape = shape
+        self._closed.clear()
+        self._wishes.clear()
+        self._announce_move = False
+        self._camera.fitted = True
+        self._arrange_later(self._diagram(), {path: Point(*point) for path, point in (positions or {}).items()})
+
+    def update_graph(self, shape: GraphShape) -> None:
+        """Shows the same graph after an edit, keeping the view, the selection and the nodes' places."""
+        self._cancel_gesture()
+        known = dict(self._known if self._awaited else self._board.positions)
+        known |= {new: known[old] for old, new in renamed_nodes(self._shape, shape).items() if old in known}
+        for path in self._wishes.keys() & (node_paths(shape) - node_paths(self._shape)):
+            known[path] = self._wishes.pop(path)
+            self._announce_move = True
+        self._shape = shape
+        self._redraw(known)
+
+    def place_next(self, name: str, scene_point: QPointF) -> None:
+        """Says where the middle of a node goes, when `update_graph` brings it."""
+        self._wishes[name,] = Point(round(scene_point.x()), round(scene_point.y() - CARD_HEIGHT / 2))
+
+    def arrange(self) -> None:
+        """Arranges every node afresh. `nodes_moved` follows, since saved positions are then out of date."""
+        self._announce_move = self._camera.fitted = True
+        self._arrange_later(self._diagram(), {})
+
+    def toggle_subgraph(self, path: NodePath) -> None:
+        """Closes an open subgraph into a card, or opens it again."""
+        self._closed ^= {path}
+        self._redraw({} if self._board.positions == self._as_arranged else self._board.positions)
+
+    def positions(self) -> dict[NodePath, Point]:
+        # The board also remembers deleted nodes, so that undoing puts them back where they were.
+        present = node_paths(self._shape)
+        positions = self._known if self._awaited else self._board.positions
+        return {path: point for path, point in positions.items() if path in present}
+
+    def show_marks(self, marks: Marks) -> None:
+        self._board.mark(marks)
+        self._select(self._board.visible_selection())
+        self.viewport().update()
+
+    def show_locks(self, nodes: Mapping[NodePath, str], edges: Mapping[EdgeKey, str]) -> None:
+        """Marks what cannot be edited, with the reason for each."""
+        self._board.node_locks, self._board.edge_locks = nodes, edges
+        self.viewport().update()
+
+    def set_editable(self, editable: bool) -> None:
+        """Turns connecting and dropping on or off. Nodes can be moved either way."""
+        if editable != self._board.editable:
+            self._cancel_gesture()
+            self._board.editable = editable
+
+    def selected_nodes(self) -> list[NodePath]:
+        return sorted(self._board.selection.nodes)
+
+    def selected_edges(self) -> list[EdgeKey]:
+        return sorted(self._board.selection.edges)
+
+    def node_centre(self, path: NodePath) -> QPoint:
+        """In the viewport, like the next two. For an open subgraph, the middle of its header."""
+        return self._camera.to_viewport(parts.grip(self._board, path))
+
+    def port_centre(self, path: NodePath) -> QPoint:
+        return self._camera.to_viewport(parts.port_centre(self._board.drawing.boxes[path]))
+
+    def edge_centre(self, source: NodePath, target: NodePath) -> QPoint:
+        return self._camera.to_viewport(parts.edge_centre(self._board.drawing.routes[source, target]))
+
+    def fit(self) -> None:
+        drawing = self._board.drawing
+        if drawing.boxes:
+            controls = [box_of(QRectF(widget.geometry())) for widget in (self._buttons, self._minimap)]
+            self._camera.fit(drawing.bounds, drawing.boxes.values(), controls)
+
+    def zoom_in(self) -> None:
+        self._camera.zoom_to(self._camera.zoom * _ZOOM_STEP, self._camera.middle)
+
+    def zoom_out(self) -> None:
+        self._camera.zoom_to(self._camera.zoom / _ZOOM_STEP, self._camera.middle)
+
+    def reset_zoom(self) -> None:
+        self._camera.zoom_to(1, self._camera.middle)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self._buttons.adjustSize()
+        self._buttons.move(10, self.height() - self._buttons.height() - 8)
+        self._minimap.move(self.width() - self._minimap.width() - 16, self.height() - self._minimap.height() - 16)
+        if self._camera.fitted:
+            self.fit()
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        self._arranger.stop()
+        super().closeEvent(event)
+
+    def _diagram(self) -> Diagram:
+        return diagram_of(self._shape, self._lettering.width, self._closed)
+
+    def _redraw(self, known: Positions) -> None:
+        diagram = self._diagram()
+        if self._awaited or needs_arranging(diagram, known):
+            self._arrange_later(diagram, known)
+            return
+        self._board.show(diagram, place(diagram, known))
+        self._announce_drawing(refit=not self._camera.shows(self._board.drawing.bounds))
+
+    def _arrange_later(self, diagram: Diagram, known: Positions) -> None:
+        self._cancel_gesture()
+        self._known = known
+        self._await(diagram)
+        self._arranger.start(diagram, known)
+
+    def _await(self, diagram: Diagram | None) -> None:
+        self._awaited = diagram
+        self._frozen = diagram is not None
+        self._arrange_button.setText("Arranging…" if diagram else "Arrange")
+
+    def _take_arrangement(self, arrangement: Arrangement) -> None:
+        # One that was replaced may still have been on its way.
+        if arrangement.diagram is self._awaited:
+            self._await(None)
+            self._as_arranged = {} if self._known else arrangement.positions
+            self._board.show(arrangement.diagram, arrangement.positions, arrangement.drawing)
+            self._announce_drawing(refit=True)
+
+    def _announce_drawing(self, refit: bool) -> None:
+        self._select(self._board.visible_selection())
+        if refit and self._camera.fitted:
+            self.fit()
+        self.viewport().update()
+        if self._announce_move:
+            self._announce_move = False
+            self.nodes_moved.emit()
+        self.arranged.emit()
+
+    def _show_zoom(self) -> None:
+        zoom = self._camera.zoom
+        self._zoom_button.setText(f"{zoom:.0%}" if zoom >= 0.01 else "<1%")
+
+
+def _flat_button(text: str, name: str, action: Callable[[], None]) -> QPushButton:
+    button = QPushButton(text)
+    button.setFont(text_font(12))
+    button.setProperty("role", "flat")
+    button.setAccessibleName(name)
+    button.setToolTip(name)
+    button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    button.clicked.connect(action)
+    return button

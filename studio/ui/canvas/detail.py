@@ -1,0 +1,170 @@
+"""Paints cards, frames, edges and labels in full."""
+
+from dataclasses import dataclass
+
+from PySide6.QtGui import QPainter, QPen
+
+from engine.worker.shape import NodePath
+from studio.layout.diagram import CARD_PADDING, NAME, QUIET, Card, EdgeKey, TextStyle, one_line
+from studio.layout.drawing import Route, Stub
+from studio.layout.geometry import Box, Point
+from studio.palette import Palette
+from studio.ui.canvas import ink, parts
+from studio.ui.canvas.board import Board
+from studio.ui.canvas.lettering import Lettering
+
+CORNER_RADIUS = 9
+_SMALL_BOLD = TextStyle(11, bold=True)
+_FRAME_TITLE = TextStyle(12, bold=True)
+_TITLE_LINE = 17
+_QUIET_LINE = 36
+_FOLD_WIDTH = 12
+
+
+@dataclass(frozen=True)
+class DetailPainter:
+    painter: QPainter
+    board: Board
+    palette: Palette
+    lettering: Lettering
+
+    def paint(self, paths: list[NodePath], area: Box) -> None:
+        drawing, board = self.board.drawing, self.board
+        routes = [(key, route) for key, route in drawing.routes.items() if route.bounds.overlaps(area)]
+        routes.sort(key=lambda item: (item[0] in board.selection.edges, item[0] in board.marks.taken))
+        for path in paths:
+            if drawing.cards[path].inside:
+                self._frame(drawing.cards[path], drawing.boxes[path])
+        for key, route in routes:
+            ink.arrow(self.painter, route.curves, self._edge_pen(key, route))
+        for key, route in routes:
+            self._edge_label(key, route)
+        for path in paths:
+            card = drawing.cards[path]
+            if path in drawing.stubs:
+                self._stub(drawing.stubs[path])
+            if card.kind == "terminal":
+                self._terminal(card, drawing.boxes[path])
+            elif not card.inside:
+                self._card(card, drawing.boxes[path])
+        for path in paths:
+            self._handles(drawing.cards[path], drawing.boxes[path])
+
+    def _edge_pen(self, key: EdgeKey, route: Route) -> QPen:
+        if key in self.board.selection.edges:
+            return ink.pen(self.palette.blue, 2.4, route.link.style)
+        if key in self.board.marks.taken:
+            return ink.pen(self.palette.green, 2, route.link.style)
+        return ink.pen(self.palette.quiet, 1.3, route.link.style)
+
+    def _edge_label(self, key: EdgeKey, route: Route) -> None:
+        colour = self._edge_pen(key, route).color().name()
+        if route.label:
+            self._pill(route.label, route.link.label, colour)
+        if key in self.board.edge_locks:
+            centre = Point(route.label.right + 5, route.label.centre.y) if route.label else parts.edge_centre(route)
+            ink.rounded(self.painter, Box.centred(centre, 13, 14), 6, self.palette.canvas)
+            ink.padlock(self.painter, centre, colour)
+
+    def _stub(self, stub: Stub) -> None:
+        ink.stroke(self.painter, [stub.curve], ink.pen(self.palette.quiet, 1.3, "dashed"))
+        self._pill(stub.mark, "?", self.palette.quiet)
+
+    def _pill(self, box: Box, text: str, colour: str) -> None:
+        ink.rounded(self.painter, box, box.height / 2, self.palette.canvas, ink.pen(self.palette.border))
+        self.lettering.write_centred(self.painter, text, QUIET, colour, box.centre)
+
+    def _terminal(self, card: Card, box: Box) -> None:
+        self._body(card, box, box.height / 2, self.palette.card, ink.pen(self.palette.border))
+        style = TextStyle(9, bold=True) if len(card.path) > 1 else _SMALL_BOLD
+        self.lettering.write_centred(self.painter, card.title, style, self.palette.quiet, box.centre)
+        if card.path in self.board.node_locks:
+            ink.padlock(self.painter, Point(box.right + 9, box.centre.y), self.palette.quiet)
+
+    def _frame(self, card: Card, box: Box) -> None:
+        self._body(card, box, 12, self.palette.violet_wash, ink.pen(self.palette.violet, 1, "dashed"))
+        right = self._title(card, box, _FRAME_TITLE, self.palette.violet)
+        mark = self.board.marks.of(card.path)
+        if mark.words:
+            words = self.lettering.elided(one_line(mark.words), QUIET, self._badge_box(card, box).left - right - 12)
+            colour = ink.status_colour(mark.status, self.palette) or self.palette.quiet
+            self.lettering.write(self.painter, words, QUIET, colour, Point(right + 8, box.top + _TITLE_LINE))
+
+    def _card(self, card: Card, box: Box) -> None:
+        closed = card.kind == "subgraph"
+        outline = ink.pen(self.palette.violet, 1, "dashed") if closed else ink.pen(self.palette.border)
+        washes = {"running": self.palette.green_wash, "failed": self.palette.red_wash}
+        fill = washes.get(self.board.marks.of(card.path).status, self.palette.card)
+        self._body(card, box, CORNER_RADIUS, fill, outline)
+        self._title(card, box, NAME, self.palette.violet if closed else self.palette.text)
+        self._quiet_line(card, box)
+
+    def _body(self, card: Card, box: Box, radius: float, fill: str, outline: QPen) -> None:
+        status = self.board.marks.of(card.path).status
+        colour = ink.status_colour(status, self.palette)
+        if colour:
+            outline = ink.pen(
+                colour, 1.3 if card.inside else 2, "dashed" if status == "next" or card.inside else "solid"
+            )
+        if card.path in self.board.selection.nodes:
+            if colour:
+                ink.rounded(self.painter, box.grown(4), radius + 4, None, ink.pen(self.palette.blue, 1.5))
+            else:
+                outline = ink.pen(self.palette.blue, 2)
+        elif card.path == self.board.hovered and not colour and card.kind != "subgraph":
+            outline = ink.pen(self.palette.quiet)
+        ink.rounded(self.painter, box, radius, fill, outline)
+
+    def _title(self, card: Card, box: Box, style: TextStyle, colour: str) -> float:
+        """Paints the top line, and says where the name and its lock end."""
+        start = Point(box.left + CARD_PADDING, box.top + _TITLE_LINE)
+        if card.kind == "subgraph":
+            fold, heading = parts.fold_centre(box), Point(0, 1) if card.inside else Point(1, 0)
+            ink.triangle(self.painter, fold.plus(heading, -3), fold.plus(heading, 3), 3.5, colour)
+            start = start.plus(Point(_FOLD_WIDTH, 0))
+        self.lettering.write(self.painter, card.title, style, colour, start)
+        right = start.x + self.lettering.width(card.title, style)
+        if card.path in self.board.node_locks:
+            ink.padlock(self.painter, Point(right + 9, start.y), self.palette.quiet)
+            right += 14
+        if text := self._badge_text(card):
+            failed = self.board.marks.of(card.path).status == "failed"
+            badge = self._badge_box(card, box)
+            ink.rounded(self.painter, badge, badge.height / 2, self.palette.red if failed else self.palette.canvas)
+            colour = self.palette.on_accent if failed else self.palette.green
+            self.lettering.write_centred(self.painter, text, _SMALL_BOLD, colour, badge.centre)
+        return right
+
+    def _badge_text(self, card: Card) -> str:
+        mark = self.board.marks.of(card.path)
+        visits = f"×{mark.visits}" if mark.visits else "✓" * (mark.status == "ran")
+        return f"! {visits}".strip() if mark.status == "failed" else visits
+
+    def _badge_box(self, card: Card, box: Box) -> Box:
+        text = self._badge_text(card)
+        width = self.lettering.width(text, _SMALL_BOLD) + 15 if text else 0
+        return Box(box.right - 10 - width, box.top + _TITLE_LINE - 8.5, box.right - 10, box.top + _TITLE_LINE + 8.5)
+
+    def _quiet_line(self, card: Card, box: Box) -> None:
+        """Where both do not fit, the summary gives way to the note."""
+        mark = self.board.marks.of(card.path)
+        room = box.width - 2 * CARD_PADDING + 4
+        words = self.lettering.elided(one_line(mark.words), QUIET, room)
+        room -= self.lettering.width(f" · {words}", QUIET) if words else 0
+        summary = self.lettering.elided(card.summary, QUIET, room) if room > 36 else ""
+        summary += " · " * bool(summary and words)
+        start = Point(box.left + CARD_PADDING, box.top + _QUIET_LINE)
+        self.lettering.write(self.painter, summary, QUIET, self.palette.quiet, start)
+        if words:
+            colour = ink.status_colour(mark.status, self.palette) or self.palette.quiet
+            start = start.plus(Point(self.lettering.width(summary, QUIET), 0))
+            self.lettering.write(self.painter, words, QUIET, colour, start)
+
+    def _handles(self, card: Card, box: Box) -> None:
+        palette, hovered = self.palette, card.path == self.board.hovered
+        if card.path in self.board.marks.breakpoints:
+            ink.disc(self.painter, parts.breakpoint_centre(box), 6, palette.red, ink.pen(palette.canvas, 1.5))
+        elif hovered and card.kind != "terminal":
+            ink.disc(self.painter, parts.breakpoint_centre(box), 4, palette.red_wash, ink.pen(palette.red))
+        if (hovered or card.path in self.board.selection.nodes) and self.board.has_port(card.path):
+            ink.disc(self.painter, parts.port_centre(box), 5, palette.canvas, ink.pen(palette.blue, 1.6))

@@ -1,0 +1,37 @@
+"""What the canvas shows on top of the graph for one moment of a thread."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from engine.worker.shape import NodePath
+
+Status = Literal["idle", "ran", "next", "running", "waiting", "failed"]
+
+
+@dataclass(frozen=True)
+class NodeMark:
+    status: Status = "idle"
+    visits: int = 0
+    note: str = ""
+    """Follows the node's summary: a duration, say, or the first line of an error."""
+
+    @property
+    def words(self) -> str:
+        """The note, along with any status that only colour would otherwise tell."""
+        if self.status in ("idle", "ran") or self.status in self.note or (self.status == "failed" and self.note):
+            return self.note
+        return f"{self.status} · {self.note}" if self.note else self.status
+
+
+UNMARKED = NodeMark()
+
+
+@dataclass(frozen=True)
+class Marks:
+    nodes: Mapping[NodePath, NodeMark] = field(default_factory=dict)
+    taken: frozenset[tuple[NodePath, NodePath]] = frozenset()
+    breakpoints: frozenset[NodePath] = frozenset()
+
+    def of(self, path: NodePath) -> NodeMark:
+        return self.nodes.get(path, UNMARKED)
