@@ -98,8 +98,11 @@ class _Writer:
         if name not in (START, END):
             return self._style.string(name)
         constant, other = ("START", END) if name == START else ("END", START)
-        if isinstance(spellings.get(other), ast.Constant) and not self._imports.existing(constant):
-            return self._style.string(name)
+        match spellings.get(other):
+            case ast.Constant() if not self._imports.existing(constant):
+                return self._style.string(name)
+            case ast.Attribute(value=module, attr="START" | "END") if self._builder.names.is_in_package(module):
+                return f"{ast.unparse(module)}.{constant}"
         return self._imports.require("graph", constant)
 
     def _insert(self, anchor: BuilderCall | None, method: str, arguments: list[str]) -> None:

@@ -7,7 +7,7 @@ import libcst as cst
 from studio.source.builder import Builder
 from studio.source.document import first_line, last_line
 from studio.source.draft import Draft
-from studio.source.names import PACKAGES
+from studio.source.names import PACKAGES, TERMINALS
 from studio.source.style import Style
 
 
@@ -34,6 +34,9 @@ class Imports:
                 for alias in statement.names:
                     if alias.name == name and self._names.is_bound_once(alias.asname or name):
                         return alias.asname or name
+                    is_starred = alias.name == "*" and _module(statement) == f"{self._package}.graph"
+                    if is_starred and name in TERMINALS and name not in self._names.bound:
+                        return name
         return None
 
     def require(self, module: str, name: str) -> str:

@@ -100,11 +100,11 @@ class Names:
                 return value_of
             case ast.alias(name=name) | ast.Name(id=name) if name in TERMINALS:
                 return TERMINALS[name]
-            case ast.Attribute(attr=name) if name in TERMINALS and self._is_in_package(definition):
+            case ast.Attribute(attr=name) if name in TERMINALS and self.is_in_package(definition):
                 return TERMINALS[name]
         return self.learned.get(ast.unparse(node)) if root_name(node) else None
 
-    def _is_in_package(self, node: ast.expr) -> bool:
+    def is_in_package(self, node: ast.expr) -> bool:
         root = root_name(node)
         imported = self.definition(root) if root else None
         if not isinstance(imported, ast.alias):

@@ -53,6 +53,15 @@ def test_an_edge_is_spelled_as_the_file_spells_them(script, entry, edge, expecte
     assert script.edit(AddEdge(*edge)) == expected
 
 
+@pytest.mark.parametrize(
+    ("header", "prefix"), [("from langgraph.graph import *\n", ""), ("import langgraph.graph as lg\n", "lg.")]
+)
+def test_end_is_not_imported_where_it_is_within_reach(script, header, prefix):
+    code = f'g = {prefix}StateGraph(dict)\ng.add_node("a", lambda s: s)\ng.add_edge({prefix}START, "a")\n'
+    script.write(f"{code}graph = g.compile()\n", header)
+    assert script.edit(AddEdge("a", END)) == [f'+g.add_edge("a", {prefix}END)']
+
+
 def test_a_chain_gains_links_and_keeps_implicit_names(script):
     script.write("""
         graph = (
