@@ -85,7 +85,7 @@ def _stacked(diagram: Diagram, rows: list[Row], boxes: Mapping[NodePath, Box]) -
 
 def _extra_gap(link: Link, two_way: bool, swing: float) -> float:
     """An edge needs height for its label, and to curve in if it swings far sideways."""
-    for_curve = min(abs(swing) * 0.14, 48)
+    for_curve = min(abs(swing) * 0.14, 110)
     return max(for_curve, for_curve / 2 + _LABEL_ROOM * bool(link.label)) + _LABEL_ROOM * two_way
 
 

@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections import Counter
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -16,6 +17,7 @@ from studio.layout.routing import CLEARANCE, EdgeRouter, Port, direct_route
 FRAME_HEADER = 32
 _FRAME_PADDING = Point(22, 12)
 _LABEL_SHARES = (0.5, 0.42, 0.58, 0.34, 0.66, 0.26, 0.74, 0.18, 0.82)
+_WIDE_FAN = 4
 
 Hurry = Callable[[], bool]
 """Says when time is up. The edges that remain are then drawn directly, and routed in a later drawing."""
@@ -135,6 +137,7 @@ def _routes(
         if route.label:
             labels.add(route.label)
 
+    fan_sizes = Counter(source for source, _ in diagram.links)
     # Short edges first: they get the inner lanes, and have the fewest places for a label.
     pending = [key for key in diagram.links if key not in routes or routes[key].hurried]
     for key in sorted(pending, key=lambda key: math.dist(ports[key, 0].point, ports[key, 1].point)):
@@ -145,7 +148,7 @@ def _routes(
         curves = direct_route(*ends) if hurried else router.route(*ends)
         route = Route(diagram.links[key], approaches[key], ends, curves, hurried)
         if route.link.label:
-            route = replace(route, label=_place_label(route, cards, labels))
+            route = replace(route, label=_place_label(route, fan_sizes[key[0]] > _WIDE_FAN, cards, labels))
         routes[key] = route
     return routes
 
@@ -163,10 +166,12 @@ def _undisturbed(diagram: Diagram, boxes: dict[NodePath, Box], previous: Drawing
     }
 
 
-def _place_label(route: Route, cards: Obstacles, labels: Obstacles) -> Box:
+def _place_label(route: Route, in_fan: bool, cards: Obstacles, labels: Obstacles) -> Box:
     """On the edge, as near its middle as there is room; failing that, as near the edge as there is room."""
     width = route.link.label_width
-    spots = [Box.centred(point_along(route.line, share), width, LABEL_HEIGHT) for share in _LABEL_SHARES]
+    # The edges of a fan run close together until they near their targets.
+    shares = (0.88, 0.76, *_LABEL_SHARES) if in_fan else _LABEL_SHARES
+    spots = [Box.centred(point_along(route.line, share), width, LABEL_HEIGHT) for share in shares]
     if route.link.source == route.link.target:
         # A self-loop is smaller than its label, which would hide it.
         spots = [spots[0].moved(Point(math.copysign(width / 2, route.ports[0].outwards.x), 0))]

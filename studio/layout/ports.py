@@ -63,7 +63,9 @@ def _sides_by_preference(source: Box, target: Box, two_way: bool, cards: Obstacl
     loops = [(side, side), (_OPPOSITE[side], _OPPOSITE[side])]
     if above and two_way:
         return [("top", "bottom"), *loops]
-    return [("top", away), *loops, (towards, away)] if above and apart else loops
+    if above:
+        return [("top", away), *loops, (towards, away)] if apart else loops
+    return [("bottom", away), (towards, "top"), *loops] if target.top > source.bottom else loops
 
 
 def _freer_side(source: Box, target: Box, cards: Obstacles) -> Side:

@@ -4,7 +4,7 @@ import threading
 from contextlib import nullcontext
 from dataclasses import dataclass
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QCoreApplication, QObject, Signal
 
 from studio.layout.diagram import Diagram
 from studio.layout.drawing import Drawing, draw, within
@@ -31,6 +31,8 @@ class Arranger(QObject):
         self._thread: threading.Thread | None = None
         self._graphviz: Graphviz | None = None
         self._stopping = threading.Event()
+        if app := QCoreApplication.instance():
+            app.aboutToQuit.connect(self.stop)
 
     def start(self, diagram: Diagram, known: Positions) -> None:
         self.stop()

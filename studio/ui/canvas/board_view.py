@@ -222,6 +222,7 @@ class BoardView(QGraphicsView):
         event.ignore()
 
     def focusOutEvent(self, event: QFocusEvent) -> None:
+        self._cancel_gesture()
         self._hold_space(False)
         super().focusOutEvent(event)
 

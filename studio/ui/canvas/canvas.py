@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 
 from PySide6.QtCore import QPoint, QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QCloseEvent, QResizeEvent
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QHBoxLayout, QPushButton, QWidget
 
 from engine.worker.shape import GraphShape, NodePath
@@ -37,6 +37,7 @@ class Canvas(BoardView):
         self._as_arranged: Positions = {}
         """The last arrangement made from nothing. While it stands, there are no places of the user's to keep."""
         self._announce_move = False
+        self._to_select: NodePath | None = None
 
         self._arranger = arranger = Arranger()
         arranger.finished.connect(self._take_arrangement, Qt.ConnectionType.QueuedConnection)
@@ -113,6 +114,12 @@ class Canvas(BoardView):
             self._cancel_gesture()
             self._board.editable = editable
 
+    def select_node(self, path: NodePath) -> None:
+        if self._awaited:
+            self._to_select = path
+        else:
+            super().select_node(path)
+
     def selected_nodes(self) -> list[NodePath]:
         return sorted(self._board.selection.nodes)
 
@@ -152,10 +159,6 @@ class Canvas(BoardView):
         if self._camera.fitted:
             self.fit()
 
-    def closeEvent(self, event: QCloseEvent) -> None:
-        self._arranger.stop()
-        super().closeEvent(event)
-
     def _diagram(self) -> Diagram:
         return diagram_of(self._shape, self._lettering.width, self._closed)
 
@@ -190,6 +193,9 @@ class Canvas(BoardView):
         self._select(self._board.visible_selection())
         if refit and self._camera.fitted:
             self.fit()
+        if self._to_select:
+            self.select_node(self._to_select)
+            self._to_select = None
         self.viewport().update()
         if self._announce_move:
             self._announce_move = False

@@ -19,6 +19,7 @@ _FRAME_TITLE = TextStyle(12, bold=True)
 _TITLE_LINE = 17
 _QUIET_LINE = 36
 _FOLD_WIDTH = 12
+_CROWD = 60
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,7 @@ class DetailPainter:
             if drawing.cards[path].inside:
                 self._frame(drawing.cards[path], drawing.boxes[path])
         for key, route in routes:
-            ink.arrow(self.painter, route.curves, self._edge_pen(key, route))
+            ink.arrow(self.painter, route.curves, self._edge_pen(key, route, crowded=len(routes) > _CROWD))
         for key, route in routes:
             self._edge_label(key, route)
         for path in paths:
@@ -50,12 +51,15 @@ class DetailPainter:
         for path in paths:
             self._handles(drawing.cards[path], drawing.boxes[path])
 
-    def _edge_pen(self, key: EdgeKey, route: Route) -> QPen:
+    def _edge_pen(self, key: EdgeKey, route: Route, crowded: bool = False) -> QPen:
         if key in self.board.selection.edges:
             return ink.pen(self.palette.blue, 2.4, route.link.style)
         if key in self.board.marks.taken:
             return ink.pen(self.palette.green, 2, route.link.style)
-        return ink.pen(self.palette.quiet, 1.3, route.link.style)
+        # Qt strokes a line of one pixel several times faster than any other.
+        pen = ink.pen(self.palette.quiet, 1 if crowded else 1.3, route.link.style)
+        pen.setCosmetic(crowded)
+        return pen
 
     def _edge_label(self, key: EdgeKey, route: Route) -> None:
         colour = self._edge_pen(key, route).color().name()

@@ -112,7 +112,8 @@ class Connect(Gesture):
         start, tip = parts.port_centre(self._board.drawing.boxes[self._source]), self._tip
         if self._target:
             box = self._board.drawing.boxes[self._target]
-            ink.rounded(painter, box.grown(3), CORNER_RADIUS + 3, None, ink.pen(palette.blue, 2))
+            radius = box.height / 2 if self._board.drawing.cards[self._target].kind == "terminal" else CORNER_RADIUS
+            ink.rounded(painter, box.grown(3), radius + 3, None, ink.pen(palette.blue, 2))
             tip = Point(box.centre.x, box.top - 3)
         outwards = Point(0, -1) if self._target or tip.y > start.y else start.minus(tip).unit()
         ink.arrow(painter, direct_route(Port(start, Point(0, 1)), Port(tip, outwards)), ink.pen(palette.blue, 2))

@@ -20,7 +20,7 @@ def paint_ground(painter: QPainter, area: Box, zoom: float, palette: Palette) ->
     def steps(low: float, high: float) -> range:
         return range(math.floor(low / spacing) * spacing, math.ceil(high), spacing)
 
-    dot = ink.pen(palette.border, 1)
+    dot = ink.pen(palette.border, painter.device().devicePixelRatio())
     dot.setCosmetic(True)
     painter.save()
     painter.setPen(dot)

@@ -1,0 +1,167 @@
+import threading
+from dataclasses import replace
+
+import pytest
+from PySide6.QtCore import QEvent, QPoint, QRect, Qt
+from PySide6.QtGui import QHelpEvent, QTextDocumentFragment
+from PySide6.QtWidgets import QApplication, QPushButton, QToolTip, QWidget
+
+from engine.worker.shape import END, START, NodeShape
+from studio.palette import DARK, LIGHT
+from studio.ui.canvas import Canvas, Marks, NodeMark
+from studio.ui.canvas.minimap import Minimap
+from studio.ui.theme import apply_theme
+from tests.studio.layout.graphs import SUPPORT, graph, tangle
+
+AGENT, REPLY, RESEARCH, REVIEW, TOOLS = ("agent",), ("reply",), ("research",), ("review",), ("tools",)
+SEARCH = ("research", "search")
+WITH_AUDIT = replace(SUPPORT, nodes=(*SUPPORT.nodes, NodeShape("audit")))
+
+
+@pytest.fixture
+def until_arranged(qtbot, canvas):
+    return lambda: qtbot.waitSignal(canvas.arranged, timeout=30_000)
+
+
+def colours_near(canvas, point, reach=6):
+    image = canvas.grab(QRect(point - QPoint(reach, reach), point + QPoint(reach, reach))).toImage()
+    return {image.pixelColor(x, y).name() for x in range(image.width()) for y in range(image.height())}
+
+
+def tooltip_at(canvas, point):
+    QApplication.sendEvent(canvas.viewport(), QHelpEvent(QEvent.Type.ToolTip, point, canvas.mapToGlobal(point)))
+    return QTextDocumentFragment.fromHtml(QToolTip.text()).toPlainText()
+
+
+def press(qtbot, canvas, name):
+    (button,) = (button for button in canvas.findChildren(QPushButton) if button.accessibleName() == name)
+    qtbot.mouseClick(button, Qt.MouseButton.LeftButton)
+
+
+def test_the_view_stays_fitted_until_the_user_zooms(canvas, qtbot):
+    assert canvas.transform().m11() == 1
+    canvas.resize(500, 400)
+    assert all(canvas.rect().contains(canvas.node_centre(path)) for path in canvas.positions())
+    press(qtbot, canvas, "Zoom to 100%")
+    canvas.resize(520, 380)
+    assert canvas.transform().m11() == 1
+    press(qtbot, canvas, "Fit the graph in view")
+    assert canvas.transform().m11() < 0.7
+
+
+def test_the_minimap_hides_no_node_after_a_fit(canvas, until_arranged):
+    corners = {(START,): (0, 0), ("a",): (900, 660), (END,): (0, 660)}
+    with until_arranged():
+        canvas.show_graph(graph("START a", "a END"), corners)
+    assert canvas.positions() == corners
+    assert not canvas.findChild(Minimap).geometry().adjusted(-50, -15, 0, 0).contains(canvas.node_centre(("a",)))
+
+
+def test_an_update_keeps_view_selection_and_places(canvas):
+    canvas.zoom_in()
+    canvas.select_node(REVIEW)
+    before = {path: canvas.node_centre(path) for path in canvas.positions()}
+    canvas.update_graph(WITH_AUDIT)
+    assert {path: canvas.node_centre(path) for path in before} == before
+    assert canvas.selected_nodes() == [REVIEW]
+
+
+def test_a_new_node_goes_where_it_was_dropped_and_returns_there(canvas):
+    canvas.place_next("audit", canvas.mapToScene(QPoint(700, 90)))
+    canvas.update_graph(WITH_AUDIT)
+    canvas.select_node(("audit",))
+    canvas.update_graph(SUPPORT)
+    assert canvas.selected_nodes() == []
+    assert ("audit",) not in canvas.positions()
+    canvas.update_graph(WITH_AUDIT)
+    assert canvas.node_centre(("audit",)) == QPoint(700, 90)
+
+
+def test_a_renamed_node_keeps_its_place(canvas, until_arranged):
+    with until_arranged():
+        canvas.show_graph(graph("START a", "a END"), {(START,): (0, 0), ("a",): (300, 90), (END,): (0, 200)})
+    canvas.update_graph(graph("START b", "b END"))
+    assert canvas.positions()["b",] == (300, 90)
+
+
+def test_only_the_last_graph_given_is_drawn(canvas, until_arranged):
+    with until_arranged():
+        canvas.show_graph(tangle(300, seed=1))
+        canvas.show_graph(graph("START a"))
+        canvas.update_graph(graph("START a", "a b"))
+    assert set(canvas.positions()) == {(START,), ("a",), ("b",), (END,)}
+
+
+def test_a_node_selected_before_the_graph_is_drawn_is_selected_once_it_is(canvas, until_arranged):
+    with until_arranged():
+        canvas.show_graph(graph("START a"))
+        canvas.select_node(("a",))
+    assert canvas.selected_nodes() == [("a",)]
+
+
+def test_arrange_undoes_dragging(canvas, mouse, qtbot, heard, until_arranged):
+    arranged = canvas.positions()
+    mouse.drag(canvas.node_centre(TOOLS), QPoint(800, 80))
+    moves = heard(canvas.nodes_moved)
+    with until_arranged():
+        press(qtbot, canvas, "Arrange the graph")
+    assert (canvas.positions(), len(moves)) == (arranged, 1)
+
+
+def test_a_subgraph_closes_and_opens(canvas, mouse, until_arranged):
+    arranged = canvas.positions()
+    with until_arranged():
+        mouse.click(canvas.node_centre(RESEARCH) + QPoint(-90, 0))
+    canvas.select_node(SEARCH)
+    assert canvas.selected_nodes() == [RESEARCH]
+    with until_arranged():
+        mouse.click(canvas.node_centre(RESEARCH) + QPoint(-68, -9))
+    assert canvas.positions() == arranged
+
+
+def test_selecting_a_node_scrolls_to_it(canvas, mouse):
+    mouse.drag(QPoint(20, 20), QPoint(900, 600))
+    canvas.select_node(REPLY)
+    assert canvas.rect().contains(canvas.node_centre(REPLY))
+
+
+@pytest.mark.parametrize("palette", [DARK, LIGHT])
+def test_marks_are_painted_in_the_palette_in_force(canvas, qapp, palette):
+    apply_theme(qapp, palette)
+    canvas.show_marks(Marks({REVIEW: NodeMark("waiting")}, frozenset({((START,), ("triage",))}), frozenset({TOOLS})))
+    assert palette.amber in colours_near(canvas, canvas.port_centre(REVIEW) + QPoint(30, 0))
+    assert palette.green in colours_near(canvas, canvas.edge_centre((START,), ("triage",)))
+    assert palette.green not in colours_near(canvas, canvas.edge_centre(REPLY, (END,)))
+    assert palette.red in colours_near(canvas, canvas.node_centre(TOOLS) - QPoint(85, 0))
+
+
+def test_an_undeclared_edge_is_drawn_while_it_is_marked_taken(canvas, mouse):
+    canvas.show_marks(Marks(taken=frozenset({(TOOLS, REPLY), (TOOLS, ("deleted",))})))
+    mouse.click(canvas.edge_centre(TOOLS, REPLY))
+    assert canvas.selected_edges() == [(TOOLS, REPLY)]
+    canvas.show_marks(Marks())
+    assert canvas.selected_edges() == []
+
+
+def test_tooltips_give_errors_and_locks_as_plain_text(canvas):
+    canvas.show_marks(Marks({TOOLS: NodeMark("failed", 1, "KeyError: <b>订单</b>")}))
+    canvas.show_locks({TOOLS: "Added in a loop"}, {(REVIEW, REPLY): "a < b"})
+    assert tooltip_at(canvas, canvas.node_centre(TOOLS)) == "3 tools\nKeyError: <b>订单</b>\nAdded in a loop"
+    assert tooltip_at(canvas, canvas.edge_centre(REVIEW, REPLY)) == "a < b"
+
+
+def test_a_large_graph_is_shown_without_detail(canvas, until_arranged):
+    with until_arranged():
+        canvas.show_graph(tangle(300, seed=1))
+    canvas.show_marks(Marks({("n150",): NodeMark("failed")}))
+    assert DARK.red in colours_near(canvas, canvas.node_centre(("n150",)))
+
+
+def test_no_thread_outlives_the_widget(qtbot):
+    before = set(threading.enumerate())
+    window = QWidget()
+    Canvas(window).show_graph(tangle(1000, seed=1))
+    assert set(threading.enumerate()) > before
+    with qtbot.waitSignal(window.destroyed):
+        window.deleteLater()
+    assert set(threading.enumerate()) == before
