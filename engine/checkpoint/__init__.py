@@ -1,0 +1,1 @@
+"""History: a tree of checkpoints, stored as differences in tagged JSON."""

@@ -1,0 +1,65 @@
+"""How records are laid out in the body of a row: compact JSON, deflated where that pays."""
+
+from __future__ import annotations
+
+import json
+import zlib
+from typing import Any, NamedTuple
+
+from .differences import Patch
+from .records import Checkpoint, Progress, Question, Result, Route
+
+# Below this there is nothing to gain; above it, deflating would hold up the step.
+_DEFLATED_SIZES = range(900, 200_000)
+
+to_json = json.JSONEncoder(ensure_ascii=False, check_circular=False, separators=(",", ":")).encode
+
+
+class Row(NamedTuple):
+    """A stored checkpoint, with what turns its parent's values into its own."""
+
+    ns: str
+    checkpoint: Checkpoint
+    change: Patch
+    weight: int
+    """What it costs to read, in bytes of JSON."""
+
+    @property
+    def whole(self) -> bool:
+        return self.change is not None and self.change[0] == "="
+
+
+def pack(text: str) -> bytes:
+    body = text.encode("utf-8", "surrogatepass")
+    return zlib.compress(body, 1) if len(body) in _DEFLATED_SIZES else body
+
+
+def _unpack(body: bytes) -> str:
+    return (body if body[:1] in b"[{" else zlib.decompress(body)).decode("utf-8", "surrogatepass")
+
+
+def checkpoint_text(checkpoint: Checkpoint, change: Patch) -> str:
+    fields = [change, *checkpoint[2:]]
+    while len(fields) > 4 and not fields[-1]:
+        fields.pop()
+    return to_json(fields)
+
+
+def read_row(ns: str, checkpoint_id: str, parent: str | None, body: bytes) -> Row:
+    text = _unpack(body)
+    fields = json.loads(text)
+    fields[3:5] = [[Route(*route) for route in routes] for routes in fields[3:5]]
+    if len(fields) > 5:
+        fields[5] = [Result(*result) for result in fields[5]]
+    return Row(ns, Checkpoint(checkpoint_id, parent, *fields[1:]), fields[0], len(text))
+
+
+def progress_body(progress: Progress) -> bytes:
+    return pack(to_json({name: value for name, value in vars(progress).items() if value or name == "writes"}))
+
+
+def read_progress(body: bytes) -> Progress:
+    fields: dict[str, Any] = json.loads(_unpack(body))
+    fields["routes"] = [Route(*route) for route in fields.get("routes", ())]
+    fields["questions"] = [Question(*question) for question in fields.get("questions", ())]
+    return Progress(**fields)

@@ -1,0 +1,1 @@
+"""Serves `langgraph` imports from the engine."""

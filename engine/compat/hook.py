@@ -1,0 +1,85 @@
+"""The import hook. After `install()`, `import langgraph.graph` gives the very module that is `engine.graph`.
+
+Modules are aliased, never loaded twice, so there is one `Send` class. `langgraph` is a namespace that other
+distributions add to; what the engine lacks is left to them, unless it is a part of LangGraph's own core.
+"""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from importlib.machinery import ModuleSpec, PathFinder
+from pathlib import Path
+from types import ModuleType
+
+_ENGINE = __name__.rsplit(".", 2)[0]
+_ENGINE_FOLDER = Path(__file__).parent.parent
+_NOT_MIRRORED = ("compat", "interop", "worker")
+_SHARED_PACKAGES = ("langgraph", "langgraph.cache", "langgraph.checkpoint", "langgraph.store")
+_CORE_ONLY = (
+    *("_internal", "callbacks", "stream", "utils", "version"),
+    *("cache.redis", "checkpoint.serde", "store.base"),
+)
+
+
+def install() -> None:
+    for name in [name for name in sys.modules if name.partition(".")[0] == "langgraph"]:
+        del sys.modules[name]
+    sys.meta_path.insert(0, _Finder())
+    if _ENGINE != "engine":
+        sys.meta_path.insert(0, _OwnNameFinder())
+
+
+class _Alias:
+    def __init__(self, target: str) -> None:
+        self._target = target
+
+    def create_module(self, spec: ModuleSpec) -> None:
+        return None
+
+    def exec_module(self, placeholder: ModuleType) -> None:
+        # The import system returns whatever stands in `sys.modules` afterwards.
+        sys.modules[placeholder.__name__] = import_module(self._target)
+
+
+def _alias(name: str, target: str) -> ModuleSpec:
+    return ModuleSpec(name, _Alias(target), is_package=True)  # type: ignore[arg-type]
+
+
+def _engine_has(rest: str) -> bool:
+    place = _ENGINE_FOLDER.joinpath(*rest.split("."))
+    return (place / "__init__.py").is_file() or place.with_suffix(".py").is_file()
+
+
+class _Finder:
+    def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
+        package, _, rest = name.partition(".")
+        if package != "langgraph":
+            return None
+        if name in _SHARED_PACKAGES:
+            spec = ModuleSpec(name, None, is_package=True)
+            folders = (Path(entry, *name.split(".")) for entry in sys.path)
+            spec.submodule_search_locations = [str(folder) for folder in folders if folder.is_dir()]
+            return spec
+        if rest.partition(".")[0] not in _NOT_MIRRORED and _engine_has(rest):
+            return _alias(name, f"{_ENGINE}.{rest}")
+        parent = name.rpartition(".")[0]
+        if rest in _CORE_ONLY or sys.modules[parent].__name__ != parent:
+            raise ModuleNotFoundError(f"Stepgraph's engine does not provide {name}.", name=name)
+        return None
+
+
+class _OwnNameFinder:
+    """Where the engine was loaded under a private name, it answers to `engine` too, unless the user has one."""
+
+    def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
+        package, dot, rest = name.partition(".")
+        if package != "engine":
+            return None
+        if dot:
+            is_ours = sys.modules["engine"] is sys.modules[_ENGINE] and _engine_has(rest)
+            return _alias(name, f"{_ENGINE}.{rest}") if is_ours else None
+        found = PathFinder.find_spec(name)
+        is_users = found and found.origin and not (Path(found.origin).parent / "compat" / "hook.py").is_file()
+        return None if is_users else _alias(name, _ENGINE)

@@ -1,0 +1,24 @@
+"""Names with a fixed meaning in graphs, streams and tags."""
+
+from typing import Any, Final
+
+START: Final = "__start__"
+END: Final = "__end__"
+INTERRUPT: Final = "__interrupt__"
+ROOT: Final = "__root__"
+"""The only key of a state whose schema has no fields, such as `dict`."""
+CONF: Final = "configurable"
+TAG_NOSTREAM: Final = "nostream"
+TAG_HIDDEN: Final = "langsmith:hidden"
+
+MISSING: Final[Any] = object()
+"""No value at all, where `None` would be one."""
+
+
+def __getattr__(name: str) -> Any:
+    # Their older home. Imported late because `types` needs this module.
+    if name in ("Send", "Interrupt"):
+        from . import types
+
+        return getattr(types, name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

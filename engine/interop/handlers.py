@@ -1,0 +1,111 @@
+"""Callback handlers that bring what happens inside models to the run: tokens, and signs of progress."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, Any
+from uuid import UUID, uuid4
+
+from langchain_core.callbacks import BaseCallbackHandler
+from langchain_core.messages import BaseMessage
+from langchain_core.runnables import config as langchain_configs
+
+from ..constants import TAG_HIDDEN, TAG_NOSTREAM
+from ..types import Command
+
+if TYPE_CHECKING:
+    from ..pregel.frame import Frame
+    from ..pregel.streams import Outlet
+
+Namespace = tuple[str, ...]
+
+
+def merge_callbacks(first: Any, second: Any) -> Any:
+    return langchain_configs.merge_configs({"callbacks": first}, {"callbacks": second})["callbacks"]
+
+
+def with_handler(callbacks: Any, handler: BaseCallbackHandler) -> Any:
+    return merge_callbacks(callbacks, [handler])
+
+
+def listen_for_tokens(config: dict[str, Any], outlet: Outlet, ns: Namespace) -> None:
+    config["callbacks"] = with_handler(config.get("callbacks"), TokenHandler(outlet, ns))
+
+
+class TokenHandler(BaseCallbackHandler):
+    run_inline = True
+
+    def __init__(self, outlet: Outlet, ns: Namespace) -> None:
+        self._outlet, self._ns = outlet, ns
+        self._calls: dict[UUID, tuple[Namespace, dict[str, Any]]] = {}
+
+    # A chat model streams, even when it is invoked, if a handler has these two methods.
+    def tap_output_iter(self, run_id: UUID, output: Any) -> Any:
+        return output
+
+    tap_output_aiter = tap_output_iter
+
+    def on_chat_model_start(self, serialized: Any, messages: Any, *, run_id: UUID, **details: Any) -> None:
+        tags, metadata = details.get("tags") or [], details.get("metadata") or {}
+        ns = tuple(metadata.get("langgraph_checkpoint_ns", "").split("|")[:-1])
+        if TAG_NOSTREAM not in tags and (self._outlet.subgraphs or ns == self._ns):
+            shown = [tag for tag in tags if not tag.startswith("seq:step")]
+            self._calls[run_id] = ns, {**metadata, "tags": shown} if shown else metadata
+
+    def on_llm_new_token(self, token: Any, *, run_id: UUID, chunk: Any = None, **details: Any) -> None:
+        if run_id in self._calls and hasattr(chunk, "message"):
+            _emit(self._outlet, *self._calls[run_id], chunk.message)
+
+    def on_llm_end(self, response: Any, *, run_id: UUID, **details: Any) -> None:
+        call = self._calls.pop(run_id, None)
+        if call and response.generations and response.generations[0]:
+            message = getattr(response.generations[0][0], "message", None)
+            if message and message.id not in self._outlet.messages_seen:
+                _emit(self._outlet, *call, message)
+
+    def on_llm_error(self, error: BaseException, *, run_id: UUID, **details: Any) -> None:
+        self._calls.pop(run_id, None)
+
+
+class ActivityHandler(BaseCallbackHandler):
+    run_inline = True
+
+    def __init__(self, note_activity: Callable[[], None]) -> None:
+        for event in dir(BaseCallbackHandler):
+            if event.startswith("on_"):
+                setattr(self, event, lambda *arguments, **details: note_activity())
+
+
+def emit_new_messages(outlet: Outlet, ns: Namespace, frame: Frame, input: Any, output: Any) -> None:
+    """Streams the messages that a node returned, except those it was given and those a model has streamed."""
+    if TAG_HIDDEN in frame.config.get("tags", ()):
+        return
+    seen = outlet.messages_seen
+    if unseen := [message for message in _messages_in(output) if message.id not in seen]:
+        seen.update(message.id for message in _messages_in(input) if message.id)
+        for message in unseen:
+            if message.id not in seen:
+                _emit(outlet, ns, {"ls_integration": "langgraph", **frame.config["metadata"]}, message)
+
+
+def _emit(outlet: Outlet, ns: Namespace, metadata: dict[str, Any], message: BaseMessage) -> None:
+    message.id = message.id or str(uuid4())
+    outlet.messages_seen.add(message.id)
+    outlet.put(ns, "messages", (message, metadata))
+
+
+def _messages_in(value: Any, depth: int = 0) -> Iterator[BaseMessage]:
+    if isinstance(value, BaseMessage):
+        yield value
+    elif isinstance(value, Command):
+        yield from _messages_in(value.update, depth)
+    elif isinstance(value, (list, tuple)):
+        for item in value:
+            if isinstance(item, (BaseMessage, Command)):
+                yield from _messages_in(item, depth)
+    elif depth == 0:
+        is_object = dataclasses.is_dataclass(value) or hasattr(value, "model_fields_set")
+        fields = value if isinstance(value, dict) else getattr(value, "__dict__", {}) if is_object else {}
+        for item in fields.values():
+            yield from _messages_in(item, 1)

@@ -1,0 +1,115 @@
+"""Runs the tasks of one step side by side, on threads or on the event loop, and hands them back as they end."""
+
+from __future__ import annotations
+
+import os
+from collections import deque
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from contextvars import copy_context
+from functools import cache
+from queue import SimpleQueue
+from threading import Lock
+from typing import TYPE_CHECKING, Generic, TypeVar
+
+from .drivers import Procedure, adrive, drive
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor, Future
+
+Job = TypeVar("Job")
+
+_DEFAULT_THREADS = 32
+
+
+@cache
+def _executor_of(process: int) -> Executor:
+    from concurrent.futures import ThreadPoolExecutor
+
+    # Each crew limits itself. A limit here could leave a subgraph waiting for its parent's thread.
+    return ThreadPoolExecutor(max_workers=100_000, thread_name_prefix="graph")
+
+
+def shared_executor() -> Executor:
+    return _executor_of(os.getpid())
+
+
+class ThreadCrew(Generic[Job]):
+    """`work` must keep its failures to itself: a job is handed back however it ended."""
+
+    def __init__(self, jobs: Sequence[Job], work: Callable[[Job], Procedure[None]], limit: int | None) -> None:
+        self._waiting, self._work = deque(jobs), work
+        self._ended: SimpleQueue[Job | None] = SimpleQueue()
+        self._limit = limit or _DEFAULT_THREADS
+        self._context = copy_context()
+        self._lanes: list[Future[None]] = []
+        self._lock = Lock()
+        self._open_lane()
+
+    def _open_lane(self) -> None:
+        with self._lock:
+            if self._waiting and len(self._lanes) < self._limit:
+                self._lanes.append(shared_executor().submit(self._context.copy().run, self._run_lane))
+
+    def _run_lane(self) -> None:
+        job = self._take()
+        # Each lane opens the next, so that quick jobs are done before many threads have been woken.
+        self._open_lane()
+        while job is not None:
+            drive(self._work(job))
+            self._ended.put(job)
+            job = self._take()
+
+    def _take(self) -> Job | None:
+        with suppress(IndexError):
+            return self._waiting.popleft()
+        return None
+
+    def wake(self) -> None:
+        self._ended.put(None)
+
+    def collect(self) -> list[Job]:
+        """Waits until a job ends or `wake` is called."""
+        ended = [self._ended.get()]
+        ended += [self._ended.get() for _ in range(self._ended.qsize())]
+        return [job for job in ended if job is not None]
+
+    def dismiss(self) -> None:
+        """Starts no more jobs. A thread cannot be cancelled, so those under way are waited for."""
+        with self._lock:
+            self._waiting.clear()
+        for lane in self._lanes:
+            lane.result()
+
+
+class AsyncCrew(Generic[Job]):
+    def __init__(self, jobs: Sequence[Job], work: Callable[[Job], Procedure[None]], limit: int | None) -> None:
+        import asyncio
+
+        self._waiting, self._work = deque(jobs), work
+        self._ended: list[Job] = []
+        self._loop, self._news = asyncio.get_running_loop(), asyncio.Event()
+        self._lanes = [self._loop.create_task(self._run_lane()) for _ in range(min(len(jobs), limit or len(jobs)))]
+
+    async def _run_lane(self) -> None:
+        while self._waiting:
+            job = self._waiting.popleft()
+            await adrive(self._work(job))
+            self._ended.append(job)
+            self._news.set()
+
+    def wake(self) -> None:
+        self._loop.call_soon_threadsafe(self._news.set)
+
+    async def collect(self) -> list[Job]:
+        await self._news.wait()
+        self._news.clear()
+        ended, self._ended = self._ended, []
+        return ended
+
+    async def dismiss(self) -> None:
+        import asyncio
+
+        self._waiting.clear()
+        if running := [lane for lane in self._lanes if lane.cancel()]:
+            await asyncio.wait(running)

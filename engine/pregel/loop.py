@@ -1,0 +1,327 @@
+"""The run loop: plan, run, apply, save.
+
+A run stands at a checkpoint: the values, and the routes that lead on from them. A step makes a task for each route,
+runs the tasks on those same values, applies their writes in a fixed order, and commits the next checkpoint. If a task
+asks a question or fails, the step is not committed. What its tasks have done is saved beside the checkpoint as their
+progress, and a later run picks up from there.
+
+The loop is a procedure (see `drivers`): it never waits, but yields each call that might. So it is written once, for
+sync and async, for streams and for the debugger. A subgraph is another run, inside one task of its parent.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from ..checkpoint.records import Checkpoint, Result, Route, Source, new_checkpoint_id
+from ..constants import INTERRUPT, START
+from ..errors import GraphDrained, GraphInterrupt, GraphRecursionError, HistoryError, UnstorableValueError, blamed_key
+from ..types import Interrupt
+from .crews import AsyncCrew, ThreadCrew
+from .drivers import FLUSH, Call, Procedure, Stopped, in_either_form
+from .execute import execute
+from .opening import open_run
+from .plan import plan
+from .settings import Settings
+from .state import Values
+from .streams import Outlet, Streams, streams_of
+from .task import Task, tasks_at
+from .tracing import Trace, trace_of
+
+if TYPE_CHECKING:
+    from ..checkpoint.history import Halt
+    from ..checkpoint.journal import Journal
+    from ..checkpoint.rows import Row
+    from .graph import Pregel
+
+
+class Run:
+    def __init__(self, graph: Pregel, settings: Settings, *, is_async: bool, outlet: Outlet | None = None) -> None:
+        self.graph, self.program, self.is_async = graph, graph.program, is_async
+        self.settings: Settings = settings
+        outer = self.outer = settings.parent and settings.parent.run
+        self.id = new_checkpoint_id()
+        self.journal: Journal | None = None
+        self.checkpoint = Checkpoint("", None, -2, "input", ())
+        self.values: Values = {}
+        self.tasks: list[Task] = []
+        self.streams: Streams | None = streams_of(self, outlet)
+        self.trace: Trace | None = trace_of(self)
+        self.resumed = False
+        """The step at hand was begun by an earlier run."""
+        self.answering: bool = bool(outer and outer.answering)
+        """The run was given answers, so tasks whose questions are still open stay as they are."""
+        self.early_answer: list[Any] = outer.early_answer if outer else []
+        """An answer given before anything was asked. The first question of the first step takes it."""
+        self.targets: dict[str, Row] = outer.targets if outer else {}
+        """Checkpoints inside subgraphs from which the caller asked to start, by call."""
+        self.has_output = False
+        self.interrupts: list[Interrupt] = []
+        self._abandoned = self._unsaved = False
+        self._last_step = 0
+        self._metadata = settings.stored_metadata() if settings.saver else {}
+        self.parents: dict[str, str] = {**outer.parents, outer.settings.ns: outer.checkpoint.id} if outer else {}
+
+    @property
+    def steps_left(self) -> int:
+        return self._last_step - self.checkpoint.step - 1
+
+    def input_of(self, task: Task) -> Any:
+        if task.route.payload:
+            return task.route.payload[0]
+        return self.program.state.show(self.values, task.node.view, self.steps_left)
+
+    def output(self, keys: Sequence[str] | str | None = None) -> Any:
+        """What `invoke` returns."""
+        if not (self.has_output or self.interrupts):
+            return None
+        output = self.read(keys or self.program.output.keys)
+        if not self.interrupts:
+            return output
+        return {**output, INTERRUPT: self.interrupts} if isinstance(output, dict) else {INTERRUPT: self.interrupts}
+
+    def read(self, keys: Sequence[str] | str) -> Any:
+        state = self.program.state
+        return state.read(self.values, [keys]).get(keys) if isinstance(keys, str) else state.read(self.values, keys)
+
+    def procedure(self, input: Any) -> Procedure[None]:
+        if self.trace:
+            yield from self.trace.start_graph(input)
+        try:
+            try:
+                yield self.on_history(open_run, self, input)
+                yield from self._steps()
+            finally:
+                if self.journal:
+                    yield self.on_history(self._close)
+        except BaseException as error:
+            if self.trace:
+                yield self.trace.fail_graph(error)
+            if self.streams and isinstance(error, Exception):
+                yield FLUSH
+            raise
+        if self.streams:
+            yield FLUSH
+        if self.trace:
+            yield self.trace.finish_graph()
+
+    def _steps(self) -> Procedure[None]:
+        settings, streams = self.settings, self.streams
+        while True:
+            tasks = self.tasks
+            if self.checkpoint.step >= self._last_step:
+                raise GraphRecursionError(
+                    f"Recursion limit of {settings.recursion_limit} reached without hitting a stop condition. "
+                    "If the graph needs more steps, raise recursion_limit in its config."
+                )
+            if not tasks:
+                return
+            if settings.interrupt_before and not self.resumed and _any_named(tasks, settings.interrupt_before):
+                return self._halt([])
+            if settings.control and settings.control.drain_reason is not None:
+                raise GraphDrained(settings.control.drain_reason)
+            if self.outer and self._is_abandoned():
+                raise Stopped
+            if settings.observer and (pause := settings.observer.before_step(self)):
+                yield pause
+            starting = [task for task in tasks if self._starts(task)] if self.resumed else tasks
+            if streams:
+                streams.step_started(starting)
+                yield FLUSH
+            if len(starting) == 1 and not (streams and streams.is_eager and starting[0].node.action):
+                yield from execute(self, starting[0])
+                if streams:
+                    streams.task_ended(starting[0])
+            elif starting:
+                yield from self._run_side_by_side(starting)
+            if not (tasks[0].finished if len(tasks) == 1 else all(task.finished for task in tasks)):
+                return (yield from self._leave_unfinished(starting))
+            try:
+                yield from self._commit(tasks)
+            except Exception as error:
+                if self.journal and (isinstance(error, UnstorableValueError) or not isinstance(error, HistoryError)):
+                    _blame_writers(tasks, error)
+                    yield self.on_history(self.save_progress, tasks)
+                raise
+            if settings.interrupt_after and _any_named(tasks, settings.interrupt_after):
+                return self._halt([])
+
+    def _starts(self, task: Task) -> bool:
+        unanswered = task.questions and not any(question.id in task.answers for question in task.questions)
+        return not (task.finished or (self.answering and unanswered))
+
+    def _run_side_by_side(self, tasks: list[Task]) -> Procedure[None]:
+        limit = self.settings.config.get("max_concurrency")
+        crew = (AsyncCrew if self.is_async else ThreadCrew)(tasks, partial(execute, self), limit)
+        running, listening = len(tasks), self.streams and self.streams.listen(crew.wake)
+        try:
+            while running:
+                ended: list[Task] = yield in_either_form(crew.collect)
+                running -= len(ended)
+                failed = any(task.raised for task in ended)
+                # The last to end are saved by the commit, or with the rest if the step stays unfinished.
+                if running and not failed and self.journal and self.settings.durability != "exit":
+                    yield self.on_history(self.save_progress, [task for task in ended if task.finished])
+                if self.streams:
+                    for task in ended:
+                        self.streams.task_ended(task)
+                    if running:
+                        yield FLUSH
+                if failed:
+                    break
+        except BaseException:
+            self._abandoned = True
+            yield in_either_form(crew.dismiss)
+            if self.journal:
+                yield self.on_history(self.save_progress, tasks)
+            raise
+        finally:
+            if listening:
+                listening.wake = None
+        if running:
+            self._abandoned = True
+            yield in_either_form(crew.dismiss)
+
+    def _is_abandoned(self) -> bool:
+        return self._abandoned or bool(self.outer and self.outer._is_abandoned())
+
+    def _leave_unfinished(self, started: list[Task]) -> Procedure[None]:
+        if self.journal:
+            yield self.on_history(self.save_progress, started)
+        if raised := [task for task in started if task.raised]:
+            # The cause, before the cancellations that it led to.
+            task = min(raised, key=lambda task: not isinstance(task.raised, (Exception, SystemExit, KeyboardInterrupt)))
+            assert task.raised
+            if task.error and hasattr(task.raised, "add_note") and task.node.action:
+                task.raised.add_note(f"In the node {task.node.name!r}, at step {self.checkpoint.step + 1}.")
+            raise task.raised
+        waiting = [task for task in self.tasks if not task.finished]
+        if self.streams:
+            self.streams.still_waiting([task for task in waiting if not task.halted])
+        if writes := [write for task in self.tasks if task.finished for write in task.writes or ()]:
+            self.values = self.program.state.apply(self.values, writes, ends_step=False)
+            self._note_output(writes)
+        self._halt([interrupt for task in waiting for interrupt in task.interrupts])
+
+    def _halt(self, interrupts: list[Interrupt]) -> None:
+        if self.outer:
+            raise GraphInterrupt(tuple(interrupts))
+        self.interrupts = interrupts
+        if self.streams and not interrupts:
+            self.streams.halted()
+
+    def _commit(self, tasks: list[Task]) -> Procedure[None]:
+        checkpoint, first = self.checkpoint, tasks[0]
+        if len(tasks) == 1:
+            writes, arrivals = first.writes or (), first.routes
+        else:
+            writes = [write for task in tasks for write in task.writes or ()]
+            arrivals = [route for task in tasks for route in task.routes]
+        values = self.program.state.apply(self.values, writes) if first.values is None else first.values
+        routes, held = plan(self.program, checkpoint.held, arrivals)
+        if self.resumed:
+            self.resumed = self.answering = False
+            if not self.outer:
+                self.early_answer.clear()
+        if self.journal:
+            results = [Result(task.node.name, task.writes or (), task.microseconds, task.notes) for task in tasks]
+            memory = checkpoint.memory
+            for task in tasks:
+                memory = {**memory, **task.memory} if task.memory else memory
+            yield self.on_history(partial(self.advance, "loop", values, routes, held, results, memory=memory))
+        else:
+            self.advance("loop", values, routes, held)
+        if self.streams or not self.has_output:
+            self._note_output(writes)
+        if self.streams:
+            self.streams.checkpoint_made(checkpoint)
+
+    def _note_output(self, writes: Sequence[tuple[str, Any]]) -> None:
+        written = {key for key, _ in writes}
+        self.has_output = self.has_output or not written.isdisjoint(self.program.output.keys)
+        if self.streams:
+            self.streams.values_changed(written)
+
+    def begin(self) -> None:
+        """Counts the run's steps from the checkpoint at hand."""
+        self._last_step = self.checkpoint.step + self.settings.recursion_limit + 2
+
+    def advance(
+        self,
+        source: Source,
+        values: Values,
+        routes: Sequence[Route],
+        held: Sequence[Route],
+        results: Sequence[Result] = (),
+        *,
+        carried: Sequence[Task | None] = (),
+        **changes: Any,
+    ) -> None:
+        """Moves to a new checkpoint and saves it. `carried` gives, for each of its tasks, the old one that it keeps."""
+        old = self.checkpoint
+        new = Checkpoint(
+            changes.pop("id", None) or new_checkpoint_id(old.id), old.id, old.step + 1, source, routes, held, results
+        )
+        if self.journal:
+            caller = self.settings.caller if self.settings.caller != self.settings.ns else ""
+            kept_ids = [task.id if task else new.task_id(index) for index, task in enumerate(carried)]
+            new = Checkpoint(*new[:7], self.id, self._metadata, self.parents, old.memory, kept_ids, caller)
+        if changes:
+            new = new._replace(**changes)
+        tasks = tasks_at(new, self.program, self.settings.ns)
+        if self.journal:
+            progress: Halt = {task.id: task.progress() for task in carried if task}
+            self._unsaved = self.settings.durability == "exit" and source in ("loop", "input")
+            if not self._unsaved:
+                self._save(new, values, progress)
+            for task in tasks if progress else ():
+                task.restore(progress.get(task.id, task.progress()))
+        self.checkpoint, self.values, self.tasks = new, values, tasks
+
+    def _save(self, checkpoint: Checkpoint, values: Values, carried: Halt | None = None) -> None:
+        assert self.journal
+        self.journal.save(checkpoint, values, carried)
+        if parent := self.settings.parent:
+            parent.task.subgraphs[self.settings.caller] = checkpoint.id
+        if self.settings.observer:
+            self.settings.observer.saved(self)
+
+    def save_progress(self, tasks: Sequence[Task]) -> None:
+        assert self.journal
+        self._save_if_put_off()
+        if tasks:
+            progress = {task.id: task.progress() for task in tasks}
+            self.journal.note(self.id, progress, {task.id: task.node.name for task in tasks})
+            if self.settings.observer:
+                self.settings.observer.saved(self)
+
+    def _save_if_put_off(self) -> None:
+        """With `durability="exit"`, saves the checkpoint at hand, which was put off."""
+        if self._unsaved:
+            self._unsaved = False
+            self._save(self.checkpoint, self.values)
+
+    def _close(self) -> None:
+        self._save_if_put_off()
+        assert self.journal
+        if (parent := self.settings.parent) and self.journal.head:
+            parent.task.memory.update(self.checkpoint.memory)
+            if self.graph.checkpointer is True:
+                parent.task.memory[self.settings.ns] = self.journal.head
+
+    def on_history(self, function: Callable[..., Any], *arguments: Any) -> Call:
+        saver = self.settings.saver
+        return function, partial(saver.offload, function) if saver and saver.offload else None, arguments
+
+
+def _blame_writers(tasks: Sequence[Task], error: Exception) -> None:
+    """Fails the tasks whose writes could not be committed, so that they run again once the code is mended."""
+    writers = [task for task in tasks if any(key == blamed_key(error) for key, _ in task.writes or ())]
+    for task in writers or tasks:
+        task.finished, task.writes, task.routes, task.raised, task.error = False, None, (), error, repr(error)
+
+
+def _any_named(tasks: Sequence[Task], names: Collection[str]) -> bool:
+    return any(task.node.name != START and (names == "*" or task.node.name in names) for task in tasks)

@@ -1,0 +1,30 @@
+"""Decides which of a step's routes lead to tasks now, and which are held for later."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from ..checkpoint.records import Route
+from ..constants import END
+from .program import Program
+
+
+def plan(
+    program: Program, held: Sequence[Route], arrivals: Sequence[Route], pending: Sequence[Route] = ()
+) -> tuple[Sequence[Route], Sequence[Route]]:
+    """The routes that lead on, after those already `pending`, and the routes that are still held."""
+    if not (program.joins or program.deferred or held or pending):
+        return arrivals, ()
+    sent = [route for route in arrivals if route.payload]
+    candidates = list(dict.fromkeys([*held, *(route for route in arrivals if not route.payload)]))
+    arrived: dict[str | None, set[str]] = {}
+    for route in candidates:
+        if route.kind == "join":
+            arrived.setdefault(route.label, set()).add(route.source)
+    incomplete = {name for name, sources in arrived.items() if frozenset(sources) != program.joins.get(name or "")}
+    ready = [route for route in candidates if route.kind != "join" or route.label not in incomplete]
+    prompt = [route for route in ready if route.target not in program.deferred]
+    # A deferred node runs only when nothing else would.
+    leading = prompt if any(route.target != END for route in (*pending, *prompt, *sent)) else ready
+    released = set(leading)
+    return [*pending, *leading, *sent], [route for route in candidates if route not in released]

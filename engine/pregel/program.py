@@ -1,0 +1,79 @@
+"""A compiled graph's fixed parts, worked out once so that a step does little."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+
+from ..checkpoint.records import Route
+from .action import Action, function_of
+from .policies import CachePolicy, RetryPolicy, TimeoutPolicy
+from .state import State, View
+
+if TYPE_CHECKING:
+    from .graph import Pregel
+
+
+class Site(NamedTuple):
+    """The line of the user's code that made a builder call."""
+
+    file: str
+    line: int
+
+
+@dataclass
+class Router:
+    source: str
+    name: str
+    action: Action
+    view: View | None
+    """None where the router takes the state as its node does."""
+    targets: Mapping[Hashable, str] | None
+    """The node for each answer, where a path map or a hint lists them."""
+    site: Site
+    routes: dict[Hashable, Route] = field(default_factory=dict)
+    """The route for each answer given so far."""
+
+
+@dataclass
+class Node:
+    name: str
+    action: Action | None
+    """None for START, whose output is the run's input."""
+    view: View
+    edges: Sequence[Route] = ()
+    routers: Sequence[Router] = ()
+    metadata: Mapping[str, Any] = field(default_factory=dict)
+    triggers: tuple[str, ...] = ()
+    subgraph: Pregel | None = None
+    """Set where the action is itself a graph, which then runs inside the same procedure."""
+    called_graph: Pregel | Literal[False] | None = None
+    """The graph that the action calls, once that has been looked for."""
+    retry: Sequence[RetryPolicy] = ()
+    cache: CachePolicy | None = None
+    timeout: TimeoutPolicy | None = None
+    handler: Node | None = None
+    site: Site | None = None
+
+    @property
+    def bound(self) -> Any:
+        """What the node was given to run."""
+        return self.action and self.action.target
+
+    @property
+    def cache_namespace(self) -> tuple[str, ...]:
+        function = function_of(self.bound) or type(self.bound)
+        return "__pregel_ns_writes", f"{function.__module__}.{function.__qualname__}", self.name
+
+
+@dataclass(frozen=True)
+class Program:
+    nodes: Mapping[str, Node]
+    state: State
+    input: View
+    output: View
+    joins: Mapping[str, frozenset[str]]
+    """The sources of each join, by its name."""
+    deferred: frozenset[str]
+    context_schema: Any = None

@@ -1,0 +1,116 @@
+"""`get_state` and `get_state_history`: stored checkpoints, as a graph's user sees them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, Any
+
+from ..checkpoint.decoder import decode
+from ..checkpoint.history import History
+from ..checkpoint.reading import ThreadReader, config_of, metadata_of, timestamp_of
+from ..checkpoint.records import Progress, Write, due
+from ..checkpoint.rows import Row
+from ..checkpoint.states import written_trees
+from ..constants import CONF
+from ..errors import UnknownCheckpointError
+from ..types import PregelTask, StateSnapshot
+from .settings import node_names_in
+from .streams import writes_by_key
+from .task import as_interrupts, paths_of
+
+if TYPE_CHECKING:
+    from .graph import Pregel
+
+
+class Snapshots:
+    def __init__(self, root: Pregel, history: History, thread: str, ns: str) -> None:
+        self._root, self._graph = root, root.subgraph_at(node_names_in(ns))
+        self._reader = ThreadReader(history, thread, ns)
+
+    def one(self, config: Mapping[str, Any], *, subgraphs: bool) -> StateSnapshot:
+        """The newest, with the writes of any finished tasks in it; or the one that the config names, as it was."""
+        reader, named = self._reader, config[CONF].get("checkpoint_id")
+        row = reader.history.find(reader.thread, reader.ns, named)
+        if row:
+            child = reader.history.first_child(reader.thread, reader.ns, row.checkpoint.id, source="loop")
+            return self._snapshot(row, child, subgraphs=subgraphs, is_current=not named)
+        if named:
+            raise UnknownCheckpointError(f"Thread {reader.thread!r} has no checkpoint {named!r}.")
+        return StateSnapshot({}, (), dict(config), None, None, None, (), ())
+
+    def all(
+        self, only: str | None, filter: Mapping[str, Any] | None, before: Mapping[str, Any] | None
+    ) -> Iterator[StateSnapshot]:
+        reader = self._reader
+        children: dict[str | None, Row] = {}
+        for row in reader.rows(only, filter, before):
+            child = children.pop(row.checkpoint.id, None)
+            if only or filter or before:
+                child = reader.history.first_child(reader.thread, reader.ns, row.checkpoint.id, source="loop")
+            elif row.checkpoint.source == "loop":
+                children[row.checkpoint.parent] = row
+            yield self._snapshot(row, child)
+
+    def _snapshot(
+        self, row: Row, child: Row | None, *, subgraphs: bool = False, is_current: bool = False
+    ) -> StateSnapshot:
+        reader, stored = self._reader, row.checkpoint
+        halt = reader.history.last_halt(reader.thread, reader.ns, stored.id)
+        routes = due(stored.routes)
+        committed = self._committed_writes(row, child)
+        tasks, pending, finished_writes = [], [], []
+        for index, (route, path) in enumerate(zip(routes, paths_of(routes), strict=True)):
+            task_id = stored.task_id(index)
+            progress = halt.get(task_id) or Progress()
+            writes = committed[index] if committed else None
+            if progress.finished and not writes:
+                writes = [(key, decode(tree)) for key, tree in progress.writes or ()]
+                finished_writes += writes
+            if not (is_current and progress.finished):
+                pending.append(route.target)
+            questions = [question._replace(value=decode(question.value)) for question in progress.questions]
+            inner = self._inner_state(route.target, task_id, progress, subgraphs)
+            result = None if writes is None else writes_by_key(writes)
+            tasks.append(
+                PregelTask(task_id, route.target, path, progress.error, as_interrupts(questions), inner, result)
+            )
+        return StateSnapshot(
+            self._values(row, finished_writes if is_current else []),
+            tuple(pending),
+            config_of(reader.thread, reader.ns, stored.id, stored.parents),
+            metadata_of(stored),
+            timestamp_of(stored),
+            config_of(reader.thread, reader.ns, stored.parent, stored.parents) if stored.parent else None,
+            tuple(tasks),
+            tuple(interrupt for task in tasks for interrupt in task.interrupts),
+        )
+
+    def _committed_writes(self, row: Row, child: Row | None) -> list[list[Write]] | None:
+        # With durability="exit" a child may lie several steps on, and then its results are not of this step.
+        if child is None or child.checkpoint.step != row.checkpoint.step + 1:
+            return None
+        state = self._reader.states.at(child)
+        trees = (written_trees(result.writes, state) for result in child.checkpoint.results)
+        return [[(key, self._reader.written(key, tree)) for key, tree in writes] for writes in trees]
+
+    def _values(self, row: Row, writes: list[Write]) -> Any:
+        values = self._reader.values(row)
+        if self._graph is None:
+            return values
+        state = self._graph.program.state
+        if writes:
+            values = state.apply(values, writes, ends_step=False)
+        # Keys that the graph has since lost are still part of what happened.
+        return state.read(values, (*state.keys, *(key for key in values if key not in state.channels)))
+
+    def _inner_state(self, node: str, task_id: str, progress: Progress, expand: bool) -> Any:
+        reader = self._reader
+        subgraph = self._graph and self._graph.subgraph_at([node])
+        if not (subgraph or progress.subgraphs):
+            return None
+        caller = f"{reader.ns}|{node}:{task_id}".removeprefix("|")
+        ns = "|".join(node_names_in(caller)) if subgraph and subgraph.checkpointer is True else caller
+        config = {CONF: {"thread_id": reader.thread, "checkpoint_ns": ns}}
+        return (
+            Snapshots(self._root, reader.history, reader.thread, ns).one(config, subgraphs=True) if expand else config
+        )

@@ -1,0 +1,154 @@
+"""The values that nodes return, that callers pass in, and that the engine hands back."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, field, fields
+from typing import Any, ClassVar, Generic, Literal, NamedTuple, TypeAlias, TypeVar
+
+from .constants import INTERRUPT, MISSING
+from .pregel.frame import current_frame
+from .pregel.policies import CachePolicy, RetryPolicy, TimeoutPolicy
+
+__all__ = [
+    "All",
+    "CachePolicy",
+    "Checkpointer",
+    "Command",
+    "Durability",
+    "GraphOutput",
+    "Interrupt",
+    "Overwrite",
+    "PregelTask",
+    "RetryPolicy",
+    "Send",
+    "StateSnapshot",
+    "StateUpdate",
+    "StreamMode",
+    "StreamWriter",
+    "TimeoutPolicy",
+    "interrupt",
+]
+
+All: TypeAlias = Literal["*"]
+Checkpointer: TypeAlias = Any
+Durability: TypeAlias = Literal["sync", "async", "exit"]
+StreamMode: TypeAlias = Literal["values", "updates", "checkpoints", "tasks", "debug", "messages", "custom"]
+StreamWriter: TypeAlias = Callable[[Any], None]
+
+Target = TypeVar("Target", bound=Hashable)
+Value = TypeVar("Value")
+
+UNNAMED_INTERRUPT = "placeholder-id"
+
+
+@dataclass(unsafe_hash=True)
+class Send:
+    """Runs `node` in the next step with `arg` as its input, in place of the state."""
+
+    node: str
+    arg: Any
+
+
+@dataclass(frozen=True, init=False, repr=False)
+class Command(Generic[Target]):
+    """Updates the state and routes in one value. As a run's input, it also answers interrupts."""
+
+    PARENT: ClassVar[Literal["__parent__"]] = "__parent__"
+
+    graph: str | None
+    update: Any
+    resume: Any
+    goto: Send | Target | Sequence[Send | Target]
+
+    def __init__(
+        self,
+        *,
+        graph: str | None = None,
+        update: Any = None,
+        resume: Any = MISSING,
+        goto: Send | Target | Sequence[Send | Target] = (),
+    ) -> None:
+        answers = resume is not MISSING
+        vars(self).update(graph=graph, update=update, resume=resume if answers else None, goto=goto, answers=answers)
+        # A LangChain tool turns what it returns into text unless it has this base, which we may not import.
+        if len(Command.__bases__) == 1 and (tools := sys.modules.get("langchain_core.messages.tool")):
+            Command.__bases__ = (Command.__bases__[0], tools.ToolOutputMixin)
+
+    @property
+    def has_answer(self) -> bool:
+        """Tells `Command(resume=None)`, which answers with `None`, from a command that does not answer."""
+        return bool(vars(self)["answers"])
+
+    def __repr__(self) -> str:
+        shown = (f"{each.name}={value!r}" for each in fields(self) if (value := getattr(self, each.name)))
+        return f"Command({', '.join(shown)})"
+
+
+@dataclass(frozen=True)
+class Overwrite:
+    """A write that replaces a key's value, bypassing its reducer."""
+
+    value: Any
+
+
+@dataclass(frozen=True)
+class Interrupt:
+    """An open question. Answer it with `Command(resume=answer)`, or `Command(resume={id: answer})`."""
+
+    value: Any
+    id: str = UNNAMED_INTERRUPT
+    response_schema: dict[str, Any] | None = field(default=None, kw_only=True)
+
+
+class StateUpdate(NamedTuple):
+    values: Any
+    as_node: str | None = None
+    task_id: str | None = None
+
+
+class PregelTask(NamedTuple):
+    id: str
+    name: str
+    path: tuple[Any, ...]
+    error: str | None = None
+    interrupts: tuple[Interrupt, ...] = ()
+    state: Any = None
+    result: Any = None
+
+
+class StateSnapshot(NamedTuple):
+    values: Any
+    next: tuple[str, ...]
+    config: dict[str, Any]
+    metadata: dict[str, Any] | None
+    created_at: str | None
+    parent_config: dict[str, Any] | None
+    tasks: tuple[PregelTask, ...]
+    interrupts: tuple[Interrupt, ...]
+
+
+@dataclass(frozen=True)
+class GraphOutput(Generic[Value]):
+    """What `invoke(..., version="v2")` returns."""
+
+    value: Value
+    interrupts: tuple[Interrupt, ...] = ()
+
+    def __getitem__(self, key: str) -> Any:
+        if key == INTERRUPT:
+            return self.interrupts
+        return (self.value if isinstance(self.value, dict) else vars(self.value))[key]
+
+    def __contains__(self, key: str) -> bool:
+        if key == INTERRUPT:
+            return bool(self.interrupts)
+        return key in self.value if isinstance(self.value, dict) else hasattr(self.value, key)
+
+
+def interrupt(value: Any, *, response_schema: Any = None) -> Any:
+    """Asks a person. The run stops here; once answered, the node starts again and this call returns the answer."""
+    from .pregel.questions import ask
+
+    return ask(current_frame("interrupt()"), value, response_schema)
