@@ -38,6 +38,8 @@ class Action:
 
     @property
     def is_only_async(self) -> bool:
+        if getattr(self.target, "is_only_async", False):
+            return True
         return self._function is None or (hasattr(self.target, "afunc") and not getattr(self.target, "func", None))
 
     @property

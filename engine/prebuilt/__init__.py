@@ -1,0 +1,25 @@
+"""Ready-made nodes and agents. All but `tools_condition` need LangChain, and so are loaded on first use."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from .conditions import tools_condition
+
+if TYPE_CHECKING:
+    from .injection import InjectedState, InjectedStore, ToolRuntime
+    from .tool_node import ToolNode
+
+__all__ = ["InjectedState", "InjectedStore", "ToolNode", "ToolRuntime", "tools_condition"]
+
+_HOMES = {
+    "InjectedState": "injection",
+    "InjectedStore": "injection",
+    "ToolNode": "tool_node",
+    "ToolRuntime": "injection",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"Stepgraph's engine does not provide prebuilt.{name}.")
+    return getattr(import_module(f".{_HOMES[name]}", __name__), name)
