@@ -91,6 +91,10 @@ class UnstorableValueError(HistoryError, TypeError):
     pass
 
 
+class StoreError(Exception):
+    """The database of a store or a cache cannot be written or read."""
+
+
 class NodeTimeoutError(Exception):
     def __init__(
         self,

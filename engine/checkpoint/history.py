@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from os import PathLike
 from threading import RLock
 from typing import Any, TypeVar
+from weakref import WeakValueDictionary
 
 from ..errors import HistoryError
 from .records import Progress
@@ -52,10 +53,18 @@ def connect(path: str | PathLike[str]) -> sqlite3.Connection:
         raise HistoryError(f"The history at {path} cannot be opened: {error}.") from error
 
 
+_locks: WeakValueDictionary[int, RLock] = WeakValueDictionary()
+
+
+def lock_of(connection: sqlite3.Connection) -> RLock:
+    """A connection has one transaction at a time, so a saver and a store that share it share this too."""
+    return _locks.setdefault(id(connection), RLock())
+
+
 class History:
     def __init__(self, connection: sqlite3.Connection) -> None:
         self.connection = connection
-        self._lock = RLock()
+        self._lock = lock_of(connection)
         tables = {name for (name,) in self.query("SELECT name FROM sqlite_master")}
         if "stepgraph_format" in tables:
             self._check_version()

@@ -12,6 +12,16 @@ from ..base import BaseCheckpointSaver
 from ..history import History, connect
 
 
+async def file_of(conn: Any) -> str:
+    try:
+        databases = await conn.execute_fetchall("PRAGMA database_list")
+    except ValueError:
+        # `aiosqlite.connect(...)` was passed without being awaited.
+        async with conn as connection:
+            databases = await connection.execute_fetchall("PRAGMA database_list")
+    return databases[0][2] or ":memory:"
+
+
 class AsyncSqliteSaver(BaseCheckpointSaver[str]):
     """Opens the connection's file itself: a commit takes less time than handing it to aiosqlite's thread."""
 
@@ -35,13 +45,7 @@ class AsyncSqliteSaver(BaseCheckpointSaver[str]):
     async def setup(self) -> None:
         if "history" in vars(self):
             return
-        try:
-            databases = await self.conn.execute_fetchall("PRAGMA database_list")
-        except ValueError:
-            # `aiosqlite.connect(...)` was passed without being awaited.
-            async with self.conn as connection:
-                databases = await connection.execute_fetchall("PRAGMA database_list")
-        vars(self).setdefault("history", History(connect(databases[0][2] or ":memory:")))
+        vars(self).setdefault("history", History(connect(await file_of(self.conn))))
 
     async def _call_when_ready(self, function: Callable[..., Any], *arguments: Any) -> Any:
         await self.setup()
