@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..checkpoint.records import Question, Route
 from ..constants import START
-from ..errors import GraphBubbleUp, GraphInterrupt, NodeError, ParentCommand
+from ..errors import GraphBubbleUp, GraphInterrupt, NodeError, NodeInterrupt, ParentCommand
 from ..types import UNNAMED_INTERRUPT, Command
 from .drivers import Procedure, in_either_form, sleeping
 from .frame import Frame
@@ -153,7 +153,7 @@ def _record_questions(run: Run, task: Task, halt: GraphInterrupt) -> None:
     from .questions import next_question_id
 
     unnamed = Frame(run, task).part("raised")
-    task.halted = True
+    task.halted, task.takes_answer = True, not isinstance(halt, NodeInterrupt)
     # If a router asked, its node starts again with it, so that their questions are numbered as before.
     task.writes = task.values = None
     task.questions = [

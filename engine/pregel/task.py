@@ -18,6 +18,8 @@ class Task(Progress):
     raised: BaseException | None = None
     halted = False
     """It stopped at a question, or at a subgraph's breakpoint."""
+    takes_answer = True
+    """False where it stopped with `NodeInterrupt`, which only a change of state gets past."""
     cached = False
     handled_by: str | None = None
     """The error handler that ran in the node's place."""
