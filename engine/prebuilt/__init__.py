@@ -6,16 +6,28 @@ from typing import TYPE_CHECKING, Any
 from .conditions import tools_condition
 
 if TYPE_CHECKING:
+    from .chat_agent_executor import create_react_agent
     from .injection import InjectedState, InjectedStore, ToolRuntime
     from .tool_node import ToolNode
+    from .tool_validator import ValidationNode
 
-__all__ = ["InjectedState", "InjectedStore", "ToolNode", "ToolRuntime", "tools_condition"]
+__all__ = [
+    "InjectedState",
+    "InjectedStore",
+    "ToolNode",
+    "ToolRuntime",
+    "ValidationNode",
+    "create_react_agent",
+    "tools_condition",
+]
 
 _HOMES = {
     "InjectedState": "injection",
     "InjectedStore": "injection",
     "ToolNode": "tool_node",
     "ToolRuntime": "injection",
+    "ValidationNode": "tool_validator",
+    "create_react_agent": "chat_agent_executor",
 }
 
 

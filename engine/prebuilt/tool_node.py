@@ -151,7 +151,7 @@ class ToolNode(Runnable[Any, Any]):
         """The calls in an input, the state that their tools see, and the form of the output."""
         replies = Replies(self._messages_key)
         if isinstance(input, dict) and input.get("__type") == "tool_call_with_context":
-            return [input["tool_call"]], input["state"], replies
+            return [input["tool_call"]], input["state"] if "state" in input else _as_sent(frame), replies
         messages = messages_in(input, self._messages_key)
         if isinstance(input, list) and isinstance(input[-1], dict) and input[-1].get("type") == "tool_call":
             return input, frame.run.read(frame.run.program.state.keys) if frame else {}, replies
@@ -245,6 +245,14 @@ class ToolNode(Runnable[Any, Any]):
         if text is None:
             raise error
         return _failure(text, call)
+
+
+def _as_sent(frame: Frame | None) -> Any:
+    """The state as it was shown, one step ago, to the router that sent this task."""
+    assert frame
+    run = frame.run
+    sender = run.program.nodes.get(frame.task.route.source, frame.task.node)
+    return run.program.state.show(run.values, sender.view, run.steps_left + 1)
 
 
 def _failure(text: str, call: ToolCall) -> ToolMessage:

@@ -62,7 +62,7 @@ class Replies(NamedTuple):
         if isinstance(part.update, list) != (self.key is None):
             wanted = "list of messages" if self.key is None else "dict"
             raise ValueError(f"The tool {call['name']!r} must give its Command's update as a {wanted}, like the state.")
-        messages = part.update if self.key is None else part.update.get(self.key, [])
+        messages = part.update if isinstance(part.update, list) else part.update.get(self.key, [])
         return convert_to_messages(messages if isinstance(messages, (list, tuple)) else [messages])
 
     def combine(self, replies: list[Any]) -> Any:

@@ -35,7 +35,7 @@ def raise_together(errors: list[BaseException]) -> None:
         if not isinstance(error, GraphInterrupt):
             raise error
     if errors:
-        raise GraphInterrupt(tuple({each.id: each for halt in errors for each in halt.args[0]}.values()))
+        raise GraphInterrupt(tuple(each for halt in errors for each in halt.args[0]))
 
 
 def in_context(context: Context, work: Procedure[Any]) -> Call:
