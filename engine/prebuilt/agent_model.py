@@ -70,7 +70,8 @@ class AgentModel:
             instructions, schema = schema
             messages = [SystemMessage(instructions), *messages]
         model = _model_step((yield from self._choose(state)))
-        structured = (model.bound if isinstance(model, RunnableBinding) else model).with_structured_output(schema)
+        unbound: Any = model.bound if isinstance(model, RunnableBinding) else model
+        structured = unbound.with_structured_output(schema)
         return {"structured_response": (yield structured.invoke, structured.ainvoke, (messages, config))}
 
 

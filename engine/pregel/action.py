@@ -59,11 +59,11 @@ class Action:
         if self._coroutine is None:
             import asyncio
 
-            return await asyncio.to_thread(self._call_on_thread, input, frame)
+            return await asyncio.to_thread(self.call_on_thread, input, frame)
         context = frame.new_context()
         return await within(context, context.run(self._coroutine, input, **self._keywords(frame)))
 
-    def _call_on_thread(self, input: Any, frame: Frame) -> Any:
+    def call_on_thread(self, input: Any, frame: Frame) -> Any:
         try:
             return self.call(input, frame)
         except StopIteration as error:

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 Job = TypeVar("Job")
 
-_DEFAULT_THREADS = 32
+DEFAULT_THREADS = 32
 
 
 @cache
@@ -40,7 +40,7 @@ class ThreadCrew(Generic[Job]):
     def __init__(self, jobs: Sequence[Job], work: Callable[[Job], Procedure[None]], limit: int | None) -> None:
         self._waiting, self._work = deque(jobs), work
         self._ended: SimpleQueue[Job | None] = SimpleQueue()
-        self._limit = limit or _DEFAULT_THREADS
+        self._limit = limit or DEFAULT_THREADS
         self._context = copy_context()
         self._lanes: list[Future[None]] = []
         self._lock = Lock()

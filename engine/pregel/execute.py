@@ -28,7 +28,7 @@ def execute(run: Run, task: Task) -> Procedure[None]:
         if observer:
             observer.task_started(run, task)
         if node.retry or node.handler:
-            yield from _recover(run, task)
+            yield from run_with_policies(run, task)
         else:
             yield from _attempt(run, task, node, Frame(run, task))
         task.finished, task.questions = True, ()
@@ -43,7 +43,7 @@ def execute(run: Run, task: Task) -> Procedure[None]:
         observer.task_ended(run, task)
 
 
-def _recover(run: Run, task: Task) -> Procedure[None]:
+def run_with_policies(run: Run, task: Task) -> Procedure[None]:
     node = task.node
     try:
         yield from _retry(run, task, node, None)
@@ -89,13 +89,22 @@ def _attempt(run: Run, task: Task, node: Node, frame: Frame) -> Procedure[None]:
                 run.streams.node_returned(frame, input, output)
             task.writes, task.routes = read_output(program, node, output, program.state.channels)
         routed = (yield from ask_routers(run, task, node, frame)) if node.routers else ()
+        if task.subtasks:
+            yield from _finish_subtasks(task, None)
     except BaseException as error:
+        yield from _finish_subtasks(task, error)
         if span:
             yield span.fail(error)
         raise
     task.routes = [*node.edges, *task.routes, *routed] if routed or task.routes else node.edges
     if span:
         yield from span.finish(output)
+
+
+def _finish_subtasks(task: Task, ending: BaseException | None) -> Procedure[None]:
+    subtasks, task.subtasks = task.subtasks, None
+    if subtasks:
+        yield from subtasks.finish(ending)
 
 
 def _call(run: Run, node: Node, input: Any, frame: Frame) -> Procedure[Any]:

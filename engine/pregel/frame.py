@@ -7,7 +7,7 @@ import time
 from contextvars import Context, ContextVar, copy_context
 from typing import TYPE_CHECKING, Any
 
-from ..constants import CONF
+from ..constants import CONF, PREVIOUS
 
 if TYPE_CHECKING:
     from ..runtime import Runtime
@@ -87,7 +87,7 @@ class Frame:
             store=settings.store,
             stream_writer=self.write,
             heartbeat=self.heartbeat,
-            previous=run.values.get("__previous__"),
+            previous=run.values.get(PREVIOUS),
             execution_info=ExecutionInfo(
                 run.checkpoint.id, task.ns, task.id, settings.thread, run_id, self.attempt, task.started_at
             ),

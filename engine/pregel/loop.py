@@ -31,6 +31,8 @@ from .task import Task, tasks_at
 from .tracing import Trace, trace_of
 
 if TYPE_CHECKING:
+    from asyncio import AbstractEventLoop
+
     from ..checkpoint.history import Halt
     from ..checkpoint.journal import Journal
     from ..checkpoint.rows import Row
@@ -41,6 +43,7 @@ class Run:
     def __init__(self, graph: Pregel, settings: Settings, *, is_async: bool, outlet: Outlet | None = None) -> None:
         self.graph, self.program, self.is_async = graph, graph.program, is_async
         self.settings: Settings = settings
+        self.event_loop = _running_loop() if is_async else None
         outer = self.outer = settings.parent and settings.parent.run
         self.id = new_checkpoint_id()
         self.journal: Journal | None = None
@@ -122,7 +125,7 @@ class Run:
                 return self._halt([])
             if settings.control and settings.control.drain_reason is not None:
                 raise GraphDrained(settings.control.drain_reason)
-            if self.outer and self._is_abandoned():
+            if self.outer and self.is_abandoned():
                 raise Stopped
             if settings.observer and (pause := settings.observer.before_step(self)):
                 yield pause
@@ -184,8 +187,8 @@ class Run:
             self._abandoned = True
             yield in_either_form(crew.dismiss)
 
-    def _is_abandoned(self) -> bool:
-        return self._abandoned or bool(self.outer and self.outer._is_abandoned())
+    def is_abandoned(self) -> bool:
+        return self._abandoned or bool(self.outer and self.outer.is_abandoned())
 
     def _leave_unfinished(self, started: list[Task]) -> Procedure[None]:
         if self.journal:
@@ -314,6 +317,12 @@ class Run:
     def on_history(self, function: Callable[..., Any], *arguments: Any) -> Call:
         saver = self.settings.saver
         return function, partial(saver.offload, function) if saver and saver.offload else None, arguments
+
+
+def _running_loop() -> AbstractEventLoop:
+    import asyncio
+
+    return asyncio.get_running_loop()
 
 
 def _blame_writers(tasks: Sequence[Task], error: Exception) -> None:

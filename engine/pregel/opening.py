@@ -42,7 +42,7 @@ def open_run(run: Run, input: Any) -> None:
     if run.outer:
         run.checkpoint = run.checkpoint._replace(memory=run.outer.checkpoint.memory)
     before = run.checkpoint
-    run.advance("input", run.values, [Route("", START, "input", None, (input,))], before.held)
+    run.advance("input", run.values, [Route("", run.program.entry, "input", None, (input,))], before.held)
     if run.streams:
         run.streams.checkpoint_made(before)
 
@@ -71,6 +71,12 @@ def restore_tasks(run: Run, halt: Halt) -> None:
     for task in run.tasks:
         if task.id in halt:
             task.restore(live_progress(halt[task.id]))
+    by_id = {task.id: task for task in run.tasks}
+    for name, progress in halt.items():
+        # A subtask's result is saved at once, as "task/subtask". After a crash, that is the only copy.
+        owner, _, subtask = name.partition("/")
+        if subtask and owner in by_id:
+            by_id[owner].calls.update(live_progress(progress).calls)
 
 
 def _refuse_answer(run: Run, command: Command[Any]) -> None:

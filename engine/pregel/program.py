@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
-from ..checkpoint.records import Route
+from ..checkpoint.records import Route, Write
+from ..constants import START
 from .action import Action, function_of
 from .policies import CachePolicy, RetryPolicy, TimeoutPolicy
 from .state import State, View
@@ -55,6 +56,8 @@ class Node:
     timeout: TimeoutPolicy | None = None
     handler: Node | None = None
     site: Site | None = None
+    writes_of: Callable[[Any], list[Write]] | None = None
+    """Set in the functional API, where what is returned is a plain value, and never an update or a command."""
 
     @property
     def bound(self) -> Any:
@@ -77,3 +80,5 @@ class Program:
     """The sources of each join, by its name."""
     deferred: frozenset[str]
     context_schema: Any = None
+    entry: str = START
+    """The node that is given the run's input. Any other than START is an entrypoint."""

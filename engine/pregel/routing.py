@@ -15,6 +15,8 @@ from .program import Node, Program, Router, Site
 
 def read_output(program: Program, node: Node, output: Any, keys: Any) -> tuple[list[Write], list[Route]]:
     """The writes and the `goto` routes in a node's return value."""
+    if node.writes_of:
+        return node.writes_of(output), []
     state = program.state
     if type(output) is dict or not _holds_commands(output):
         return state.writes_in(output, keys, node.name), []

@@ -11,7 +11,7 @@ from ..checkpoint.reading import ThreadReader, config_of, metadata_of, timestamp
 from ..checkpoint.records import Progress, Write, due
 from ..checkpoint.rows import Row
 from ..checkpoint.states import written_trees
-from ..constants import CONF
+from ..constants import CONF, END
 from ..errors import UnknownCheckpointError
 from ..types import PregelTask, StateSnapshot
 from .settings import node_names_in
@@ -70,7 +70,7 @@ class Snapshots:
                 pending.append(route.target)
             questions = [question._replace(value=decode(question.value)) for question in progress.questions]
             inner = self._inner_state(route.target, task_id, progress, subgraphs)
-            result = None if writes is None else writes_by_key(writes)
+            result = None if writes is None else (by_key := writes_by_key(writes)).get(END, by_key)
             tasks.append(
                 PregelTask(task_id, route.target, path, progress.error, as_interrupts(questions), inner, result)
             )

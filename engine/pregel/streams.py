@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from ..checkpoint.records import Checkpoint, Write
-from ..constants import CONF, INTERRUPT, ROOT, START, TAG_HIDDEN
+from ..constants import CONF, END, INTERRUPT, PREVIOUS, RETURN, ROOT, START, TAG_HIDDEN
 from ..errors import did_you_mean
 from .frame import Frame
 from .task import Task
@@ -72,7 +72,10 @@ class Streams:
         self._modes = {mode for outlet in self.outlets for mode in (*outlet.modes, *outlet.printed)}
         self._ns = tuple(run.settings.ns.split("|")) if run.outer else ()
         self._keys = (own and own.keys) or run.program.state.keys
-        self.is_eager = bool(own and (own.subgraphs or not self._modes.isdisjoint(("messages", "custom"))))
+        is_entrypoint = run.program.entry != START
+        self.is_eager = bool(
+            own and (own.subgraphs or is_entrypoint or not self._modes.isdisjoint(("messages", "custom")))
+        )
         """Chunks may come from inside a task, so even a lone task must leave the caller free to take them."""
         if own and "messages" in (*own.modes, *own.printed):
             from ..interop.handlers import listen_for_tokens
@@ -181,7 +184,7 @@ class Streams:
     def _emit_updates(self, task: Task, *, cached: bool) -> None:
         if "updates" not in self._modes:
             return
-        keys = self._keys
+        keys = RETURN if task.caller else self._keys
         writes = [write for write in task.writes or () if (write[0] == keys if type(keys) is str else write[0] in keys)]
         update: Any = dict(writes)
         if type(keys) is str or keys == (ROOT,):
@@ -210,4 +213,7 @@ def writes_by_key(writes: Sequence[Write]) -> dict[str, Any]:
     grouped: dict[str, list[Any]] = {}
     for key, value in writes:
         grouped.setdefault(key, []).append(value)
+    if PREVIOUS in grouped:
+        # An entrypoint's result is what it returned, without what it saved.
+        return {END: grouped[ROOT][0]}
     return {key: values[0] if len(values) == 1 else {"$writes": values} for key, values in grouped.items()}

@@ -5,13 +5,17 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import fields
 from itertools import count
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ..checkpoint.records import Checkpoint, Progress, Question, Route, due
 from ..errors import TaskNotFound
 from ..types import Interrupt
 from .program import Node, Program
 from .state import Values
+
+if TYPE_CHECKING:
+    from ..func.subtasks import Subtasks
+    from .frame import Frame
 
 
 class Task(Progress):
@@ -26,6 +30,10 @@ class Task(Progress):
     values: Values | None = None
     """The state with this task's writes applied, if its routers needed it."""
     started_at: float | None = None
+    subtasks: Subtasks | None = None
+    """The `@task` calls that the attempt at hand has made."""
+    caller: Frame | None = None
+    """Set where this is itself such a call."""
 
     def __init__(self, node: Node, route: Route, checkpoint: Checkpoint, index: int, ns: str) -> None:
         self.node, self.route, self._checkpoint, self._index, self._graph_ns = node, route, checkpoint, index, ns

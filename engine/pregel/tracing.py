@@ -87,7 +87,8 @@ class Trace:
 
     def start_node(self, frame: Frame, node: Node, input: Any) -> Procedure[Span]:
         assert self.span
-        callbacks = self.span.manager.get_child(f"graph:step:{self._run.checkpoint.step + 1}")
+        parent = (frame.task.caller and frame.task.caller.span) or self.span
+        callbacks = parent.manager.get_child(f"graph:step:{self._run.checkpoint.step + 1}")
         span = yield from self._start({**frame.config, "callbacks": callbacks}, node.name, input)
         _call_under(frame, span.manager.get_child("seq:step:1" if is_runnable(node.bound) else None))
         frame.span = span
