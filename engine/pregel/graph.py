@@ -8,6 +8,7 @@ from itertools import islice
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 from ..constants import CONF, INTERRUPT
+from ..drawing.methods import Described
 from ..interop.runnable import RunnableLike
 from ..types import GraphOutput, StateSnapshot, StateUpdate
 from .drivers import Procedure, adrive, aiterate, drive, iterate
@@ -28,7 +29,7 @@ _RUN_OPTIONS = ("context", "interrupt_before", "interrupt_after", "durability", 
 _HISTORY_PAGE = 64
 
 
-class Pregel(RunnableLike):
+class Pregel(Described, RunnableLike):
     stream_mode: str | Sequence[str] = "updates"
 
     def __init__(

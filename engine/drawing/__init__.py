@@ -1,0 +1,1 @@
+"""Describes a compiled graph: as a drawing, and as the schemas of what it takes and gives."""

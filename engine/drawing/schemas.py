@@ -1,0 +1,136 @@
+"""Pydantic models and JSON schemas for a graph's input, output and context."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Collection
+from copy import copy
+from types import GenericAlias, UnionType
+from typing import Annotated, Any, Literal, Union, get_args, get_origin, get_type_hints
+
+import typing_extensions
+from pydantic import BaseModel, ConfigDict, Field, RootModel, TypeAdapter, create_model
+from pydantic.json_schema import GenerateJsonSchema
+
+from ..constants import ROOT
+from ..graph.schemas import field_hints
+from ..pregel.state import View
+
+_ANY_TYPE = ConfigDict(arbitrary_types_allowed=True, protected_namespaces=())
+_CONFIG_KEYS = {
+    "tags": list[str],
+    "metadata": dict[str, Any],
+    "callbacks": Any,
+    "run_name": str,
+    "max_concurrency": int | None,
+    "recursion_limit": int,
+}
+
+
+class _Lenient(GenerateJsonSchema):
+    """One field that JSON cannot describe, such as a client, should not hide all the others."""
+
+    def handle_invalid_for_json_schema(self, schema: Any, error_info: str) -> dict[str, Any]:
+        return {}
+
+
+def input_model(name: str, view: View) -> type[BaseModel]:
+    return view.schema if _is_model(view.schema) else _root_model(name, view.schema)
+
+
+def output_model(name: str, view: View) -> type[BaseModel]:
+    return _root_model(name, view.schema) if view.keys == (ROOT,) else _keyed_model(name, view)
+
+
+def config_model(name: str, context: Any, include: Collection[str]) -> type[BaseModel]:
+    hints = {} if context is None else {"configurable": _Twins().of(context)}
+    hints.update((key, hint) for key, hint in _CONFIG_KEYS.items() if key in include)
+    return _model(name, {key: (hint, None) for key, hint in hints.items()})
+
+
+def view_json_schema(name: str, view: View) -> dict[str, Any]:
+    if _is_model(view.schema) or typing_extensions.is_typeddict(view.schema):
+        return json_schema(view.schema)
+    return json_schema(output_model(name, view))
+
+
+def json_schema(hint: Any) -> dict[str, Any]:
+    # Within a list, because pydantic takes no config for a class that could have its own.
+    listed: Any = GenericAlias(list, _Twins().of(hint))
+    wrapped = TypeAdapter(listed, config=_ANY_TYPE).json_schema(schema_generator=_Lenient)
+    schema, definitions = wrapped["items"], wrapped.get("$defs", {})
+    if "$ref" in schema and repr(schema["$ref"]) not in repr(definitions):
+        schema = definitions.pop(schema["$ref"].rpartition("/")[2])
+    return {"$defs": definitions, **schema} if definitions else dict(schema)
+
+
+def _keyed_model(name: str, view: View) -> type[BaseModel]:
+    twins, hints = _Twins(), field_hints(view.schema)
+    return _model(name, {key: (twins.of(hints[key]), _default_of(view.schema, key)) for key in view.keys})
+
+
+def _default_of(schema: Any, key: str) -> Any:
+    if _is_model(schema):
+        return schema.model_fields[key]
+    if field := getattr(schema, "__dataclass_fields__", {}).get(key):
+        if field.default_factory is not dataclasses.MISSING:
+            return Field(default_factory=field.default_factory)
+        return ... if field.default is dataclasses.MISSING else field.default
+    return None if key in getattr(schema, "__optional_keys__", ()) else ...
+
+
+def _model(name: str, fields: dict[str, Any]) -> type[BaseModel]:
+    # Pydantic keeps names with a leading underscore for itself.
+    hidden = {key: fields.pop(key) for key in list(fields) if key.startswith("_")}
+    fields.update((f"key{key}", (Annotated[hint, Field(alias=key)], rest)) for key, (hint, rest) in hidden.items())
+    model: type[BaseModel] = create_model(name, __config__=_ANY_TYPE, **fields)
+    return model
+
+
+def _root_model(name: str, hint: Any) -> type[BaseModel]:
+    body = {"__annotations__": {"root": _Twins().of(hint)}, "model_config": _ANY_TYPE, "__module__": __name__}
+    return type(name, (RootModel,), body)
+
+
+def _is_model(hint: Any) -> bool:
+    return hasattr(hint, "__pydantic_root_model__")
+
+
+class _Twins:
+    """Before Python 3.12, pydantic refuses `typing.TypedDict`. This swaps each for a twin that it takes."""
+
+    def __init__(self) -> None:
+        self._made: dict[Any, Any] = {}
+
+    def of(self, hint: Any) -> Any:
+        origin = get_origin(hint)
+        if origin is None:
+            return self._of_class(hint) if isinstance(hint, type) else hint
+        if origin is Literal:
+            return hint
+        arguments = get_args(hint)
+        swapped = (self.of(arguments[0]), *arguments[1:]) if origin is Annotated else tuple(map(self.of, arguments))
+        if swapped == arguments:
+            return hint
+        return (Union if origin is UnionType else origin)[swapped if len(swapped) > 1 else swapped[0]]
+
+    def _of_class(self, cls: Any) -> Any:
+        if cls in self._made:
+            return self._made[cls]
+        # Each twin is noted before its fields are looked at, since they may refer to it.
+        if typing_extensions.is_typeddict(cls):
+            twin = self._made[cls] = typing_extensions.TypedDict(cls.__name__, {}, total=cls.__total__)  # type: ignore[operator]
+            twin.__annotations__ = self._hints_of(cls)
+            twin.__required_keys__, twin.__optional_keys__ = cls.__required_keys__, cls.__optional_keys__
+            twin.__doc__, twin.__module__ = cls.__doc__, cls.__module__
+            return twin
+        self._made[cls] = cls
+        if hasattr(cls, "__dataclass_fields__"):
+            hints = self._hints_of(cls)
+            if hints != get_type_hints(cls, include_extras=True):
+                fields = [(each.name, hints[each.name], copy(each)) for each in dataclasses.fields(cls)]
+                self._made[cls] = dataclasses.make_dataclass(cls.__name__, fields, kw_only=True)
+        return self._made[cls]
+
+    def _hints_of(self, cls: Any) -> dict[str, Any]:
+        return {key: self.of(hint) for key, hint in get_type_hints(cls, include_extras=True).items()}

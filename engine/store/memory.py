@@ -1,0 +1,117 @@
+"""A store that lasts as long as the process."""
+
+from __future__ import annotations
+
+from collections.abc import Generator, Iterable, Sequence
+from datetime import datetime, timezone
+from operator import attrgetter
+from threading import RLock
+from typing import Any, NamedTuple
+
+from ..checkpoint.decoder import decode
+from ..checkpoint.encoder import encode
+from ..errors import UnstorableValueError
+from .base import IndexConfig, SearchOp
+from .base.records import Namespace
+from .shelf import Change, Fields, ShelfStore
+from .vectors import Vectors
+
+_UNCHANGING = frozenset([str, int, float, bool, bytes, type(None), datetime])
+
+
+class InMemoryStore(ShelfStore):
+    """Values are copied in and out, as a database would, so only `put` changes what is stored."""
+
+    def __init__(self, *, index: IndexConfig | None = None) -> None:
+        super().__init__(index)
+        self.shelf = _MemoryShelf()
+
+
+class _Row(NamedTuple):
+    namespace: Namespace
+    key: str
+    value: dict[str, Any]
+    created_at: datetime
+    updated_at: datetime
+    vectors: Vectors
+
+
+class _MemoryShelf:
+    """Namespaces, and the keys in each, stay in the order in which they were first put."""
+
+    value_of = attrgetter("value")
+    vectors_of = attrgetter("vectors")
+
+    def __init__(self) -> None:
+        self.lock = RLock()
+        self._rows: dict[Namespace, dict[str, _Row]] = {}
+        self._under: dict[Namespace, dict[Namespace, None]] = {}
+        """The namespaces that start with each prefix, so that one user's search passes over no other's."""
+
+    def fields_of(self, row: _Row) -> Fields:
+        return row.namespace, row.key, _copy_dict(row.value), row.created_at, row.updated_at
+
+    def find(self, namespace: Namespace, key: str) -> _Row | None:
+        rows = self._rows.get(namespace)
+        return rows.get(key) if rows else None
+
+    def scan(self, op: SearchOp, *, ranked: bool) -> Generator[_Row, None, None]:
+        for namespace in self.namespaces(tuple(op.namespace_prefix)):
+            yield from self._rows[namespace].values()
+
+    def namespaces(self, prefix: Namespace) -> Iterable[Namespace]:
+        return self._under.get(prefix, ())
+
+    def refresh(self, rows: Iterable[_Row]) -> None:
+        """Nothing expires here."""
+
+    def write(self, changes: Sequence[Change]) -> None:
+        now = datetime.now(timezone.utc)
+        # Copied first, so that a bad value leaves the whole batch unwritten.
+        copies = [(op, None if op.value is None else _copy_dict(op.value), vectors) for op, vectors in changes]
+        for op, value, vectors in copies:
+            namespace = tuple(op.namespace)
+            if value is None:
+                self._remove(namespace, op.key)
+                continue
+            rows = self._rows.get(namespace) or self._open(namespace)
+            old = rows.get(op.key)
+            rows[op.key] = _Row(namespace, op.key, value, old.created_at if old else now, now, vectors)
+
+    def _open(self, namespace: Namespace) -> dict[str, _Row]:
+        for prefix in _prefixes_of(namespace):
+            self._under.setdefault(prefix, {})[namespace] = None
+        return self._rows.setdefault(namespace, {})
+
+    def _remove(self, namespace: Namespace, key: str) -> None:
+        rows = self._rows.get(namespace, {})
+        if rows.pop(key, None) and not rows:
+            del self._rows[namespace]
+            for prefix in _prefixes_of(namespace):
+                del self._under[prefix][namespace]
+                if not self._under[prefix]:
+                    del self._under[prefix]
+
+
+def _prefixes_of(namespace: Namespace) -> list[Namespace]:
+    return [namespace[:length] for length in range(len(namespace) + 1)]
+
+
+def _copy_dict(value: Any) -> dict[str, Any]:
+    copy = dict(value)
+    for key, item in copy.items():
+        if type(item) not in _UNCHANGING:
+            copy[key] = _copy(item)
+    return copy
+
+
+def _copy(value: Any) -> Any:
+    if type(value) is dict:
+        return _copy_dict(value)
+    if type(value) is list:
+        return [item if type(item) in _UNCHANGING else _copy(item) for item in value]
+    try:
+        return decode(encode(value))
+    except UnstorableValueError:
+        # A live object, such as a client. Programs do keep them in memory stores.
+        return value

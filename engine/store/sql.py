@@ -1,0 +1,158 @@
+"""Items in one SQL table. Only `_NUMBER_TEST` and the column types are particular to SQLite.
+
+A namespace is stored as its labels in JSON, each followed by a comma. That keeps any label exact, and makes "under
+this prefix" a range of the index, with no LIKE and so nothing to escape.
+"""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
+from datetime import datetime, timezone
+from functools import lru_cache
+from math import inf
+from time import time
+from typing import Any, TypeAlias
+
+from .base import SearchOp
+from .base.records import Namespace
+from .database import Database, Format, Statement, from_text, to_text
+from .filters import has_operators
+from .shelf import Change, Fields
+from .vectors import Vectors
+
+FORMAT = Format(
+    name="store",
+    version=1,
+    schema=(
+        # The vectors stand last, so that reading the other columns does not page them in.
+        """CREATE TABLE IF NOT EXISTS stepgraph_store (
+            namespace TEXT NOT NULL, key TEXT NOT NULL, created REAL NOT NULL, updated REAL NOT NULL,
+            lifetime REAL, expires REAL, value TEXT NOT NULL, dims INTEGER NOT NULL, vectors BLOB NOT NULL,
+            UNIQUE (namespace, key))""",
+        "CREATE INDEX IF NOT EXISTS stepgraph_store_newest ON stepgraph_store (namespace, updated DESC)",
+        "CREATE INDEX IF NOT EXISTS stepgraph_store_expiry ON stepgraph_store (expires) WHERE expires IS NOT NULL",
+    ),
+    langgraph_tables=("store", "store_migrations"),
+)
+
+_COLUMNS = "namespace, key, value, created, updated, lifetime"
+_AT = "namespace = ? AND key = ?"
+_UNDER = "namespace >= ? AND namespace < ?"
+_ALIVE = "(expires IS NULL OR expires > ?)"
+_PUT = """
+    INSERT INTO stepgraph_store (namespace, key, created, updated, lifetime, expires, value, dims, vectors)
+    VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)
+    ON CONFLICT (namespace, key) DO UPDATE SET
+        updated = excluded.updated, lifetime = excluded.lifetime, expires = excluded.expires,
+        value = excluded.value, dims = excluded.dims, vectors = excluded.vectors"""
+_TEXT_TEST = "value LIKE ? ESCAPE '!'"
+# Text sorts above all numbers, so whatever is not a plain number passes this.
+_NUMBER_TEST = "coalesce(json_extract(value, ?) NOT BETWEEN ? AND ?, TRUE)"
+_LONGEST_PATTERN = 200
+_LARGEST_EXACT_NUMBER = 2**53
+_TICK = 1e-6
+
+_Row: TypeAlias = tuple[Any, ...]
+"""`_COLUMNS`, and then the vectors where the search is ranked."""
+
+
+class SqlShelf:
+    """A search gives the items that were put last first."""
+
+    def __init__(self, database: Database, *, omits_expired: bool) -> None:
+        self._database, self._omits_expired = database, omits_expired
+        self.lock = database.lock
+        self._last_put = 0.0
+
+    def value_of(self, row: _Row) -> Any:
+        return from_text(row[2])
+
+    def vectors_of(self, row: _Row) -> Vectors:
+        return Vectors(row[6], row[7])
+
+    def fields_of(self, row: _Row) -> Fields:
+        created, updated = datetime.fromtimestamp(row[3], timezone.utc), datetime.fromtimestamp(row[4], timezone.utc)
+        return _namespace_in(row[0]), row[1], from_text(row[2]), created, updated
+
+    def find(self, namespace: Namespace, key: str) -> _Row | None:
+        rows = self._database.query(*self._select(_COLUMNS, [(_AT, (_text_of(namespace), key))]))
+        return rows[0] if rows else None
+
+    def scan(self, op: SearchOp, *, ranked: bool) -> Generator[_Row, None, None]:
+        conditions = [self._under(tuple(op.namespace_prefix)), *_narrowing(op.filter or {})]
+        if ranked:
+            statement = self._select(f"{_COLUMNS}, dims, vectors", conditions, "ORDER BY namespace, updated DESC")
+        else:
+            limit = "" if op.filter else f" LIMIT {min(op.offset + op.limit, _LARGEST_EXACT_NUMBER):d}"
+            statement = self._select(_COLUMNS, conditions, f"ORDER BY updated DESC{limit}")
+        return self._database.stream(*statement)
+
+    def namespaces(self, prefix: Namespace) -> Iterable[Namespace]:
+        rows = self._database.query(*self._select("DISTINCT namespace", [self._under(prefix)]))
+        return [_namespace_in(text) for (text,) in rows]
+
+    def refresh(self, rows: Iterable[_Row]) -> None:
+        renewal = f"UPDATE stepgraph_store SET expires = ? + lifetime WHERE {_AT}"
+        if statements := [(renewal, (time(), row[0], row[1])) for row in rows if row[5] is not None]:
+            self._database.write(statements)
+
+    def write(self, changes: Sequence[Change]) -> None:
+        self._database.write([self._changing(change) for change in changes])
+
+    def sweep(self) -> int:
+        return self._database.write([("DELETE FROM stepgraph_store WHERE expires <= ?", (time(),))])
+
+    def _changing(self, change: Change) -> Statement:
+        op, vectors = change
+        address = _text_of(tuple(op.namespace)), op.key
+        if op.value is None:
+            return f"DELETE FROM stepgraph_store WHERE {_AT}", address
+        # No two puts share a time, however coarse the clock, so the order of a search is settled.
+        now = self._last_put = max(time(), self._last_put + _TICK)
+        lifetime, expires = (None, None) if op.ttl is None else (op.ttl * 60, now + op.ttl * 60)
+        return _PUT, (*address, now, now, lifetime, expires, to_text(dict(op.value), op.namespace, op.key), *vectors)
+
+    def _under(self, prefix: Namespace) -> Statement:
+        # Every longer namespace goes on with a quotation mark, and "#" is the next character after that.
+        text = _text_of(prefix)
+        if self._database.query(f"SELECT 1 FROM stepgraph_store WHERE {_UNDER} LIMIT 1", (f'{text}"', f"{text}#")):
+            return _UNDER, (text, f"{text}#")
+        # One namespace is in order in the index already, so a search can stop as soon as its page is full.
+        return "namespace = ?", (text,)
+
+    def _select(self, columns: str, conditions: list[Statement], order: str = "") -> Statement:
+        where, parameters = conditions[0]
+        for test, more in [*conditions[1:], (_ALIVE, (time(),))] if self._omits_expired else conditions[1:]:
+            where, parameters = f"{where} AND {test}", (*parameters, *more)
+        return f"SELECT {columns} FROM stepgraph_store WHERE {where} {order}", parameters
+
+
+def _narrowing(filter: Mapping[str, Any]) -> Iterator[Statement]:
+    """Tests that spare decoding most rows. They let through all that the filter accepts; it has the last word."""
+    for key, wanted in filter.items():
+        for name, operand in wanted.items() if has_operators(wanted) else [("$eq", wanted)]:
+            if name == "$eq" and type(operand) is str:
+                text = json.dumps(operand)[:_LONGEST_PATTERN]
+                yield _TEXT_TEST, (f"%{text.replace('!', '!!').replace('%', '!%').replace('_', '!_')}%",)
+            elif _is_plain_number(operand) and str(key).isascii() and str(key).isidentifier():
+                # SQLite may read a float's last digit otherwise than Python does.
+                slack = (abs(operand) + 1) * 1e-12
+                if name in ("$eq", "$gt", "$gte"):
+                    yield _NUMBER_TEST, (f"$.{key}", -inf, operand - slack)
+                if name in ("$eq", "$lt", "$lte"):
+                    yield _NUMBER_TEST, (f"$.{key}", operand + slack, inf)
+
+
+def _is_plain_number(value: Any) -> bool:
+    return type(value) in (bool, int, float) and abs(value) < _LARGEST_EXACT_NUMBER
+
+
+@lru_cache(maxsize=4096)
+def _text_of(namespace: Namespace) -> str:
+    return "".join(f"{json.dumps(label)}," for label in namespace)
+
+
+@lru_cache(maxsize=4096)
+def _namespace_in(text: str) -> Namespace:
+    return tuple(json.loads(f"[{text[:-1]}]"))
