@@ -26,7 +26,7 @@ from ..pregel.drivers import Procedure, Stopped, adrive, drive, in_either_form
 from ..pregel.execute import run_with_policies
 from ..pregel.frame import Frame
 from ..pregel.loop import Run
-from ..pregel.parts import once
+from ..pregel.parts import once, remembered
 from ..pregel.program import Node
 from ..pregel.task import Task
 
@@ -167,6 +167,6 @@ def _keep(run: Run, subtask: Subtask, result: Any) -> Procedure[Any]:
         ) from None
     if run.settings.durability != "exit":
         # A row of its own, so that the earlier results are not written again with each new one.
-        row = {f"{subtask.owner.id}/{subtask.id}": Progress(calls={subtask.id: {"result": copied}})}
+        row = {f"{subtask.owner.id}/{subtask.id}": Progress(calls={subtask.id: remembered(run, copied)})}
         yield run.on_history(journal.note, run.id, row, {})
     return copied

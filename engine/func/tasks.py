@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial, update_wrapper, wraps
-from inspect import Parameter, Signature, signature
+from inspect import Parameter, Signature
 from typing import Any, Generic, ParamSpec, TypeVar
 
 from ..constants import RETURN
 from ..graph.compiled import compile_program
 from ..graph.state import StateGraph
-from ..pregel.action import Action, name_of
+from ..pregel.action import Action, name_of, parameters_of
 from ..pregel.frame import current_frame
 from ..pregel.policies import CachePolicy
 from .subtasks import SubtaskAction, start_subtask
@@ -72,18 +72,19 @@ class TaskFunction(Generic[Arguments, Returned]):
 
 def _taking_one_input(function: Callable[..., Any]) -> Callable[..., Any]:
     """The function as a node's action, which takes its arguments as one, and is still supplied `config` and so on."""
-    own = signature(function)
+    parameters = parameters_of(function)
+    in_line = [each.name for each in parameters if each.kind in (each.POSITIONAL_ONLY, each.POSITIONAL_OR_KEYWORD)]
 
     def call(input: Any, /, **supplied: Any) -> Any:
         arguments, keywords = input
-        given = own.bind_partial(*arguments, **keywords).arguments
-        return function(*arguments, **keywords, **{name: supplied[name] for name in supplied.keys() - given})
+        unfilled = {name: value for name, value in supplied.items() if name not in in_line[: len(arguments)]}
+        return function(*arguments, **{**unfilled, **keywords})
 
     async def acall(input: Any, /, **supplied: Any) -> Any:
         return await call(input, **supplied)
 
     action: Any = acall if Action(function, "The task").is_only_async else call
-    named = [each for each in own.parameters.values() if each.kind in (each.POSITIONAL_OR_KEYWORD, each.KEYWORD_ONLY)]
+    named = [each for each in parameters if each.kind in (each.POSITIONAL_OR_KEYWORD, each.KEYWORD_ONLY)]
     action.__signature__ = Signature(
         [Parameter("__input", Parameter.POSITIONAL_ONLY), *(each.replace(kind=each.KEYWORD_ONLY) for each in named)]
     )

@@ -48,7 +48,7 @@ class TokenHandler(BaseCallbackHandler):
 
     def on_chat_model_start(self, serialized: Any, messages: Any, *, run_id: UUID, **details: Any) -> None:
         tags, metadata = details.get("tags") or [], details.get("metadata") or {}
-        ns = tuple(metadata.get("langgraph_checkpoint_ns", "").split("|")[:-1])
+        ns = _graph_ns(metadata)
         if TAG_NOSTREAM not in tags and (self._outlet.subgraphs or ns == self._ns):
             shown = [tag for tag in tags if not tag.startswith("seq:step")]
             self._calls[run_id] = ns, {**metadata, "tags": shown} if shown else metadata
@@ -87,6 +87,14 @@ def emit_new_messages(outlet: Outlet, ns: Namespace, frame: Frame, input: Any, o
         for message in unseen:
             if message.id not in seen:
                 _emit(outlet, ns, {"ls_integration": "langgraph", **frame.config["metadata"]}, message)
+
+
+def _graph_ns(metadata: dict[str, Any]) -> Namespace:
+    """A task's namespace, less its own part. A subtask's path holds its caller's, which is of the same graph."""
+    ns, path = metadata.get("langgraph_checkpoint_ns", "").split("|")[:-1], metadata.get("langgraph_path", ())
+    while len(path) > 1 and isinstance(path[1], tuple):
+        ns, path = ns[:-1], path[1]
+    return tuple(ns)
 
 
 def _emit(outlet: Outlet, ns: Namespace, metadata: dict[str, Any], message: BaseMessage) -> None:

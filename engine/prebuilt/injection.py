@@ -80,10 +80,12 @@ class Injection:
         if not issubclass(kind, InjectedState):
             return MISSING
         key, state = getattr(marker, "field", None), runtime.state
-        if key is None or (key == messages_key and isinstance(state, list)):
-            return state
         if isinstance(state, list):
-            raise ValueError(f"The tool {self.tool.name!r} needs the state key {key!r}, but its node was given a list.")
+            if key not in (None, messages_key):
+                raise ValueError(f"The tool {self.tool.name!r} needs the state key {key!r}, but was given a list.")
+            state = {messages_key: state}
+        if key is None:
+            return state
         value = value_in(state, key, MISSING)
         if value is MISSING and name not in self._optional:
             raise KeyError(f"The tool {self.tool.name!r} needs the state key {key!r}, which has no value.")

@@ -8,14 +8,18 @@ from typing import Any
 from ..errors import GraphInterrupt
 from .drivers import Call, Outcome, Procedure, adrive, drive, within
 from .frame import Frame
+from .loop import Run
 from .task import as_interrupts
 
 
 def once(frame: Frame, key: str, work: Procedure[Any]) -> Procedure[Any]:
-    """Does the work, unless an earlier run of the task finished it, or left it at a question that is still open."""
+    """Does the work, unless an earlier run finished it, or left it at a question that is still open.
+
+    What this same run finished is done again, since only a retry asks for it twice.
+    """
     task = frame.task
     earlier = task.calls.get(key, {})
-    if "result" in earlier:
+    if "result" in earlier and earlier["run"] != frame.run.id:
         return earlier["result"]
     asked = [question for question in task.questions if question.id in earlier.get("asked", ())]
     if asked and frame.run.answering and not any(question.id in task.answers for question in asked):
@@ -25,8 +29,12 @@ def once(frame: Frame, key: str, work: Procedure[Any]) -> Procedure[Any]:
     except GraphInterrupt as halt:
         task.calls[key] = {"asked": [interrupt.id for interrupt in halt.args[0]]}
         raise
-    task.calls[key] = {"result": result}
+    task.calls[key] = remembered(frame.run, result)
     return result
+
+
+def remembered(run: Run, result: Any) -> dict[str, Any]:
+    return {"run": run.id, "result": result}
 
 
 def raise_together(errors: list[BaseException]) -> None:
