@@ -18,7 +18,9 @@ _KEYWORD = re.compile(
 )
 _NOT_IN_IDS = re.compile(r"[^A-Za-z0-9_-]|-(?![A-Za-z0-9])|^-")
 # Mermaid reads its own syntax, Markdown and HTML in labels. Some marks are harmless between two letters.
-_NOT_IN_LABELS = re.compile(r"[^\w ,=?'-]|(?<![^\W_])[_-]|[_-](?![^\W_])|==")
+# A line with "direction TB" anywhere in it is taken for that statement.
+_NOT_IN_LABELS = re.compile(r"[^\w ,=?'-]|(?<![^\W_])[_-]|[_-](?![^\W_])|==|(?<=direction) ")
+_NOT_IN_NOTES = re.compile(r"[^\w ,=.-]|(?<=direction) ")
 
 
 def mermaid_text(
@@ -59,7 +61,7 @@ class _Writer:
         # Markdown would read `__start__` as bold.
         label = f"<p>{node.name}</p>" if re.fullmatch(r"__[a-z]+__", node.name) else _label(node.name)
         if notes := notes_on(node):
-            text = "\n".join(re.sub(r"[^\w ,=.-]", _entities, note) for note in notes)
+            text = "\n".join(_NOT_IN_NOTES.sub(_entities, note) for note in notes)
             label += f"<hr/><small><em>{text}</em></small>"
         id = self._ids[node.id]
         return f"{id}([{label}]):::{self._classes[node.id]}" if node.id in self._classes else f"{id}({label})"

@@ -54,7 +54,8 @@ def dot_source(
 
     lines = [
         f"graph [bgcolor={_quoted(background)} pad={padding / _POINTS_PER_INCH:f} fontname={_quoted(font)}]",
-        'graph [style=rounded color="#aaaaaa" labeljust=l]',
+        # Without newrank, a loop through a subgraph can put that subgraph above START.
+        'graph [newrank=true style=rounded color="#aaaaaa" labeljust=l]',
         f'node [shape=box style="rounded,filled" color="#9370db" fontname={_quoted(font)}]',
         f'edge [color="#333333" arrowsize=0.7 fontsize=12 fontname={_quoted(font)}]',
         *statements(nest(graph)),

@@ -72,7 +72,7 @@ def _edges_from(graph: Any, node: program.Node) -> list[Edge]:
 
 def _choices_of(graph: Any, node: program.Node) -> Iterator[tuple[str, str | None]]:
     """Where the node's commands and routers may go, with the label of each way."""
-    if node.name != START and hasattr(graph, "builder"):
+    if node.name != START:
         yield from graph.builder.nodes[node.name].ends.items()
     for router in node.routers:
         if router.targets is None:

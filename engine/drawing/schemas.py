@@ -39,7 +39,10 @@ def input_model(name: str, view: View) -> type[BaseModel]:
 
 
 def output_model(name: str, view: View) -> type[BaseModel]:
-    return _root_model(name, view.schema) if view.keys == (ROOT,) else _keyed_model(name, view)
+    if view.keys == (ROOT,):
+        return _root_model(name, view.schema)
+    # No key is required, since a run gives back only those that were written.
+    return _keyed_model(name, view.schema, dict.fromkeys(view.keys))
 
 
 def config_model(name: str, context: Any, include: Collection[str]) -> type[BaseModel]:
@@ -51,7 +54,9 @@ def config_model(name: str, context: Any, include: Collection[str]) -> type[Base
 def view_json_schema(name: str, view: View) -> dict[str, Any]:
     if _is_model(view.schema) or typing_extensions.is_typeddict(view.schema):
         return json_schema(view.schema)
-    return json_schema(output_model(name, view))
+    if view.keys == (ROOT,):
+        return json_schema(_root_model(name, view.schema))
+    return json_schema(_keyed_model(name, view.schema, {key: _default_of(view.schema, key) for key in view.keys}))
 
 
 def json_schema(hint: Any) -> dict[str, Any]:
@@ -64,19 +69,17 @@ def json_schema(hint: Any) -> dict[str, Any]:
     return {"$defs": definitions, **schema} if definitions else dict(schema)
 
 
-def _keyed_model(name: str, view: View) -> type[BaseModel]:
-    twins, hints = _Twins(), field_hints(view.schema)
-    return _model(name, {key: (twins.of(hints[key]), _default_of(view.schema, key)) for key in view.keys})
+def _keyed_model(name: str, schema: Any, defaults: dict[str, Any]) -> type[BaseModel]:
+    twins, hints = _Twins(), field_hints(schema)
+    return _model(name, {key: (twins.of(hints[key]), default) for key, default in defaults.items()})
 
 
 def _default_of(schema: Any, key: str) -> Any:
-    if _is_model(schema):
-        return schema.model_fields[key]
-    if field := getattr(schema, "__dataclass_fields__", {}).get(key):
-        if field.default_factory is not dataclasses.MISSING:
-            return Field(default_factory=field.default_factory)
-        return ... if field.default is dataclasses.MISSING else field.default
-    return None if key in getattr(schema, "__optional_keys__", ()) else ...
+    """Pydantic reads `...` as a required field."""
+    field = getattr(schema, "__dataclass_fields__", {}).get(key)
+    if field and field.default_factory is not dataclasses.MISSING:
+        return field.default_factory()
+    return field.default if field and field.default is not dataclasses.MISSING else ...
 
 
 def _model(name: str, fields: dict[str, Any]) -> type[BaseModel]:

@@ -38,19 +38,30 @@ FORMAT = Format(
 
 _COLUMNS = "namespace, key, value, created, updated, lifetime"
 _AT = "namespace = ? AND key = ?"
-_UNDER = "namespace >= ? AND namespace < ?"
-_ALIVE = "(expires IS NULL OR expires > ?)"
+_GET = f"SELECT {_COLUMNS} FROM stepgraph_store WHERE {_AT}"
+_IN = "FROM stepgraph_store WHERE namespace = ?"
+_UNDER = "FROM stepgraph_store WHERE namespace >= ? AND namespace < ?"
+# Hops along the index from each namespace to the next, where DISTINCT would pass every item.
+_NAMESPACES = f"""
+    WITH RECURSIVE hops (text) AS (
+        SELECT min(namespace) {_UNDER}{{alive}}
+        UNION ALL
+        SELECT (SELECT min(namespace) FROM stepgraph_store WHERE namespace > text AND namespace < ?{{alive}})
+        FROM hops WHERE text IS NOT NULL
+    ) SELECT text FROM hops WHERE text IS NOT NULL LIMIT ?"""
 _PUT = """
     INSERT INTO stepgraph_store (namespace, key, created, updated, lifetime, expires, value, dims, vectors)
     VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)
     ON CONFLICT (namespace, key) DO UPDATE SET
         updated = excluded.updated, lifetime = excluded.lifetime, expires = excluded.expires,
         value = excluded.value, dims = excluded.dims, vectors = excluded.vectors"""
-_TEXT_TEST = "value LIKE ? ESCAPE '!'"
+_TEXT_TEST = " AND value LIKE ? ESCAPE '!'"
 # Text sorts above all numbers, so whatever is not a plain number passes this.
-_NUMBER_TEST = "coalesce(json_extract(value, ?) NOT BETWEEN ? AND ?, TRUE)"
+_NUMBER_TEST = " AND coalesce(json_extract(value, ?) NOT BETWEEN ? AND ?, TRUE)"
 _LONGEST_PATTERN = 200
 _LARGEST_EXACT_NUMBER = 2**53
+_MOST_MERGED = 16
+_ALL = 2**63 - 1
 _TICK = 1e-6
 
 _Row: TypeAlias = tuple[Any, ...]
@@ -76,21 +87,28 @@ class SqlShelf:
         return _namespace_in(row[0]), row[1], from_text(row[2]), created, updated
 
     def find(self, namespace: Namespace, key: str) -> _Row | None:
-        rows = self._database.query(*self._select(_COLUMNS, [(_AT, (_text_of(namespace), key))]))
+        alive, now = self._alive()
+        rows = self._database.query(_GET + alive, (_text_of(namespace), key, *now))
         return rows[0] if rows else None
 
     def scan(self, op: SearchOp, *, ranked: bool) -> Generator[_Row, None, None]:
-        conditions = [self._under(tuple(op.namespace_prefix)), *_narrowing(op.filter or {})]
+        prefix = tuple(op.namespace_prefix)
+        tests = [self._alive(), *_narrowing(op.filter or {})]
+        where, parameters = "".join(test for test, _ in tests), [each for _, more in tests for each in more]
         if ranked:
-            statement = self._select(f"{_COLUMNS}, dims, vectors", conditions, "ORDER BY namespace, updated DESC")
-        else:
-            limit = "" if op.filter else f" LIMIT {min(op.offset + op.limit, _LARGEST_EXACT_NUMBER):d}"
-            statement = self._select(_COLUMNS, conditions, f"ORDER BY updated DESC{limit}")
-        return self._database.stream(*statement)
+            statement = f"SELECT {_COLUMNS}, dims, vectors {_UNDER}{where} ORDER BY namespace, updated DESC"
+            return self._database.stream(statement, (*_range_of(prefix), *parameters))
+        # Each namespace is in order in the index. Merging a few lets the search stop as soon as its page is full.
+        few = self._namespace_texts(prefix, _MOST_MERGED + 1)
+        parts = [(_IN, (text,)) for text in few] if 0 < len(few) <= _MOST_MERGED else [(_UNDER, _range_of(prefix))]
+        merged = " UNION ALL ".join(f"SELECT {_COLUMNS} {source}{where}" for source, _ in parts)
+        return self._database.stream(
+            f"{merged} ORDER BY updated DESC LIMIT ?",
+            [*(each for _, place in parts for each in (*place, *parameters)), _limit_of(op)],
+        )
 
     def namespaces(self, prefix: Namespace) -> Iterable[Namespace]:
-        rows = self._database.query(*self._select("DISTINCT namespace", [self._under(prefix)]))
-        return [_namespace_in(text) for (text,) in rows]
+        return map(_namespace_in, self._namespace_texts(prefix, _ALL))
 
     def refresh(self, rows: Iterable[_Row]) -> None:
         renewal = f"UPDATE stepgraph_store SET expires = ? + lifetime WHERE {_AT}"
@@ -113,19 +131,22 @@ class SqlShelf:
         lifetime, expires = (None, None) if op.ttl is None else (op.ttl * 60, now + op.ttl * 60)
         return _PUT, (*address, now, now, lifetime, expires, to_text(dict(op.value), op.namespace, op.key), *vectors)
 
-    def _under(self, prefix: Namespace) -> Statement:
-        # Every longer namespace goes on with a quotation mark, and "#" is the next character after that.
-        text = _text_of(prefix)
-        if self._database.query(f"SELECT 1 FROM stepgraph_store WHERE {_UNDER} LIMIT 1", (f'{text}"', f"{text}#")):
-            return _UNDER, (text, f"{text}#")
-        # One namespace is in order in the index already, so a search can stop as soon as its page is full.
-        return "namespace = ?", (text,)
+    def _namespace_texts(self, prefix: Namespace, limit: int) -> list[str]:
+        (first, end), (alive, now) = _range_of(prefix), self._alive()
+        rows = self._database.query(_NAMESPACES.format(alive=alive), (first, end, *now, end, *now, limit))
+        return [text for (text,) in rows]
 
-    def _select(self, columns: str, conditions: list[Statement], order: str = "") -> Statement:
-        where, parameters = conditions[0]
-        for test, more in [*conditions[1:], (_ALIVE, (time(),))] if self._omits_expired else conditions[1:]:
-            where, parameters = f"{where} AND {test}", (*parameters, *more)
-        return f"SELECT {columns} FROM stepgraph_store WHERE {where} {order}", parameters
+    def _alive(self) -> Statement:
+        return (" AND (expires IS NULL OR expires > ?)", (time(),)) if self._omits_expired else ("", ())
+
+
+def _range_of(prefix: Namespace) -> tuple[str, ...]:
+    # Every longer namespace goes on with a quotation mark, and "#" is the next character after that.
+    return _text_of(prefix), f"{_text_of(prefix)}#"
+
+
+def _limit_of(op: SearchOp) -> int:
+    return _ALL if op.filter else min(op.offset + op.limit, _ALL)
 
 
 def _narrowing(filter: Mapping[str, Any]) -> Iterator[Statement]:

@@ -1,0 +1,48 @@
+import asyncio
+import sqlite3
+from contextlib import ExitStack, closing
+
+import aiosqlite
+import pytest
+
+from engine.store.memory import InMemoryStore
+from engine.store.sqlite import AsyncSqliteStore, SqliteStore
+
+
+class ThroughAsync:
+    """Calls a store's async methods by the names of the plain ones, so that one suite tests both."""
+
+    def __init__(self, store, run):
+        self.store, self.run = store, run
+
+    def __getattr__(self, name):
+        method = getattr(self.store, f"a{name}", None) or getattr(self.store, name)
+        return lambda *arguments, **options: self.run(method(*arguments, **options))
+
+
+@pytest.fixture
+def make_store(kind, tmp_path):
+    with ExitStack() as stack:
+        run = stack.enter_context(asyncio.Runner()).run
+
+        def make(**options):
+            path = tmp_path / "my 记忆.db"
+            if kind == "memory":
+                return InMemoryStore(**options)
+            if kind == "memory, async":
+                return ThroughAsync(InMemoryStore(**options), run)
+            if kind == "sqlite":
+                return SqliteStore(stack.enter_context(closing(sqlite3.connect(path))), **options)
+            return ThroughAsync(AsyncSqliteStore(aiosqlite.connect(path), **options), run)
+
+        yield make
+
+
+@pytest.fixture(params=["memory", "memory, async", "sqlite", "sqlite, async"])
+def kind(request):
+    return request.param
+
+
+@pytest.fixture
+def store(make_store):
+    return make_store()
