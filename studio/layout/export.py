@@ -6,7 +6,7 @@ from collections.abc import Collection
 from pathlib import Path
 
 from engine.worker.shape import END, START, GraphShape
-from studio.errors import StepgraphError
+from studio.errors import StepgraphError, WrongCall
 from studio.files import write_atomically
 from studio.layout.diagram import Diagram, diagram_of, estimated_width
 from studio.layout.dot_source import free_source, pinned_source
@@ -32,7 +32,7 @@ def export_graph(shape: GraphShape, path: Path, editable: Collection[str]) -> No
             case ".json":
                 content = _json(shape, editable).encode(errors="backslashreplace")
             case _:
-                raise StepgraphError(f"{path}: unknown format. End the name with .svg, .png, .dot, .mmd or .json.")
+                raise WrongCall(f"{path}: unknown format. End the name with .svg, .png, .dot, .mmd or .json.")
         write_atomically(path, content)
     except GraphvizStopped as error:
         raise StepgraphError(f"{path}: Graphviz could not paint this graph. Export it as .dot or .mmd.") from error

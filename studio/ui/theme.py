@@ -27,6 +27,8 @@ def text_font(pixels: int = 13, *, bold: bool = False) -> QFont:
 
 def code_font(pixels: int = 12) -> QFont:
     font = QFont(_MONOSPACE)
+    # Ligatures would draw `->` as an arrow, which is not what the file says.
+    font.setFeature(QFont.Tag("calt"), 0)
     font.setStyleHint(QFont.StyleHint.Monospace)
     font.setPixelSize(pixels)
     return font

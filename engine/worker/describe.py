@@ -1,0 +1,102 @@
+"""Describes a built graph as a shape: its nodes and edges, and the line behind each."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Iterator
+from typing import Any
+
+from ..constants import START
+from ..pregel.action import function_of, is_runnable, name_of
+from ..pregel.graph import Pregel
+from ..pregel.loop import Run
+from ..pregel.program import Node, Site
+from ..pregel.routing import label_of
+from ..pregel.settings import node_names_in
+from ..pregel.task import Task
+from .shape import EdgeShape, GraphShape, NodePath, NodeShape, Place, RouterShape
+
+_LONGEST_SUMMARY = 60
+
+
+def path_of(run: Run, task: Task) -> NodePath:
+    return (*node_names_in(run.settings.ns), task.node.name) if run.outer else (task.node.name,)
+
+
+def shape_of(graph: Pregel, enclosing: tuple[Pregel, ...] = ()) -> GraphShape:
+    nodes = [node for node in graph.nodes.values() if node.name != START]
+    routers = [router for node in graph.nodes.values() for router in node.routers]
+    builder = vars(graph).get("builder")
+    return GraphShape(
+        tuple(_node_shape(graph, node, (*enclosing, graph)) for node in nodes),
+        tuple(dict.fromkeys(edge for node in graph.nodes.values() for edge in _edges_from(node, builder))),
+        tuple(
+            RouterShape(
+                each.source, each.name, each.targets is not None, _place(each.site), _defined_at(each.action.target)
+            )
+            for each in routers
+        ),
+        _place(builder and builder.site),
+        _place(vars(graph).get("site")),
+    )
+
+
+def needs_event_loop(graph: Pregel) -> bool:
+    for node in graph.nodes.values():
+        actions = [node.action, node.handler and node.handler.action, *(router.action for router in node.routers)]
+        if any(action and action.is_only_async for action in actions):
+            return True
+    return any(needs_event_loop(node.subgraph) for node in graph.nodes.values() if node.subgraph)
+
+
+def _node_shape(graph: Pregel, node: Node, enclosing: tuple[Pregel, ...]) -> NodeShape:
+    target, declared_at = node.bound, _place(node.site)
+    inner = graph.subgraph_at([node.name])
+    if inner and all(inner.program is not outer.program for outer in enclosing):
+        return NodeShape(node.name, "subgraph", "", declared_at, _defined_at(target), shape_of(inner, enclosing))
+    if tools := getattr(target, "tools_by_name", None):
+        return NodeShape(
+            node.name, "tools", next(iter(tools)) if len(tools) == 1 else f"{len(tools)} tools", declared_at
+        )
+    if is_runnable(target):
+        return NodeShape(node.name, "runnable", name_of(target), declared_at, _defined_at(target))
+    return NodeShape(node.name, "function", _summary_of(function_of(target)), declared_at, _defined_at(target))
+
+
+def _edges_from(node: Node, builder: Any) -> Iterator[EdgeShape]:
+    if builder is None:
+        yield from (EdgeShape(route.source, route.target) for route in node.edges)
+        return
+    for route in node.edges:
+        if route.kind == "join":
+            joins = builder.join_sites.items()
+            site = next(site for (sources, target), site in joins if target == route.target and node.name in sources)
+            yield EdgeShape(node.name, route.target, "join", None, _place(site))
+        else:
+            yield EdgeShape(node.name, route.target, "fixed", None, _place(builder.edge_sites[node.name, route.target]))
+    for router in node.routers:
+        for answer, target in (router.targets or {}).items():
+            label, name = label_of(answer), label_of(target)
+            yield EdgeShape(node.name, name, "router", None if label == name else label, _place(router.site))
+    if node.name in builder.nodes:
+        for target, label in builder.nodes[node.name].ends.items():
+            yield EdgeShape(node.name, label_of(target), "goto", label, _place(node.site))
+
+
+def _summary_of(function: Any) -> str:
+    if not inspect.isroutine(function) or not function.__doc__ or function.__name__ == "__call__":
+        return ""
+    line = function.__doc__.strip().partition("\n")[0].strip().rstrip(".")
+    # It follows the name like a caption, so it starts in lower case unless it starts with an acronym.
+    line = line[:1].lower() + line[1:] if line[1:2].islower() else line
+    return line if len(line) <= _LONGEST_SUMMARY else f"{line[:_LONGEST_SUMMARY].rstrip()}…"
+
+
+def _defined_at(target: Any) -> Place | None:
+    function = function_of(target)
+    code = getattr(inspect.unwrap(function) if function else None, "__code__", None)
+    return Place(code.co_filename, code.co_firstlineno) if code else None
+
+
+def _place(site: Site | None) -> Place | None:
+    return Place(*site) if site else None

@@ -1,0 +1,61 @@
+"""Turns an exception into what its author needs: the cause, their own line, and a traceback with none of ours."""
+
+from __future__ import annotations
+
+import re
+import traceback
+from pathlib import Path
+
+from ..pregel.program import Site
+from .protocol import Failure
+from .shape import NodePath, Place
+
+_ENGINE_FOLDER = str(Path(__file__).parent.parent)
+_PLACED_MESSAGE = re.compile(r"(.+?\.pyw?):(\d+): (.*)", re.DOTALL)
+_LONGEST_MESSAGE = 5_000
+_MOST_FRAMES = 60
+
+
+class Refusal(Exception):
+    """A request that cannot be met. Its message is all there is to say."""
+
+
+def is_project_file(file: str, root: Path) -> bool:
+    path = Path(file)
+    return path.is_relative_to(root) and "site-packages" not in path.parts and not file.startswith(_ENGINE_FOLDER)
+
+
+def describe_failure(error: BaseException, root: Path, node: NodePath = (), site: Site | None = None) -> Failure:
+    if isinstance(error, Refusal):
+        return Failure(str(error))
+    report = traceback.TracebackException.from_exception(error)
+    _keep_users_frames(report)
+    frames = [frame for frame in report.stack if is_project_file(frame.filename, root)] or report.stack
+    place = Place(frames[-1].filename, frames[-1].lineno or 1) if frames else site and Place(*site)
+    cause = str(report)
+    if isinstance(error, SyntaxError) and error.filename:
+        place, cause = Place(error.filename, error.lineno or 1), error.msg
+    elif placed := _PLACED_MESSAGE.fullmatch(cause):
+        place, cause = Place(placed[1], int(placed[2])), placed[3]
+    elif isinstance(error, SystemExit):
+        cause = f"the code called sys.exit({'' if error.code is None else repr(error.code)})"
+    message = f"{type(error).__name__}: {cause}".removesuffix(": ")[:_LONGEST_MESSAGE]
+    lines = "".join(report.format()) if report.stack else ""
+    return Failure(message, place, lines[: _LONGEST_MESSAGE * 10], node)
+
+
+def _keep_users_frames(report: traceback.TracebackException) -> None:
+    frames = list(report.stack)
+    # Whatever lies above the engine's first frame, such as a thread pool, only leads to it.
+    while frames and _is_plumbing(frames[0].filename, leading=True):
+        frames.pop(0)
+    report.stack[:] = [frame for frame in frames if not _is_plumbing(frame.filename, leading=False)][-_MOST_FRAMES:]
+    vars(report)["__notes__"] = None
+    for linked in (report.__cause__, report.__context__, *(getattr(report, "exceptions", None) or ())):
+        if linked:
+            _keep_users_frames(linked)
+
+
+def _is_plumbing(file: str, *, leading: bool) -> bool:
+    is_standard = file.startswith(str(Path(traceback.__file__).parent)) and "site-packages" not in file
+    return file.startswith((_ENGINE_FOLDER, "<frozen ")) or (leading and is_standard)

@@ -1,0 +1,78 @@
+"""Describes a schema class as JSON Schema, just well enough to make a form. The project may not have pydantic."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections import abc
+from enum import Enum
+from types import NoneType, UnionType
+from typing import Annotated, Any, Literal, Union, get_args, get_origin
+
+from ..constants import ROOT
+from ..graph import add_messages
+from ..graph.schemas import field_hints
+from ..pregel.program import Program
+from ..pregel.state import View
+from .protocol import Schema
+
+_SIMPLE_TYPES = {str: "string", int: "integer", float: "number", bool: "boolean", NoneType: "null"}
+_DEEPEST = 4
+
+
+def holds_messages(channel: Any) -> bool:
+    reducer = getattr(channel, "operator", None)
+    return getattr(reducer, "func", reducer) is add_messages
+
+
+def state_form(program: Program, view: View) -> Schema | None:
+    if view.keys == (ROOT,):
+        return {"format": "messages"} if holds_messages(program.state.channels[ROOT]) else form_of(view.schema)
+    declared = _fields_of(view.schema, 0)
+    chat = {"type": "array", "format": "messages"}
+    fields = {key: chat if holds_messages(program.state.channels[key]) else declared.get(key, {}) for key in view.keys}
+    return {"type": "object", "properties": fields}
+
+
+def form_of(hint: Any, depth: int = 0) -> Schema | None:
+    origin, arguments = get_origin(hint), get_args(hint)
+    cls = origin or hint
+    if hint is None or depth > _DEEPEST:
+        return None
+    if origin is Annotated:
+        return form_of(arguments[0], depth)
+    if origin is Literal:
+        return {"enum": [each for each in arguments if type(each) in _SIMPLE_TYPES]}
+    if origin in (Union, UnionType):
+        return {"anyOf": [form_of(each, depth + 1) or {} for each in arguments]}
+    if not isinstance(cls, type):
+        return None
+    if cls in _SIMPLE_TYPES:
+        return {"type": _SIMPLE_TYPES[cls]}
+    if issubclass(cls, Enum):
+        return form_of(Literal[tuple(member.value for member in cls)], depth)
+    if fields := _fields_of(cls, depth):
+        return {"type": "object", "properties": fields}
+    if issubclass(cls, abc.Mapping):
+        return {"type": "object"}
+    if issubclass(cls, (abc.Sequence, abc.Set)):
+        return {"type": "array", "items": (arguments and form_of(arguments[0], depth + 1)) or {}}
+    return None
+
+
+def _fields_of(cls: Any, depth: int) -> dict[str, Schema]:
+    try:
+        hints = field_hints(cls)
+    except (NameError, TypeError):
+        # A nested class whose hints cannot be resolved is still typed in as JSON.
+        return {}
+    declared = getattr(cls, "model_fields", None) or getattr(cls, "__dataclass_fields__", {})
+    fields = {}
+    for name, hint in hints.items():
+        fields[name] = form = form_of(hint, depth + 1) or {}
+        field = declared.get(name)
+        if field and type(field.default) in _SIMPLE_TYPES:
+            form["default"] = field.default
+        is_dataclass_field = isinstance(field, dataclasses.Field)
+        if description := field and (field.metadata.get("description") if is_dataclass_field else field.description):
+            form["description"] = str(description)
+    return fields

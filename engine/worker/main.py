@@ -1,0 +1,100 @@
+"""A worker's life: load one graph, then carry out requests until the runner goes.
+
+The user's code runs on the main thread, where signals and their module's SQLite connections work. Another thread
+listens, so that Pause and Stop are heard during a run.
+"""
+
+from __future__ import annotations
+
+import os
+import platform
+from collections.abc import Awaitable, Iterator
+from functools import cache
+from hashlib import sha256
+from pathlib import Path
+from queue import SimpleQueue
+from threading import Thread
+from typing import Any
+
+from ..constants import START
+from .debugger import Debugger
+from .describe import shape_of
+from .failures import describe_failure
+from .forms import form_of, state_form
+from .host import Host
+from .line import Line, leave
+from .loader import Found, Loader
+from .output import Output
+from .protocol import EditState, Load, Loaded, LoadFailed, Pause, Proceed, Request, SetBreakpoints, StartRun, Stop
+
+
+def main() -> None:
+    line = Line()
+    requests = line.requests()
+    load = next(requests, None)
+    if not isinstance(load, Load):
+        leave()
+    os.chdir(load.root)
+    output = Output(line.send)
+    output.install()
+    debugger = Debugger(line.send, output, Path(load.root))
+    jobs: SimpleQueue[StartRun | EditState] = SimpleQueue()
+    Thread(target=_listen, args=(requests, debugger, jobs), daemon=True).start()
+
+    loader = Loader(load, _wait_for)
+    try:
+        found = loader.load()
+        host = Host(found.graph, load.history, debugger, _wait_for)
+        loaded = _describe(found, loader)
+    except BaseException as error:
+        output.flush()
+        line.send(LoadFailed(describe_failure(error, loader.root), tuple(loader.sources)))
+        leave()
+    output.take(None)
+    line.send(loaded)
+    while True:
+        ended = host.carry_out(jobs.get())
+        output.take(None)
+        debugger.send_now(ended)
+
+
+def _listen(requests: Iterator[Request], debugger: Debugger, jobs: SimpleQueue[StartRun | EditState]) -> None:
+    for request in requests:
+        match request:
+            case StartRun() | EditState():
+                # Here, not on the main thread, so that a Stop which follows at once is not forgotten.
+                debugger.begin(request.pace if isinstance(request, StartRun) else "continue")
+                jobs.put(request)
+            case SetBreakpoints(nodes):
+                debugger.set_breakpoints(nodes)
+            case Proceed(pace):
+                debugger.proceed(pace)
+            case Pause():
+                debugger.pause()
+            case Stop():
+                debugger.stop()
+    leave()
+
+
+def _describe(found: Found, loader: Loader) -> Loaded:
+    graph, sources = found.graph, loader.sources
+    version = sha256(b"\0".join(sources[file] for file in sorted(sources))).hexdigest()[:12]
+    program, whole_state = graph.program, graph.nodes[START].view
+    forms = state_form(program, program.input), state_form(program, whole_state), form_of(graph.context_schema)
+    return Loaded(
+        found.name, found.siblings, shape_of(graph), *forms, tuple(sources), version, platform.python_version()
+    )
+
+
+@cache
+def _event_loop() -> Any:
+    """One for the worker's life, because async clients stay bound to the loop on which they were first used."""
+    import asyncio
+
+    loop = asyncio.new_event_loop()
+    asyncio.set_event_loop(loop)
+    return loop
+
+
+def _wait_for(awaitable: Awaitable[Any]) -> Any:
+    return _event_loop().run_until_complete(awaitable)

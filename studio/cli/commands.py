@@ -1,0 +1,111 @@
+"""The commands and their options."""
+
+import io
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from studio.errors import StepgraphError, WrongCall
+
+app = typer.Typer(
+    help="Edit, run and debug LangGraph projects. With a PROJECT and no command, or with neither, the window opens.",
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+ProjectPath = Annotated[Path, typer.Argument(metavar="PROJECT", help="A folder, a langgraph.json or a .py file.")]
+GraphName = Annotated[str | None, typer.Option("--graph", metavar="NAME", help="Which graph, where there are several.")]
+Python = Annotated[Path | None, typer.Option(metavar="PATH", help="The interpreter that runs the project.")]
+ThreadId = Annotated[str | None, typer.Option("--thread", metavar="ID", help="The thread.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON value and nothing else.")]
+
+
+@app.command("open")
+def open_window(
+    project: Annotated[Path | None, typer.Argument(metavar="[PROJECT]")] = None,
+    graph: GraphName = None,
+    python: Python = None,
+) -> None:
+    """Open the window. The word `open` may be left out."""
+    from studio.cli.window import open_window
+
+    raise typer.Exit(open_window(project, graph, python))
+
+
+@app.command()
+def run(
+    project: ProjectPath,
+    thread: ThreadId = None,
+    input: Annotated[str | None, typer.Option(metavar="JSON", help="The graph's input.")] = None,
+    resume: Annotated[
+        str | None, typer.Option(metavar="JSON", help='An answer, or {"ID": answer} for several.')
+    ] = None,
+    start: Annotated[str | None, typer.Option("--from", metavar="CHECKPOINT", help="Start a branch here.")] = None,
+    edit: Annotated[str | None, typer.Option("--set", metavar="JSON", help="Set these state keys first.")] = None,
+    graph: GraphName = None,
+    python: Python = None,
+    as_json: AsJson = False,
+) -> None:
+    """Run a graph, or continue a thread."""
+    from studio.cli.run import RunOptions, run_thread
+    from studio.project.project import find_project
+
+    options = RunOptions.parse(thread, input, resume, start, edit)
+    raise typer.Exit(run_thread(find_project(project, python), graph, options, as_json))
+
+
+@app.command()
+def history(
+    project: ProjectPath,
+    thread: ThreadId = None,
+    graph: GraphName = None,
+    python: Python = None,
+    as_json: AsJson = False,
+) -> None:
+    """List threads, or one thread's checkpoints on all branches."""
+    from studio.cli.history import print_history
+    from studio.project.project import find_project
+
+    print_history(find_project(project, python), graph, thread, as_json)
+
+
+@app.command()
+def export(
+    project: ProjectPath,
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="A .svg, .png, .dot, .mmd or .json.")],
+    graph: GraphName = None,
+    python: Python = None,
+) -> None:
+    """Save the graph as a picture or as data."""
+    from studio.cli.export import export_project
+    from studio.project.project import find_project
+
+    export_project(find_project(project, python), graph, output)
+
+
+@app.command("python")
+def python_command() -> None:
+    """Run Python, with langgraph imports served by the engine."""
+
+
+def dispatch(arguments: list[str]) -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    if arguments == ["--version"]:
+        from importlib.metadata import version
+
+        print(f"stepgraph {version('stepgraph')}")
+        return
+    if not arguments or arguments[0] not in ("open", "run", "history", "export", "--help"):
+        arguments = ["open", *arguments]
+    from engine.errors import HistoryError
+
+    try:
+        app(arguments, prog_name="stepgraph")
+    except (StepgraphError, HistoryError) as error:
+        print(error, file=sys.stderr)
+        sys.exit(2 if isinstance(error, WrongCall) else 1)

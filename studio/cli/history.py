@@ -1,0 +1,78 @@
+"""`stepgraph history`. It reads the history file alone, and runs none of the project's code."""
+
+import json
+from collections.abc import Sequence
+from contextlib import closing
+from datetime import datetime
+
+from studio.errors import StepgraphError
+from studio.project.project import Project
+from studio.runner.catalogue import Catalogue, ThreadSummary
+from studio.runner.tasks import names_of
+from studio.runner.thread import Step, Thread
+from studio.values.plain import plain
+from studio.values.preview import preview
+
+
+def print_history(project: Project, graph: str | None, thread_id: str | None, as_json: bool) -> None:
+    if graph and project.has_manifest:
+        project.entry(graph)
+    with closing(Catalogue(project.history_file)) as catalogue:
+        if thread_id is None:
+            _print_threads(catalogue.threads(graph)[::-1], as_json)
+            return
+        thread = Thread(catalogue.history, thread_id)
+        if thread.latest is None:
+            raise StepgraphError(f"{project.title} has no thread {thread_id!r}. Leave out --thread to list them.")
+        (_print_steps_as_json if as_json else _print_steps)(thread, thread.scopes[""])
+
+
+def _print_threads(threads: Sequence[ThreadSummary], as_json: bool) -> None:
+    rows = [
+        {
+            "thread": each.id,
+            "graph": each.graph,
+            "status": each.status,
+            "updated": datetime.fromtimestamp(each.updated).astimezone().isoformat(timespec="seconds"),
+            "title": each.title,
+        }
+        for each in threads
+    ]
+    if as_json:
+        print(json.dumps(rows))
+    elif rows:
+        _print_table(list(rows[0]), [list(row.values()) for row in rows])
+    else:
+        print("There are no threads yet. `stepgraph run` starts one.")
+
+
+def _print_steps_as_json(thread: Thread, steps: Sequence[Step]) -> None:
+    # One at a time: together, a long chat's states are far larger than its history file.
+    for index, step in enumerate(steps):
+        record = {
+            "checkpoint": step.id,
+            "parent": step.checkpoint.parent,
+            "step": step.checkpoint.step,
+            "next": [route.target for route in step.next],
+            "values": plain(thread.whole_state(step)),
+        }
+        print("," if index else "[", json.dumps(record), sep="", end="")
+    print("]")
+
+
+def _print_steps(thread: Thread, steps: Sequence[Step]) -> None:
+    rows, previous = [], None
+    for step in steps:
+        branch = f"from {step.parent.id}" if step.parent and step.parent is not previous else ""
+        next_nodes = names_of([(route.target,) for route in step.next])
+        values = preview(thread.whole_state(step), 70)
+        rows.append([step.id, str(step.checkpoint.step), step.checkpoint.source, next_nodes, values, branch])
+        previous = step
+    _print_table(["checkpoint", "step", "source", "next", "values", ""], rows)
+
+
+def _print_table(headings: list[str], rows: list[list[str]]) -> None:
+    table = [[heading.upper() for heading in headings], *rows]
+    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+    for row in table:
+        print("  ".join(map(str.ljust, row, widths)).rstrip())

@@ -1,0 +1,136 @@
+"""`stepgraph run`."""
+
+import json
+import sys
+from contextlib import closing
+from dataclasses import dataclass
+from typing import Any, Self, TextIO
+
+from engine.worker.protocol import EditState, RunEnded, StartRun
+from studio.cli.loading import loaded_runner, wait_for
+from studio.errors import StepgraphError, WrongCall
+from studio.project.project import Project
+from studio.runner.catalogue import Catalogue
+from studio.runner.failures import report_of
+from studio.runner.runner import Runner, new_thread_id
+from studio.runner.tasks import names_of, open_questions, pending_at_any_depth
+from studio.runner.thread import Thread
+from studio.values.plain import plain
+
+
+@dataclass(frozen=True)
+class RunOptions:
+    """Each JSON value is in a list, which is empty where the option was not given: `null` is a value too."""
+
+    thread: str | None
+    input: list[Any]
+    resume: list[Any]
+    checkpoint: str | None
+    edit: list[Any]
+
+    @classmethod
+    def parse(
+        cls, thread: str | None, input: str | None, resume: str | None, start: str | None, edit: str | None
+    ) -> Self:
+        options = cls(thread, _parse("--input", input), _parse("--resume", resume), start, _parse("--set", edit))
+        if options.input and options.resume:
+            raise WrongCall("--input starts a run and --resume answers one. Give one or the other.")
+        if options.resume and not (thread or start):
+            raise WrongCall("--resume answers a waiting thread. Name it with --thread.")
+        if options.edit and not isinstance(options.edit[0], dict):
+            raise WrongCall("--set takes a JSON object of state keys, as in '{\"count\": 3}'.")
+        return options
+
+
+def run_thread(project: Project, graph: str | None, options: RunOptions, as_json: bool) -> int:
+    printed = sys.stderr if as_json else sys.stdout
+    thread, graph = _choose_thread(project, graph, options)
+    try:
+        with loaded_runner(project, graph, printed) as (runner, _):
+            if (known := runner.catalogue.thread(thread)) and known.graph != runner.graph:
+                raise WrongCall(f"The thread {thread!r} belongs to the graph {known.graph!r}, not {runner.graph!r}.")
+            ended = _carry_out(runner, thread, options, printed)
+            report = _report(Thread(runner.catalogue.history, thread), ended)
+    except WrongCall:
+        raise
+    except StepgraphError as error:
+        if as_json:
+            print(
+                json.dumps({"thread": thread, "status": "failed", "values": {}, "interrupts": [], "error": str(error)})
+            )
+        raise
+    if ended.failure:
+        print(report_of(ended.failure, project, with_traceback=True), file=sys.stderr)
+        report["error"] = report_of(ended.failure, project, with_traceback=False)
+    next_nodes = report.pop("next")
+    print(json.dumps(report) if as_json else _for_people(report, next_nodes))
+    return 1 if ended.failure else 0
+
+
+def _choose_thread(project: Project, graph: str | None, options: RunOptions) -> tuple[str, str | None]:
+    """The thread, and the graph that it belongs to if that was not given."""
+    with closing(Catalogue(project.history_file)) as catalogue:
+        thread = options.thread
+        if options.checkpoint:
+            holder = catalogue.thread_holding(options.checkpoint)
+            if holder is None or thread not in (None, holder):
+                where = f"The thread {thread!r} has" if thread else "There is"
+                raise StepgraphError(f"{where} no checkpoint {options.checkpoint!r}. `stepgraph history` lists them.")
+            thread = holder
+        known = catalogue.thread(thread) if thread else None
+    if options.resume and known is None:
+        raise StepgraphError(f"There is no thread {thread!r} to answer. `stepgraph history` lists the threads.")
+    return thread or new_thread_id(), graph or (known.graph if known else None)
+
+
+def _carry_out(runner: Runner, thread_id: str, options: RunOptions, printed: TextIO) -> RunEnded:
+    thread = Thread(runner.catalogue.history, thread_id) if options.checkpoint or options.edit else None
+    start = thread.steps[options.checkpoint] if thread and options.checkpoint else None
+    is_new = runner.catalogue.history.find(thread_id, "") is None
+    if thread and options.edit:
+        runner.submit(EditState(thread_id, options.edit[0], start and start.id, start.ns if start else ""))
+        if (edited := wait_for(runner, RunEnded, printed)).failure:
+            return edited
+        ns, is_new = start.ns if start else "", False
+        start = [step for step in thread.refresh() if step.ns == ns][-1]
+    input = options.input or ([{}] if is_new else [])
+    runner.submit(StartRun(thread_id, input, options.resume, start and start.id, start.ns if start else ""))
+    return wait_for(runner, RunEnded, printed)
+
+
+def _report(thread: Thread, ended: RunEnded) -> dict[str, Any]:
+    step = thread.latest
+    tasks = list(pending_at_any_depth(thread, step)) if step else []
+    return {
+        "thread": thread.id,
+        "status": "failed" if ended.failure else "waiting" if tasks else "done",
+        "values": plain(thread.whole_state(step)) if step else {},
+        "interrupts": [{"id": each.id, "value": plain(each.value)} for _, each in open_questions(tasks)],
+        "next": names_of([task.path for task in tasks if task.status != "ran"]),
+    }
+
+
+def _for_people(report: dict[str, Any], next_nodes: str) -> str:
+    thread, lines = report["thread"], [json.dumps(report["values"], indent=2, ensure_ascii=False)]
+    lines += [
+        f"Question {each['id']}: {json.dumps(each['value'], ensure_ascii=False)}" for each in report["interrupts"]
+    ]
+    if report["status"] != "waiting":
+        lines.append(f"Thread {thread}: {report['status']}.")
+    elif report["interrupts"]:
+        lines.append(f"Waiting in {next_nodes}. Answer with --thread {thread} --resume JSON")
+    else:
+        lines.append(f"Waiting before {next_nodes}. Continue with --thread {thread}")
+    return "\n".join(lines)
+
+
+def _parse(option: str, text: str | None) -> list[Any]:
+    try:
+        return [] if text is None else [json.loads(text.removeprefix("\ufeff"))]
+    except json.JSONDecodeError as error:
+        hint = " Text needs double quotes inside the shell's own: '\"yes\"'." if error.pos == 0 else ""
+        raise WrongCall(
+            f"{option} is not JSON. {error.msg} at line {error.lineno}, column {error.colno}.{hint}"
+        ) from None
+    except (RecursionError, ValueError) as error:
+        raise WrongCall(f"{option} cannot be read: {error}.") from None

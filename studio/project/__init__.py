@@ -1,0 +1,1 @@
+"""A project on disk: its graphs, its interpreter, and what is remembered about it."""

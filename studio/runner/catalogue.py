@@ -1,0 +1,141 @@
+"""A project's threads and runs, kept in its history file beside the checkpoints."""
+
+import json
+import time
+from bisect import bisect
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from hashlib import sha256
+from pathlib import Path
+from typing import Literal
+
+from engine.checkpoint.history import History, connect
+from engine.checkpoint.records import new_checkpoint_id
+from engine.errors import HistoryError
+from engine.worker.protocol import Failure
+from engine.worker.shape import GraphShape
+from studio.errors import StepgraphError
+from studio.runner.worker import adapter_for
+
+Status = Literal["running", "done", "waiting", "stopped", "failed", "edited"]
+
+_FORMAT_VERSION = 1
+_SCHEMA = (
+    "CREATE TABLE IF NOT EXISTS studio_format (version INTEGER PRIMARY KEY)",
+    f"INSERT INTO studio_format SELECT {_FORMAT_VERSION} WHERE NOT EXISTS (SELECT 1 FROM studio_format)",
+    "CREATE TABLE IF NOT EXISTS studio_threads (id TEXT PRIMARY KEY, graph TEXT NOT NULL, title TEXT NOT NULL)",
+    "CREATE TABLE IF NOT EXISTS studio_shapes (digest TEXT PRIMARY KEY, shape TEXT NOT NULL)",
+    """CREATE TABLE IF NOT EXISTS studio_runs (
+        thread TEXT NOT NULL, id TEXT NOT NULL, shape TEXT NOT NULL, code_version TEXT NOT NULL,
+        status TEXT NOT NULL, failure TEXT, updated REAL NOT NULL, PRIMARY KEY (thread, id))""",
+)
+_THREADS = """
+    SELECT thread.id, graph, title, status, failure, updated FROM studio_threads thread
+    JOIN studio_runs run ON run.thread = thread.id
+    AND run.id = (SELECT max(id) FROM studio_runs WHERE studio_runs.thread = thread.id)"""
+
+
+@dataclass(frozen=True)
+class ThreadSummary:
+    """A thread, as its last run left it."""
+
+    id: str
+    graph: str
+    title: str
+    status: Status
+    failure: Failure | None
+    updated: float
+
+
+@dataclass(frozen=True)
+class RunRecord:
+    id: str
+    """Sorts just before the checkpoints that the run made."""
+    shape: str
+    code_version: str
+    status: Status
+    failure: Failure | None
+
+
+class Catalogue:
+    def __init__(self, file: Path) -> None:
+        connection = None
+        try:
+            self.history = History(connection := connect(file))
+            if not self.history.query("SELECT 1 FROM sqlite_master WHERE name = 'studio_format'"):
+                self.history.write((statement, ()) for statement in _SCHEMA)
+            if self.history.query("SELECT max(version) FROM studio_format") != [(_FORMAT_VERSION,)]:
+                raise HistoryError("A newer Stepgraph wrote this history. Upgrade to open it.")
+        except HistoryError as error:
+            if connection:
+                connection.close()
+            raise StepgraphError(f"{file}: {error}") from error
+
+    def close(self) -> None:
+        self.history.connection.close()
+
+    def threads(self, graph: str | None = None) -> list[ThreadSummary]:
+        """Newest first."""
+        rows = self.history.query(f"{_THREADS} WHERE ? IN (graph, '') ORDER BY run.id DESC", graph or "")
+        return [_summary(*row) for row in rows]
+
+    def thread(self, thread: str) -> ThreadSummary | None:
+        rows = self.history.query(f"{_THREADS} WHERE thread.id = ?", thread)
+        return _summary(*rows[0]) if rows else None
+
+    def thread_holding(self, checkpoint: str) -> str | None:
+        rows = self.history.query("SELECT thread FROM stepgraph_checkpoints WHERE id = ? LIMIT 1", checkpoint)
+        return rows[0][0] if rows else None
+
+    def runs(self, thread: str) -> list[RunRecord]:
+        statement = "SELECT id, shape, code_version, status, failure FROM studio_runs WHERE thread = ? ORDER BY id"
+        return [RunRecord(*row[:4], _failure(row[4])) for row in self.history.query(statement, thread)]  # type: ignore[call-arg]
+
+    def shape(self, digest: str) -> GraphShape:
+        [(text,)] = self.history.query("SELECT shape FROM studio_shapes WHERE digest = ?", digest)
+        shape: GraphShape = adapter_for(GraphShape).validate_python(json.loads(text))
+        return shape
+
+    def begin_run(self, thread: str, graph: str, title: str, shape: GraphShape, code_version: str) -> str:
+        text = json.dumps(asdict(shape))
+        digest = sha256(text.encode()).hexdigest()[:16]
+        latest = self.history.find(thread, "")
+        run = new_checkpoint_id(latest.checkpoint.id if latest else None)
+        self.history.write(
+            [
+                ("INSERT OR IGNORE INTO studio_threads VALUES (?, ?, ?)", (thread, graph, title)),
+                ("INSERT OR IGNORE INTO studio_shapes VALUES (?, ?)", (digest, text)),
+                (
+                    "INSERT INTO studio_runs VALUES (?, ?, ?, ?, 'running', NULL, ?)",
+                    (thread, run, digest, code_version, time.time()),
+                ),
+            ]
+        )
+        return run
+
+    def end_run(self, thread: str, run: str, status: Status, failure: Failure | None) -> None:
+        statement = "UPDATE studio_runs SET status = ?, failure = ?, updated = ? WHERE thread = ? AND id = ?"
+        self.history.write([(statement, (status, failure and json.dumps(asdict(failure)), time.time(), thread, run))])
+
+    def drop_run(self, thread: str, run: str) -> None:
+        """Forgets a request that was refused before it changed anything, and its thread if that was new."""
+        is_empty = "NOT EXISTS (SELECT 1 FROM studio_runs WHERE thread = studio_threads.id)"
+        self.history.write(
+            [
+                ("DELETE FROM studio_runs WHERE thread = ? AND id = ?", (thread, run)),
+                (f"DELETE FROM studio_threads WHERE id = ? AND {is_empty}", (thread,)),
+            ]
+        )
+
+
+def run_that_made(runs: Sequence[RunRecord], checkpoint: str) -> RunRecord | None:
+    index = bisect(runs, checkpoint, key=lambda run: run.id)
+    return runs[index - 1] if index else None
+
+
+def _summary(id: str, graph: str, title: str, status: Status, failure: str | None, updated: float) -> ThreadSummary:
+    return ThreadSummary(id, graph, title, status, _failure(failure), updated)
+
+
+def _failure(text: str | None) -> Failure | None:
+    return adapter_for(Failure).validate_python(json.loads(text)) if text else None

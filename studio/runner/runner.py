@@ -1,0 +1,224 @@
+"""Keeps a worker loaded with one graph, and takes it through one run at a time.
+
+Events arrive on other threads and wait in a queue. A front calls `poll` when it is woken, or `wait` if it has nothing
+else to do, and so all of the runner's state changes on the front's own thread.
+"""
+
+import uuid
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass, replace
+from queue import SimpleQueue
+from threading import Timer
+
+from engine.checkpoint.records import due
+from engine.worker.protocol import (
+    EditState,
+    Event,
+    Failure,
+    Load,
+    Loaded,
+    LoadFailed,
+    Pace,
+    Pause,
+    Proceed,
+    Progressed,
+    RunEnded,
+    RunPaused,
+    SetBreakpoints,
+    StartRun,
+    Stop,
+)
+from engine.worker.shape import NodePath
+from studio.errors import StepgraphError
+from studio.project.project import Project
+from studio.runner.catalogue import Catalogue
+from studio.runner.titles import title_for
+from studio.runner.worker import Exited, Worker
+from studio.source.routes import with_inferred_edges
+
+Job = StartRun | EditState
+
+_SECONDS_TO_STOP = 0.4
+
+
+@dataclass
+class LiveRun:
+    job: Job
+    id: str
+    running: tuple[NodePath, ...] = ()
+    paused: RunPaused | None = None
+    deadline: Timer | None = None
+    """Set once Stop has been asked for."""
+
+
+def new_thread_id() -> str:
+    return str(uuid.uuid4())
+
+
+class Runner:
+    def __init__(self, project: Project, graph: str | None, wake: Callable[[], None] = lambda: None) -> None:
+        self.project, self.graph = project, graph
+        self.catalogue = Catalogue(project.history_file)
+        self.loaded: Loaded | None = None
+        """The last graph that loaded. It stays when a later load fails."""
+        self.load_failed: LoadFailed | None = None
+        self.is_loading = False
+        self.live: LiveRun | None = None
+        self._wake = wake
+        self._events: SimpleQueue[tuple[Worker | None, Event | Exited]] = SimpleQueue()
+        self._worker: Worker | None = None
+        self._next_job: Job | None = None
+        self._reload_wanted = False
+        self._breakpoints = SetBreakpoints([])
+
+    @property
+    def is_busy(self) -> bool:
+        """A job is running, or is about to. A paused run does not count."""
+        return bool(self._next_job or (self.live and not self.live.paused))
+
+    def load(self) -> None:
+        """Loads the code as it is now, in a fresh worker. A run that is under way finishes on the old code first."""
+        if self.live:
+            self._reload_wanted = True
+            if self.live.paused:
+                self.stop()
+            return
+        self._dismiss_worker()
+        self.is_loading, self._reload_wanted = True, False
+        project = self.project
+        try:
+            entry, paths = project.entry(self.graph), [str(path) for path in project.import_paths()]
+            self._worker = Worker(project.python(), project.variables(), self._receive)
+        except StepgraphError as error:
+            self._receive(None, LoadFailed(Failure(str(error))))
+            return
+        self._worker.send(Load(str(project.root), paths, entry.source, entry.name, str(project.history_file)))
+        self._worker.send(self._breakpoints)
+
+    def submit(self, job: Job) -> None:
+        """Starts the job as soon as it can. A paused run gives way to it, and stays in history to be continued."""
+        if self.live:
+            self.stop()
+        elif self._worker is None and not self.is_loading:
+            self.load()
+        self._next_job = job
+        self._start_next()
+
+    def proceed(self, pace: Pace) -> None:
+        if self._worker and self.live and self.live.paused:
+            self.live.paused = None
+            self._worker.send(Proceed(pace))
+
+    def pause(self) -> None:
+        if self._worker and self.live:
+            self._worker.send(Pause())
+
+    def stop(self) -> None:
+        """Always works: a worker that does not come to the end of its step in time is killed."""
+        self._next_job = None
+        if self._worker and self.live and not self.live.deadline:
+            self._worker.send(Stop())
+            self.live.paused, self.live.deadline = None, Timer(_SECONDS_TO_STOP, self._worker.kill)
+            self.live.deadline.start()
+
+    def set_breakpoints(self, nodes: Collection[NodePath]) -> None:
+        self._breakpoints = SetBreakpoints([list(path) for path in nodes])
+        if self._worker:
+            self._worker.send(self._breakpoints)
+
+    def close(self) -> None:
+        worker, self._wake = self._worker, lambda: None
+        self._dismiss_worker()
+        if worker:
+            worker.join()
+        try:
+            if self.live:
+                self._finish(RunEnded("stopped"))
+        finally:
+            self.catalogue.close()
+
+    def poll(self) -> Iterator[Event]:
+        """The events that have arrived. The runner's state is up to date with each as it is given."""
+        for _ in range(self._events.qsize()):
+            if event := self._take():
+                yield event
+
+    def wait(self) -> Event:
+        while not (event := self._take()):
+            pass
+        return event
+
+    def _receive(self, worker: Worker | None, event: Event | Exited) -> None:
+        if isinstance(event, Loaded):
+            event = replace(event, shape=with_inferred_edges(event.shape))
+        self._events.put((worker, event))
+        self._wake()
+
+    def _take(self) -> Event | None:
+        worker, event = self._events.get()
+        if worker is not self._worker:
+            return None
+        if isinstance(event, Exited):
+            self._worker = None
+            if not (self.live or self.is_loading):
+                return None
+            event = self._explain_exit(event)
+        match event:
+            case Loaded():
+                self.loaded, self.load_failed, self.is_loading = event, None, False
+                self.graph = self.graph or event.name
+            case LoadFailed():
+                self.load_failed, self.is_loading, self._next_job = event, False, None
+                self._dismiss_worker()
+            case Progressed() if self.live:
+                self.live.running = event.running
+            case RunPaused() if self.live and not self.live.deadline:
+                self.live.paused, self.live.running = event, ()
+                if self._reload_wanted:
+                    self.stop()
+            case RunEnded():
+                self._finish(event)
+                if self._reload_wanted or (self._worker is None and self._next_job):
+                    self.load()
+        self._start_next()
+        return event
+
+    def _start_next(self) -> None:
+        job = self._next_job
+        if job and self._worker and self.loaded and self.graph and not (self.live or self.is_loading):
+            self._next_job = None
+            shape, version = self.loaded.shape, self.loaded.code_version
+            self.live = LiveRun(job, self.catalogue.begin_run(job.thread, self.graph, title_for(job), shape, version))
+            self._worker.send(job)
+
+    def _finish(self, ended: RunEnded) -> None:
+        live, self.live = self.live, None
+        assert live
+        if live.deadline:
+            live.deadline.cancel()
+        latest = self.catalogue.history.find(live.job.thread, "")
+        was_refused = ended.failure and not ended.failure.node and not live.running
+        if (was_refused or latest is None) and (latest is None or latest.checkpoint.id < live.id):
+            self.catalogue.drop_run(live.job.thread, live.id)
+        else:
+            self.catalogue.end_run(live.job.thread, live.id, ended.status, ended.failure)
+
+    def _explain_exit(self, exited: Exited) -> LoadFailed | RunEnded:
+        if self.live is None:
+            message = f"Python {exited.how} while it was loading the graph. {exited.last_words.strip()[-500:]}"
+            return LoadFailed(Failure(message.strip()))
+        if self.live.deadline:
+            return RunEnded("stopped")
+        # The worker may have died before it could say what was running. History knows what was due.
+        latest = self.catalogue.history.find(self.live.job.thread, "")
+        suspects = [(route.target,) for route in due(latest.checkpoint.routes)] if latest else []
+        running = [path for path in self.live.running if path[:1] in suspects] or suspects
+        node = max(running, key=len, default=())
+        shape = self.loaded.shape.node_at(node) if self.loaded and node else None
+        message = f"Python {exited.how}. The steps before this one are saved."
+        return RunEnded("failed", Failure(message, shape and (shape.defined_at or shape.declared_at), "", node))
+
+    def _dismiss_worker(self) -> None:
+        if self._worker:
+            self._worker.kill()
+            self._worker = None

@@ -1,0 +1,146 @@
+"""A thread as the window and the command line read it: straight from history, with no worker and no user code."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from engine.checkpoint.history import Halt, History
+from engine.checkpoint.records import Checkpoint, Route, Tree, due
+from engine.checkpoint.rows import Row
+from engine.checkpoint.states import States
+from engine.worker.shape import NodePath
+
+ROOT = "__root__"
+
+
+@dataclass(eq=False)
+class Step:
+    """A checkpoint, in its place in the tree."""
+
+    row: Row
+    parent: "Step | None"
+    outer: "Step | None"
+    """For a step of a subgraph: the enclosing graph's step, whose task called it."""
+    path: NodePath
+    """The subgraph nodes that it lies within."""
+    number: int
+    """Its distance from the start. A checkpoint that only holds a run's input is not counted."""
+    children: "list[Step]" = field(default_factory=list)
+
+    @property
+    def checkpoint(self) -> Checkpoint:
+        return self.row.checkpoint
+
+    @property
+    def id(self) -> str:
+        return self.row.checkpoint.id
+
+    @property
+    def ns(self) -> str:
+        return self.row.ns
+
+    @property
+    def is_input(self) -> bool:
+        return self.row.checkpoint.source == "input"
+
+    @property
+    def next(self) -> Sequence[Route]:
+        return due(self.row.checkpoint.routes)
+
+    @property
+    def outcome(self) -> "Step | None":
+        """The checkpoint that this one's tasks made, once they have all finished."""
+        return next((child for child in self.children if child.checkpoint.source == "loop"), None)
+
+    @property
+    def outermost(self) -> "Step":
+        return self.outer.outermost if self.outer else self
+
+    def lineage(self) -> "Iterator[Step]":
+        """This step and its ancestors, newest first."""
+        step: Step | None = self
+        while step:
+            yield step
+            step = step.parent
+
+    def tip(self) -> "Step":
+        """The end of the branch that this step is on."""
+        step = self
+        while step.children:
+            step = step.children[0]
+        return step
+
+
+class Thread:
+    def __init__(self, history: History, id: str) -> None:
+        self.id, self._history = id, history
+        self._states = States(history, id)
+        self._serial = 0
+        self._halts: dict[str, Halt] = {}
+        self._calls: dict[str, dict[str, list[Step]]] = {}
+        self.steps: dict[str, Step] = {}
+        self.scopes: dict[str, list[Step]] = {"": []}
+        """The steps of each namespace, oldest first."""
+        self.refresh()
+
+    @property
+    def latest(self) -> Step | None:
+        return self.scopes[""][-1] if self.scopes[""] else None
+
+    def refresh(self) -> list[Step]:
+        """Reads what has been saved since, and returns the new steps."""
+        rows, self._serial = self._history.rows_since(self.id, self._serial)
+        self._states.add(rows)
+        self._halts.clear()
+        return [self._add(row) for row in rows]
+
+    def values(self, step: Step) -> dict[str, Tree]:
+        """The state by key. A state whose schema is a plain `dict` has that dict's keys."""
+        values = self._states.at(step.row)
+        root = values.get(ROOT)
+        return root if isinstance(root, dict) and "$" not in root else values
+
+    def whole_state(self, step: Step) -> Any:
+        values = self._states.at(step.row)
+        return values.get(ROOT, values)
+
+    def stored_values(self, step: Step) -> dict[str, Tree]:
+        return self._states.at(step.row)
+
+    def halt(self, step: Step) -> Halt:
+        """How the tasks after a step stood when they stopped: as they stand now, or as they were when they asked."""
+        if step.id not in self._halts:
+            halts = self._history.halts(self.id, step.ns, step.id)
+            asking = [halt for halt in halts if any(each.waiting for each in halt.values())] if step.outcome else []
+            self._halts[step.id] = asking[0] if asking else halts[-1] if halts and not step.outcome else {}
+        return self._halts[step.id]
+
+    def inner_steps(self, step: Step, task: str, *, finished: bool) -> list[Step]:
+        """The last step of each subgraph that a task called: when it finished, or where it had come to before that."""
+        calls = self._calls.get(task)
+        if not calls:
+            return []
+        outcome = step.outcome
+        if finished and outcome:
+            ends = (next((each for each in reversed(steps) if each.id < outcome.id), None) for steps in calls.values())
+            return [end for end in ends if end]
+        progress = self.halt(step).get(task)
+        reached = {caller: self.steps.get(id) for caller, id in progress.subgraphs.items()} if progress else {}
+        for caller, steps in calls.items() if not outcome else ():
+            reached[caller] = next((each for each in reversed(steps) if each.outer is step), reached.get(caller))
+        return [end for end in reached.values() if end]
+
+    def _add(self, row: Row) -> Step:
+        checkpoint = row.checkpoint
+        parent = self.steps.get(checkpoint.parent or "")
+        outer = self.steps.get(next(reversed(list(checkpoint.parents.values())), ""))
+        caller = checkpoint.caller or row.ns
+        calls = [part.split(":") for part in caller.split("|") if ":" in part]
+        number = (parent.number if parent else -1) + (checkpoint.source != "input")
+        step = self.steps[checkpoint.id] = Step(row, parent, outer, tuple(node for node, _ in calls), number)
+        if parent:
+            parent.children.append(step)
+        if calls:
+            self._calls.setdefault(calls[-1][1], {}).setdefault(caller, []).append(step)
+        self.scopes.setdefault(row.ns, []).append(step)
+        return step

@@ -1,0 +1,134 @@
+"""One worker process, seen from outside."""
+
+import codecs
+import os
+import signal
+import subprocess
+import sys
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from queue import SimpleQueue
+from threading import Thread
+from typing import Any
+
+from pydantic import TypeAdapter
+
+from engine.worker import protocol
+from engine.worker.protocol import Event, Printed, Request, from_line, to_line
+from studio.errors import StepgraphError
+
+_BOOT = Path(protocol.__file__).with_name("boot.py")
+_LAST_WORDS = 4_000
+_MOST_RAW_OUTPUT = 1_000_000
+
+
+@dataclass(frozen=True)
+class Exited:
+    code: int
+    last_words: str
+    """The end of what it wrote to standard error."""
+
+    @property
+    def how(self) -> str:
+        if self.code < 0 and sys.platform != "win32":
+            return f"was ended by signal {-self.code} ({signal.strsignal(-self.code)})"
+        return f"exited with status {self.code}"
+
+
+@cache
+def adapter_for(record: Any) -> TypeAdapter[Any]:
+    return TypeAdapter(record)
+
+
+class Worker:
+    """`deliver` is called on the worker's own threads. Its last call is with `Exited`."""
+
+    def __init__(self, python: Path, variables: Mapping[str, str], deliver: Callable[["Worker", Event | Exited], None]):
+        self._deliver, self._last_words = deliver, ""
+        self._raw_output = 0
+        self._outbox: SimpleQueue[Request | None] = SimpleQueue()
+        try:
+            self._process = subprocess.Popen(
+                [python, "-u", "-X", "faulthandler", _BOOT],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                env={**os.environ, **variables, "PYTHONIOENCODING": "utf-8"},
+                # A group of its own, so that whatever a node starts can be ended with it.
+                start_new_session=sys.platform != "win32",
+                creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+            )
+        except (OSError, ValueError) as error:
+            raise StepgraphError(f"{python}: the interpreter cannot be started ({error}).") from error
+        self._readers = [Thread(target=read, daemon=True) for read in (self._read_events, self._read_output)]
+        self._watcher = Thread(target=self._watch, daemon=True)
+        for thread in (*self._readers, Thread(target=self._write, daemon=True), self._watcher):
+            thread.start()
+
+    @property
+    def pid(self) -> int:
+        return self._process.pid
+
+    def send(self, request: Request) -> None:
+        self._raw_output = 0
+        self._outbox.put(request)
+
+    def kill(self) -> None:
+        if self._process.returncode is None:
+            self._kill_group()
+
+    def join(self) -> None:
+        self._watcher.join()
+
+    def _kill_group(self) -> None:
+        if sys.platform == "win32":
+            command = ["taskkill", "/F", "/T", "/PID", str(self.pid)]
+            subprocess.run(command, capture_output=True, creationflags=subprocess.CREATE_NO_WINDOW, check=False)
+        else:
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(self.pid, signal.SIGKILL)
+
+    def _write(self) -> None:
+        # On a thread, because a worker that is stuck stops reading, and a full pipe would block the sender.
+        assert self._process.stdin
+        with suppress(OSError), self._process.stdin as pipe:
+            while request := self._outbox.get():
+                pipe.write(to_line(request))
+                pipe.flush()
+
+    def _read_events(self) -> None:
+        assert self._process.stdout
+        with self._process.stdout as pipe:
+            for line in pipe:
+                try:
+                    record, fields = from_line(line)
+                    event = adapter_for(record).validate_python(fields)
+                except (ValueError, TypeError, LookupError):
+                    # An interpreter's start-up files can print before the worker has taken the line over.
+                    event = Printed(line.decode(errors="replace"))
+                self._deliver(self, event)
+
+    def _read_output(self) -> None:
+        """What C libraries and child processes write, which no task can be named for."""
+        assert self._process.stderr
+        decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
+        with self._process.stderr as pipe:
+            while chunk := os.read(pipe.fileno(), 65_536):
+                text = decoder.decode(chunk)
+                self._last_words = (self._last_words + text)[-_LAST_WORDS:]
+                self._raw_output += len(text)
+                if self._raw_output < _MOST_RAW_OUTPUT:
+                    self._deliver(self, Printed(text))
+
+    def _watch(self) -> None:
+        code = self._process.wait()
+        if sys.platform != "win32":
+            self._kill_group()
+        self._outbox.put(None)
+        for reader in self._readers:
+            # A child that left the group may hold the pipes open for ever.
+            reader.join(timeout=1)
+        self._deliver(self, Exited(code, self._last_words))
