@@ -7,3 +7,4 @@ _ROOT = _PACKAGE / "_bundled" if (_PACKAGE / "_bundled").is_dir() else _PACKAGE.
 
 RESOURCES = _ROOT / "resources"
 EXAMPLES = _ROOT / "projects"
+ICON = RESOURCES / "icons" / "stepgraph.svg"

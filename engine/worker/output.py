@@ -67,5 +67,5 @@ class Output(io.TextIOBase):
             return ""
         with self._lock:
             self.flush()
-            written = self._written.pop(task and task.id, None)
+            written = self._written.pop(task.id if task else None, None)
         return written.getvalue() if written else ""

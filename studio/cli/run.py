@@ -14,7 +14,7 @@ from studio.runner.catalogue import Catalogue
 from studio.runner.failures import report_of
 from studio.runner.runner import Runner, new_thread_id
 from studio.runner.tasks import names_of, open_questions, pending_at_any_depth
-from studio.runner.thread import Thread
+from studio.runner.thread import Step, Thread
 from studio.values.plain import plain
 
 
@@ -88,14 +88,18 @@ def _carry_out(runner: Runner, thread_id: str, options: RunOptions, printed: Tex
     start = thread.steps[options.checkpoint] if thread and options.checkpoint else None
     is_new = runner.catalogue.history.find(thread_id, "") is None
     if thread and options.edit:
-        runner.submit(EditState(thread_id, options.edit[0], start and start.id, start.ns if start else ""))
+        runner.submit(EditState(thread_id, options.edit[0], *_address_of(start)))
         if (edited := wait_for(runner, RunEnded, printed)).failure:
             return edited
         ns, is_new = start.ns if start else "", False
         start = [step for step in thread.refresh() if step.ns == ns][-1]
     input = options.input or ([{}] if is_new else [])
-    runner.submit(StartRun(thread_id, input, options.resume, start and start.id, start.ns if start else ""))
+    runner.submit(StartRun(thread_id, input, options.resume, *_address_of(start)))
     return wait_for(runner, RunEnded, printed)
+
+
+def _address_of(step: Step | None) -> tuple[str | None, str]:
+    return (step.id, step.ns) if step else (None, "")
 
 
 def _report(thread: Thread, ended: RunEnded) -> dict[str, Any]:

@@ -28,6 +28,6 @@ def data_folder(project: Path) -> Path:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     except OSError as error:
         raise StepgraphError(
-            f"{folder}: history cannot be kept here ({error.strerror}). Set {_OVERRIDE} to a folder that can be written."
+            f"{folder}: history cannot be kept here ({error.strerror}). Set {_OVERRIDE} to a writable folder."
         ) from error
     return folder

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from hashlib import sha256
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from engine.checkpoint.history import History, connect
 from engine.checkpoint.records import new_checkpoint_id
@@ -23,16 +23,21 @@ _FORMAT_VERSION = 1
 _SCHEMA = (
     "CREATE TABLE IF NOT EXISTS studio_format (version INTEGER PRIMARY KEY)",
     f"INSERT INTO studio_format SELECT {_FORMAT_VERSION} WHERE NOT EXISTS (SELECT 1 FROM studio_format)",
-    "CREATE TABLE IF NOT EXISTS studio_threads (id TEXT PRIMARY KEY, graph TEXT NOT NULL, title TEXT NOT NULL)",
+    "CREATE TABLE IF NOT EXISTS studio_threads (id TEXT PRIMARY KEY, graph TEXT, title TEXT, branches INTEGER)",
     "CREATE TABLE IF NOT EXISTS studio_shapes (digest TEXT PRIMARY KEY, shape TEXT NOT NULL)",
     """CREATE TABLE IF NOT EXISTS studio_runs (
         thread TEXT NOT NULL, id TEXT NOT NULL, shape TEXT NOT NULL, code_version TEXT NOT NULL,
         status TEXT NOT NULL, failure TEXT, updated REAL NOT NULL, PRIMARY KEY (thread, id))""",
 )
 _THREADS = """
-    SELECT thread.id, graph, title, status, failure, updated FROM studio_threads thread
+    SELECT thread.id, graph, title, branches, status, failure, updated FROM studio_threads thread
     JOIN studio_runs run ON run.thread = thread.id
     AND run.id = (SELECT max(id) FROM studio_runs WHERE studio_runs.thread = thread.id)"""
+# A tree has as many leaves as it has nodes that are no node's parent.
+_COUNT_BRANCHES = """
+    UPDATE studio_threads SET branches = (
+        SELECT count(*) - count(DISTINCT parent) FROM stepgraph_checkpoints WHERE thread = studio_threads.id AND ns = ''
+    ) WHERE id = ?"""
 
 
 @dataclass(frozen=True)
@@ -42,6 +47,7 @@ class ThreadSummary:
     id: str
     graph: str
     title: str
+    branches: int
     status: Status
     failure: Failure | None
     updated: float
@@ -89,7 +95,10 @@ class Catalogue:
 
     def runs(self, thread: str) -> list[RunRecord]:
         statement = "SELECT id, shape, code_version, status, failure FROM studio_runs WHERE thread = ? ORDER BY id"
-        return [RunRecord(*row[:4], _failure(row[4])) for row in self.history.query(statement, thread)]  # type: ignore[call-arg]
+        rows = self.history.query(statement, thread)
+        return [
+            RunRecord(id, shape, version, status, _failure(failure)) for id, shape, version, status, failure in rows
+        ]
 
     def shape(self, digest: str) -> GraphShape:
         [(text,)] = self.history.query("SELECT shape FROM studio_shapes WHERE digest = ?", digest)
@@ -103,7 +112,7 @@ class Catalogue:
         run = new_checkpoint_id(latest.checkpoint.id if latest else None)
         self.history.write(
             [
-                ("INSERT OR IGNORE INTO studio_threads VALUES (?, ?, ?)", (thread, graph, title)),
+                ("INSERT OR IGNORE INTO studio_threads VALUES (?, ?, ?, 1)", (thread, graph, title)),
                 ("INSERT OR IGNORE INTO studio_shapes VALUES (?, ?)", (digest, text)),
                 (
                     "INSERT INTO studio_runs VALUES (?, ?, ?, ?, 'running', NULL, ?)",
@@ -115,7 +124,8 @@ class Catalogue:
 
     def end_run(self, thread: str, run: str, status: Status, failure: Failure | None) -> None:
         statement = "UPDATE studio_runs SET status = ?, failure = ?, updated = ? WHERE thread = ? AND id = ?"
-        self.history.write([(statement, (status, failure and json.dumps(asdict(failure)), time.time(), thread, run))])
+        ending = (status, failure and json.dumps(asdict(failure)), time.time(), thread, run)
+        self.history.write([(statement, ending), (_COUNT_BRANCHES, (thread,))])
 
     def drop_run(self, thread: str, run: str) -> None:
         """Forgets a request that was refused before it changed anything, and its thread if that was new."""
@@ -133,8 +143,9 @@ def run_that_made(runs: Sequence[RunRecord], checkpoint: str) -> RunRecord | Non
     return runs[index - 1] if index else None
 
 
-def _summary(id: str, graph: str, title: str, status: Status, failure: str | None, updated: float) -> ThreadSummary:
-    return ThreadSummary(id, graph, title, status, _failure(failure), updated)
+def _summary(*columns: Any) -> ThreadSummary:
+    id, graph, title, branches, status, failure, updated = columns
+    return ThreadSummary(id, graph, title, branches, status, _failure(failure), updated)
 
 
 def _failure(text: str | None) -> Failure | None:

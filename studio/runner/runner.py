@@ -76,6 +76,11 @@ class Runner:
         """A job is running, or is about to. A paused run does not count."""
         return bool(self._next_job or (self.live and not self.live.paused))
 
+    @property
+    def is_up_to_date(self) -> bool:
+        """No load is under way or waiting for a run to end."""
+        return not (self.is_loading or self._reload_wanted)
+
     def load(self) -> None:
         """Loads the code as it is now, in a fresh worker. A run that is under way finishes on the old code first."""
         if self.live:
@@ -215,8 +220,9 @@ class Runner:
         running = [path for path in self.live.running if path[:1] in suspects] or suspects
         node = max(running, key=len, default=())
         shape = self.loaded.shape.node_at(node) if self.loaded and node else None
+        place = (shape.defined_at or shape.declared_at) if shape else None
         message = f"Python {exited.how}. The steps before this one are saved."
-        return RunEnded("failed", Failure(message, shape and (shape.defined_at or shape.declared_at), "", node))
+        return RunEnded("failed", Failure(message, place, "", node))
 
     def _dismiss_worker(self) -> None:
         if self._worker:

@@ -34,11 +34,14 @@ def code_font(pixels: int = 12) -> QFont:
     return font
 
 
-def system_palette() -> Palette:
-    return LIGHT if QGuiApplication.styleHints().colorScheme() == Qt.ColorScheme.Light else DARK
-
-
-def apply_theme(app: QApplication, palette: Palette) -> None:
+def apply_theme(name: str) -> None:
+    """`name` is "light", "dark" or "system". A system that does not say gets the dark theme."""
+    app = QApplication.instance()
+    assert isinstance(app, QApplication)
+    system_is_light = app.styleHints().colorScheme() == Qt.ColorScheme.Light
+    palette = LIGHT if name == "light" or (name == "system" and system_is_light) else DARK
+    if app.styleSheet() and palette is colours():
+        return
     role = QPalette.ColorRole
     roles = {
         palette.panel: (role.Window,),

@@ -1,7 +1,6 @@
 import pytest
 from PySide6.QtCore import Qt
 
-from studio.palette import DARK
 from studio.ui.canvas import Canvas
 from studio.ui.theme import apply_theme
 from tests.studio.layout.graphs import SUPPORT
@@ -10,7 +9,7 @@ from tests.studio.layout.graphs import SUPPORT
 @pytest.fixture
 def canvas(qtbot, qapp):
     """Shows the support agent."""
-    apply_theme(qapp, DARK)
+    apply_theme("dark")
     canvas = Canvas()
     qtbot.addWidget(canvas)
     canvas.resize(950, 720)

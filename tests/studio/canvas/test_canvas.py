@@ -127,7 +127,7 @@ def test_selecting_a_node_scrolls_to_it(canvas, mouse):
 
 @pytest.mark.parametrize("palette", [DARK, LIGHT])
 def test_marks_are_painted_in_the_palette_in_force(canvas, qapp, palette):
-    apply_theme(qapp, palette)
+    apply_theme("light" if palette is LIGHT else "dark")
     canvas.show_marks(Marks({REVIEW: NodeMark("waiting")}, frozenset({((START,), ("triage",))}), frozenset({TOOLS})))
     assert palette.amber in colours_near(canvas, canvas.port_centre(REVIEW) + QPoint(30, 0))
     assert palette.green in colours_near(canvas, canvas.edge_centre((START,), ("triage",)))

@@ -1,13 +1,12 @@
 import pytest
 
-from studio.palette import DARK
 from studio.ui.theme import apply_theme
 
 
 @pytest.fixture
 def show(qtbot, qapp):
     """Puts a widget on the screen in the dark theme, with the keyboard focus."""
-    apply_theme(qapp, DARK)
+    apply_theme("dark")
 
     def show(widget, width=400, height=500):
         qtbot.addWidget(widget)

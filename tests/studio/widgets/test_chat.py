@@ -63,7 +63,7 @@ def test_a_huge_message_unfolds_on_request(chat, qtbot):
 
 def test_text_follows_the_theme(chat, qapp, qtbot):
     chat.show_messages(MESSAGES[:1])
-    apply_theme(qapp, LIGHT)
+    apply_theme("light")
     qtbot.waitUntil(lambda: chat.document().find("text").charFormat().foreground().color().name() == LIGHT.text)
 
 

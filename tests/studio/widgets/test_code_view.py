@@ -41,7 +41,7 @@ def test_highlighting_spans_lines_counts_emoji_and_follows_the_theme(view, path,
     path.write_text('x = """\n🙂""", 12\n', encoding="utf-8")
     view.show_file(path, None)
     assert colours(view, 2) == [(0, 5, DARK.green), (7, 2, DARK.amber)]
-    apply_theme(qapp, LIGHT)
+    apply_theme("light")
     qtbot.waitUntil(lambda: colours(view, 2)[0] == (0, 5, LIGHT.green))
 
 

@@ -1,0 +1,76 @@
+"""Actions as data. Each is declared once, and menus, buttons, shortcuts and the search all come from that."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any, Generic, TypeVar
+
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QMenu, QWidget
+
+Target = TypeVar("Target")
+
+
+@dataclass(frozen=True)
+class Command(Generic[Target]):
+    key: str
+    menu: str
+    """A menu's title, and after a slash the name of a group within it."""
+    text: str
+    perform: Callable[[Target], object]
+    shortcut: str = ""
+    applies: Callable[[Target], object] = lambda target: True
+    short_text: str = ""
+    """For a button."""
+    is_checked: Callable[[Target], bool] | None = None
+
+
+class Actions:
+    def __init__(self, owner: QWidget) -> None:
+        self._owner = owner
+        self._actions: dict[str, tuple[Command[Any], QAction, Callable[[], Any]]] = {}
+
+    def add(self, commands: Iterable[Command[Target]], target: Callable[[], Target | None]) -> None:
+        """The commands apply only while `target` gives something to apply them to."""
+        for command in commands:
+            action = QAction(command.text, self._owner)
+            action.setShortcut(QKeySequence(command.shortcut))
+            action.setIconText(command.short_text or command.text.replace("&", ""))
+            action.setCheckable(command.is_checked is not None)
+            keys = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
+            action.setToolTip(f"{command.text.replace('&', '')}  {keys}".strip())
+            action.triggered.connect(lambda _=False, command=command: self._perform(command, target()))
+            self._actions[command.key] = (command, action, target)
+
+    def __getitem__(self, key: str) -> QAction:
+        return self._actions[key][1]
+
+    def __iter__(self) -> Iterator[QAction]:
+        return (action for _, action, _ in self._actions.values())
+
+    def refresh(self) -> None:
+        for command, action, target in self._actions.values():
+            subject = target()
+            action.setEnabled(subject is not None and bool(command.applies(subject)))
+            if command.is_checked and subject is not None:
+                action.setChecked(command.is_checked(subject))
+
+    def fill(self, menu: QMenu, title: str) -> None:
+        groups: dict[str, list[QAction]] = {}
+        for command, action, _ in self._actions.values():
+            if command.menu.partition("/")[0] == title:
+                groups.setdefault(command.menu, []).append(action)
+        # Whatever ends a session goes last, wherever it was declared.
+        for name in sorted(groups, key=lambda name: name.endswith("/end")):
+            menu.addActions(groups[name])
+            menu.addSeparator()
+
+    def menu_of(self, *keys: str) -> QMenu:
+        menu = QMenu(self._owner)
+        menu.addActions([self[key] for key in keys])
+        menu.aboutToHide.connect(menu.deleteLater)
+        return menu
+
+    def _perform(self, command: Command[Target], subject: Target | None) -> None:
+        if subject is not None:
+            command.perform(subject)
+        self.refresh()

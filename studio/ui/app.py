@@ -1,0 +1,24 @@
+"""Starts Qt and shows the window."""
+
+import signal
+import sys
+
+from PySide6.QtGui import QIcon
+from PySide6.QtWidgets import QApplication
+
+from studio.bundled import ICON
+from studio.project.project import Project
+from studio.ui.window import Window
+
+
+def run_app(project: Project | None, graph: str | None) -> int:
+    # Python would hold Ctrl+C until Qt next called it. Every step is saved already, and workers leave with us.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    app = QApplication(sys.argv[:1])
+    app.setApplicationName("Stepgraph")
+    app.setWindowIcon(QIcon(str(ICON)))
+    window = Window()
+    if project:
+        window.open_project(project, graph)
+    window.show()
+    return app.exec()

@@ -1,0 +1,177 @@
+"""Writes canvas gestures to the source, with undo, and reloads the graph when its files change."""
+
+from collections import deque
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QFileSystemWatcher, QObject, Qt, QTimer, Signal
+
+from engine.worker.shape import GraphShape, NodePath
+from studio.errors import StepgraphError
+from studio.runner.exporting import export_shape
+from studio.source.change import SourceChange
+from studio.source.edits import Edit
+from studio.source.locks import Locks, find_locks
+from studio.ui.session import Session
+
+# An editor's save is often several writes, or a rename.
+_SETTLE_MILLISECONDS = 60
+
+
+@dataclass(frozen=True)
+class _Gesture:
+    graph: NodePath
+    edits: Sequence[Edit]
+
+
+class Editing(QObject):
+    changed = Signal()
+    """The locks, or what can be undone."""
+    applied = Signal(str)
+    refused = Signal(str)
+    _computed = Signal(object, object)
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self.locks = Locks({}, {}, {})
+        self.done: list[SourceChange] = []
+        self.undone: list[SourceChange] = []
+        self._gestures: deque[_Gesture] = deque()
+        self._is_planning = False
+        self._contents: dict[str, bytes | None] = {}
+        self._background = ThreadPoolExecutor(max_workers=1)
+        self._watcher = QFileSystemWatcher(self)
+        self._settle = QTimer(self, singleShot=True, interval=_SETTLE_MILLISECONDS)
+        self._watcher.fileChanged.connect(self._settle.start)
+        self._watcher.directoryChanged.connect(self._settle.start)
+        self._settle.timeout.connect(self._reload_if_changed)
+        self._computed.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
+        session.graph_changed.connect(self._follow_graph)
+
+    @property
+    def is_settled(self) -> bool:
+        return not (self._gestures or self._is_planning)
+
+    def close(self) -> None:
+        self._settle.stop()
+        self._watcher.blockSignals(True)
+        self._gestures.clear()
+        self.blockSignals(True)
+        self._background.shutdown(cancel_futures=True)
+
+    def request(self, graph: NodePath, edits: Sequence[Edit]) -> None:
+        """Edits wait their turn, because each is planned on the lines that the one before it left."""
+        self._gestures.append(_Gesture(graph, edits))
+        self._plan_next()
+
+    def undo(self) -> None:
+        if self._apply(self.done[-1].inverse(), f"Undid: {self.done[-1].description}"):
+            self.undone.append(self.done.pop())
+            self.changed.emit()
+
+    def redo(self) -> None:
+        if self._apply(self.undone[-1], self.undone[-1].description):
+            self.done.append(self.undone.pop())
+            self.changed.emit()
+
+    def export(self, shape: GraphShape, file: Path) -> None:
+        self._compute(partial(self._report_export, file), export_shape, shape, file)
+
+    def _report_export(self, file: Path, exported: Future[None]) -> None:
+        try:
+            exported.result()
+        except StepgraphError as error:
+            self.refused.emit(str(error))
+        else:
+            self.applied.emit(f"Exported {file.name}")
+
+    def _plan_next(self) -> None:
+        runner = self._session.runner
+        if self._gestures and not self._is_planning and runner.loaded and runner.is_up_to_date:
+            self._is_planning = True
+            self._compute(self._apply_plan, _plan, runner.loaded.shape, self._gestures.popleft())
+
+    def _apply_plan(self, planned: Future[SourceChange]) -> None:
+        self._is_planning = False
+        try:
+            change = planned.result()
+        except StepgraphError as error:
+            self.refused.emit(str(error))
+        else:
+            if self._apply(change, change.description):
+                self.done.append(change)
+                self.undone.clear()
+        self.changed.emit()
+        self._plan_next()
+
+    def _apply(self, change: SourceChange, report: str) -> bool:
+        try:
+            change.apply()
+        except StepgraphError as error:
+            self.refused.emit(str(error))
+            return False
+        self.applied.emit(report)
+        self._session.reload()
+        return True
+
+    def _follow_graph(self) -> None:
+        runner, project = self._session.runner, self._session.project
+        known = (
+            *(runner.loaded.files if runner.loaded else ()),
+            *(runner.load_failed.files if runner.load_failed else ()),
+        )
+        files = [str(project.path), *known, str(project.root / ".env")]
+        if not runner.is_up_to_date:
+            self._contents = {file: _read(file) for file in files}
+        else:
+            self._contents = {file: self._contents[file] if file in self._contents else _read(file) for file in files}
+        self._watch()
+        if runner.load_failed and not runner.is_loading:
+            self._gestures.clear()
+        elif runner.loaded and runner.is_up_to_date:
+            self._compute(self._take_locks, find_locks, runner.loaded.shape)
+            self._plan_next()
+
+    def _take_locks(self, found: Future[Locks]) -> None:
+        self.locks = found.result()
+        self.changed.emit()
+
+    def _watch(self) -> None:
+        # Folders too: a file that is replaced or not yet there cannot be watched itself.
+        wanted = {path for file in self._contents for path in (file, str(Path(file).parent)) if Path(path).exists()}
+        if new := wanted.difference(self._watcher.files(), self._watcher.directories()):
+            self._watcher.addPaths(list(new))
+
+    def _reload_if_changed(self) -> None:
+        self._watch()
+        if any(_read(file) != content for file, content in self._contents.items()):
+            self._session.reload()
+
+    def _compute(self, deliver: Callable[[Future[Any]], None], work: Callable[..., Any], *arguments: Any) -> None:
+        self._background.submit(work, *arguments).add_done_callback(lambda done: self._computed.emit(deliver, done))
+
+    def _deliver(self, deliver: Callable[[Future[Any]], None], done: Future[Any]) -> None:
+        if not self.signalsBlocked():
+            deliver(done)
+
+
+def _plan(shape: GraphShape, gesture: _Gesture) -> SourceChange:
+    # LibCST takes a noticeable time to import, so that happens here, off the window's thread.
+    from studio.source.rewrite import plan_edits
+
+    node = shape.node_at(gesture.graph) if gesture.graph else None
+    if gesture.graph and not (node and node.subgraph):
+        raise StepgraphError(f"The subgraph {gesture.graph[-1]!r} is no longer there.")
+    return plan_edits(node.subgraph if node and node.subgraph else shape, gesture.edits)
+
+
+def _read(file: str) -> bytes | None:
+    try:
+        return Path(file).read_bytes()
+    except OSError:
+        return None

@@ -1,0 +1,50 @@
+"""A line above the canvas for what the person should know. It never blocks."""
+
+from collections.abc import Callable
+
+from PySide6.QtWidgets import QFrame, QSizePolicy
+
+from studio.ui.parts import button, paragraph, restyle, row
+
+Offer = tuple[str, Callable[[], None]]
+
+
+class NoticeBar(QFrame):
+    """A complaint stays until it is dismissed. Beneath it may lie a statement, which stays while it is true."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._complaint = self._statement = ""
+        self._offer: Offer | None = None
+        self.text, self.button = paragraph(), button("Dismiss", self._act, "link")
+        self.setProperty("role", "notice")
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
+        layout = row(self.text, self.button, spacing=16, margins=(16, 8, 16, 8))
+        layout.setStretch(0, 1)
+        self.setLayout(layout)
+        self.hide()
+
+    def complain(self, text: str) -> None:
+        self._complaint = text[:1_000]
+        self._redraw()
+
+    def dismiss(self) -> None:
+        self.complain("")
+
+    def state(self, text: str, offer: Offer | None = None) -> None:
+        self._statement, self._offer = text, offer
+        self._redraw()
+
+    def _act(self) -> None:
+        if self._complaint:
+            self.dismiss()
+        elif self._offer:
+            self._offer[1]()
+
+    def _redraw(self) -> None:
+        self.text.setText(self._complaint or self._statement)
+        self.button.setText("Dismiss" if self._complaint else self._offer[0] if self._offer else "")
+        self.button.setAccessibleName(self.button.text())
+        self.button.setVisible(bool(self.button.text()))
+        restyle(self, tone="red" if self._complaint else "violet")
+        self.setVisible(bool(self.text.text()))

@@ -1,0 +1,85 @@
+"""The Output tab: what was printed on the way to the selected step, and what is being printed now."""
+
+from collections.abc import Iterable
+
+from PySide6.QtGui import QColor, QTextCharFormat, QTextCursor
+from PySide6.QtWidgets import QPlainTextEdit
+
+from engine.worker.protocol import Printed
+from engine.worker.shape import NodePath
+from studio.runner.tasks import printed_on_branch
+from studio.ui.panels.panel import MomentPanel
+from studio.ui.parts import column
+from studio.ui.session import Session
+from studio.ui.theme import code_font, colours
+
+_MOST_STEPS = 500
+_MOST_CHARACTERS = 50_000
+
+
+class OutputPanel(MomentPanel):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self._last_node: NodePath | None = None
+        self._is_live = False
+        self.text = QPlainTextEdit(readOnly=True, maximumBlockCount=5_000, tabChangesFocus=True)
+        self.text.setPlaceholderText("What nodes print appears here.")
+        self.text.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
+        self.text.setAccessibleName("Output")
+        self.text.setProperty("role", "log")
+        self.text.setFont(code_font())
+        self.setLayout(column(self.text, margins=(6, 2, 2, 2)))
+        session.printed.connect(self._add_live)
+
+    def redraw_if_visible(self) -> None:
+        # During a run, lines are appended as they come.
+        if not (self._is_live and self.session.runner.is_busy):
+            super().redraw_if_visible()
+
+    def redraw(self) -> None:
+        session, moment = self.session, self.session.moment
+        self._is_live = session.runner.is_busy
+        printed = (
+            printed_on_branch(session.thread_on_show, moment.step, _MOST_STEPS)
+            if session.thread_on_show and moment
+            else []
+        )
+        printed += [(task.path, task.output) for task in moment.pending if task.output] if moment else []
+        if not (moment and moment.step.children):
+            # History lacks what belongs to no task, and what a task printed before its worker died.
+            unsaved = {None, *(task.id for task in moment.pending if not task.output)} if moment else {None}
+            printed += [(each.node, each.text) for each in session.recent_prints if each.task in unsaved]
+        self.text.clear()
+        self._last_node = None
+        self._append(printed)
+
+    def _add_live(self, prints: list[Printed]) -> None:
+        if self.isVisible():
+            self._append((each.node, each.text) for each in prints if self.session.live or each.task is None)
+
+    def _append(self, printed: Iterable[tuple[NodePath, str]]) -> None:
+        quiet, ordinary = QTextCharFormat(), QTextCharFormat()
+        quiet.setForeground(QColor(colours().quiet))
+        bar = self.text.verticalScrollBar()
+        was_at_end = bar.value() == bar.maximum()
+        cursor = QTextCursor(self.text.document())
+        cursor.movePosition(QTextCursor.MoveOperation.End)
+        cursor.beginEditBlock()
+        for node, text in _last_of(list(printed)):
+            if node != self._last_node and (node or self._last_node):
+                heading = f"── {' › '.join(node) or 'outside any node'}\n"
+                cursor.insertText(heading if cursor.atBlockStart() else f"\n{heading}", quiet)
+            cursor.insertText(text, ordinary)
+            self._last_node = node
+        cursor.endEditBlock()
+        if was_at_end:
+            bar.setValue(bar.maximum())
+
+
+def _last_of(printed: list[tuple[NodePath, str]]) -> list[tuple[NodePath, str]]:
+    kept, room = [], _MOST_CHARACTERS
+    for node, text in reversed(printed):
+        if room > 0:
+            kept.append((node, text[-room:]))
+            room -= len(text)
+    return kept[::-1]

@@ -1,0 +1,96 @@
+"""The left side: threads, breakpoints, and the nodes that can be added."""
+
+from collections.abc import Callable
+
+from PySide6.QtCore import QByteArray, QMimeData, QPoint, Qt
+from PySide6.QtGui import QAction, QDrag, QMouseEvent
+from PySide6.QtWidgets import QApplication, QPushButton, QWidget
+
+from studio.source.templates import NODE_TEMPLATES
+from studio.ui.actions import Actions
+from studio.ui.canvas import TEMPLATE_MIME
+from studio.ui.panels.dot_list import DotList, DotRow
+from studio.ui.panels.thread_rows import thread_rows
+from studio.ui.parts import STRETCH, action_button, column, label, paragraph, row
+from studio.ui.session import Session
+
+
+class Sidebar(QWidget):
+    def __init__(self, session: Session, actions: Actions, select_node: Callable[[tuple[str, ...]], None]) -> None:
+        super().__init__()
+        self._session = session
+        self.threads, self.breakpoints = DotList("Threads", 48), DotList("Breakpoints", 26)
+        self._no_breakpoints = paragraph("Select a node and press F9.", "quiet")
+        self._no_breakpoints.setContentsMargins(8, 0, 0, 0)
+        self.templates = {
+            each.key: _Template(each.key, each.title, actions[f"add_{each.key}"]) for each in NODE_TEMPLATES
+        }
+        new_thread = action_button(actions["new_thread"], "flat")
+        new_thread.setAccessibleName("New thread")
+        self.setLayout(
+            column(
+                row(_heading("THREADS"), STRETCH, new_thread),
+                self.threads,
+                14,
+                _heading("BREAKPOINTS"),
+                self.breakpoints,
+                self._no_breakpoints,
+                14,
+                _heading("ADD TO GRAPH"),
+                column(*self.templates.values(), spacing=5, margins=(6, 2, 6, 0)),
+                STRETCH,
+                spacing=4,
+                margins=(6, 10, 6, 12),
+            )
+        )
+        self.threads.chosen.connect(session.open_thread)
+        self.breakpoints.chosen.connect(select_node)
+        self.breakpoints.dot_clicked.connect(session.toggle_breakpoint)
+        session.threads_changed.connect(self._show_threads)
+        session.breakpoints_changed.connect(self._show_breakpoints)
+        self._show_breakpoints()
+
+    def _show_threads(self) -> None:
+        thread = self._session.thread_on_show
+        self.threads.show_rows(thread_rows(self._session), thread and thread.id)
+
+    def _show_breakpoints(self) -> None:
+        paths = sorted(self._session.settings.breakpoints)
+        self.breakpoints.show_rows([DotRow(path, "red", f"before {' › '.join(path)}") for path in paths])
+        self.breakpoints.setToolTip("Click a dot to remove its breakpoint.")
+        self.breakpoints.setVisible(bool(paths))
+        self._no_breakpoints.setVisible(not paths)
+
+
+class _Template(QPushButton):
+    """Click to add the node, or drag it to its place."""
+
+    def __init__(self, key: str, title: str, action: QAction) -> None:
+        super().__init__(title)
+        self._key, self._pressed_at = key, QPoint()
+        self.setProperty("role", "template")
+        self.setToolTip("Click to add it, or drag it onto the canvas.")
+        self.setEnabled(action.isEnabled())
+        self.clicked.connect(action.trigger)
+        action.enabledChanged.connect(self.setEnabled)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self._pressed_at = event.position().toPoint()
+        super().mousePressEvent(event)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        distance = (event.position().toPoint() - self._pressed_at).manhattanLength()
+        if self.isDown() and distance >= QApplication.startDragDistance():
+            self.setDown(False)
+            data, drag = QMimeData(), QDrag(self)
+            data.setData(TEMPLATE_MIME, QByteArray(self._key.encode()))
+            drag.setMimeData(data)
+            drag.setPixmap(self.grab())
+            drag.setHotSpot(self.rect().center())
+            drag.exec(Qt.DropAction.CopyAction)
+
+
+def _heading(text: str) -> QWidget:
+    heading = label(text, "heading")
+    heading.setContentsMargins(8, 4, 0, 4)
+    return heading

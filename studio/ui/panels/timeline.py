@@ -1,0 +1,86 @@
+"""The Timeline tab: the thread's branches or, inside a subgraph, that subgraph's."""
+
+from collections.abc import Sequence
+
+from PySide6.QtWidgets import QWidget
+
+from studio.runner.moment import Standing, failure_among, standing_of
+from studio.runner.tasks import names_of, pending_at_any_depth
+from studio.runner.thread import Step, Thread
+from studio.ui.actions import Actions
+from studio.ui.parts import STRETCH, action_button, column, holder, label, row
+from studio.ui.session import Session
+from studio.ui.widgets.timeline import Timeline, TimelineStep
+
+
+class TimelinePanel(QWidget):
+    def __init__(self, session: Session, actions: Actions) -> None:
+        super().__init__()
+        self._session = session
+        self._scope: tuple[Thread | None, str] = (None, "")
+        self._shown: set[str] = set()
+        self._tips: dict[str, Step] = {}
+        self.timeline, self._where = Timeline(), label(tone="violet")
+        self._banner = holder(
+            row(self._where, action_button(actions["step_out"], "flat"), STRETCH, margins=(16, 4, 16, 0))
+        )
+        self._banner.hide()
+        self.setLayout(column(self._banner, self.timeline, spacing=0))
+        self.timeline.step_selected.connect(self._select)
+        session.steps_added.connect(self._add)
+        session.moment_changed.connect(self._follow)
+        session.run_halted.connect(self._restate_tips)
+
+    def _select(self, step_id: str) -> None:
+        if self._session.thread_on_show:
+            self._session.select(self._session.thread_on_show.steps[step_id])
+
+    def _follow(self) -> None:
+        thread, step = self._session.thread_on_show, self._session.step
+        scope = (thread, step.ns if step else "")
+        if scope != self._scope:
+            self._scope, self._shown, self._tips = scope, set(), {}
+            self.timeline.show_steps([])
+            self._add(thread.scopes[scope[1]] if thread else [])
+            self._where.setText(f"Inside {' › '.join(step.path)}" if step else "")
+            self._banner.setVisible(bool(scope[1]))
+        if step and step.is_input and not step.children and not self._session.runner.is_busy:
+            # The run failed on its input, so there is no later dot to stand for it.
+            self._show([step])
+        if self.timeline.selected() != (selected := step.id if step else None):
+            self.timeline.select(selected)
+
+    def _add(self, steps: Sequence[Step]) -> None:
+        if self._session.thread_on_show is self._scope[0]:
+            self._show([step for step in steps if step.ns == self._scope[1] and not step.is_input])
+
+    def _show(self, steps: Sequence[Step]) -> None:
+        self._shown.update(step.id for step in steps)
+        outgrown = [tip for tip in self._tips.values() if tip.children]
+        self._tips = {step.id: step for step in (*self._tips.values(), *steps) if not step.children}
+        self.timeline.append_steps([self._dot(step) for step in (*outgrown, *steps)])
+
+    def _restate_tips(self) -> None:
+        self._show(list(self._tips.values()))
+
+    def _dot(self, step: Step) -> TimelineStep:
+        before = step.parent
+        while before and before.id not in self._shown:
+            before = before.parent
+        place = (step.id, before.id if before else None, max(step.number, 0))
+        status = "" if step.children or self._session.runner.is_busy else self._standing(step)
+        match step.checkpoint.source:
+            case "update":
+                return TimelineStep(*place, "your edit", "edit", status)
+            case "fork":
+                return TimelineStep(
+                    *place, "replay" if step.parent and step.parent.outcome else "resumed", "replay", status
+                )
+        return TimelineStep(
+            *place, names_of([(each.node,) for each in step.checkpoint.results]) or "input", "step", status
+        )
+
+    def _standing(self, step: Step) -> Standing:
+        assert self._scope[0]
+        pending = list(pending_at_any_depth(self._scope[0], step))
+        return standing_of(pending, self._session.failure_after(step) or failure_among(pending))

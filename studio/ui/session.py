@@ -1,0 +1,269 @@
+"""One open graph: its runner, the thread on show and the selected step. Panels read it, and listen to its signals."""
+
+from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from PySide6.QtCore import QObject, Qt, Signal
+
+from engine.errors import HistoryError
+from engine.worker.protocol import (
+    EditState,
+    Event,
+    Failure,
+    Loaded,
+    LoadFailed,
+    Pace,
+    Printed,
+    Progressed,
+    RunEnded,
+    RunPaused,
+    StartRun,
+)
+from engine.worker.shape import NodePath
+from studio.project.project import Project
+from studio.project.settings import GraphSettings, ProjectSettings
+from studio.runner.catalogue import RunRecord
+from studio.runner.moment import Moment, moment_at
+from studio.runner.runner import Job, LiveRun, Runner, new_thread_id
+from studio.runner.thread import Step, Thread
+from studio.runner.trail import Trails
+
+_RECENT_PRINTS = 2_000
+
+
+class Session(QObject):
+    graph_changed = Signal()
+    """A load has begun, or has ended either way."""
+    threads_changed = Signal()
+    steps_added = Signal(list)
+    moment_changed = Signal()
+    """The thread, the selected step, or what the run is doing."""
+    step_chosen = Signal()
+    """The person, not a run, picked the thread or the step."""
+    breakpoints_changed = Signal()
+    run_halted = Signal()
+    printed = Signal(list)
+    refused = Signal(str)
+    _woken = Signal()
+
+    def __init__(self, project: Project, graph: str | None, settings: ProjectSettings) -> None:
+        super().__init__()
+        self.project, self._settings = project, settings
+        self.runner = Runner(project, graph, self._woken.emit)
+        self.thread_on_show: Thread | None = None
+        self.trails: Trails | None = None
+        self.runs: list[RunRecord] = []
+        self.moment: Moment | None = None
+        self.recent_prints: deque[Printed] = deque(maxlen=_RECENT_PRINTS)
+        self.context: dict[str, Any] | None = None
+        self._follows_run = True
+        self._job: Job | None = None
+        self._is_closed = False
+        self._woken.connect(self._take_events, Qt.ConnectionType.QueuedConnection)
+
+    @property
+    def settings(self) -> GraphSettings:
+        return self._settings.of(self.runner.graph) if self.runner.graph else GraphSettings()
+
+    @property
+    def step(self) -> Step | None:
+        return self.moment.step if self.moment else None
+
+    @property
+    def live(self) -> LiveRun | None:
+        """The run under way, if it is of the thread on show."""
+        live = self.runner.live
+        return live if live and self.thread_on_show and live.job.thread == self.thread_on_show.id else None
+
+    @property
+    def is_paused_here(self) -> bool:
+        return bool(self.live and self.live.paused and self.step and self.live.paused.checkpoint == self.step.id)
+
+    def start(self) -> None:
+        self.reload()
+        if self.runner.graph:
+            self._restore()
+
+    def reload(self) -> None:
+        self.runner.load()
+        self.graph_changed.emit()
+
+    def close(self) -> None:
+        self._is_closed = True
+        self._settings.save()
+        with self._reporting():
+            self.runner.close()
+
+    def open_thread(self, thread_id: str | None) -> None:
+        """With None, the next run starts a new thread."""
+        with self._reporting():
+            self._show_thread(thread_id)
+            self._select_latest()
+        self.step_chosen.emit()
+
+    def select(self, step: Step) -> None:
+        self._follows_run = not step.children
+        with self._reporting():
+            self._select(step)
+        self.step_chosen.emit()
+
+    def toggle_breakpoint(self, node: NodePath) -> None:
+        self.settings.breakpoints ^= {node}
+        self._settings.save()
+        self.runner.set_breakpoints(self.settings.breakpoints)
+        self.breakpoints_changed.emit()
+
+    def run_input(self, input: Any, pace: Pace) -> None:
+        """Starts a run: in a new thread, or at the end of the selected branch."""
+        self.settings.input = input
+        if self.thread_on_show is None:
+            self._show_thread(new_thread_id())
+        self._run_from(self.step and self.step.outermost.tip(), pace, input=[input])
+
+    def go_on(self, pace: Pace) -> None:
+        """Carries on from the selected step, which from a past one makes a branch."""
+        if self.is_paused_here:
+            self._follows_run = True
+            self.runner.proceed(pace)
+            self.moment_changed.emit()
+        else:
+            self._run_from(self.step, pace)
+
+    def answer(self, question: str, answer: Any) -> None:
+        self._run_from(self.step, "continue", resume=[{question: answer}])
+
+    def edit_state(self, values: dict[str, Any]) -> None:
+        if self.thread_on_show and self.step:
+            self._submit(EditState(self.thread_on_show.id, values, self.step.id, self.step.ns, self.context))
+
+    def stop(self) -> None:
+        self.runner.stop()
+        self.moment_changed.emit()
+
+    def _run_from(self, step: Step | None, pace: Pace, **given: Any) -> None:
+        assert self.thread_on_show
+        place: dict[str, Any] = {"checkpoint": step.id, "ns": step.ns} if step else {}
+        self._submit(StartRun(self.thread_on_show.id, context=self.context, pace=pace, **place, **given))
+
+    def _submit(self, job: Job) -> None:
+        self._follows_run = True
+        self.recent_prints.clear()
+        with self._reporting():
+            self.runner.submit(job)
+            self._note_job()
+        self._settings.save()
+        self.moment_changed.emit()
+
+    def _restore(self) -> None:
+        self.runner.set_breakpoints(self.settings.breakpoints)
+        self.breakpoints_changed.emit()
+        thread = self.settings.thread
+        with self._reporting():
+            self._show_thread(thread if thread and self.runner.catalogue.thread(thread) else None)
+            self._select_latest()
+
+    def _show_thread(self, thread_id: str | None) -> None:
+        catalogue = self.runner.catalogue
+        thread = Thread(catalogue.history, thread_id) if thread_id else None
+        self.thread_on_show, self.trails, self.moment = thread, Trails(thread) if thread else None, None
+        self.runs = catalogue.runs(thread_id) if thread_id else []
+        self.settings.thread, self._follows_run = thread_id, True
+        self.threads_changed.emit()
+
+    def _select(self, step: Step | None) -> None:
+        thread, trails = self.thread_on_show, self.trails
+        self.moment = moment_at(thread, trails, step, self.failure_after(step)) if thread and trails and step else None
+        self.moment_changed.emit()
+
+    def _select_latest(self) -> None:
+        self._select(self.thread_on_show.latest if self.thread_on_show else None)
+
+    def failure_after(self, step: Step) -> Failure | None:
+        """What ended the thread's last run, if this is where it ended."""
+        is_latest = self.thread_on_show is not None and step is self.thread_on_show.latest
+        return self.runs[-1].failure if is_latest and self.runs else None
+
+    def _take_events(self) -> None:
+        if self._is_closed:
+            return
+        prints, has_moved = [], False
+        with self._reporting():
+            for event in self.runner.poll():
+                if isinstance(event, Printed):
+                    prints.append(event)
+                    self.recent_prints.append(event)
+                elif isinstance(event, Progressed):
+                    has_moved = True
+                else:
+                    self._flush(prints)
+                    self._react(event)
+                    has_moved = False
+                self._note_job()
+            self._flush(prints)
+            if has_moved and self.live:
+                self._catch_up()
+
+    def _flush(self, prints: list[Printed]) -> None:
+        if prints:
+            self.printed.emit(prints.copy())
+            prints.clear()
+
+    def _react(self, event: Event) -> None:
+        match event:
+            case Loaded() | LoadFailed():
+                if self.thread_on_show is None and self._settings.graph != self.runner.graph:
+                    self._restore()
+                self._settings.graph = self.runner.graph
+                self.graph_changed.emit()
+                self.moment_changed.emit()
+            case RunPaused(checkpoint=checkpoint):
+                self._catch_up(checkpoint)
+                self.threads_changed.emit()
+                self.run_halted.emit()
+            case RunEnded():
+                self._end_run(event)
+
+    def _note_job(self) -> None:
+        live = self.runner.live
+        if live and live.job is not self._job:
+            self._job = live.job
+            if self.thread_on_show:
+                self.runs = self.runner.catalogue.runs(self.thread_on_show.id)
+            self.threads_changed.emit()
+
+    def _end_run(self, ended: RunEnded) -> None:
+        job, thread = self._job, self.thread_on_show
+        if job and thread and job.thread == thread.id:
+            self.runs = self.runner.catalogue.runs(thread.id)
+            if not self.runs and not self.runner.is_busy:
+                self._show_thread(None)
+            # Stopping and editing leave the person where they were, which may be inside a subgraph.
+            ns = job.ns if ended.status == "edited" else self.step.ns if ended.status == "stopped" and self.step else ""
+            self._catch_up(ns=ns)
+        if ended.failure and not (self.moment and self.moment.failure == ended.failure):
+            self.refused.emit(ended.failure.message)
+        self.threads_changed.emit()
+        if self.runner.is_loading:
+            self.graph_changed.emit()
+        if not self.runner.is_busy:
+            self.run_halted.emit()
+
+    def _catch_up(self, checkpoint: str | None = None, ns: str = "") -> None:
+        thread, step = self.thread_on_show, self.step
+        if thread:
+            if added := thread.refresh():
+                self.steps_added.emit(added)
+            if checkpoint in thread.steps:
+                step = thread.steps[checkpoint]
+            elif self._follows_run and thread.scopes.get(ns):
+                step = thread.scopes[ns][-1]
+        self._select(step)
+
+    @contextmanager
+    def _reporting(self) -> Iterator[None]:
+        try:
+            yield
+        except HistoryError as error:
+            self.refused.emit(str(error))

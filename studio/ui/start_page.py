@@ -1,0 +1,86 @@
+"""What the window shows with no project open: the examples, New, Open, and recent projects."""
+
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QIcon
+from PySide6.QtWidgets import QLabel, QPushButton, QWidget
+
+from studio.bundled import EXAMPLES, ICON
+from studio.project.starters import ALL_EXAMPLES, Example
+from studio.ui.actions import Actions
+from studio.ui.notice_bar import NoticeBar
+from studio.ui.parts import (
+    STRETCH,
+    action_button,
+    button,
+    column,
+    holder,
+    label,
+    paragraph,
+    replace_contents,
+    row,
+    scrolled,
+)
+
+_WIDTH = 760
+
+
+class StartPage(QWidget):
+    project_chosen = Signal(Path)
+    example_chosen = Signal(Path)
+
+    def __init__(self, actions: Actions) -> None:
+        super().__init__()
+        self.notices, self._recent, self._recent_heading = NoticeBar(), column(spacing=6), label("RECENT", "heading")
+        self.examples = {example.folder: self._card(example) for example in ALL_EXAMPLES}
+        icon = QLabel()
+        icon.setPixmap(QIcon(str(ICON)).pixmap(52, 52))
+        words = column(
+            label("Stepgraph", "banner"),
+            label("Edit a LangGraph project, step through it, and go back.", "quiet"),
+            spacing=2,
+        )
+        content = holder(
+            column(
+                row(icon, words, STRETCH, spacing=16),
+                22,
+                row(action_button(actions["open_project"], "primary"), action_button(actions["new_project"]), STRETCH),
+                label(
+                    "Open a langgraph.json, or any .py file that builds a graph. Nothing leaves this machine.", "quiet"
+                ),
+                26,
+                label("RUN AN EXAMPLE", "heading"),
+                row(*self.examples.values(), spacing=12),
+                label("They need no key and no network. Each is copied to a folder of yours first.", "quiet"),
+                26,
+                self._recent_heading,
+                self._recent,
+                spacing=10,
+            )
+        )
+        content.setFixedWidth(_WIDTH)
+        page = holder(column(STRETCH, row(STRETCH, content, STRETCH), STRETCH, STRETCH, margins=(16, 16, 16, 16)))
+        self.setLayout(column(self.notices, scrolled(page), spacing=0))
+
+    def show_recent(self, projects: list[Path]) -> None:
+        present = [path for path in projects if path.exists()]
+        self._recent_heading.setVisible(bool(present))
+        replace_contents(self._recent, *map(self._link, present))
+
+    def _link(self, path: Path) -> QWidget:
+        shown = path.parent if path.suffix == ".json" else path
+        link = button(shown.name, partial(self.project_chosen.emit, path), "link")
+        return holder(row(link, paragraph(str(shown.parent), "quiet"), spacing=12))
+
+    def _card(self, example: Example) -> QPushButton:
+        card = button("", partial(self.example_chosen.emit, EXAMPLES / example.folder), "example")
+        card.setAccessibleName(f"Run the example: {example.title}")
+        card.setFixedHeight(108)
+        description = paragraph(example.description, "quiet")
+        description.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
+        card.setLayout(
+            column(label(f"▶  {example.title}", "title"), description, STRETCH, spacing=6, margins=(16, 14, 16, 10))
+        )
+        return card

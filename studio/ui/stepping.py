@@ -1,0 +1,134 @@
+"""What Run, Step, Into, Out and Back mean at the selected step.
+
+At the end of a branch they run the graph. Anywhere in the past they only move the selection, so looking around
+never makes a branch by accident: that takes Replay, an edit or a second answer.
+"""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from engine.worker.protocol import Pace
+from studio.runner.thread import Step
+from studio.ui.session import Session
+from studio.ui.widgets.form import InvalidForm
+
+
+class Stepping:
+    def __init__(self, session: Session, take_input: Callable[[], Any], take_context: Callable[[], Any]) -> None:
+        """The two callables read the forms, and raise InvalidForm once they have shown what is wrong."""
+        self._session, self._take_input, self._take_context = session, take_input, take_context
+
+    @property
+    def can_run(self) -> bool:
+        runner = self._session.runner
+        return bool(runner.loaded) and not runner.is_busy and (runner.is_loading or not runner.load_failed)
+
+    @property
+    def verb(self) -> str:
+        tip = self._unfinished_tip()
+        return "Run" if tip is None else "Retry" if self._session.failure_after(tip) else "Continue"
+
+    @property
+    def can_step(self) -> bool:
+        step = self._session.step
+        return self.can_run or bool(step and step.children)
+
+    @property
+    def can_step_out(self) -> bool:
+        step = self._session.step
+        return bool(step and step.outer) and not self._session.runner.is_busy
+
+    @property
+    def can_replay(self) -> bool:
+        step = self._session.step
+        return self.can_run and bool(step and step.next and step.children)
+
+    def run(self, pace: Pace = "continue") -> None:
+        if tip := self._unfinished_tip():
+            self._session.select(tip)
+            self._go_on(pace)
+        else:
+            self.run_input(pace)
+
+    def run_input(self, pace: Pace = "continue") -> None:
+        with suppress(InvalidForm):
+            self.run_value(self._take_input(), pace)
+
+    def run_value(self, input: Any, pace: Pace = "continue") -> None:
+        with suppress(InvalidForm):
+            self._session.context = self._take_context()
+            self._session.run_input(input, pace)
+
+    def step(self, pace: Pace = "step") -> None:
+        step = self._session.step
+        if later := step and self._after(step):
+            self._session.select(later)
+        else:
+            self.run(pace)
+
+    def step_into(self) -> None:
+        inner = self._inside(self._session.step) if self._session.step else None
+        if inner:
+            self._session.select(inner)
+        else:
+            self.step("into")
+
+    def step_out(self) -> None:
+        step = self._session.step
+        if step and step.outer:
+            if step.children or not step.next or step.outer.outcome or not self.can_run:
+                self._session.select(step.outer.outcome or step.outer)
+            else:
+                self._go_on("out")
+
+    def replay(self) -> None:
+        self._go_on("continue")
+
+    def answer(self, question: str, answer: Any) -> None:
+        with suppress(InvalidForm):
+            self._session.context = self._take_context()
+            self._session.answer(question, answer)
+
+    def earlier(self) -> Step | None:
+        step = self._session.step
+        before = (each for each in step.lineage() if each is not step and not each.is_input) if step else iter(())
+        return next(before, step and step.outer)
+
+    def later(self) -> Step | None:
+        return self._after(self._session.step) if self._session.step else None
+
+    def go_to(self, step: Step | None) -> None:
+        if step:
+            self._session.select(step)
+
+    def _go_on(self, pace: Pace) -> None:
+        with suppress(InvalidForm):
+            self._session.context = self._take_context()
+            self._session.go_on(pace)
+
+    def _unfinished_tip(self) -> Step | None:
+        """The end of the selected branch, if there is more to run there."""
+        step = self._session.step
+        while step:
+            tip = step.tip()
+            if tip.next and not (tip.outer and tip.outer.outcome):
+                return tip
+            step = tip.outer
+        return None
+
+    def _after(self, step: Step) -> Step | None:
+        if step.children:
+            child = step.children[0]
+            return child.children[0] if child.is_input and child.children else child
+        return step.outer.outcome if step.outer else None
+
+    def _inside(self, step: Step) -> Step | None:
+        """The first step of a subgraph that the next task has been into already, or where it stands now."""
+        thread = self._session.thread_on_show
+        assert thread
+        for index in range(len(step.next)):
+            for end in thread.inner_steps(step, step.checkpoint.task_id(index), finished=bool(step.outcome)):
+                start = next((each for each in end.lineage() if each.parent and each.parent.is_input), end)
+                return start if step.outcome else end
+        return None

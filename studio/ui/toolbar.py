@@ -1,0 +1,68 @@
+"""The top row: which graph, the run controls, and what is going on."""
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QFrame, QMenu, QPushButton, QSizePolicy
+
+from studio.errors import StepgraphError
+from studio.ui.actions import Actions
+from studio.ui.parts import STRETCH, ElidedLabel, action_button, restyle, row
+from studio.ui.session import Session
+from studio.ui.stepping import Stepping
+from studio.ui.widgets.notices import as_tooltip
+from studio.ui.wording import status_of
+
+
+class Toolbar(QFrame):
+    graph_chosen = Signal(str)
+
+    def __init__(self, session: Session, stepping: Stepping, actions: Actions) -> None:
+        super().__init__()
+        self._session, self._stepping, self._actions = session, stepping, actions
+        self.graph_button, self.status, self._graphs = QPushButton(), ElidedLabel(), QMenu(self)
+        self.graph_button.setAccessibleName("Graph")
+        self.graph_button.setMenu(self._graphs)
+        self.status.setProperty("role", "pill")
+        self.status.setAccessibleName("Status")
+        self.buttons = {key: action_button(actions[key]) for key in ("step", "step_into", "step_out", "back", "stop")}
+        self.run_button, self._pause = (
+            action_button(actions["run"], "primary"),
+            action_button(actions["pause"], "primary"),
+        )
+        for primary in (self.run_button, self._pause):
+            primary.setFixedWidth(108)
+        search = action_button(actions["search"], "flat")
+        actions["search"].setIconText(actions["search"].toolTip())
+        self.setProperty("role", "toolbar")
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
+        controls = (self.run_button, self._pause, *self.buttons.values())
+        self.setLayout(
+            row(self.graph_button, 12, *controls, 14, self.status, STRETCH, search, spacing=7, margins=(12, 4, 12, 9))
+        )
+        self._graphs.aboutToShow.connect(self._list_graphs)
+
+    def redraw(self) -> None:
+        runner = self._session.runner
+        self.graph_button.setText(f"{(runner.graph or self._session.project.title)[:30].replace('&', '&&')}  ▾")
+        self._actions["run"].setIconText(f"▶ {self._stepping.verb}")
+        self.run_button.setVisible(not runner.is_busy)
+        self._pause.setVisible(runner.is_busy)
+        text, tone = status_of(self._session)
+        self.status.setText(f"●  {text}")
+        self.status.setToolTip(as_tooltip(text))
+        restyle(self.status, tone=tone)
+
+    def _list_graphs(self) -> None:
+        runner = self._session.runner
+        try:
+            names = self._session.project.graph_names() or list(runner.loaded.siblings if runner.loaded else ())
+        except StepgraphError:
+            # The manifest's fault is on show already.
+            names = []
+        self._graphs.clear()
+        for name in names:
+            action = self._graphs.addAction(name.replace("&", "&&"))
+            action.setCheckable(True)
+            action.setChecked(name == runner.graph)
+            action.triggered.connect(lambda _=False, name=name: self.graph_chosen.emit(name))
+        self._graphs.addSeparator()
+        self._graphs.addActions([self._actions["open_project"], self._actions["close_project"]])

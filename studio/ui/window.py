@@ -1,0 +1,152 @@
+"""The main window: menus, the status bar, and either the start page or one open graph."""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QByteArray, QSize, Qt
+from PySide6.QtGui import QCloseEvent, QGuiApplication, QKeySequence
+from PySide6.QtWidgets import QFileDialog, QMainWindow, QMessageBox, QStackedWidget
+
+from studio.errors import StepgraphError
+from studio.project.project import Project, find_project
+from studio.project.settings import AppSettings, ProjectSettings
+from studio.project.starters import create_project, own_copy
+from studio.ui.actions import Actions
+from studio.ui.commands import MENUS, WINDOW_COMMANDS, WORKSPACE_COMMANDS
+from studio.ui.picker import Choice, Picker
+from studio.ui.session import Session
+from studio.ui.start_page import StartPage
+from studio.ui.status_bar import StatusBar
+from studio.ui.theme import apply_theme
+from studio.ui.workspace import Workspace
+
+
+class Window(QMainWindow):
+    def __init__(self) -> None:
+        super().__init__()
+        self.settings = AppSettings.read()
+        self.workspace: Workspace | None = None
+        self._apply_theme()
+        self.commands = Actions(self)
+        self.commands.add(WINDOW_COMMANDS, lambda: self)
+        self.commands.add(WORKSPACE_COMMANDS, lambda: self.workspace)
+        for title in MENUS:
+            self.commands.fill(self.menuBar().addMenu(f"&{title}"), title)
+        self.start_page, self._pages, self._status = StartPage(self.commands), QStackedWidget(), StatusBar()
+        self._pages.addWidget(self.start_page)
+        self.setCentralWidget(self._pages)
+        self.setStatusBar(self._status)
+        self.resize(self.screen().availableSize().boundedTo(QSize(1_440, 900)))
+        self.restoreGeometry(QByteArray.fromBase64(self.settings.geometry.encode()))
+        self.start_page.project_chosen.connect(self.open_path)
+        self.start_page.example_chosen.connect(self.run_example)
+        QGuiApplication.styleHints().colorSchemeChanged.connect(self._apply_theme)
+        self.show_start_page()
+
+    def open_path(self, path: Path) -> None:
+        try:
+            self.open_project(find_project(path), None)
+        except StepgraphError as error:
+            self._complain(error)
+
+    def open_project(self, project: Project, graph: str | None) -> None:
+        self._close_workspace()
+        try:
+            project = Project(own_copy(project.path), project.chosen_python)
+            settings = ProjectSettings.read(project)
+            session = Session(project, graph or _usual_graph(project, settings), settings)
+        except StepgraphError as error:
+            self.show_start_page()
+            self._complain(error)
+            return
+        self.workspace = workspace = Workspace(session, self.commands, self.settings.panel_sizes)
+        self._pages.setCurrentIndex(self._pages.addWidget(workspace))
+        self.setWindowTitle(f"{project.title} – Stepgraph")
+        self.settings.note_opened(project.path)
+        workspace.changed.connect(self._refresh)
+        workspace.said.connect(self._status.say)
+        workspace.toolbar.graph_chosen.connect(
+            lambda name: self.open_project(project, name), Qt.ConnectionType.QueuedConnection
+        )
+        session.start()
+        workspace.stage.canvas.setFocus()
+
+    def run_example(self, folder: Path) -> None:
+        self.open_path(folder)
+        if self.workspace and self.workspace.session.thread_on_show is None:
+            self.workspace.run_once_loaded()
+
+    def choose_project(self) -> None:
+        kinds = "LangGraph projects (langgraph.json *.py)"
+        folder = self.settings.recent[0].parent if self.settings.recent else Path.cwd()
+        if file := QFileDialog.getOpenFileName(self, "Open a project", str(folder), kinds)[0]:
+            self.open_path(Path(file))
+
+    def new_project(self) -> None:
+        if folder := QFileDialog.getSaveFileName(self, "Name the new project's folder", str(Path.home() / "my_graph"))[
+            0
+        ]:
+            try:
+                create_project(Path(folder))
+            except StepgraphError as error:
+                self._complain(error)
+            else:
+                self.open_path(Path(folder))
+
+    def show_start_page(self) -> None:
+        self._close_workspace()
+        self.start_page.notices.dismiss()
+        self.start_page.show_recent(self.settings.recent)
+        self.setWindowTitle("Stepgraph")
+        self._refresh()
+
+    def search(self) -> None:
+        native = QKeySequence.SequenceFormat.NativeText
+        actions = (action for action in self.commands if action.isEnabled() and action is not self.commands["search"])
+        choices = [Choice(action.text(), action.shortcut().toString(native), action.trigger) for action in actions]
+        Picker(self, "Search commands and nodes", choices + (self.workspace.node_choices() if self.workspace else []))
+
+    def set_theme(self, name: Any) -> None:
+        self.settings.theme = name
+        self.settings.save()
+        self._apply_theme()
+
+    def about(self) -> None:
+        from importlib.metadata import version
+
+        text = f"Stepgraph {version('stepgraph')}\n\nAn editor and time-travel debugger for agent graphs."
+        QMessageBox(QMessageBox.Icon.NoIcon, "About Stepgraph", text, QMessageBox.StandardButton.Close, self).open()
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        self._close_workspace()
+        self.settings.geometry = bytes(self.saveGeometry().toBase64().data()).decode()
+        self.settings.save()
+        super().closeEvent(event)
+
+    def _apply_theme(self) -> None:
+        apply_theme(self.settings.theme)
+
+    def _refresh(self) -> None:
+        self.commands.refresh()
+        self._status.describe(self.workspace.session if self.workspace else None)
+
+    def _close_workspace(self) -> None:
+        workspace, self.workspace = self.workspace, None
+        if workspace:
+            if workspace.isVisible():
+                self.settings.panel_sizes = workspace.panel_sizes()
+            workspace.shut_down()
+            self._pages.removeWidget(workspace)
+            workspace.deleteLater()
+
+    def _complain(self, error: StepgraphError) -> None:
+        (self.workspace.stage.notices if self.workspace else self.start_page.notices).complain(str(error))
+
+
+def _usual_graph(project: Project, settings: ProjectSettings) -> str | None:
+    """The graph that was open last, or the manifest's first. A fault in the manifest is for the load to report."""
+    with suppress(StepgraphError):
+        if names := project.graph_names():
+            return settings.graph if settings.graph in names else names[0]
+    return None

@@ -1,0 +1,60 @@
+"""Times and states, in the words that the window uses for them."""
+
+import time
+
+from studio.runner.moment import Moment
+from studio.runner.tasks import names_of
+from studio.ui.session import Session
+
+
+def duration(seconds: float) -> str:
+    if seconds < 0.001:
+        return "<1 ms"
+    return (
+        f"{seconds * 1000:.0f} ms"
+        if seconds < 1
+        else f"{seconds:.1f} s"
+        if seconds < 120
+        else f"{seconds / 60:.0f} min"
+    )
+
+
+def age(then: float) -> str:
+    seconds = time.time() - then
+    units = ((86_400, "d"), (3_600, "h"), (60, "min"))
+    return next((f"{seconds // size:.0f} {unit}" for size, unit in units if seconds >= size), "now")
+
+
+def status_of(session: Session) -> tuple[str, str]:
+    """What is going on, and the tone to say it in."""
+    runner, moment = session.runner, session.moment
+    if runner.live and runner.live.deadline:
+        return "Stopping…", "quiet"
+    if runner.live and not runner.live.paused:
+        where = "" if session.live else " in another thread"
+        return f"Running {names_of(runner.live.running)}".strip() + where, "blue"
+    if runner.is_loading:
+        return "Loading the graph…", "quiet"
+    if runner.load_failed:
+        return "The graph did not load", "red"
+    if moment is None:
+        return "Ready", "quiet"
+    if moment.step.children:
+        return f"Looking back at step {moment.step.number}", "violet"
+    return _standing(session, moment)
+
+
+def _standing(session: Session, moment: Moment) -> tuple[str, str]:
+    if moment.failure:
+        return f"Failed in {names_of([moment.failure.node])}".removesuffix(" in "), "red"
+    if moment.questions:
+        answerable = any(task.takes_answer for task, _ in moment.questions)
+        names = names_of([task.path for task, _ in moment.questions])
+        return f"Waiting for your answer in {names}" if answerable else f"Interrupted in {names}", "amber"
+    if not moment.pending:
+        return f"End of {moment.step.path[-1]}" if moment.step.path else "Done", "green"
+    names, live = names_of([task.path for task in moment.up_next]), session.live
+    if live and live.paused and live.paused.at_breakpoint:
+        return f"Paused at the breakpoint before {names}", "amber"
+    was_stopped = not live and session.runs and session.runs[-1].status in ("stopped", "running")
+    return f"{'Stopped' if was_stopped else 'Paused'} before {names}", "amber"

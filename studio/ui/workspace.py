@@ -1,0 +1,173 @@
+"""One open graph on screen: puts the panels around the stage, and wires them to the session."""
+
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QPoint, Qt, QUrl, Signal
+from PySide6.QtGui import QDesktopServices
+from PySide6.QtWidgets import QFileDialog, QSplitter, QStackedWidget, QTabBar, QTabWidget, QWidget
+
+from engine.worker.shape import END, START, NodePath
+from studio.layout.succession import node_paths
+from studio.ui.actions import Actions
+from studio.ui.editing import Editing
+from studio.ui.panels.attention import Attention
+from studio.ui.panels.chat import ChatPanel
+from studio.ui.panels.input import InputPanel
+from studio.ui.panels.node import NodePanel
+from studio.ui.panels.output import OutputPanel
+from studio.ui.panels.sidebar import Sidebar
+from studio.ui.panels.state import StatePanel
+from studio.ui.panels.tasks import TasksPanel
+from studio.ui.panels.timeline import TimelinePanel
+from studio.ui.parts import STRETCH, column, holder, row
+from studio.ui.picker import Choice, Picker
+from studio.ui.session import Session
+from studio.ui.stage import Stage
+from studio.ui.stepping import Stepping
+from studio.ui.toolbar import Toolbar
+
+_DEFAULT_SIZES = {"across": [220, 760, 400], "down": [600, 230]}
+
+
+class Workspace(QWidget):
+    changed = Signal()
+    """Something that actions or the status bar depend on."""
+    said = Signal(str)
+
+    def __init__(self, session: Session, actions: Actions, sizes: dict[str, list[int]]) -> None:
+        super().__init__()
+        self.session, self._actions = session, actions
+        self.editing, self.input = Editing(session), InputPanel(session)
+        self.stepping = Stepping(session, self.input.take_input, self.input.take_context)
+        self.stage = stage = Stage(session, self.editing)
+        self.toolbar, self.sidebar = (
+            Toolbar(session, self.stepping, actions),
+            Sidebar(session, actions, stage.canvas.select_node),
+        )
+        self.attention = Attention(session, self.stepping, stage.show_place)
+        self.state, self.chat = (
+            StatePanel(session, actions, stage.show_place),
+            ChatPanel(session, self.stepping.run_value),
+        )
+        self.node = NodePanel(
+            session, self.editing, actions, lambda: (stage.shape, stage.selected_nodes()), stage.show_place
+        )
+        self.timeline, self.tasks, self.output = (
+            TimelinePanel(session, actions),
+            TasksPanel(session),
+            OutputPanel(session),
+        )
+        self._lay_out({**_DEFAULT_SIZES, **sizes})
+
+        for signal in (session.moment_changed, session.graph_changed, session.step_chosen, self.editing.changed):
+            signal.connect(self._refresh)
+        for signal in (stage.canvas.selection_changed, stage.canvas.arranged, stage.tabs.currentChanged):
+            signal.connect(self._refresh)
+        stage.canvas.selection_changed.connect(self.node.redraw_if_visible)
+        stage.canvas.menu_requested.connect(self._show_canvas_menu)
+        self.timeline.timeline.menu_requested.connect(self._show_step_menu)
+        self.input.run_requested.connect(self.stepping.run_input)
+        self.input.needs_attention.connect(partial(self.show_panel, self.input))
+        self.editing.applied.connect(self.said)
+        session.moment_changed.connect(self._bring_forward_what_matters)
+        session.run_halted.connect(self.attention.focus_question)
+        self._had_moment: bool | None = None
+
+    def _lay_out(self, sizes: dict[str, list[int]]) -> None:
+        self.side_tabs, self._side_pages, self.bottom_tabs = QTabBar(expanding=False), QStackedWidget(), QTabWidget()
+        self.side_tabs.setAccessibleName("Side panel")
+        self.bottom_tabs.setAccessibleName("Bottom panel")
+        for title, page in {"State": self.state, "Chat": self.chat, "Node": self.node, "Input": self.input}.items():
+            self.side_tabs.addTab(title)
+            self._side_pages.addWidget(page)
+        self.side_tabs.currentChanged.connect(self._side_pages.setCurrentIndex)
+        for title, panel in {"Timeline": self.timeline, "Tasks": self.tasks, "Output": self.output}.items():
+            self.bottom_tabs.addTab(panel, title)
+        side = column(row(self.side_tabs, STRETCH), self.attention, self._side_pages, spacing=0)
+        side.setStretch(2, 1)
+        down = _splitter(Qt.Orientation.Vertical, self.stage, self.bottom_tabs)
+        across = _splitter(Qt.Orientation.Horizontal, self.sidebar, down, holder(side))
+        down.setStretchFactor(0, 1)
+        across.setStretchFactor(1, 1)
+        self._splitters = {"across": across, "down": down}
+        for name, splitter in self._splitters.items():
+            splitter.setSizes(sizes[name])
+        self.setLayout(column(self.toolbar, across, spacing=0))
+
+    def panel_sizes(self) -> dict[str, list[int]]:
+        return {name: splitter.sizes() for name, splitter in self._splitters.items()}
+
+    def shut_down(self) -> None:
+        self.editing.close()
+        self.session.close()
+
+    def show_panel(self, panel: QWidget) -> None:
+        self.side_tabs.setCurrentIndex(self._side_pages.indexOf(panel))
+
+    def run_once_loaded(self) -> None:
+        # The input form, which the run reads, is made from the loaded graph.
+        self.session.graph_changed.connect(self._actions["run"].trigger, Qt.ConnectionType.SingleShotConnection)
+
+    def edit_state(self) -> None:
+        self.show_panel(self.state)
+        self.state.edit()
+
+    def toggle_breakpoints(self) -> None:
+        for path in self.stage.selected_nodes():
+            self.session.toggle_breakpoint(path)
+
+    def node_choices(self) -> list[Choice]:
+        paths = (path for path in sorted(node_paths(self.stage.shape)) if path[-1] not in (START, END))
+        return [Choice(" › ".join(path), "node", partial(self._go_to_node, path)) for path in paths]
+
+    def choose_target(self) -> None:
+        source = self.stage.canvas.selected_nodes()[0]
+        siblings = (path for path in sorted(node_paths(self.stage.shape)) if path[:-1] == source[:-1])
+        targets = [*(path for path in siblings if path[-1] not in (START, END)), (*source[:-1], END)]
+        connect = partial(self.stage.connect_nodes, source)
+        choices = [Choice("END" if path[-1] == END else path[-1], "", partial(connect, path)) for path in targets]
+        Picker(self, f"Connect {'START' if source[-1] == START else source[-1]} to…", choices)
+
+    def export(self) -> None:
+        kinds = "Pictures and data (*.svg *.png *.dot *.mmd *.json)"
+        suggestion = self.session.project.root / f"{self.session.runner.graph}.svg"
+        if file := QFileDialog.getSaveFileName(self, "Export the graph", str(suggestion), kinds)[0]:
+            self.editing.export(self.stage.shape, Path(file))
+
+    def show_folder(self) -> None:
+        QDesktopServices.openUrl(QUrl.fromLocalFile(self.session.project.root))
+
+    def _go_to_node(self, path: NodePath) -> None:
+        self.stage.canvas.select_node(path)
+        self.stage.canvas.setFocus()
+
+    def _refresh(self) -> None:
+        self.toolbar.redraw()
+        self.input.run_button.setEnabled(self.stepping.can_run)
+        self.changed.emit()
+
+    def _bring_forward_what_matters(self) -> None:
+        """A new thread needs its input. Once it has a step, the state is what there is to see."""
+        has_moment, page = self.session.moment is not None, self._side_pages.currentWidget()
+        if has_moment != self._had_moment and page is not self.chat and (page is self.input or not has_moment):
+            self.show_panel(self.state if has_moment else self.input)
+            if has_moment:
+                self.stage.canvas.setFocus()
+        self._had_moment = has_moment
+
+    def _show_canvas_menu(self, point: QPoint) -> None:
+        if self.stage.canvas.selected_nodes() or self.stage.canvas.selected_edges():
+            self._actions.menu_of("show_code", "toggle_breakpoint", "connect", "delete").popup(point)
+        else:
+            self._actions.menu_of(*(f"add_{key}" for key in self.sidebar.templates), "arrange", "fit").popup(point)
+
+    def _show_step_menu(self, step: str, point: QPoint) -> None:
+        self._actions.menu_of("replay", "edit_state").popup(point)
+
+
+def _splitter(orientation: Qt.Orientation, *parts: QWidget) -> QSplitter:
+    splitter = QSplitter(orientation, childrenCollapsible=False, handleWidth=1)
+    for part in parts:
+        splitter.addWidget(part)
+    return splitter
