@@ -12,6 +12,8 @@ PREVIOUS: Final = "__previous__"
 RETURN: Final = "__return__"
 """The key to which a `@task` function's result is written. No state has it."""
 CONF: Final = "configurable"
+TASKS: Final = "__pregel_tasks"
+CONFIG_KEY_CHECKPOINTER: Final = "__pregel_checkpointer"
 TAG_NOSTREAM: Final = "nostream"
 TAG_HIDDEN: Final = "langsmith:hidden"
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, Protocol, TypeVar
 
 from .pregel.frame import current_frame
 
@@ -25,12 +25,22 @@ class ExecutionInfo:
     node_attempt: int = 1
     node_first_attempt_time: float | None = None
 
+    def patch(self, **changes: Any) -> ExecutionInfo:
+        return replace(self, **changes)
+
+
+class BaseUser(Protocol):
+    """Whom a server has signed in."""
+
+    @property
+    def identity(self) -> str: ...
+
 
 @dataclass(frozen=True)
 class ServerInfo:
     assistant_id: str
     graph_id: str
-    user: Any = None
+    user: BaseUser | None = None
 
 
 class RunControl:
@@ -59,6 +69,15 @@ class Runtime(Generic[Context]):
 
     def override(self, **overrides: Any) -> Runtime[Context]:
         return replace(self, **overrides)
+
+    def merge(self, other: Runtime[Context]) -> Runtime[Context]:
+        """This runtime, with whatever the other has set."""
+        return self.override(**{name: value for name, value in vars(other).items() if value not in (None, _ignore)})
+
+    def patch_execution_info(self, **changes: Any) -> Runtime[Context]:
+        if self.execution_info is None:
+            raise RuntimeError("This runtime belongs to no task, so it has no execution_info to patch.")
+        return self.override(execution_info=self.execution_info.patch(**changes))
 
     @property
     def drain_requested(self) -> bool:

@@ -7,9 +7,10 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any, ClassVar, Generic, Literal, NamedTuple, TypeAlias, TypeVar
 
+from .absent import absent
 from .constants import INTERRUPT, MISSING
 from .pregel.frame import current_frame
-from .pregel.policies import CachePolicy, RetryPolicy, TimeoutPolicy
+from .pregel.policies import CachePolicy, RetryPolicy, TimeoutPolicy, TracePolicy, as_timeout, omit_payload
 
 __all__ = [
     "All",
@@ -28,19 +29,24 @@ __all__ = [
     "StreamMode",
     "StreamWriter",
     "TimeoutPolicy",
+    "TracePolicy",
+    "ensure_valid_checkpointer",
     "interrupt",
+    "omit_payload",
 ]
 
 All: TypeAlias = Literal["*"]
 Checkpointer: TypeAlias = Any
 Durability: TypeAlias = Literal["sync", "async", "exit"]
-StreamMode: TypeAlias = Literal["values", "updates", "checkpoints", "tasks", "debug", "messages", "custom"]
+StreamMode: TypeAlias = Literal["values", "updates", "checkpoints", "tasks", "debug", "messages", "custom", "tools"]
 StreamWriter: TypeAlias = Callable[[Any], None]
 
 Target = TypeVar("Target", bound=Hashable)
 Value = TypeVar("Value")
 
 UNNAMED_INTERRUPT = "placeholder-id"
+
+PregelExecutableTask = absent("PregelExecutableTask", "Read tasks from get_state() or the 'tasks' stream.")
 
 
 @dataclass(unsafe_hash=True)
@@ -49,6 +55,12 @@ class Send:
 
     node: str
     arg: Any
+    timeout: Any = field(default=None, kw_only=True, repr=False)
+    """Takes the place of the node's own, for this task."""
+
+    def __post_init__(self) -> None:
+        if self.timeout is not None:
+            self.timeout = as_timeout(self.timeout)
 
 
 @dataclass(frozen=True, init=False, repr=False)
@@ -91,6 +103,8 @@ class Overwrite:
     """A write that replaces a key's value, bypassing its reducer."""
 
     value: Any
+    type: str = field(default="__overwrite__", repr=False)
+    """Lets it be known again after a trip through plain JSON."""
 
 
 @dataclass(frozen=True)
@@ -100,6 +114,14 @@ class Interrupt:
     value: Any
     id: str = UNNAMED_INTERRUPT
     response_schema: dict[str, Any] | None = field(default=None, kw_only=True)
+
+    def __class_getitem__(cls, answer_type: Any) -> type[Interrupt]:
+        return cls
+
+    @property
+    def interrupt_id(self) -> str:
+        """The older name of `id`."""
+        return self.id
 
 
 class StateUpdate(NamedTuple):
@@ -152,3 +174,21 @@ def interrupt(value: Any, *, response_schema: Any = None) -> Any:
     from .pregel.questions import ask
 
     return ask(current_frame("interrupt()"), value, response_schema)
+
+
+def ensure_valid_checkpointer(checkpointer: Checkpointer) -> Checkpointer:
+    if not (checkpointer is None or isinstance(checkpointer, bool) or hasattr(checkpointer, "get_tuple")):
+        raise TypeError(
+            f"Invalid checkpointer: a {type(checkpointer).__name__} is not a saver. "
+            "If it came from from_conn_string(), open it in a `with` statement."
+        )
+    return checkpointer
+
+
+def __getattr__(name: str) -> Any:
+    # Only hints need these, so they stay off the path of every import. All modes' parts have the one shape.
+    if name.endswith(("Payload", "StreamPart", "CheckpointTask")):
+        from .pregel import chunks
+
+        return chunks.StreamPart if name.endswith("StreamPart") else getattr(chunks, name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,8 +1,14 @@
 """The kinds of state key. Name one in a schema as `Annotated[type, Channel]`."""
 
+from .any_value import AnyValue
 from .base import BaseChannel
-from .reducers import BinaryOperatorAggregate, DeltaChannel, NamedBarrierValue, Topic
-from .values import AnyValue, EphemeralValue, LastValue, UntrackedValue
+from .binop import BinaryOperatorAggregate
+from .delta import DeltaChannel
+from .ephemeral_value import EphemeralValue
+from .last_value import LastValue, LastValueAfterFinish
+from .named_barrier_value import NamedBarrierValue, NamedBarrierValueAfterFinish
+from .topic import Topic
+from .untracked_value import UntrackedValue
 
 __all__ = [
     "AnyValue",
@@ -11,7 +17,9 @@ __all__ = [
     "DeltaChannel",
     "EphemeralValue",
     "LastValue",
+    "LastValueAfterFinish",
     "NamedBarrierValue",
+    "NamedBarrierValueAfterFinish",
     "Topic",
     "UntrackedValue",
 ]

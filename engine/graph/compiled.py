@@ -11,7 +11,7 @@ from ..constants import END, START
 from ..errors import did_you_mean
 from ..pregel.action import Action
 from ..pregel.graph import Pregel
-from ..pregel.policies import RetryPolicy, TimeoutPolicy
+from ..pregel.policies import RetryPolicy, as_timeout
 from ..pregel.program import Node, Program, Site
 from ..pregel.state import State
 
@@ -96,8 +96,7 @@ def _node_with_policies(name: str, action: Action, spec: NodeSpec, policies: dic
         triggers=(f"branch:to:{name}",),
         subgraph=action.target if isinstance(action.target, Pregel) else None,
         retry=[retry] if isinstance(retry, RetryPolicy) else retry,
-        timeout=timeout
-        if timeout is None or isinstance(timeout, TimeoutPolicy)
-        else TimeoutPolicy(run_timeout=timeout),
+        timeout=as_timeout(timeout),
+        trace=policies.get("trace"),
         site=spec.site,
     )

@@ -1,9 +1,14 @@
 """State that holds a conversation."""
 
 from functools import partial
-from typing import Annotated, Any, Literal, TypedDict
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
+from ..absent import refuse
+from ..pregel.frame import current_frame
 from .state import StateGraph
+
+if TYPE_CHECKING:
+    from .messages_state import MessagesState as MessagesState
 
 REMOVE_ALL_MESSAGES = "__remove_all__"
 
@@ -22,8 +27,18 @@ def add_messages(left: Any = None, right: Any = None, *, format: Literal["langch
     return merge_messages(left, right, format)
 
 
-class MessagesState(TypedDict):
-    messages: Annotated[list[Any], add_messages]
+def push_message(message: Any, *, state_key: str | None = "messages") -> Any:
+    """Streams a message now, and writes it to `state_key` when the node returns."""
+    from ..interop.handlers import emit_pushed_message
+
+    frame = current_frame("push_message()")
+    message = emit_pushed_message(frame, message)
+    frame.push(state_key, message)
+    return message
+
+
+def input_message_id(run_id: Any, key: str, index: int) -> str:
+    refuse("input_message_id", "Give input messages ids of your own.")
 
 
 class MessageGraph(StateGraph[Any]):
@@ -32,3 +47,11 @@ class MessageGraph(StateGraph[Any]):
     def __init__(self) -> None:
         schema: Any = Annotated[list[Any], add_messages]
         super().__init__(schema)
+
+
+def __getattr__(name: str) -> Any:
+    if name == "MessagesState":
+        from .messages_state import MessagesState
+
+        return MessagesState
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, get_args, get_origin, get_type_hints
 
 from ..channels import BaseChannel, BinaryOperatorAggregate, DeltaChannel, LastValue
 from ..constants import ROOT
-from ..managed import Managed
+from ..managed.base import ManagedValue
 from ..pregel.action import function_of, parameters_of
 from ..pregel.state import View
 from ..types import Command
@@ -20,7 +20,8 @@ def read_schema(schema: Any) -> tuple[View, dict[str, Channel]]:
     if not hints and not _is_keyed(schema):
         return View(schema, (ROOT,)), {ROOT: _channel_for(ROOT, schema)}
     marks = {
-        key: next((mark for mark in _marks_on(hint) if isinstance(mark, Managed)), None) for key, hint in hints.items()
+        key: next((mark for mark in _marks_on(hint) if _derives(mark, ManagedValue)), None)
+        for key, hint in hints.items()
     }
     channels = {key: _channel_for(key, hint) for key, hint in hints.items() if marks[key] is None}
     managed = tuple((key, mark) for key, mark in marks.items() if mark)
@@ -101,7 +102,7 @@ def _channel_for(key: str, hint: Any) -> Channel:
     marks = _marks_on(hint)
     value_type = hint.__origin__ if marks else hint
     channel: Channel = LastValue(hint)
-    named = next((mark for mark in marks if isinstance(mark, BaseChannel) or _is_channel_class(mark)), None)
+    named = next((mark for mark in marks if isinstance(mark, BaseChannel) or _derives(mark, BaseChannel)), None)
     if isinstance(named, DeltaChannel):
         channel = DeltaChannel(named.operator, value_type)
     elif named is not None:
@@ -113,8 +114,8 @@ def _channel_for(key: str, hint: Any) -> Channel:
     return channel
 
 
-def _is_channel_class(mark: Any) -> bool:
-    return isinstance(mark, type) and issubclass(mark, BaseChannel)
+def _derives(mark: Any, base: type) -> bool:
+    return isinstance(mark, type) and issubclass(mark, base)
 
 
 def _check_reducer(key: str, reducer: Any) -> None:

@@ -7,18 +7,20 @@ from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
+from ..absent import refuse
 from ..channels import BaseChannel, LastValue
 from ..constants import END, START
 from ..errors import did_you_mean
 from ..pregel.action import Action, name_of
 from ..pregel.program import Router, Site
 from ..pregel.state import View
+from ..types import ensure_valid_checkpointer
+from ..typing import StateT
 from .compiled import CompiledStateGraph, check_graph, compile_program
 from .schemas import function_hints, goto_targets, literal_values, read_schema
 
 __all__ = ["END", "START", "CompiledStateGraph", "StateGraph"]
 
-StateT = TypeVar("StateT")
 Builder = TypeVar("Builder", bound="StateGraph[Any]")
 
 _OUR_PACKAGE = __name__.rsplit(".", 2)[0]
@@ -91,6 +93,7 @@ class StateGraph(Generic[StateT]):
         error_handler: Any = None,
         destinations: Mapping[str, str] | Sequence[str] | None = None,
         timeout: Any = None,
+        trace_policy: Any = None,
         input: Any = None,
         retry: Any = None,
     ) -> Builder:
@@ -103,16 +106,23 @@ class StateGraph(Generic[StateT]):
             raise ValueError(f"Node `{name}` is reserved.")
         for mark in {"|", ":"}.intersection(name):
             raise ValueError(f"'{mark}' is a reserved character and is not allowed in the node names, as in {name!r}.")
+        runs = Action(action, name)
         wanted, returned = function_hints(action)
         ends = destinations if destinations is not None else goto_targets(returned)
         self.nodes[name] = NodeSpec(
-            Action(action, name),
+            runs,
             self._view_of(input_schema or input or wanted or self.state_schema),
             calling_site(),
             ends if isinstance(ends, Mapping) else dict.fromkeys(ends),
             metadata,
             defer,
-            _given(retry=retry_policy or retry, cache=cache_policy, handler=error_handler, timeout=timeout),
+            _given(
+                retry=retry_policy or retry,
+                cache=cache_policy,
+                handler=error_handler,
+                timeout=timeout,
+                trace=trace_policy,
+            ),
         )
         return self
 
@@ -196,16 +206,14 @@ class StateGraph(Generic[StateT]):
         interrupt_after: Any = None,
         debug: bool = False,
         name: str | None = None,
+        transformers: Any = None,
     ) -> CompiledStateGraph:
         self.validate([node for nodes in (interrupt_before, interrupt_after) if nodes != "*" for node in nodes or ()])
-        if not (checkpointer is None or isinstance(checkpointer, bool) or hasattr(checkpointer, "get_tuple")):
-            raise TypeError(
-                f"Invalid checkpointer: a {type(checkpointer).__name__} is not a saver. "
-                "If it came from from_conn_string(), open it in a `with` statement."
-            )
+        if transformers:
+            refuse("stream transformers", "Use stream() or astream_events(version='v2').")
         graph = CompiledStateGraph(
             compile_program(self),
-            checkpointer=checkpointer,
+            checkpointer=ensure_valid_checkpointer(checkpointer),
             store=store,
             cache=cache,
             interrupt_before=interrupt_before,

@@ -1,7 +1,8 @@
-"""Merges messages into a conversation. It runs at every step of a chat, so appending does no work per old message."""
+"""Merges messages into a conversation. It runs at every step of a chat, so old messages are only skimmed, in C."""
 
 from __future__ import annotations
 
+from functools import lru_cache
 from operator import attrgetter
 from typing import Any
 from uuid import uuid4
@@ -21,11 +22,9 @@ _id_of = attrgetter("id")
 
 
 def merge_messages(left: Any, right: Any, format: str | None) -> list[Any]:
-    merged, new = _as_messages(left), _as_messages(right)
-    new_ids = list(map(_id_of, new))
+    (merged, old_ids), (new, new_ids) = _messages_and_ids(left), _messages_and_ids(right)
     if REMOVE_ALL_MESSAGES in new_ids:
         return new[len(new_ids) - new_ids[::-1].index(REMOVE_ALL_MESSAGES) :]
-    old_ids = list(map(_id_of, merged))
     distinct = set(new_ids)
     if len(distinct) == len(new) and distinct.isdisjoint(old_ids) and RemoveMessage not in map(type, new):
         merged += new
@@ -52,15 +51,20 @@ def _merge_by_id(merged: list[Any], old_ids: list[str], new: list[Any]) -> list[
     return [message for message in merged if message is not None]
 
 
-def _as_messages(given: Any) -> list[Any]:
-    """A new list of whole messages, each with an id."""
+def _messages_and_ids(given: Any) -> tuple[list[Any], list[str]]:
+    """A new list of whole messages, and their ids. Those that had none are given one."""
     messages = list(given) if isinstance(given, list) else [given]
-    if not all(
-        issubclass(cls, BaseMessage) and not issubclass(cls, BaseMessageChunk) for cls in set(map(type, messages))
-    ):
+    if not all(map(_is_whole_message, set(map(type, messages)))):
         messages = [message_chunk_to_message(message) for message in convert_to_messages(messages)]
-    if not all(map(_id_of, messages)):
+    ids = list(map(_id_of, messages))
+    if not all(ids):
         for message in messages:
             if message.id is None:
                 message.id = str(uuid4())
-    return messages
+        ids = list(map(_id_of, messages))
+    return messages, ids
+
+
+@lru_cache
+def _is_whole_message(cls: type) -> bool:
+    return issubclass(cls, BaseMessage) and not issubclass(cls, BaseMessageChunk)

@@ -1,4 +1,4 @@
-"""Callback handlers that bring what happens inside models to the run: tokens, and signs of progress."""
+"""Callback handlers that bring what happens inside models and tools to the run: tokens, calls and signs of progress."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from uuid import UUID, uuid4
 
 from langchain_core.callbacks import BaseCallbackHandler
-from langchain_core.messages import BaseMessage
+from langchain_core.messages import BaseMessage, convert_to_messages
 from langchain_core.runnables import config as langchain_configs
 
 from ..constants import TAG_HIDDEN, TAG_NOSTREAM
@@ -29,8 +29,10 @@ def with_handler(callbacks: Any, handler: BaseCallbackHandler) -> Any:
     return merge_callbacks(callbacks, [handler])
 
 
-def listen_for_tokens(config: dict[str, Any], outlet: Outlet, ns: Namespace) -> None:
-    config["callbacks"] = with_handler(config.get("callbacks"), TokenHandler(outlet, ns))
+def listen_to_langchain(config: dict[str, Any], outlet: Outlet, ns: Namespace) -> None:
+    for mode, handler in (("messages", TokenHandler), ("tools", ToolHandler)):
+        if mode in (*outlet.modes, *outlet.printed):
+            config["callbacks"] = with_handler(config.get("callbacks"), handler(outlet, ns))
 
 
 class TokenHandler(BaseCallbackHandler):
@@ -68,6 +70,32 @@ class TokenHandler(BaseCallbackHandler):
         self._calls.pop(run_id, None)
 
 
+class ToolHandler(BaseCallbackHandler):
+    run_inline = True
+
+    def __init__(self, outlet: Outlet, ns: Namespace) -> None:
+        self._outlet, self._ns = outlet, ns
+        self._calls: dict[UUID, tuple[Namespace, str]] = {}
+
+    def on_tool_start(self, serialized: Any, input_str: str, *, run_id: UUID, **details: Any) -> None:
+        ns, call = _graph_ns(details.get("metadata") or {}), details.get("tool_call_id") or str(run_id)
+        if TAG_NOSTREAM not in (details.get("tags") or ()) and (self._outlet.subgraphs or ns == self._ns):
+            self._calls[run_id] = ns, call
+            started = {"event": "tool-started", "tool_call_id": call, "tool_name": serialized["name"]}
+            self._outlet.put(ns, "tools", {**started, "input": details.get("inputs")})
+
+    def on_tool_end(self, output: Any, *, run_id: UUID, **details: Any) -> None:
+        self._end(run_id, event="tool-finished", output=output)
+
+    def on_tool_error(self, error: BaseException, *, run_id: UUID, **details: Any) -> None:
+        self._end(run_id, event="tool-error", message=str(error))
+
+    def _end(self, run_id: UUID, **event: Any) -> None:
+        if run_id in self._calls:
+            ns, call = self._calls.pop(run_id)
+            self._outlet.put(ns, "tools", {**event, "tool_call_id": call})
+
+
 class ActivityHandler(BaseCallbackHandler):
     run_inline = True
 
@@ -95,6 +123,16 @@ def _graph_ns(metadata: dict[str, Any]) -> Namespace:
     while len(path) > 1 and isinstance(path[1], tuple):
         ns, path = ns[:-1], path[1]
     return tuple(ns)
+
+
+def emit_pushed_message(frame: Frame, given: Any) -> BaseMessage:
+    message: BaseMessage = convert_to_messages([given])[0]
+    if message.id is None:
+        raise ValueError("A pushed message needs an id, by which the stream and the state know it as one.")
+    metadata = frame.config["metadata"]
+    for outlet in frame.run.streams.outlets if frame.run.streams else ():
+        _emit(outlet, _graph_ns(metadata), metadata, message)
+    return message
 
 
 def _emit(outlet: Outlet, ns: Namespace, metadata: dict[str, Any], message: BaseMessage) -> None:

@@ -252,7 +252,7 @@ def _as_sent(frame: Frame | None) -> Any:
     assert frame
     run = frame.run
     sender = run.program.nodes.get(frame.task.route.source, frame.task.node)
-    return run.program.state.show(run.values, sender.view, run.steps_left + 1)
+    return run.program.state.show(run.values, sender.view, run.checkpoint.step, run.steps_left + 1)
 
 
 def _failure(text: str, call: ToolCall) -> ToolMessage:

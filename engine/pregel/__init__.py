@@ -7,8 +7,8 @@ from typing import Any
 
 def __getattr__(name: str) -> Any:
     # Imported late, because the loop needs `engine.types`, which needs parts of this package.
-    if name == "Pregel":
-        from .graph import Pregel
+    if name in ("NodeBuilder", "Pregel"):
+        from . import main
 
-        return Pregel
+        return getattr(main, name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

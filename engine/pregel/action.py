@@ -7,6 +7,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+from ..errors import NodeCancelledError
 from .drivers import within
 from .frame import Frame
 
@@ -61,7 +62,12 @@ class Action:
 
             return await asyncio.to_thread(self.call_on_thread, input, frame)
         context = frame.new_context()
-        return await within(context, context.run(self._coroutine, input, **self._keywords(frame)))
+        try:
+            return await within(context, context.run(self._coroutine, input, **self._keywords(frame)))
+        except BaseException as error:
+            if _is_own_cancellation(error):
+                raise NodeCancelledError(self.name) from error
+            raise
 
     def call_on_thread(self, input: Any, frame: Frame) -> Any:
         try:
@@ -99,6 +105,13 @@ def parameters_of(function: Any) -> list[inspect.Parameter]:
     except (TypeError, ValueError):
         # Some built-ins have no signature.
         return []
+
+
+def _is_own_cancellation(error: BaseException) -> bool:
+    import asyncio
+
+    # Before Python 3.11 a task does not say whether it is being cancelled, and then it is taken to be.
+    return isinstance(error, asyncio.CancelledError) and not getattr(asyncio.current_task(), "cancelling", lambda: 1)()
 
 
 def _is_async(target: Any) -> bool:

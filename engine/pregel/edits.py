@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from ..checkpoint.records import Result, Route, Write, new_checkpoint_id
+from ..checkpoint.records import Checkpoint, Result, Route, Write, due, new_checkpoint_id
 from ..constants import END, START
 from ..errors import InvalidUpdateError, did_you_mean
 from ..types import StateUpdate
 from .drivers import Procedure
 from .execute import ask_routers
 from .frame import Frame
-from .opening import attach_journal, carry_over, restore_tasks, stand_at
+from .in_place import put_edits_back
+from .opening import attach_journal, carry_over, fold_pending, parents_of, restore_tasks, scope_of, stand_at
 from .plan import plan
+from .positions import caller_of
 from .routing import read_output
+from .settings import inside
 from .task import Task
 
 if TYPE_CHECKING:
@@ -37,7 +39,7 @@ def edit_state(run: Run, supersteps: Sequence[Sequence[StateUpdate]]) -> Procedu
             if isinstance(updates[0].values, list) and updates[0].values:
                 yield from _act_as_nodes(run, [StateUpdate(*update) for update in updates[0].values])
         elif as_node == _INPUT:
-            route = Route("", START, "input", None, (updates[0].values,))
+            route = Route("", run.program.entry, "input", None, (updates[0].values,))
             yield run.on_history(run.advance, "input", run.values, [route], run.checkpoint.held)
         elif as_node is None and run.checkpoint.id:
             yield from _edit_in_place(run, updates[0].values, is_past)
@@ -56,23 +58,21 @@ def _open(run: Run, as_node: str | None) -> bool:
     if row is None:
         run.checkpoint = run.checkpoint._replace(step=-2 if as_node == _INPUT else -1)
         return False
-    run.parents = run.parents or dict(row.checkpoint.parents)
-    run.settings.caller = row.checkpoint.caller or row.ns
+    run.parents = run.parents or parents_of(run, row)
+    run.settings.caller = caller_of(row)
     if as_node:
         # Acting as a node is the way past a pending node that has since been deleted.
-        routes = [route for route in run.checkpoint.routes if route.target in run.program.nodes]
-        run.checkpoint = run.checkpoint if len(routes) == len(run.checkpoint.routes) else _with_only(run, routes)
-    at = (journal.thread, journal.ns, row.checkpoint.id)
-    is_past = journal.history.first_child(*at, source="loop") is not None
-    restore_tasks(run, {} if is_past else journal.history.last_halt(*at))
+        run.checkpoint = _without_lost_nodes(run.checkpoint, {END, *run.program.nodes})
+    scope = scope_of(run)
+    is_past = scope.outcome_of(row) is not None
+    restore_tasks(run, {} if is_past else scope.halt_at(row))
     return is_past
 
 
-def _with_only(run: Run, routes: Sequence[Route]) -> Any:
-    from ..checkpoint.records import due
-
-    ids = {id(route): run.checkpoint.task_id(index) for index, route in enumerate(due(run.checkpoint.routes))}
-    return run.checkpoint._replace(routes=routes, task_ids=[ids[id(route)] for route in due(routes)])
+def _without_lost_nodes(at: Checkpoint, nodes: set[str]) -> Checkpoint:
+    routes, held = ([route for route in each if route.target in nodes] for each in (at.routes, at.held))
+    ids = [at.task_id(index) for index, route in enumerate(due(at.routes)) if route.target in nodes]
+    return at._replace(routes=routes, held=held, task_ids=ids)
 
 
 def _copy(run: Run, is_past: bool) -> None:
@@ -83,25 +83,25 @@ def _copy(run: Run, is_past: bool) -> None:
 def _edit_in_place(run: Run, update: Any, is_past: bool) -> Procedure[None]:
     """Changes values and keeps what is pending. Only a router's choice that nothing has acted on is made again."""
     program, at = run.program, run.checkpoint
-    last = list(dict.fromkeys(result.node for result in at.results))
+    last = [result.node for result in at.results]
     node = program.nodes.get(last[0]) if len(last) == 1 else None
-    writes, arrivals = read_output(program, node or program.nodes[START], update, program.state.channels)
-    _fold_finished(run)
+    writes, arrivals = read_output(program, node or program.nodes[program.entry], update, program.state.channels)
+    fold_pending(run, {key for key, _ in writes})
     values = program.state.apply(run.values, writes, ends_step=False)
     kept, held = at.routes, at.held
-    acted_on = {task.node.name for task in run.tasks if task.finished or task.questions or task.subgraphs}
-    if node and node.routers and not any(route.kind == "router" and route.target in acted_on for route in kept):
+    if node and node.routers and _may_choose_again(run):
         task = Task(node, Route("", node.name), at, 0, run.settings.ns)
         task.values = values
         arrivals += yield from ask_routers(run, task, node, Frame(run, task))
-        kept, held = (
-            [each for each in routes if (each.source, each.kind) != (node.name, "router")] for routes in (kept, held)
-        )
+        # A deferred node may have been called for long ago. It waits again, for whatever the router now chooses.
+        deferred = [route for route in kept if route.target in program.deferred and not route.payload]
+        held = [*held, *deferred]
+        kept = [each for each in kept if (each.source, each.kind) != (node.name, "router") and each not in deferred]
     routes, held = plan(program, held, arrivals, kept)
     carried = () if is_past else carry_over(run.tasks, routes)
     checkpoint_id = new_checkpoint_id(at.id)
     for each in carried:
-        if each and not each.finished:
+        if each:
             yield from _edit_waiting_subgraph(run, each, writes, checkpoint_id)
     results = [Result(name, () if index else writes) for index, name in enumerate(last or [START])]
     yield run.on_history(
@@ -109,29 +109,46 @@ def _edit_in_place(run: Run, update: Any, is_past: bool) -> Procedure[None]:
     )
 
 
+def _may_choose_again(run: Run) -> bool:
+    begun = {
+        task.node.name
+        for task in run.tasks
+        if task.writes is not None or task.questions or task.subgraphs or task.calls
+    }
+    return not any(
+        route.kind == "input"
+        or (route.target in begun and (route.kind == "router" or route.target in run.program.deferred))
+        for route in run.checkpoint.routes
+    )
+
+
 def _edit_waiting_subgraph(run: Run, task: Task, writes: Sequence[Write], checkpoint_id: str) -> Procedure[None]:
     """A subgraph hands its copy of each shared key back when it ends, which would undo an edit made only outside."""
     subgraph = task.node.subgraph
-    if not subgraph or task.route.payload or task.ns not in task.subgraphs:
+    if not subgraph or task.route.payload or task.writes is not None or task.ns not in task.subgraphs:
         return
     shared = [
         (key, value) for key, value in writes if key in subgraph.program.input.keys and key in task.node.view.keys
     ]
     if shared:
-        from .settings import inside
-
         frame = Frame(run, task)
-        settings = replace(inside(subgraph, frame, frame.config), checkpoint_id=task.subgraphs[task.ns])
-        inner = type(run)(subgraph, settings, is_async=run.is_async)
-        inner.parents[run.settings.ns] = checkpoint_id
+        inner = type(run)(subgraph, inside(subgraph, frame, frame.config), is_async=run.is_async)
+        scope = scope_of(run)._replace(ns=inner.settings.ns)
+        row = yield run.on_history(scope.position, task.ns, inner.parents, task.subgraphs[task.ns])
+        inner.settings.checkpoint_id, inner.parents[run.settings.ns] = row.checkpoint.id, checkpoint_id
         yield from edit_state(inner, [[StateUpdate(shared[0][1] if subgraph.program.state.is_root else shared)]])
 
 
 def _act_as_nodes(run: Run, updates: Sequence[StateUpdate]) -> Procedure[None]:
     """Takes a step whose tasks returned the given values. They, and any that had finished, decide what comes next."""
     program, at = run.program, run.checkpoint
-    arrivals = [route for task in run.tasks if task.finished for route in task.routes]
-    _fold_finished(run)
+    finished = [task for task in run.tasks if task.finished]
+    replaced = {update.as_node for update in updates}
+    arrivals = [route for task in finished if task.node.name not in replaced for route in task.routes]
+    memory = {**at.memory, **{ns: reached for task in run.tasks for ns, reached in task.memory.items()}}
+    put_edits_back(run)
+    run.tasks = finished
+    fold_pending(run, program.state.keys)
     results: list[Result] = []
     tasks: list[Task] = []
     for values, as_node, _ in updates:
@@ -151,14 +168,16 @@ def _act_as_nodes(run: Run, updates: Sequence[StateUpdate]) -> Procedure[None]:
         after = tasks[0].values
     else:
         after = program.state.apply(run.values, [write for result in results for write in result.writes])
-    routes, held = plan(program, at.held, arrivals) if tasks else ((), ())
-    yield run.on_history(run.advance, "update", after, routes, held, results)
+    # A complete join or a released deferred node would never be called for again, so those stay due.
+    done = replaced | {task.node.name for task in finished}
+    owed = [route for route in at.routes if route.target not in done and _was_held(run, route)]
+    again = {route.target for route in arrivals if route.kind != "join" and not route.payload} & program.deferred
+    kept = [route for route in owed if route.target in program.deferred - again]
+    routes, held = (
+        plan(program, [*at.held, *(each for each in owed if each not in kept)], arrivals, kept) if tasks else ((), ())
+    )
+    yield run.on_history(lambda: run.advance("update", after, routes, held, results, memory=memory))
 
 
-def _fold_finished(run: Run) -> None:
-    """The state that a person edits is the one they were shown, which has the finished tasks' writes in it."""
-    finished = [task for task in run.tasks if task.finished]
-    writes = [write for task in finished for write in task.writes or ()]
-    run.values = run.program.state.apply(run.values, writes, ends_step=False)
-    for task in finished:
-        task.writes = []
+def _was_held(run: Run, route: Route) -> bool:
+    return route.kind == "join" or (route.target in run.program.deferred and not route.payload)

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
+from functools import partial
 from time import perf_counter_ns, time
 from typing import TYPE_CHECKING, Any
 
 from ..checkpoint.records import Question, Route
-from ..constants import START
 from ..errors import GraphBubbleUp, GraphInterrupt, NodeError, NodeInterrupt, ParentCommand
 from ..types import UNNAMED_INTERRUPT, Command
-from .drivers import Procedure, in_either_form, sleeping
+from .drivers import Procedure, sleeping
 from .frame import Frame
 from .program import Node
 from .routing import answered_routes, read_output
@@ -78,7 +78,10 @@ def _attempt(run: Run, task: Task, node: Node, frame: Frame) -> Procedure[None]:
     program, span, output = run.program, None, None
     try:
         if node.action is None:
-            task.writes, task.routes = read_output(program, node, task.route.payload[0], program.input.keys)
+            output = task.route.payload[0]
+            if run.trace and node.routers:
+                span = yield from run.trace.start_node(frame, node, output)
+            task.writes, task.routes = read_output(program, node, output, program.input.keys)
         # The writes are there already where only a router failed last time. Then the node is not run again.
         elif task.writes is None:
             input = run.input_of(task)
@@ -88,10 +91,13 @@ def _attempt(run: Run, task: Task, node: Node, frame: Frame) -> Procedure[None]:
             if run.streams:
                 run.streams.node_returned(frame, input, output)
             task.writes, task.routes = read_output(program, node, output, program.state.channels)
+            if task.pushed:
+                task.writes, task.pushed = [*task.pushed, *task.writes], ()
         routed = (yield from ask_routers(run, task, node, frame)) if node.routers else ()
         if task.subtasks:
             yield from _finish_subtasks(task, None)
     except BaseException as error:
+        task.pushed = ()
         yield from _finish_subtasks(task, error)
         if span:
             yield span.fail(error)
@@ -110,10 +116,12 @@ def _finish_subtasks(task: Task, ending: BaseException | None) -> Procedure[None
 def _call(run: Run, node: Node, input: Any, frame: Frame) -> Procedure[Any]:
     assert node.action
     try:
-        if node.timeout and run.is_async:
+        if node.timeout:
             from .timeouts import call_with_timeout
 
-            return (yield in_either_form(call_with_timeout, node, input, frame))
+            if node.action.is_only_sync or not (run.is_async or node.action.is_only_async):
+                raise ValueError(f"{node.name!r} has a timeout, so it must be async and run with ainvoke or astream.")
+            return (yield node.action.call, partial(call_with_timeout, node), (input, frame))
         if node.subgraph:
             return (yield from node.subgraph.run_inside(frame, input))
         return (yield node.action.call, node.action.acall, (input, frame))
@@ -147,8 +155,8 @@ def ask_routers(run: Run, task: Task, node: Node, frame: Frame) -> Procedure[lis
         task.values = apply(run.values, task.writes or ())
     routes: list[Route] = []
     for router in node.routers:
-        input = state.show(task.values, router.view or node.view, run.steps_left)
-        if run.trace and node.name != START:
+        input = state.show(task.values, router.view or node.view, run.checkpoint.step + 1, run.steps_left)
+        if run.trace:
             answer = yield from run.trace.call_router(frame, router, input)
         else:
             answer = yield router.action.call, router.action.acall, (input, frame)

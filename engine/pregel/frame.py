@@ -70,8 +70,16 @@ class Frame:
                     "langgraph_path": task.path,
                     "langgraph_checkpoint_ns": ns,
                 },
-                CONF: {**base[CONF], "checkpoint_ns": ns, "checkpoint_id": None, FRAME_KEY: self},
+                CONF: {
+                    **base[CONF],
+                    "checkpoint_ns": ns,
+                    "checkpoint_id": None,
+                    "checkpoint_map": run.checkpoint_map,
+                    FRAME_KEY: self,
+                },
             }
+            if run.outer:
+                self._config["metadata"].setdefault("checkpoint_ns", ns.partition("|")[0])
             if self.callbacks is not None:
                 self._config["callbacks"] = self.callbacks
         return self._config
@@ -99,6 +107,11 @@ class Frame:
         self.note_activity()
         if self.run.streams:
             self.run.streams.emit("custom", chunk)
+
+    def push(self, key: str | None, value: Any) -> None:
+        """Writes to a state key, if the node goes on to return."""
+        if key is not None and key in self.run.program.state.channels:
+            self.task.pushed = [*self.task.pushed, (key, value)]
 
     def heartbeat(self) -> None:
         self.last_progress = time.monotonic()

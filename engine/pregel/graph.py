@@ -5,12 +5,14 @@ from __future__ import annotations
 from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
 from copy import copy
 from itertools import islice
-from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar, get_args
 
+from ..absent import absent_setting, refuse
 from ..constants import CONF, INTERRUPT
 from ..drawing.methods import Described
+from ..errors import did_you_mean
 from ..interop.runnable import RunnableLike
-from ..types import GraphOutput, StateSnapshot, StateUpdate
+from ..types import Durability, GraphOutput, StateSnapshot, StateUpdate
 from .drivers import Procedure, adrive, aiterate, drive, iterate
 from .frame import Frame
 from .loop import Run
@@ -26,15 +28,19 @@ Config: TypeAlias = Mapping[str, Any]
 Graph = TypeVar("Graph", bound="Pregel")
 
 _RUN_OPTIONS = ("context", "interrupt_before", "interrupt_after", "durability", "control", "observer")
+_VIEW_OPTIONS = ("stream_mode", "print_mode", "output_keys", "subgraphs", "debug", "version")
 _HISTORY_PAGE = 64
 
 
 class Pregel(Described, RunnableLike):
     stream_mode: str | Sequence[str] = "updates"
+    step_timeout = absent_setting("step_timeout", "Give the nodes a timeout with set_node_defaults().")
+    retry_policy = absent_setting("retry_policy on a compiled graph", "Use set_node_defaults().")
+    cache_policy = absent_setting("cache_policy on a compiled graph", "Use set_node_defaults().")
 
     def __init__(
         self,
-        program: Program,
+        program: Program | None = None,
         *,
         checkpointer: Any = None,
         store: Any = None,
@@ -43,7 +49,10 @@ class Pregel(Described, RunnableLike):
         interrupt_after: Any = None,
         debug: bool = False,
         name: str | None = None,
+        **low_level: Any,
     ) -> None:
+        if program is None or low_level:
+            refuse("making a Pregel from nodes and channels", "Build the graph with StateGraph or @entrypoint.")
         self.program, self.checkpointer, self.store, self.cache = program, checkpointer, store, cache
         self.interrupt_before_nodes, self.interrupt_after_nodes = interrupt_before or [], interrupt_after or []
         self.debug, self.name = debug, name or "LangGraph"
@@ -114,14 +123,16 @@ class Pregel(Described, RunnableLike):
     def _prepare(
         self, config: Config | None, options: dict[str, Any], modes: Any, *, is_async: bool
     ) -> tuple[Run, Outlet | None]:
-        if "checkpoint_during" in options:
-            options["durability"] = "sync" if options["checkpoint_during"] else "exit"
+        if (during := options.pop("checkpoint_during", None)) is not None:
+            options["durability"] = "sync" if during else "exit"
+        if options:
+            self._check_options(options)
         settings = settle(self, config, **{name: options[name] for name in _RUN_OPTIONS if name in options})
         if modes is None:
             modes = "values" if settings.parent else self.stream_mode
         printed = options.get("print_mode") or (("values", "updates") if options.get("debug", self.debug) else ())
         outlet = None
-        if modes != () or printed:
+        if modes != () or printed or "version" in options:
             outlet = Outlet(
                 [modes] if isinstance(modes, str) else modes,
                 isinstance(modes, list),
@@ -132,14 +143,25 @@ class Pregel(Described, RunnableLike):
             )
         return Run(self, settings, is_async=is_async, outlet=outlet), outlet
 
+    def _check_options(self, options: Mapping[str, Any]) -> None:
+        for name in options.keys() - {*_RUN_OPTIONS, *_VIEW_OPTIONS}:
+            raise TypeError(f"{name!r} is not an option of a run. {did_you_mean(name, _RUN_OPTIONS + _VIEW_OPTIONS)}")
+        nodes = [*self.nodes, "*"]
+        choices = {"interrupt_before": nodes, "interrupt_after": nodes, "output_keys": list(self.channels)}
+        for name, allowed in {**choices, "durability": get_args(Durability)}.items():
+            given = options.get(name) or ()
+            for each in [given] if isinstance(given, str) else given:
+                if each not in allowed:
+                    raise ValueError(f"{name} cannot be {each!r}. {did_you_mean(each, allowed)}")
+
     def _output_of(self, run: Run, options: dict[str, Any]) -> Any:
-        output = run.output(options.get("output_keys"))
+        keys = options.get("output_keys")
+        output = run.output(keys)
         if options.get("version") != "v2":
             return output
         if isinstance(output, dict):
             output.pop(INTERRUPT, None)
-            output = self.program.output.build(**output) if self.program.output.build else output
-        return GraphOutput(output, tuple(run.interrupts))
+        return GraphOutput(output if keys else self.program.output.form(output), tuple(run.interrupts))
 
     def get_state(self, config: Config, *, subgraphs: bool = False) -> StateSnapshot:
         return self._snapshots(config).one(config, subgraphs=subgraphs)

@@ -11,23 +11,23 @@ sync and async, for streams and for the debugger. A subgraph is another run, ins
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from ..checkpoint.records import Checkpoint, Result, Route, Source, new_checkpoint_id
 from ..constants import INTERRUPT, START
-from ..errors import GraphDrained, GraphInterrupt, GraphRecursionError, HistoryError, UnstorableValueError, blamed_key
+from ..errors import GraphDrained, GraphInterrupt, GraphRecursionError, HistoryError, UnstorableValueError
 from ..types import Interrupt
-from .crews import AsyncCrew, ThreadCrew
-from .drivers import FLUSH, Call, Procedure, Stopped, in_either_form
+from .drivers import FLUSH, Call, Procedure, Stopped
 from .execute import execute
 from .opening import open_run
+from .parallel import run_side_by_side
 from .plan import plan
 from .settings import Settings
 from .state import Values
 from .streams import Outlet, Streams, streams_of
-from .task import Task, tasks_at
+from .task import Task, blame_writers, tasks_at
 from .tracing import Trace, trace_of
 
 if TYPE_CHECKING:
@@ -60,12 +60,19 @@ class Run:
         """An answer given before anything was asked. The first question of the first step takes it."""
         self.targets: dict[str, Row] = outer.targets if outer else {}
         """Checkpoints inside subgraphs from which the caller asked to start, by call."""
+        self.past_answers: dict[str, Any] = outer.past_answers if outer else {}
+        """What was answered before, for the questions that are met on the way to the targets."""
         self.has_output = False
         self.interrupts: list[Interrupt] = []
         self._abandoned = self._unsaved = False
         self._last_step = 0
         self._metadata = settings.stored_metadata() if settings.saver else {}
-        self.parents: dict[str, str] = {**outer.parents, outer.settings.ns: outer.checkpoint.id} if outer else {}
+        self.parents: dict[str, str] = outer.checkpoint_map if outer else {}
+
+    @property
+    def checkpoint_map(self) -> dict[str, str]:
+        """Where this graph and each one around it stands, by namespace."""
+        return {**self.parents, self.settings.ns: self.checkpoint.id}
 
     @property
     def steps_left(self) -> int:
@@ -74,7 +81,7 @@ class Run:
     def input_of(self, task: Task) -> Any:
         if task.route.payload:
             return task.route.payload[0]
-        return self.program.state.show(self.values, task.node.view, self.steps_left)
+        return self.program.state.show(self.values, task.node.view, self.checkpoint.step + 1, self.steps_left)
 
     def output(self, keys: Sequence[str] | str | None = None) -> Any:
         """What `invoke` returns."""
@@ -138,14 +145,14 @@ class Run:
                 if streams:
                     streams.task_ended(starting[0])
             elif starting:
-                yield from self._run_side_by_side(starting)
+                yield from run_side_by_side(self, starting)
             if not (tasks[0].finished if len(tasks) == 1 else all(task.finished for task in tasks)):
                 return (yield from self._leave_unfinished(starting))
             try:
                 yield from self._commit(tasks)
             except Exception as error:
                 if self.journal and (isinstance(error, UnstorableValueError) or not isinstance(error, HistoryError)):
-                    _blame_writers(tasks, error)
+                    blame_writers(tasks, error)
                     yield self.on_history(self.save_progress, tasks)
                 raise
             if settings.interrupt_after and _any_named(tasks, settings.interrupt_after):
@@ -155,44 +162,16 @@ class Run:
         unanswered = task.questions and not any(question.id in task.answers for question in task.questions)
         return not (task.finished or (self.answering and unanswered))
 
-    def _run_side_by_side(self, tasks: list[Task]) -> Procedure[None]:
-        limit = self.settings.config.get("max_concurrency")
-        crew = (AsyncCrew if self.is_async else ThreadCrew)(tasks, partial(execute, self), limit)
-        running, listening = len(tasks), self.streams and self.streams.listen(crew.wake)
-        try:
-            while running:
-                ended: list[Task] = yield in_either_form(crew.collect)
-                running -= len(ended)
-                failed = any(task.raised for task in ended)
-                # The last to end are saved by the commit, or with the rest if the step stays unfinished.
-                if running and not failed and self.journal and self.settings.durability != "exit":
-                    yield self.on_history(self.save_progress, [task for task in ended if task.finished])
-                if self.streams:
-                    for task in ended:
-                        self.streams.task_ended(task)
-                    if running:
-                        yield FLUSH
-                if failed:
-                    break
-        except BaseException:
-            self._abandoned = True
-            yield in_either_form(crew.dismiss)
-            if self.journal:
-                yield self.on_history(self.save_progress, tasks)
-            raise
-        finally:
-            if listening:
-                listening.wake = None
-        if running:
-            self._abandoned = True
-            yield in_either_form(crew.dismiss)
+    def abandon(self) -> None:
+        """Tells the subgraphs and subtasks under way, which cannot be cancelled, to stop at their next step."""
+        self._abandoned = True
 
     def is_abandoned(self) -> bool:
         return self._abandoned or bool(self.outer and self.outer.is_abandoned())
 
     def _leave_unfinished(self, started: list[Task]) -> Procedure[None]:
         if self.journal:
-            yield self.on_history(self.save_progress, started)
+            yield self.on_history(self.save_unfinished, started)
         if raised := [task for task in started if task.raised]:
             # The cause, before the cancellations that it led to.
             task = min(raised, key=lambda task: not isinstance(task.raised, (Exception, SystemExit, KeyboardInterrupt)))
@@ -217,6 +196,8 @@ class Run:
 
     def _commit(self, tasks: list[Task]) -> Procedure[None]:
         checkpoint, first = self.checkpoint, tasks[0]
+        if self.resumed:
+            self._end_resumed_step()
         if len(tasks) == 1:
             writes, arrivals = first.writes or (), first.routes
         else:
@@ -224,10 +205,6 @@ class Run:
             arrivals = [route for task in tasks for route in task.routes]
         values = self.program.state.apply(self.values, writes) if first.values is None else first.values
         routes, held = plan(self.program, checkpoint.held, arrivals)
-        if self.resumed:
-            self.resumed = self.answering = False
-            if not self.outer:
-                self.early_answer.clear()
         if self.journal:
             results = [Result(task.node.name, task.writes or (), task.microseconds, task.notes) for task in tasks]
             memory = checkpoint.memory
@@ -240,6 +217,15 @@ class Run:
             self._note_output(writes)
         if self.streams:
             self.streams.checkpoint_made(checkpoint)
+
+    def _end_resumed_step(self) -> None:
+        from .in_place import put_edits_back
+
+        put_edits_back(self)
+        self.resumed = self.answering = False
+        if not self.outer:
+            self.early_answer.clear()
+            self.targets.clear()
 
     def _note_output(self, writes: Sequence[tuple[str, Any]]) -> None:
         written = {key for key, _ in writes}
@@ -260,6 +246,7 @@ class Run:
         results: Sequence[Result] = (),
         *,
         carried: Sequence[Task | None] = (),
+        memory: Mapping[str, str] | None = None,
         **changes: Any,
     ) -> None:
         """Moves to a new checkpoint and saves it. `carried` gives, for each of its tasks, the old one that it keeps."""
@@ -270,7 +257,7 @@ class Run:
         if self.journal:
             caller = self.settings.caller if self.settings.caller != self.settings.ns else ""
             kept_ids = [task.id if task else new.task_id(index) for index, task in enumerate(carried)]
-            new = Checkpoint(*new[:7], self.id, self._metadata, self.parents, old.memory, kept_ids, caller)
+            new = Checkpoint(*new[:7], self.id, self._metadata, self.parents, memory or old.memory, kept_ids, caller)
         if changes:
             new = new._replace(**changes)
         tasks = tasks_at(new, self.program, self.settings.ns)
@@ -291,12 +278,20 @@ class Run:
         if self.settings.observer:
             self.settings.observer.saved(self)
 
-    def save_progress(self, tasks: Sequence[Task]) -> None:
+    def save_unfinished(self, started: Sequence[Task]) -> None:
+        """Saves a step in which nothing is running any more."""
+        from .in_place import set_edits_aside
+
+        self._save_if_put_off()
+        set_edits_aside(self, started)
+        self.save_progress(started)
+
+    def save_progress(self, tasks: Sequence[Task], *, for_good: bool = False) -> None:
         assert self.journal
         self._save_if_put_off()
         if tasks:
             progress = {task.id: task.progress() for task in tasks}
-            self.journal.note(self.id, progress, {task.id: task.node.name for task in tasks})
+            self.journal.note(self.id, progress, {task.id: task.node.name for task in tasks}, for_good=for_good)
             if self.settings.observer:
                 self.settings.observer.saved(self)
 
@@ -325,12 +320,5 @@ def _running_loop() -> AbstractEventLoop:
     return asyncio.get_running_loop()
 
 
-def _blame_writers(tasks: Sequence[Task], error: Exception) -> None:
-    """Fails the tasks whose writes could not be committed, so that they run again once the code is mended."""
-    writers = [task for task in tasks if any(key == blamed_key(error) for key, _ in task.writes or ())]
-    for task in writers or tasks:
-        task.finished, task.writes, task.routes, task.raised, task.error = False, None, (), error, repr(error)
-
-
 def _any_named(tasks: Sequence[Task], names: Collection[str]) -> bool:
-    return any(task.node.name != START and (names == "*" or task.node.name in names) for task in tasks)
+    return any(task.node.name != START and ("*" in names or task.node.name in names) for task in tasks)

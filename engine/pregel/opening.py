@@ -10,12 +10,13 @@ from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING, Any
 
 from ..checkpoint.records import Route, due
-from ..constants import START
-from ..errors import EmptyInputError, UnknownInterruptError
+from ..constants import CONF, END, START
+from ..errors import EmptyInputError, InvalidUpdateError, UnknownInterruptError
 from ..types import Command
 from .plan import plan
+from .positions import Scope, caller_of, open_questions
 from .routing import command_writes, goto_routes
-from .task import Task, tasks_at
+from .task import Task, missing_node, tasks_at
 
 if TYPE_CHECKING:
     from ..checkpoint.history import Halt
@@ -27,22 +28,27 @@ if TYPE_CHECKING:
 def open_run(run: Run, input: Any) -> None:
     journal = attach_journal(run)
     command = input if isinstance(input, Command) else None
-    row = journal and (_subgraph_position if run.outer else _root_position)(run, journal)
+    if command:
+        _check_command(command)
+    row = (_subgraph_position(run) if run.outer else _root_position(run, journal)) if journal else None
     if row and (run.outer or input is None or command):
         _continue(run, row, None if run.outer else command)
         return
-    if journal and run.outer and run.graph.checkpointer is True:
-        row = _subgraph_memory(run, journal)
-    stand_at(run, row)
     if input is None:
         raise EmptyInputError(f"Received no input for {START}, and there is no saved run to continue.")
-    if command and command.has_answer and command.resume is not None:
-        _refuse_answer(run, command)
+    if command and not journal and command.has_answer:
+        raise RuntimeError("Cannot use Command(resume=...) without checkpointer: there is no saved run to answer.")
+    if command:
+        _refuse_answer(run, command, "has never been run")
+    if journal and (parent := run.settings.parent) and run.graph.checkpointer is True:
+        row = scope_of(run).with_edits({**parent.run.checkpoint.memory, **parent.task.memory}.get(journal.ns))
+    stand_at(run, row)
     run.begin()
-    if run.outer:
-        run.checkpoint = run.checkpoint._replace(memory=run.outer.checkpoint.memory)
     before = run.checkpoint
-    run.advance("input", run.values, [Route("", run.program.entry, "input", None, (input,))], before.held)
+    memory = run.outer.checkpoint.memory if run.outer else memory_at(run, row)
+    held = [route for route in before.held if _still_leads_somewhere(run, route)]
+    route = Route("", run.program.entry, "input", None, (input,))
+    run.advance("input", run.values, [route], held, memory=memory)
     if run.streams:
         run.streams.checkpoint_made(before)
 
@@ -52,22 +58,49 @@ def attach_journal(run: Run) -> Journal | None:
     if saver and thread is not None:
         from ..checkpoint.journal import Journal
 
-        untracked = run.program.state.untracked
-        run.journal = Journal(saver.history, thread, run.settings.ns, describes=saver.describes, untracked=untracked)
+        untracked, outer = run.program.state.untracked, run.outer.journal if run.outer else None
+        run.journal = Journal(
+            saver.history, thread, run.settings.ns, describes=saver.describes, untracked=untracked, outer=outer
+        )
     return run.journal
+
+
+def scope_of(run: Run) -> Scope:
+    assert run.journal
+    return Scope(run.journal.history, run.journal.thread, run.journal.ns)
+
+
+def parents_of(run: Run, row: Row) -> dict[str, str]:
+    """The checkpoints around a subgraph's. The caller's config knows best, since several branches may share it."""
+    named = run.settings.config[CONF].get("checkpoint_map") or {}
+    return {ns: named.get(ns, checkpoint_id) for ns, checkpoint_id in row.checkpoint.parents.items()}
+
+
+def memory_at(run: Run, row: Row | None) -> dict[str, str]:
+    """What subgraphs remember if the step after `row` is left unfinished: all that they have done in it, too."""
+    memory = dict(run.checkpoint.memory)
+    if row and row.checkpoint.routes and scope_of(run).is_latest(row):
+        for progress in scope_of(run).halt_at(row).values():
+            memory.update(progress.memory)
+    return memory
 
 
 def stand_at(run: Run, row: Row | None) -> None:
     run.values = run.program.state.initial()
     if row and run.journal:
-        run.checkpoint, values = run.journal.load(row)
+        checkpoint, values = run.journal.load(row)
+        # Planning compares these with new routes, whose empty payload is a tuple.
+        run.checkpoint = checkpoint._replace(held=[route._replace(payload=()) for route in checkpoint.held])
         run.values.update(values)
 
 
 def restore_tasks(run: Run, halt: Halt) -> None:
-    from ..checkpoint.journal import live_progress
+    from ..checkpoint.progress import live_progress
 
     run.tasks = tasks_at(run.checkpoint, run.program, run.settings.ns)
+    for route in run.checkpoint.held:
+        if not _still_leads_somewhere(run, route):
+            raise missing_node(route.target)
     for task in run.tasks:
         if task.id in halt:
             task.restore(live_progress(halt[task.id]))
@@ -79,82 +112,83 @@ def restore_tasks(run: Run, halt: Halt) -> None:
             by_id[owner].calls.update(live_progress(progress).calls)
 
 
-def _refuse_answer(run: Run, command: Command[Any]) -> None:
-    if not run.journal:
-        raise RuntimeError("Cannot use Command(resume=...) without checkpointer: there is no saved run to answer.")
-    if not (command.update or command.goto):
-        message = f"Thread {run.settings.thread!r} has never been run, so it has no question to answer."
+def _still_leads_somewhere(run: Run, route: Route) -> bool:
+    return route.target == END or route.target in run.program.nodes
+
+
+def _check_command(command: Command[Any]) -> None:
+    if command.graph is not None:
+        raise InvalidUpdateError(f"A run's input cannot be a command to the graph {command.graph!r}.")
+    if not (command.has_answer or command.goto) and command.update is None:
+        raise EmptyInputError("Received an empty Command as input. Give it resume, update or goto.")
+
+
+def _refuse_answer(run: Run, command: Command[Any], cause: str) -> None:
+    if command.resume is not None and not (command.update or command.goto):
+        message = f"Thread {run.settings.thread!r} {cause}, so it has no question to answer. Give it a new input."
         raise UnknownInterruptError(message, reason="not_pending")
 
 
 def _root_position(run: Run, journal: Journal) -> Row | None:
     """The checkpoint that the caller named. One inside a subgraph is reached through those that enclose it."""
     row = journal.find(run.settings.checkpoint_id)
-    if row is None or not row.ns:
-        run.settings.ns = journal.ns = ""
-        return row
-    run.targets[row.checkpoint.caller or row.ns] = row
-    for journal.ns, checkpoint_id in reversed(list(row.checkpoint.parents.items())):
-        if (row := journal.find(checkpoint_id)) and row.ns:
-            run.targets[row.checkpoint.caller or row.ns] = row
+    if row and row.ns:
+        run.targets[caller_of(row)] = row
+        for journal.ns, checkpoint_id in reversed(parents_of(run, row).items()):
+            if (row := journal.find(checkpoint_id)) and row.ns:
+                run.targets[caller_of(row)] = row
+    elif journal.ns:
+        journal.ns = ""
+        row = journal.find(None)
     run.settings.ns = ""
     return row
 
 
-def _subgraph_position(run: Run, journal: Journal) -> Row | None:
+def _subgraph_position(run: Run) -> Row | None:
     """Where this very call had come to, if an earlier run of the parent's task made it too."""
     assert run.outer and run.settings.parent
-    caller = run.settings.caller
-    if caller in run.targets:
-        return run.targets[caller]
-    reached = run.settings.parent.task.subgraphs.get(caller)
-    if not (reached or run.outer.resumed):
-        return None
-    latest = journal.find(None)
-    # Trusted before the parent's note, which a crash may have kept from being written.
-    if latest and latest.checkpoint.parents == run.parents and (latest.checkpoint.caller or latest.ns) == caller:
-        return latest
-    return _with_edits(journal, reached) if reached else None
+    caller, task = run.settings.caller, run.settings.parent.task
+    if run.targets:
+        from .rewinding import target_under
 
-
-def _subgraph_memory(run: Run, journal: Journal) -> Row | None:
-    """Where a subgraph with its own memory ended last, on this branch."""
-    assert run.outer and run.settings.parent
-    return _with_edits(journal, {**run.outer.checkpoint.memory, **run.settings.parent.task.memory}.get(journal.ns))
-
-
-def _with_edits(journal: Journal, checkpoint_id: str | None) -> Row | None:
-    """The checkpoint or, if the user has since edited it and nothing has run, the edit."""
-    named = journal.find(checkpoint_id) if checkpoint_id else None
-    row = latest = journal.find(None)
-    while row and row.checkpoint.source == "update" and row.checkpoint.id != checkpoint_id:
-        if named and row.checkpoint.parents != named.checkpoint.parents:
-            break
-        if row.checkpoint.parent == checkpoint_id:
-            return latest
-        row = journal.find(row.checkpoint.parent) if row.checkpoint.parent else None
-    return named
+        if target := target_under(run, task):
+            return run.targets.get(caller) or scope_of(run).position_before(caller, target)
+    noted = task.subgraphs.get(caller)
+    return scope_of(run).position(caller, run.parents, noted) if noted or run.outer.resumed else None
 
 
 def _continue(run: Run, row: Row, command: Command[Any] | None) -> None:
-    journal = run.journal
-    assert journal
+    scope, parent = scope_of(run), run.settings.parent
     stand_at(run, row)
-    at = (journal.thread, journal.ns, row.checkpoint.id)
-    latest = journal.find(None)
-    is_latest = latest is not None and latest.checkpoint.id == row.checkpoint.id
-    is_past = not is_latest and journal.history.first_child(*at, source="loop") is not None
-    answers = run.settings.parent.task.answers if run.settings.parent else _answers_in(run, row, command)
-    is_asked_for = run.targets.pop(run.settings.caller, None) is not None if run.outer else True
-    is_replay = is_past and is_asked_for and not run.targets and not answers
-    restore_tasks(run, {} if is_replay else _choose_halt(journal.history.halts(*at), is_past, answers))
-    if not is_latest and run.tasks:
-        checkpoint = run.checkpoint
-        carried = () if is_replay else run.tasks
-        run.advance("fork", run.values, checkpoint.routes, checkpoint.held, checkpoint.results, carried=carried)
+    if parent:
+        answers, questions = parent.task.answers, [question.id for question in parent.task.questions]
+        is_asked_for = run.targets.pop(run.settings.caller, None) is not None
+        parent.task.subgraphs[run.settings.caller] = row.checkpoint.id
+    else:
+        answers, questions, is_asked_for = _answers_in(run, row, command), [], True
+    is_latest = scope.is_latest(row) and row.checkpoint.parents == run.parents
+    if is_latest and not parent and all(scope._replace(ns=each.ns).is_latest(each) for each in run.targets.values()):
+        # The caller named the very place where the thread stands.
+        run.targets.clear()
+    is_replay = bool(is_asked_for and not (is_latest or run.targets or run.answering) and scope.outcome_of(row))
+    restore_tasks(run, {} if is_replay else scope.halt_at(row, questions or answers))
+    if command and not run.tasks:
+        _refuse_answer(run, command, "has finished")
+    leading = None
+    if run.targets:
+        from .rewinding import rewind
+
+        leading = rewind(run, scope, row)
+    if run.tasks and (leading or not is_latest):
+        at = run.checkpoint
+        run.advance("fork", run.values, at.routes, at.held, at.results, carried=() if is_replay else run.tasks)
     if command and (command.update or command.goto):
         _apply_command(run, command)
-    _hand_out(run, answers)
+    _hand_out(run, answers, leading)
+    if run.tasks and all(task.writes is not None for task in run.tasks):
+        from .in_place import put_edits_back
+
+        put_edits_back(run)
     run.resumed = run.has_output = True
     run.begin()
     if run.streams:
@@ -164,60 +198,51 @@ def _continue(run: Run, row: Row, command: Command[Any] | None) -> None:
 def _answers_in(run: Run, row: Row, command: Command[Any] | None) -> dict[str, Any]:
     if not (command and command.has_answer):
         return {}
-    from .questions import is_answer_map, match_answers
+    from .questions import match_answers
 
-    assert run.journal
-    history, asked_at = run.journal.history, next(iter(run.targets.values()), row)
-    at = (run.journal.thread, asked_at.ns, asked_at.checkpoint.id)
-    is_past = history.first_child(*at, source="loop") is not None
-    halt = _choose_halt(history.halts(*at), is_past, command.resume if is_answer_map(command.resume) else ())
+    asked_at = next(iter(run.targets.values()), row)
+    named = command.resume if type(command.resume) is dict else ()
+    halt = scope_of(run)._replace(ns=asked_at.ns).halt_at(asked_at, named)
     # A task that failed on its answer may be given another.
     asked = [question.id for each in halt.values() for question in each.questions]
-    unanswered = [
-        question.id for each in halt.values() for question in each.questions if question.id not in each.answers
-    ]
-    answers = match_answers(command.resume, asked if is_answer_map(command.resume) else unanswered or asked)
+    answers = match_answers(command.resume, open_questions(halt) or asked, asked)
     run.answering = bool(answers)
     if not answers and command.resume is not None:
         run.early_answer.append(command.resume)
     return answers
 
 
-def _choose_halt(halts: Sequence[Halt], is_past: bool, answered: Collection[str]) -> Halt:
-    """How the step stands now or, for a step long since finished, how it stood when it asked."""
-    if is_past:
-        asking = [(halt, {question.id for each in halt.values() for question in each.questions}) for halt in halts]
-        fitting = [halt for halt, ids in asking if not ids.isdisjoint(answered)] or [
-            halt for halt, ids in asking if ids
-        ]
-        if fitting:
-            return fitting[0]
-    return halts[-1] if halts else {}
-
-
-def _hand_out(run: Run, answers: dict[str, Any]) -> None:
+def _hand_out(run: Run, answers: dict[str, Any], leading: Task | None) -> None:
     answered = []
     for task in run.tasks:
-        if any(task.id in caller for caller in run.targets):
-            # What it asked before is beside the point: its subgraph starts again from somewhere else.
-            task.finished, task.writes, task.questions = False, None, ()
-            task.answers.update(answers)
+        if leading and task.id == leading.id:
+            task.answers = dict(answers)
         elif own := {question.id: answers[question.id] for question in task.questions if question.id in answers}:
             task.answers.update(own)
             answered.append(task)
     if answered and not run.outer:
-        # An answer is the user's work: it is safe before anything runs.
-        run.save_progress(answered)
+        # An answer is the user's work: it is safe before anything runs, and is kept for replays.
+        run.save_progress(answered, for_good=True)
 
 
 def _apply_command(run: Run, command: Command[Any]) -> None:
     program, checkpoint = run.program, run.checkpoint
     writes = command_writes(program, command, "the command")
-    arrivals = goto_routes(program, program.nodes[START], command.goto)
+    arrivals = goto_routes(program, program.nodes[program.entry], command.goto)
     routes, held = plan(program, checkpoint.held, arrivals, checkpoint.routes)
+    fold_pending(run, {key for key, _ in writes})
     values = program.state.apply(run.values, writes, ends_step=False)
     carried = carry_over(run.tasks, routes)
     run.advance("update", values, routes, held, checkpoint.results, carried=carried, step=checkpoint.step)
+
+
+def fold_pending(run: Run, keys: Collection[str]) -> None:
+    """Applies now what tasks have written to these keys. A person edits the state as shown, which has it in."""
+    returned = [task for task in run.tasks if task.writes]
+    writes = [write for task in returned for write in task.writes or () if write[0] in keys]
+    run.values = run.program.state.apply(run.values, writes, ends_step=False)
+    for task in returned:
+        task.writes = [write for write in task.writes or () if write[0] not in keys]
 
 
 def carry_over(tasks: Sequence[Task], routes: Sequence[Route]) -> list[Task | None]:

@@ -24,7 +24,7 @@ def plan(
     incomplete = {name for name, sources in arrived.items() if frozenset(sources) != program.joins.get(name or "")}
     ready = [route for route in candidates if route.kind != "join" or route.label not in incomplete]
     prompt = [route for route in ready if route.target not in program.deferred]
-    # A deferred node runs only when nothing else would.
-    leading = prompt if any(route.target != END for route in (*pending, *prompt, *sent)) else ready
+    # A deferred node runs only when no other node would. As in LangGraph, it does not wait for a step of Sends alone.
+    leading = prompt if any(route.target != END and not route.payload for route in (*pending, *prompt)) else ready
     released = set(leading)
     return [*pending, *leading, *sent], [route for route in candidates if route not in released]

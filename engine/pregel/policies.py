@@ -1,4 +1,4 @@
-"""What a node can ask for when it fails, is slow, or has been run on the same input before."""
+"""What a node can ask for when it fails, is slow, is traced, or has been run on the same input before."""
 
 from __future__ import annotations
 
@@ -90,3 +90,19 @@ class TimeoutPolicy:
     def seconds(self) -> list[float | None]:
         limits = (self.run_timeout, self.idle_timeout)
         return [each if each is None or isinstance(each, (int, float)) else each.total_seconds() for each in limits]
+
+
+def as_timeout(given: float | timedelta | TimeoutPolicy | None) -> TimeoutPolicy | None:
+    return given if given is None or isinstance(given, TimeoutPolicy) else TimeoutPolicy(run_timeout=given)
+
+
+@dataclass(frozen=True, kw_only=True)
+class TracePolicy:
+    """Changes what tracers record of a node's input and output. The run itself sees neither change."""
+
+    process_inputs: Callable[[Any], Any] | None = None
+    process_outputs: Callable[[Any], Any] | None = None
+
+
+def omit_payload(value: Any) -> dict[str, Any]:
+    return {}

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 from ..checkpoint.records import Route, Write
 from ..constants import START
 from .action import Action, function_of
-from .policies import CachePolicy, RetryPolicy, TimeoutPolicy
+from .policies import CachePolicy, RetryPolicy, TimeoutPolicy, TracePolicy
 from .state import State, View
 
 if TYPE_CHECKING:
@@ -54,6 +54,7 @@ class Node:
     retry: Sequence[RetryPolicy] = ()
     cache: CachePolicy | None = None
     timeout: TimeoutPolicy | None = None
+    trace: TracePolicy | None = None
     handler: Node | None = None
     site: Site | None = None
     writes_of: Callable[[Any], list[Write]] | None = None

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from copy import deepcopy
 from hashlib import blake2b
 from typing import Any
 
 from ..errors import GraphInterrupt, UnknownInterruptError
 from ..types import Interrupt
 from .frame import Frame
+from .task import Task
 
 _QUESTION_ID = re.compile(r"[0-9a-f]{32}")
 
@@ -17,45 +20,58 @@ _QUESTION_ID = re.compile(r"[0-9a-f]{32}")
 def next_question_id(frame: Frame) -> str:
     """The same on every run of the task, which is how a question finds its answer."""
     frame.questions_asked += 1
-    return blake2b(f"{frame.task.id}{frame.path}#{frame.questions_asked}".encode(), digest_size=16).hexdigest()
+    task, place = _keeper_of(frame)
+    return blake2b(f"{task.id}{place}#{frame.questions_asked}".encode(), digest_size=16).hexdigest()
+
+
+def _keeper_of(frame: Frame) -> tuple[Task, str]:
+    """The task that keeps a frame's answers, and the frame's place in it. An unsaved subgraph keeps none itself."""
+    run, parent = frame.run, frame.run.settings.parent
+    if run.journal or not parent:
+        return frame.task, frame.path
+    task, place = _keeper_of(parent)
+    call = run.settings.caller.removeprefix(parent.task.ns)
+    return task, f"{place}{call}/{run.checkpoint.step}{frame.task.path}{frame.path}"
 
 
 def ask(frame: Frame, value: Any, response_schema: Any) -> Any:
-    name, answers = next_question_id(frame), frame.task.answers
+    run, name, answers = frame.run, next_question_id(frame), _keeper_of(frame)[0].answers
     adapter = None
     if response_schema is not None and not isinstance(response_schema, dict):
         from pydantic import TypeAdapter
 
         adapter = TypeAdapter(response_schema)
-    if name not in answers and frame.run.early_answer:
-        answers[name] = frame.run.early_answer.pop()
+    if name not in answers and run.targets and name in run.past_answers:
+        answers[name] = run.past_answers[name]
+    if name not in answers:
+        with suppress(IndexError):
+            answers[name] = run.early_answer.pop()
     if name not in answers:
         schema = adapter.json_schema() if adapter else response_schema
         raise GraphInterrupt((Interrupt(value, name, response_schema=schema),))
+    # The node may change what it is given, and then start again for a later question.
+    answer = deepcopy(answers[name]) if type(answers[name]) in (dict, list, set) else answers[name]
     try:
-        return adapter.validate_python(answers[name]) if adapter else answers[name]
+        return adapter.validate_python(answer) if adapter else answer
     except ValueError as error:
         del answers[name]
         vars(error)["invalid_resume"] = True
         raise
 
 
-def is_answer_map(resume: Any) -> bool:
-    return type(resume) is dict and bool(resume) and all(_QUESTION_ID.fullmatch(str(key)) for key in resume)
-
-
-def match_answers(resume: Any, open_questions: Collection[str]) -> dict[str, Any]:
+def match_answers(resume: Any, pending: Sequence[str], asked: Collection[str]) -> dict[str, Any]:
     """`resume` as answers by question id. It is empty where one value was given and nothing has been asked."""
-    pending = list(open_questions)
     waiting = f"The open questions are {', '.join(pending)}." if pending else "No question is open."
-    if is_answer_map(resume):
-        if unknown := [name for name in resume if name not in open_questions]:
+    keys = list(resume) if type(resume) is dict else []
+    if any(key in asked for key in keys) or (keys and all(_QUESTION_ID.fullmatch(str(key)) for key in keys)):
+        if unknown := [str(key) for key in keys if key not in asked]:
             message = f"There is no open interrupt with the id {', '.join(unknown)}. {waiting}"
             raise UnknownInterruptError(message, reason="not_pending", interrupt_ids=unknown, pending_ids=pending)
         return dict(resume)
     if len(pending) > 1:
         message = (
-            f"With multiple pending interrupts, each answer needs its id: Command(resume={{id: answer}}). {waiting}"
+            f"With multiple pending interrupts, each answer needs its id, and {resume!r:.200} gives none. "
+            f"Use Command(resume={{id: answer}}). {waiting}"
         )
         raise UnknownInterruptError(message, reason="ambiguous", pending_ids=pending)
     return dict.fromkeys(pending, resume)

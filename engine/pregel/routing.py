@@ -29,6 +29,11 @@ def read_output(program: Program, node: Node, output: Any, keys: Any) -> tuple[l
             writes += state.writes_in(part, keys, node.name)
         elif part.graph == Command.PARENT:
             raise ParentCommand(part)
+        elif part.graph is not None:
+            raise InvalidRouteError(
+                f"{_at(node.site)}{node.name!r} sent a command to the graph {part.graph!r}. "
+                "The only other graph that it can reach is Command.PARENT."
+            )
         else:
             writes += command_writes(program, part, node.name)
             routes += goto_routes(program, node, part.goto)
@@ -78,11 +83,18 @@ def _route(
     name = target.node if sent else target
     if isinstance(name, str) and name != START:
         if name in program.nodes:
-            return Route(source, program.nodes[name].name, kind, label, (target.arg,) if sent else ())
+            return Route(source, program.nodes[name].name, kind, label, _payload_of(target) if sent else ())
         if name == END and not sent:
             return Route(source, END, kind, label)
     way_out = did_you_mean(name, [each for each in program.nodes if each != START])
     raise InvalidRouteError(f"{_at(site)}{subject} {'a Send to ' * sent}{name!r}, which is not a node. {way_out}")
+
+
+def _payload_of(send: Send) -> tuple[Any, ...]:
+    if send.timeout is None:
+        return (send.arg,)
+    run, idle = send.timeout.seconds()
+    return send.arg, {"run_timeout": run, "idle_timeout": idle, "refresh_on": send.timeout.refresh_on}
 
 
 def _at(site: Site | None) -> str:

@@ -120,7 +120,7 @@ def settle(graph: Pregel, given: Mapping[str, Any] | None, **options: Any) -> Se
     settings = inside(graph, parent, config) if parent else _at_top(graph, config)
     settings.run_id, settings.run_name = config.pop("run_id", None), config.pop("run_name", None)
     for name, value in options.items():
-        if value is not None:
+        if value or (name == "context" and value is not None):
             setattr(settings, name, _as_context(graph, value) if name == "context" else value)
     return settings
 

@@ -7,12 +7,11 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from copy import copy
 from typing import Any, NamedTuple
 
-from ..channels.base import BaseChannel
-from ..channels.values import LastValue, UntrackedValue
+from ..channels import BaseChannel, LastValue, UntrackedValue
 from ..checkpoint.records import Write
 from ..constants import MISSING, ROOT
 from ..errors import InvalidUpdateError, blame_key
-from ..managed import Managed
+from ..managed.base import ManagedValueSpec, Steps
 
 Values = dict[str, Any]
 
@@ -22,9 +21,12 @@ class View(NamedTuple):
 
     schema: Any
     keys: tuple[str, ...]
-    managed: tuple[tuple[str, Managed], ...] = ()
+    managed: tuple[tuple[str, ManagedValueSpec], ...] = ()
     build: Callable[..., Any] | None = None
     """Makes the schema's object from keywords. Without it, the view is a dict."""
+
+    def form(self, values: Any) -> Any:
+        return self.build(**values) if self.build and isinstance(values, dict) else values
 
 
 class State:
@@ -74,10 +76,10 @@ class State:
             return values.get(ROOT)
         return {key: values[key] for key in keys if key in values}
 
-    def show(self, values: Values, view: View, steps_left: int) -> Any:
+    def show(self, values: Values, view: View, step: int, steps_left: int) -> Any:
         shown = self.read(values, view.keys)
         for key, managed in view.managed:
-            shown[key] = managed.from_steps_left(steps_left)
+            shown[key] = managed.get(Steps(step, step + steps_left))
         return view.build(**shown) if view.build else shown
 
     def writes_in(self, update: Any, keys: Sequence[str] | Mapping[str, Any], writer: str) -> list[Write]:

@@ -7,16 +7,18 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
+from ..absent import refuse
 from ..checkpoint.records import Checkpoint, Write
 from ..constants import CONF, END, INTERRUPT, PREVIOUS, RETURN, ROOT, START, TAG_HIDDEN
 from ..errors import did_you_mean
 from .frame import Frame
+from .state import View
 from .task import Task
 
 if TYPE_CHECKING:
     from .loop import Run
 
-MODES = ("values", "updates", "checkpoints", "tasks", "debug", "messages", "custom")
+MODES = ("values", "updates", "checkpoints", "tasks", "debug", "messages", "custom", "tools")
 
 
 @dataclass
@@ -35,19 +37,20 @@ class Outlet:
     messages_seen: set[str] = field(default_factory=set)
 
     def __post_init__(self) -> None:
+        if self.version not in ("v1", "v2"):
+            refuse(f"streams of version {self.version!r}", "Use 'v1' or 'v2'.")
         for mode in (*self.modes, *self.printed):
             if mode not in MODES:
                 raise ValueError(f"The stream mode {mode!r} is not supported. {did_you_mean(mode, MODES)}")
 
-    def put(self, ns: tuple[str, ...], mode: str, data: Any) -> None:
+    def put(self, ns: tuple[str, ...], mode: str, data: Any, view: View | None = None) -> None:
+        """`view` is the form in which version 2 gives the state."""
         if mode in self.printed:
             print(f"[{mode}]", *([f"[graph={ns}]"] if ns else []), data)
         if mode not in self.modes:
             return
         if self.version == "v2":
-            chunk: Any = {"type": mode, "ns": ns, "data": data}
-            if mode == "values":
-                chunk["interrupts"] = data.pop(INTERRUPT, ()) if isinstance(data, dict) else ()
+            chunk: Any = _as_part(ns, mode, data, view)
         elif self.subgraphs:
             chunk = (ns, mode, data) if self.names_mode else (ns, data)
         else:
@@ -55,6 +58,18 @@ class Outlet:
         self.chunks.append(chunk)
         if wake := self.wake:
             wake()
+
+
+def _as_part(ns: tuple[str, ...], mode: str, data: Any, view: View | None) -> dict[str, Any]:
+    if view and mode == "debug" and data["type"] == "checkpoint":
+        data = {**data, "payload": _as_part(ns, "checkpoints", data["payload"], view)["data"]}
+    elif view and mode == "checkpoints" and START not in data["next"]:
+        data = {**data, "values": view.form(data["values"])}
+    if mode != "values":
+        return {"type": mode, "ns": ns, "data": data}
+    interrupts = data.get(INTERRUPT, ()) if isinstance(data, dict) else ()
+    values = {key: value for key, value in data.items() if key != INTERRUPT} if interrupts else data
+    return {"type": mode, "ns": ns, "data": view.form(values) if view else values, "interrupts": interrupts}
 
 
 def streams_of(run: Run, outlet: Outlet | None) -> Streams | None:
@@ -72,15 +87,16 @@ class Streams:
         self._modes = {mode for outlet in self.outlets for mode in (*outlet.modes, *outlet.printed)}
         self._ns = tuple(run.settings.ns.split("|")) if run.outer else ()
         self._keys = (own and own.keys) or run.program.state.keys
+        self._view = None if own and own.keys else run.program.nodes[run.program.entry].view
         is_entrypoint = run.program.entry != START
         self.is_eager = bool(
-            own and (own.subgraphs or is_entrypoint or not self._modes.isdisjoint(("messages", "custom")))
+            own and (own.subgraphs or is_entrypoint or not self._modes.isdisjoint(("messages", "custom", "tools")))
         )
         """Chunks may come from inside a task, so even a lone task must leave the caller free to take them."""
-        if own and "messages" in (*own.modes, *own.printed):
-            from ..interop.handlers import listen_for_tokens
+        if own and not self._modes.isdisjoint(("messages", "tools")):
+            from ..interop.handlers import listen_to_langchain
 
-            listen_for_tokens(run.settings.config, own, self._ns)
+            listen_to_langchain(run.settings.config, own, self._ns)
 
     def listen(self, wake: Callable[[], None]) -> Outlet | None:
         if self._own:
@@ -90,7 +106,7 @@ class Streams:
     def emit(self, mode: str, data: Any) -> None:
         if mode in self._modes:
             for outlet in self.outlets:
-                outlet.put(self._ns, mode, data)
+                outlet.put(self._ns, mode, data, self._view)
 
     def resumed(self) -> None:
         self.emit("values", self._run.read(self._keys))
@@ -119,7 +135,7 @@ class Streams:
                 emit_new_messages(outlet, self._ns, frame, input, output)
 
     def task_ended(self, task: Task) -> None:
-        if not self._is_shown(task):
+        if not self._is_shown(task) or (task.halted and not task.questions):
             return
         if task.finished:
             self._emit_updates(task, cached=task.cached)
@@ -153,14 +169,15 @@ class Streams:
         from ..checkpoint.reading import metadata_of
 
         checkpoint = run.checkpoint
+        tasks = sorted(run.tasks, key=lambda task: not task.route.payload)
         parent_id = parent.id if parent else checkpoint.parent
         payload = {
             "config": self._config_at(checkpoint.id),
             "parent_config": self._config_at(parent_id) if parent_id else None,
             "values": run.read(run.program.state.keys),
             "metadata": metadata_of(checkpoint._replace(metadata={})),
-            "next": [task.node.name for task in run.tasks],
-            "tasks": [self._describe(task) for task in run.tasks],
+            "next": [task.node.name for task in tasks],
+            "tasks": [self._describe(task) for task in tasks],
         }
         self._emit_debug("checkpoints", "checkpoint", payload, checkpoint.step)
 
@@ -176,6 +193,8 @@ class Streams:
     def _config_at(self, checkpoint_id: str) -> dict[str, Any]:
         settings = self._run.settings
         given = {key: value for key, value in settings.config[CONF].items() if not key.startswith("__")}
+        if self._run.parents:
+            given["checkpoint_map"] = {**self._run.parents, settings.ns: checkpoint_id}
         return {CONF: {**given, "checkpoint_ns": settings.ns, "checkpoint_id": checkpoint_id}}
 
     def _is_shown(self, task: Task) -> bool:

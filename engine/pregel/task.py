@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import fields
+from dataclasses import fields, replace
 from itertools import count
 from typing import TYPE_CHECKING, Any
 
-from ..checkpoint.records import Checkpoint, Progress, Question, Route, due
-from ..errors import TaskNotFound
+from ..checkpoint.records import Checkpoint, Progress, Question, Route, Write, due
+from ..errors import TaskNotFound, blamed_key
 from ..types import Interrupt
+from .policies import TimeoutPolicy
 from .program import Node, Program
 from .state import Values
 
@@ -25,6 +26,8 @@ class Task(Progress):
     takes_answer = True
     """False where it stopped with `NodeInterrupt`, which only a change of state gets past."""
     cached = False
+    pushed: Sequence[Write] = ()
+    """What the node wrote on its way, ahead of what it returns."""
     handled_by: str | None = None
     """The error handler that ran in the node's place."""
     values: Values | None = None
@@ -69,14 +72,27 @@ def tasks_at(checkpoint: Checkpoint, program: Program, ns: str) -> list[Task]:
     try:
         tasks = [Task(program.nodes[route.target], route, checkpoint, index, ns) for index, route in enumerate(routes)]
     except KeyError as missing:
-        raise TaskNotFound(
-            f"The thread is waiting to run {missing}, which is no longer a node of this graph. "
-            "Bring the node back, or move the thread on with update_state(..., as_node=...)."
-        ) from None
+        raise missing_node(missing.args[0]) from None
     if routes and routes[-1].payload:
         for task, path in zip(tasks, paths_of(routes), strict=True):
             task.path = path
+            if len(task.route.payload) > 1:
+                task.node = replace(task.node, timeout=TimeoutPolicy(**task.route.payload[1]))
     return tasks
+
+
+def missing_node(name: str) -> TaskNotFound:
+    return TaskNotFound(
+        f"The thread is waiting to run {name!r}, which is no longer a node of this graph. "
+        "Bring the node back, or move the thread on with update_state(..., as_node=...)."
+    )
+
+
+def blame_writers(tasks: Sequence[Task], error: Exception) -> None:
+    """Fails the tasks whose writes could not be committed, so that they run again once the code is mended."""
+    writers = [task for task in tasks if any(key == blamed_key(error) for key, _ in task.writes or ())]
+    for task in writers or tasks:
+        task.finished, task.writes, task.routes, task.raised, task.error = False, None, (), error, repr(error)
 
 
 def paths_of(routes: Sequence[Route]) -> Iterator[tuple[Any, ...]]:

@@ -8,9 +8,11 @@ from collections.abc import Iterator
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from ..constants import TAG_HIDDEN
 from .action import is_runnable
 from .drivers import Call, Procedure, in_either_form
 from .frame import Frame
+from .policies import TracePolicy
 from .program import Node, Router
 
 if TYPE_CHECKING:
@@ -89,14 +91,21 @@ class Trace:
         assert self.span
         parent = (frame.task.caller and frame.task.caller.span) or self.span
         callbacks = parent.manager.get_child(f"graph:step:{self._run.checkpoint.step + 1}")
-        span = yield from self._start({**frame.config, "callbacks": callbacks}, node.name, input)
-        _call_under(frame, span.manager.get_child("seq:step:1" if is_runnable(node.bound) else None))
+        if node.action is None:
+            callbacks.add_tags([TAG_HIDDEN])
+        span = yield from self._start({**frame.config, "callbacks": callbacks}, node.name, input, policy=node.trace)
+        _call_under(frame, span.manager.get_child("seq:step:1"))
         frame.span = span
         return span
 
     def call_router(self, frame: Frame, router: Router, input: Any) -> Procedure[Any]:
-        parent = frame.span or self.span
-        callbacks = parent.manager.get_child("seq:step:3") if parent else frame.config.get("callbacks")
+        node, parent = frame.task.node, frame.span or self.span
+        # LangGraph runs a node as a sequence: its action if it has one, its writes, and then its routers.
+        place = node.routers.index(router) + (3 if node.action else 2)
+        callbacks = parent.manager.get_child(f"seq:step:{place}") if parent else frame.config.get("callbacks")
+        if is_runnable(router.action.target):
+            _call_under(frame, callbacks)
+            return (yield router.action.call, router.action.acall, (input, frame))
         span = yield from self._start({**frame.config, "callbacks": callbacks}, router.name, input)
         _call_under(frame, span.manager.get_child())
         try:
@@ -107,12 +116,18 @@ class Trace:
         yield span.end(answer)
         return answer
 
-    def _start(self, config: dict[str, Any], name: str, input: Any, run_id: Any = None) -> Procedure[Span]:
+    def _start(
+        self, config: dict[str, Any], name: str, input: Any, run_id: Any = None, policy: TracePolicy | None = None
+    ) -> Procedure[Span]:
         from langchain_core.callbacks import AsyncCallbackManager, CallbackManager
 
         manager = (AsyncCallbackManager if self._run.is_async else CallbackManager).configure(
             config.get("callbacks"), inheritable_tags=config.get("tags"), inheritable_metadata=config["metadata"]
         )
+        if policy:
+            from ..interop.tracers import under_policy
+
+            manager.handlers = [under_policy(handler, policy) for handler in manager.handlers]
         return Span((yield in_either_form(partial(manager.on_chain_start, None, input, name=name, run_id=run_id))))
 
 

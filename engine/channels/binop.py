@@ -1,4 +1,4 @@
-"""Channels that combine writes with what they hold."""
+"""The channel of a key with a reducer."""
 
 from __future__ import annotations
 
@@ -49,53 +49,6 @@ class BinaryOperatorAggregate(FoldedChannel[Value]):
         for update in updates:
             stored = update if stored is MISSING else self.operator(stored, update)
         return stored
-
-
-class DeltaChannel(BinaryOperatorAggregate[Value]):
-    """A reducer that takes a step's writes as one list. Every key is stored as differences, so that is all it adds."""
-
-    def __init__(self, reducer: Callable[[Any, Any], Any], typ: Any = None, *, snapshot_frequency: int = 100) -> None:
-        super().__init__(typ or list, reducer)
-
-    def _reduce(self, stored: Any, updates: Sequence[Any]) -> Any:
-        return self.operator(stored, list(updates))
-
-
-class Topic(FoldedChannel[Sequence[Value]]):
-    """The list of what was written in the last step or, with `accumulate`, in all steps."""
-
-    stores_its_value = False
-
-    def __init__(self, typ: Any, accumulate: bool = False) -> None:
-        super().__init__(typ)
-        self.ticks = not accumulate
-
-    def fold(self, stored: Any, updates: Sequence[Any]) -> Any:
-        items = [] if self.ticks or stored is MISSING else list(stored)
-        for update in updates:
-            items += update if isinstance(update, list) else [update]
-        return items or MISSING
-
-    def read(self, stored: Any) -> Any:
-        return stored if stored is MISSING else list(stored)
-
-
-class NamedBarrierValue(FoldedChannel[None]):
-    """Has a value, `None`, once each of its names has been written."""
-
-    stores_its_value = False
-
-    def __init__(self, typ: Any, names: set[Any]) -> None:
-        super().__init__(typ)
-        self.names = names
-
-    def fold(self, stored: Any, updates: Sequence[Any]) -> Any:
-        if strangers := set(updates) - self.names:
-            raise InvalidUpdateError(f"At key {self.key!r}: {strangers} is not among {self.names}.")
-        return set(updates) if stored is MISSING else stored | set(updates)
-
-    def read(self, stored: Any) -> Any:
-        return None if stored == self.names else MISSING
 
 
 def _overwritten(update: Any) -> Any:

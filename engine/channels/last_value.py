@@ -1,10 +1,11 @@
-"""Channels that hold one value at a time."""
+"""The channel of a plain key."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from typing import Any
 
+from ..absent import absent
 from ..constants import MISSING
 from ..errors import InvalidUpdateError
 from ..types import Overwrite
@@ -28,26 +29,4 @@ class LastValue(FoldedChannel[Value]):
         return last.value if type(last) is Overwrite else last
 
 
-class AnyValue(LastValue[Value]):
-    """Takes the last of several writes, and is cleared by a step with none."""
-
-    guard = False
-    ticks = True
-
-
-class EphemeralValue(LastValue[Value]):
-    """Holds a write for the next step only."""
-
-    ticks = True
-
-    def __init__(self, typ: Any, guard: bool = True) -> None:
-        super().__init__(typ)
-        self.guard = guard
-
-
-class UntrackedValue(LastValue[Value]):
-    """Holds a value for the length of a run, and is left out of history."""
-
-    def __init__(self, typ: Any, guard: bool = True) -> None:
-        super().__init__(typ)
-        self.guard = guard
+LastValueAfterFinish = absent("LastValueAfterFinish", "Read the key in a node that has defer=True.")

@@ -1,0 +1,47 @@
+"""A step with several tasks, or with one that streams as it goes: each is saved and reported as it ends."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+from .crews import AsyncCrew, ThreadCrew
+from .drivers import FLUSH, Procedure, in_either_form
+from .execute import execute
+from .task import Task
+
+if TYPE_CHECKING:
+    from .loop import Run
+
+
+def run_side_by_side(run: Run, tasks: list[Task]) -> Procedure[None]:
+    limit = run.settings.config.get("max_concurrency")
+    crew = (AsyncCrew if run.is_async else ThreadCrew)(tasks, partial(execute, run), limit)
+    running, listening = len(tasks), run.streams and run.streams.listen(crew.wake)
+    try:
+        while running:
+            ended: list[Task] = yield in_either_form(crew.collect)
+            running -= len(ended)
+            failed = any(task.raised for task in ended)
+            # The last to end are saved by the commit, or with the rest if the step stays unfinished.
+            if running and not failed and run.journal and run.settings.durability != "exit":
+                yield run.on_history(run.save_progress, [task for task in ended if task.finished])
+            if run.streams:
+                for task in ended:
+                    run.streams.task_ended(task)
+                if running:
+                    yield FLUSH
+            if failed:
+                break
+    except BaseException:
+        run.abandon()
+        yield in_either_form(crew.dismiss)
+        if run.journal:
+            yield run.on_history(run.save_unfinished, tasks)
+        raise
+    finally:
+        if listening:
+            listening.wake = None
+    if running:
+        run.abandon()
+        yield in_either_form(crew.dismiss)
