@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping
 from functools import cached_property
 from itertools import islice
-from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, NoReturn, TypeAlias, TypeVar
 
 from ..constants import CONF
 
@@ -17,6 +17,8 @@ CheckpointMetadata: TypeAlias = dict[str, Any]
 Version = TypeVar("Version")
 Saver = TypeVar("Saver", bound="BaseCheckpointSaver[Any]")
 
+_WRITING_METHODS = ("put", "put_writes", "aput", "aput_writes")
+
 
 class CheckpointTuple(NamedTuple):
     config: dict[str, Any]
@@ -24,6 +26,13 @@ class CheckpointTuple(NamedTuple):
     metadata: CheckpointMetadata
     parent_config: dict[str, Any] | None = None
     pending_writes: list[tuple[str, str, Any]] | None = None
+
+
+def _absent(saver: object, *arguments: Any, **options: Any) -> NoReturn:
+    raise NotImplementedError(
+        "A saver's put, put_writes, copy_thread, delete_for_runs and prune are not supported: each checkpoint is "
+        "stored against its parent. Use the graph's update_state, or the saver's delete_thread."
+    )
 
 
 class BaseCheckpointSaver(Generic[Version]):
@@ -37,6 +46,14 @@ class BaseCheckpointSaver(Generic[Version]):
     def __init__(self, *, serde: Any = None) -> None:
         if serde is not None:
             raise NotImplementedError("Custom serializers are not supported: history is always tagged JSON.")
+        if overridden := [name for name in _WRITING_METHODS if getattr(type(self), name) is not _absent]:
+            raise NotImplementedError(
+                f"{type(self).__name__} is not supported as a checkpointer: its {overridden[0]}() would never be "
+                "called. Use InMemorySaver or SqliteSaver."
+            )
+
+    put = put_writes = aput = aput_writes = _absent
+    copy_thread = delete_for_runs = prune = acopy_thread = adelete_for_runs = aprune = _absent
 
     @cached_property
     def history(self) -> History:

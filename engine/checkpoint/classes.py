@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from importlib import import_module
+from types import ModuleType
 from weakref import WeakValueDictionary
 
 from ..errors import HistoryError
@@ -26,16 +27,16 @@ def remember(cls: type) -> str:
 
 
 def find_class(name: str) -> type:
-    if found := _met.get(name):
-        return found
     module, _, qualified = name.partition(":")
     if module == "langchain_core.documents.base":
         # Retrievers import it only when they run, so a fresh process may not have it yet.
         import_module("langchain_core.documents.base")
-    holder: object = sys.modules.get(module)
-    for part in qualified.split("."):
-        holder = getattr(holder, "__dict__", {}).get(part)
-    found = holder if isinstance(holder, type) else _search_loaded_classes(name)
+    if found := _held_by(sys.modules.get(module), qualified) or _met.get(name):
+        return found
+    found = _search_loaded_classes(name)
+    if found is None and "[" in name:
+        # A generic model is given its arguments only when the code that uses them runs. It compares equal without.
+        found = find_class(name.partition("[")[0])
     if found is None:
         raise HistoryError(
             f"History holds a {qualified} from the module {module!r}, but no such class is loaded. "
@@ -43,6 +44,13 @@ def find_class(name: str) -> type:
         )
     _met[name] = found
     return found
+
+
+def _held_by(holder: object, qualified: str) -> type | None:
+    # Only plain modules and classes are looked into: any attribute of a lazy module or a proxy runs its code.
+    for part in qualified.split("."):
+        holder = vars(holder).get(part) if type(holder) is ModuleType or issubclass(type(holder), type) else None
+    return holder if issubclass(type(holder), type) else None  # type: ignore[return-value]
 
 
 def _search_loaded_classes(name: str) -> type | None:
@@ -54,7 +62,7 @@ def _search_loaded_classes(name: str) -> type | None:
         cls = unvisited.pop()
         if cls.__qualname__ == qualified and name_of(cls) == name:
             return cls
-        children: list[type] = [child for child in type.__subclasses__(cls) if id(child) not in seen]
+        children: list[type] = type.__subclasses__(cls)
+        unvisited += [child for child in children if id(child) not in seen]
         seen.update(map(id, children))
-        unvisited += children
     return None

@@ -3,7 +3,7 @@
 A patch is a list whose first item says what it does:
 
     ["=", tree]                          replace
-    ["+", text]                          extend a string
+    ["~", start, stop, text, tail]       build a string: a slice of the old one, new text, then its last `tail` letters
     ["{", {key: patch}, removed, order]  change a dict; `order` is given only where the keys moved
     ["[", piece, ...]                    build a list from pieces:
         ["k", start, stop]                   keep a run of old items
@@ -15,72 +15,126 @@ A patch is a list whose first item says what it does:
 
 from __future__ import annotations
 
+import marshal
+from bisect import bisect
 from collections.abc import Iterable
-from itertools import compress, count
+from itertools import compress, count, islice, repeat
 from operator import is_not
 from typing import Any, TypeAlias
 
+from ..constants import MISSING
 from .records import Tree
 
 Patch: TypeAlias = "list[Any] | None"
 
-_SHORTEST_EXTENDED_TEXT = 32
+_SHORTEST_SHARED_TEXT = 64
+_MOST_PIECES_UNWEIGHED = 8
+# A patch nests twice as deep as its tree, and would run into Python's recursion limit before the tree did.
+_DEEPEST_PATCH = 40
+# Marshal's output is never stored or loaded. It serves as a fingerprint which, unlike `==`, tells 1 from True and sees
+# the order of keys. Later versions of it depend on which parts are shared.
+_MARSHAL_VERSION = 2
 
 
-def difference(old: Tree, new: Tree) -> Patch:
+def weight(tree: Tree) -> int:
+    """Roughly the length of a tree's JSON, at a fraction of the cost of writing it."""
+    return len(marshal.dumps(tree, _MARSHAL_VERSION))
+
+
+def difference(old: Tree, new: Tree, depth: int = 0) -> Patch:
     if old is new:
         return None
     kind = type(new)
     if kind is not type(old):
         return ["=", new]
+    if depth > _DEEPEST_PATCH:
+        return None if _fingerprints([old], 0) == _fingerprints([new], 0) else ["=", new]
     if kind is dict:
-        return _dict_difference(old, new)
+        return _dict_difference(old, new, depth + 1)
     if kind is list:
-        return _list_difference(old, new)
+        return _list_difference(old, new, depth + 1)
     if old == new and (kind is not float or repr(old) == repr(new)):
         return None
-    if kind is str and len(old) >= _SHORTEST_EXTENDED_TEXT and new.startswith(old):
-        return ["+", new[len(old) :]]
+    if kind is str and min(len(old), len(new)) >= _SHORTEST_SHARED_TEXT:
+        return _text_difference(old, new)
     return ["=", new]
 
 
-def _dict_difference(old: dict[str, Tree], new: dict[str, Tree]) -> Patch:
-    changes = {}
-    for key, value in new.items():
-        if patch := difference(old[key], value) if key in old else ["=", value]:
-            changes[key] = patch
+def _text_difference(old: str, new: str) -> Patch:
+    if new.startswith(old):
+        return ["~", 0, len(old), new[len(old) :], 0]
+    # A window that has slid on starts somewhere inside the old text.
+    start = max(old.find(new[:_SHORTEST_SHARED_TEXT]), 0)
+    head = _common_length(old[start:], new)
+    tail = _common_length(old[::-1], new[head:][::-1])
+    if head + tail < _SHORTEST_SHARED_TEXT:
+        return ["=", new]
+    return ["~", start, start + head, new[head : len(new) - tail], tail]
+
+
+def _common_length(one: str, other: str) -> int:
+    return bisect(range(1, len(other) + 1), False, key=lambda length: not one.startswith(other[:length]))
+
+
+def _dict_difference(old: dict[str, Tree], new: dict[str, Tree], depth: int) -> Patch:
     keys = list(new)
     if keys[: len(old)] == list(old):
+        changed = [*compress(old, map(is_not, old.values(), new.values())), *keys[len(old) :]]
+        changes = _changes(old, new, changed, depth)
         return ["{", changes] if changes else None
     removed = [key for key in old if key not in new]
     kept = [key for key in old if key in new]
-    return ["{", changes, removed] if keys[: len(kept)] == kept else ["{", changes, removed, keys]
+    patch = ["{", _changes(old, new, keys, depth), removed]
+    return patch if keys[: len(kept)] == kept else [*patch, keys]
 
 
-def _list_difference(old: list[Tree], new: list[Tree]) -> Patch:
+def _changes(old: dict[str, Tree], new: dict[str, Tree], keys: list[str], depth: int) -> dict[str, Patch]:
+    return {key: patch for key in keys if (patch := difference(old.get(key, MISSING), new[key], depth))}
+
+
+def _list_difference(old: list[Tree], new: list[Tree], depth: int) -> Patch:
     shared = shared_prefix(old, new)
+    if shared < len(old):
+        old_prints, new_prints = _fingerprints(old, shared), _fingerprints(new, shared)
+        if old_prints != new_prints[: len(old_prints)]:
+            patch = _rearrangement(old, new, old_prints, new_prints, depth)
+            is_wasteful = len(patch) > _MOST_PIECES_UNWEIGHED and weight(patch) > weight(new)
+            return ["=", new] if is_wasteful else patch
+    if len(new) == len(old):
+        return None
+    added = ["a", *new[len(old) :]]
+    return ["[", ["k", 0, len(old)], added] if old else ["[", added]
+
+
+def _fingerprints(items: list[Tree], start: int) -> list[bytes]:
+    return list(map(marshal.dumps, islice(items, start, None), repeat(_MARSHAL_VERSION)))
+
+
+def _rearrangement(
+    old: list[Tree], new: list[Tree], old_prints: list[bytes], new_prints: list[bytes], depth: int
+) -> list[Any]:
+    """Each new item is taken for the next old one, another old one, an edit of the next old one, or an addition."""
+    shared = following = len(old) - len(old_prints)
     patch: list[Any] = ["[", ["k", 0, shared]] if shared else ["["]
-    moved = {id(old[index]): index for index in range(len(old) - 1, shared - 1, -1)}
-    aligned = shared
-    for item in new[shared:]:
-        edit = difference(old[aligned], item) if aligned < len(old) else ["="]
-        if edit is None:
-            keep(patch, aligned)
-        elif id(item) in moved:
-            aligned = moved[id(item)]
-            keep(patch, aligned)
-        elif edit[0] == "=":
-            add(patch, item)
+    places = dict(zip(reversed(old_prints), count(len(old) - 1, -1)))
+    for item, fingerprint in zip(new[shared:], new_prints, strict=True):
+        if fingerprint in places:
+            if following >= len(old) or old_prints[following - shared] != fingerprint:
+                following = places[fingerprint]
+            keep(patch, following)
+        elif following < len(old) and (edit := difference(old[following], item, depth)) and edit[0] != "=":
+            patch.append(["e", following, edit])
         else:
-            patch.append(["e", aligned, edit])
-        aligned += 1
-    unchanged = len(old) == len(new) and (not new or patch[1:] == [["k", 0, len(new)]])
-    return None if unchanged else patch
+            add(patch, item)
+        following += 1
+    return patch
 
 
 def shared_prefix(old: list[Tree], new: list[Tree]) -> int:
     """How many items at the start of both lists are the very same objects."""
-    return next(compress(count(), map(is_not, old, new)), min(len(old), len(new)))
+    shortest = min(len(old), len(new))
+    # Counting costs as much as comparing, and most often there is no mismatch to find.
+    return next(compress(count(), map(is_not, old, new))) if any(map(is_not, old, new)) else shortest
 
 
 def keep(patch: list[Any], index: int) -> None:
@@ -112,18 +166,21 @@ def _apply(tree: Tree, patch: list[Any], ours: dict[int, Tree]) -> Tree:
     action = patch[0]
     if action == "=":
         return patch[1]
-    if action == "+":
-        return tree + patch[1]
+    if action == "~":
+        _, start, stop, text, tail = patch
+        return "".join([tree[start:stop], text, tree[len(tree) - tail :]])
     owned = ours.pop(id(tree), None) is not None
     result: Tree
     if action == "{":
-        result = tree if owned else dict(tree)
+        result = tree if owned else {**tree}
         for key, change in patch[1].items():
             result[key] = _apply(result.get(key), change, ours)
         for key in patch[2] if len(patch) > 2 else ():
             del result[key]
         if len(patch) > 3:
             result = {key: result[key] for key in patch[3]}
+    elif action != "[":
+        raise ValueError(f"no patch starts with {action!r}")
     elif owned and len(patch) == 3 and patch[1] == ["k", 0, len(tree)] and patch[2][0] == "a":
         result = tree
         result += patch[2][1:]
@@ -137,5 +194,7 @@ def _apply(tree: Tree, patch: list[Any], ours: dict[int, Tree]) -> Tree:
 
 def _items(old: list[Tree], piece: list[Any]) -> Iterable[Tree]:
     if piece[0] == "k":
+        if piece[2] > len(old):
+            raise IndexError(f"the list has no item {piece[2] - 1}")
         return old[piece[1] : piece[2]]
     return piece[1:] if piece[0] == "a" else [patched(old[piece[1]], piece[2])]

@@ -6,59 +6,83 @@ value belongs to a class of the user's. `decoder` is the inverse.
 
 from __future__ import annotations
 
-import dataclasses
 import re
 from binascii import b2a_base64
 from collections import Counter, OrderedDict, defaultdict, deque
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from enum import Enum
+from copy import copy
+from enum import Enum, Flag
 from math import isfinite
+from types import SimpleNamespace
 from typing import Any
-from weakref import WeakKeyDictionary
 
 from ..constants import MISSING
 from ..errors import UnstorableValueError
 from .classes import remember
-from .messages import defaults_of, is_message_class, stock_classes
+from .messages import defaults_of, stock_classes
+from .objects import FACTORIES, base_of, built_in_errors, kind_of, make_exception, per_class, slots_of
 from .records import Tree
 from .scalars import scalar_for
 from .watch import Watch
 
 DEEPEST_NESTING = 100
-BUILT_IN_BASES = (str, int, float, bytes, list, dict, tuple, set, frozenset)
-DEFAULT_FACTORIES = {factory.__name__: factory for factory in (*BUILT_IN_BASES, bool, Counter, deque)}
-_LARGEST_PLAIN_INT = 2**63
+_PLAIN_INTS = range(-(2**63), 2**63)
+
+
+class _TooDeep(Exception):
+    """Unwinds a whole value. Carrying on beside a circle would take time that doubles with each level."""
 
 
 class Encoder:
     """Encodes a value, and shows each of its mutable parts to `watch`."""
 
-    __slots__ = ("describes", "watch")
+    _is_trial = False
 
     def __init__(self, *, describes: bool = False) -> None:
         self.watch = Watch()
         self.describes = describes
         """Whether to store a description of what cannot be stored, or should not be, in place of refusing it."""
 
-    def encode(self, value: Any, depth: int = 0) -> Tree:
-        cls = type(value)
-        if cls is str or value is None or cls is bool:
+    def encode(self, value: Any) -> Tree:
+        try:
+            return self._encode(value, 0)
+        except _TooDeep:
+            return self._refuse(f"a {_type_name(value)} that holds itself, or is over {DEEPEST_NESTING} levels deep")
+
+    def _encode(self, value: Any, depth: int) -> Tree:
+        if is_plain(value):
             return value
-        if cls is int:
-            return value if -_LARGEST_PLAIN_INT <= value < _LARGEST_PLAIN_INT else {"$": "int", "v": hex(value)}
-        if cls is float:
-            return value if isfinite(value) else {"$": "float", "v": repr(value)}
         if depth > DEEPEST_NESTING:
-            raise UnstorableValueError(f"a {cls.__name__} that holds itself, or is over {DEEPEST_NESTING} levels deep")
-        rule = _BUILT_IN_RULES.get(cls) or _found_rules.get(cls) or _found_rules.setdefault(cls, _rule_for(cls))
-        return rule(self, value, depth + 1)
+            raise _TooDeep
+        cls: Any = type(value)
+        return (_BUILT_IN_RULES.get(cls) or _rule_for(cls))(self, value, depth + 1)
 
     def _items(self, items: Iterable[Any], depth: int) -> list[Tree]:
-        return [item if type(item) is str else self.encode(item, depth) for item in items]
+        return [item if type(item) is str else self._encode(item, depth) for item in items]
 
     def _fields(self, fields: dict[str, Any], depth: int) -> dict[str, Tree]:
-        return {name: value if type(value) is str else self.encode(value, depth) for name, value in fields.items()}
+        return {name: value if is_plain(value) else self._encode(value, depth) for name, value in fields.items()}
+
+    def _storable_fields(self, fields: Iterable[tuple[str, Any]], depth: int) -> dict[str, Tree]:
+        """Leaves out what cannot be stored. It is for side attributes, where clients, locks and parents are kept."""
+        if self._is_trial:
+            return self._fields(dict(fields), depth)
+        trial, stored = copy(self), {}
+        trial._is_trial = True
+        for name, value in fields:
+            with suppress(UnstorableValueError, _TooDeep):
+                stored[name] = trial._encode(value, depth)
+        return stored
+
+    def _refuse(self, what: str) -> Tree:
+        if self.describes and not self._is_trial:
+            return {"$": "opaque", "v": what}
+        raise UnstorableValueError(what)
+
+    def _unknown(self, value: Any, depth: int) -> Tree:
+        # The type alone: a client's repr may hold its key.
+        return self._refuse(f"a {_type_name(value)}")
 
     def _list(self, value: list[Any], depth: int) -> Tree:
         self.watch.add_collection(value)
@@ -67,7 +91,7 @@ class Encoder:
     def _dict(self, value: dict[Any, Any], depth: int) -> Tree:
         if not is_json_object(value):
             return self._pairs(value, depth)
-        self.watch.add_dict(value)
+        self.watch.add_json_object(value)
         return self._fields(value, depth)
 
     def _pairs(self, value: dict[Any, Any], depth: int) -> Tree:
@@ -76,132 +100,139 @@ class Encoder:
 
     def _defaultdict(self, value: defaultdict[Any, Any], depth: int) -> Tree:
         factory: Any = value.default_factory
-        if factory is not None and factory not in DEFAULT_FACTORIES.values():
-            return self._refuse(value, depth, "a defaultdict whose factory is not a built-in type")
+        if factory is not None and factory not in FACTORIES.values():
+            return self._refuse("a defaultdict whose factory is not a built-in type")
         return {**self._pairs(value, depth), "factory": factory and factory.__name__}
 
-    def _collection(self, value: Any, depth: int) -> Tree:
-        if isinstance(value, (set, deque)):
-            self.watch.add_collection(value)
-        tree = {"$": type(value).__name__, "v": self._items(value, depth)}
-        return tree if getattr(value, "maxlen", None) is None else {**tree, "maxlen": value.maxlen}
+    def _deque(self, value: deque[Any], depth: int) -> Tree:
+        self.watch.add_collection(value)
+        tree = {"$": "deque", "v": self._items(value, depth)}
+        return tree if value.maxlen is None else {**tree, "maxlen": value.maxlen}
 
-    def _bytes(self, value: bytes | bytearray, depth: int) -> Tree:
-        if isinstance(value, bytearray):
-            self.watch.probes.append(lambda then=bytes(value): value == then)  # type: ignore[misc]
-        return {"$": type(value).__name__, "v": _base64(value)}
+    def _set(self, value: set[Any], depth: int) -> Tree:
+        self.watch.add_collection(value)
+        # Sorted, because a set's own order differs from one process to the next.
+        return {"$": type(value).__name__, "v": sorted(self._items(value, depth), key=repr)}
 
-    def _pattern(self, value: re.Pattern[Any], depth: int) -> Tree:
-        return {"$": "pattern", "v": self.encode(value.pattern, depth), "flags": value.flags}
+    def _bytearray(self, value: bytearray, depth: int) -> Tree:
+        content = bytes(value)
+        self.watch.probes.append(lambda: value == content)
+        return {"$": "bytearray", "v": _base64(content)}
 
     def _scalar(self, value: Any, depth: int) -> Tree:
         scalar = scalar_for(type(value))
         assert scalar is not None
         if scalar.tag == "secret" and self.describes:
-            return {"$": "opaque", "v": "a secret"}
+            return self._refuse("a secret")
         return {"$": scalar.tag, "v": scalar.write(value)}
 
     def _enum(self, value: Enum, depth: int) -> Tree:
-        return _instance("enum", value, self.encode(value.value, depth), name=value.name)
+        if not isinstance(value, Flag) and value.name not in type(value).__members__:
+            return self._refuse(f"a {_type_name(value)} that is not one of that enum's members")
+        # The name is enough to find it, so its value need not be storable.
+        return _instance("enum", value, encode(value.value, describes=True), name=value.name)
 
-    def _namedtuple(self, value: Any, depth: int) -> Tree:
-        return _instance("namedtuple", value, self._fields(value._asdict(), depth))
+    def _attributes(self, value: Any) -> dict[str, Any]:
+        cls: Any = type(value)
+        attributes = {}
+        if slots := slots_of(cls):
+            held = {name: getattr(value, name, MISSING) for name in slots}
+            self.watch.add_slots(value, held)
+            attributes = {name: item for name, item in held.items() if item is not MISSING}
+        if cls.__dictoffset__:
+            self.watch.add_attributes(value)
+            attributes.update(vars(value))
+        # `Box[int](...)` leaves its alias on the object.
+        attributes.pop("__orig_class__", None)
+        return attributes
 
     def _exception(self, value: BaseException, depth: int) -> Tree:
-        return _instance("exception", value, self._items(value.args, depth))
+        cls = type(value)
+        attributes = self._storable_fields(self._attributes(value).items(), depth)
+        try:
+            arguments = built_in_errors(cls)[0].__reduce__(value)[1]
+            make_exception(cls, arguments)
+        except TypeError:
+            # Only its own code can make one, as with pydantic's ValidationError. Its base and its text are kept.
+            return self._exception(built_in_errors(cls)[0](str(value)), depth)
+        return _instance("exception", value, self._items(arguments, depth), attributes=attributes)
 
-    def _dataclass(self, value: Any, depth: int) -> Tree:
-        attributes = getattr(value, "__dict__", {})
-        if hasattr(value, "__dict__"):
-            self.watch.add_object(value)
-        names = (each.name for each in dataclasses.fields(value) if each.name not in attributes)
-        slots = {name: getattr(value, name) for name in names if hasattr(value, name)}
-        if slots:
-            self.watch.probes.append(lambda: all(getattr(value, name, MISSING) is slots[name] for name in slots))
-        return _instance("dataclass", value, self._fields({**slots, **attributes}, depth))
+    def _subclass(self, value: Any, depth: int) -> Tree:
+        if isinstance(value, dict):
+            self.watch.add_dict(value)
+        elif isinstance(value, (list, set, deque)):
+            self.watch.add_collection(value)
+        content = self._encode(_as_its_base(value), depth)
+        return _instance("subclass", value, content, attributes=self._fields(self._attributes(value), depth))
 
     def _model(self, value: Any, depth: int) -> Tree:
-        self.watch.add_object(value)
-        declared, extra, private = type(value).model_fields, value.__pydantic_extra__, value.__pydantic_private__
-        fields = {name: item for name, item in vars(value).items() if name in declared}
-        if extra is not None:
-            self.watch.add_dict(extra)
-        tree = _instance("model", value, self._fields({**fields, **(extra or {})}, depth))
-        if unset := [name for name in fields if name not in value.model_fields_set]:
-            tree["unset"] = unset
-        if private:
-            self.watch.add_dict(private)
-            tree["private"] = {}
-            for name, item in private.items():
-                # A private client or lock is made again by the model's own `model_post_init`.
-                with suppress(UnstorableValueError):
-                    tree["private"][name] = self.encode(item, depth)
-        return tree
-
-    def _message(self, value: Any, depth: int) -> Tree:
         cls: Any = type(value)
-        extra = value.__pydantic_extra__
-        defaults = defaults_of(cls)
-        stored: dict[str, Tree] = {"type": value.type}
-        copy = vars(value).copy()
+        declared, given = cls.__pydantic_fields__, value.__pydantic_fields_set__
+        extra, private = value.__pydantic_extra__, value.__pydantic_private__
+        self.watch.add_attributes(value)
+        self.watch.add_collection(given)
+        for mapping in (extra, private):
+            if mapping is not None:
+                self.watch.add_dict(mapping)
+        fields = {name: item for name, item in vars(value).items() if name in declared}
+        return _instance(
+            str(kind_of(cls)),
+            value,
+            self._fields({**fields, **extra} if extra else fields, depth),
+            unset=[name for name in fields if name not in given],
+            private=private and self._storable_fields(dict.items(private), depth),
+        )
+
+    def _stock_message(self, value: Any, depth: int) -> Tree:
+        cls: Any = type(value)
+        defaults, fields, extra = defaults_of(cls), value.__dict__, value.__pydantic_extra__
+        if stock_classes().get(fields["type"]) is not cls:
+            return self._model(value, depth)
+        stored: dict[str, Tree] = {"type": fields["type"]}
         only_text = True
-        for name, item in copy.items():
-            default = defaults.get(name, MISSING)
+        for name, item in fields.items():
             if type(item) is str or item is None:
-                if item != default:
+                if item != defaults.get(name, MISSING):
                     stored[name] = item
-            elif type(item) is type(default) and not item:
-                copy[name] = default
+            elif type(item) is type(defaults.get(name)) and not item:
+                self.watch.empties.append(fields[name])
             else:
-                stored[name] = self.encode(item, depth)
+                stored[name] = self._encode(item, depth)
                 only_text = False
-        if only_text:
-            self.watch.add_text_object(value, copy)
-        else:
-            self.watch.add_object(value)
-            self.watch.empties += [item for name, item in vars(value).items() if name not in stored]
-        if extra is not None:
-            self.watch.add_dict(extra)
-            if extra:
-                stored.update(self._fields(extra, depth))
-        if stock_classes().get(value.type) is cls:
-            return {"$": "message", "v": stored}
-        return _instance("message", value, stored)
+        self.watch.add_message(fields, only_text=only_text)
+        self.watch.add_dict(extra)
+        if extra:
+            stored.update(self._fields(extra, depth))
+        return {"$": "message", "v": stored}
 
     def _array(self, value: Any, depth: int) -> Tree:
         from numpy.lib.format import dtype_to_descr
 
         describe: Callable[[Any], Any] = dtype_to_descr
-        shape, content = value.shape, value.tobytes()
-        self.watch.probes.append(lambda: value.shape == shape and value.tobytes() == content)
+        dtype, shape = value.dtype, value.shape
+        if dtype.hasobject and dtype.kind != "O":
+            return self._refuse(f"a numpy array of {dtype}")
+        # The copy keeps an array's objects alive, so that no other can turn up at the same address.
+        then = value.copy()
+        self.watch.probes.append(lambda: (value.dtype, value.shape) == (dtype, shape) and _same_bytes(value, then))
         return {
             "$": "ndarray" if type(value).__name__ == "ndarray" else "numpy",
-            "v": self._items(value.flat, depth) if value.dtype.hasobject else _base64(content),
-            "dtype": self.encode(describe(value.dtype), depth),
+            "v": self._items(value.flat, depth) if dtype.hasobject else _base64(value.tobytes()),
+            "dtype": self._encode(describe(dtype), depth),
             "shape": list(shape),
         }
 
-    def _subclass(self, value: Any, depth: int) -> Tree:
-        base = next(base for base in BUILT_IN_BASES if isinstance(value, base))
-        if base is dict:
-            self.watch.add_dict(value)
-        elif base in (list, set):
-            self.watch.add_collection(value)
-        tree = _instance("subclass", value, self.encode(str.__str__(value) if base is str else base(value), depth))
-        if attributes := getattr(value, "__dict__", None):
-            tree["attributes"] = self._dict(attributes, depth)
-        return tree
-
-    def _refuse(self, value: Any, depth: int, what: str | None = None) -> Tree:
-        what = what or f"a {type(value).__module__}.{type(value).__qualname__}".replace("builtins.", "")
-        if self.describes:
-            # The type alone: a client's repr may hold its key.
-            return {"$": "opaque", "v": what}
-        raise UnstorableValueError(what)
-
 
 def encode(value: Any, *, describes: bool = False) -> Tree:
-    return Encoder(describes=describes).encode(value)
+    return value if is_plain(value) else Encoder(describes=describes).encode(value)
+
+
+def is_plain(value: Any) -> bool:
+    """Whether a value is immutable and stands for itself."""
+    cls = type(value)
+    if cls is str or value is None or cls is bool:
+        return True
+    return value in _PLAIN_INTS if cls is int else cls is float and isfinite(value)
 
 
 def is_json_object(value: dict[Any, Any]) -> bool:
@@ -209,40 +240,67 @@ def is_json_object(value: dict[Any, Any]) -> bool:
 
 
 def _instance(tag: str, value: Any, payload: Tree, **more: Tree) -> dict[str, Tree]:
-    return {"$": tag, "class": remember(type(value)), "v": payload, **more}
+    tree = {"$": tag, "class": remember(type(value)), "v": payload}
+    return tree | {name: each for name, each in more.items() if each} if more else tree
 
 
-def _base64(content: bytes | bytearray) -> str:
+def _as_its_base(value: Any) -> Any:
+    base = base_of(type(value))
+    if base is defaultdict:
+        return defaultdict(value.default_factory, value)
+    if base is deque:
+        return deque(value, value.maxlen)
+    return str.__str__(value) if base is str else base(value)
+
+
+def _same_bytes(array: Any, other: Any) -> bool:
+    return bool(array.tobytes() == other.tobytes())
+
+
+def _base64(content: bytes) -> str:
     return b2a_base64(content, newline=False).decode("ascii")
+
+
+def _type_name(value: Any) -> str:
+    return f"{type(value).__module__}.{type(value).__qualname__}".removeprefix("builtins.")
 
 
 _Rule = Callable[[Encoder, Any, int], Tree]
 _ONLY_TEXT = frozenset([str])
 _BUILT_IN_RULES: dict[type, _Rule] = {
+    int: lambda _, value, depth: {"$": "int", "v": hex(value)},
+    float: lambda _, value, depth: {"$": "float", "v": repr(value)},
+    bytes: lambda _, value, depth: {"$": "bytes", "v": _base64(value)},
+    tuple: lambda self, value, depth: {"$": "tuple", "v": self._items(value, depth)},
+    SimpleNamespace: lambda self, value, depth: {"$": "namespace", "v": self._fields(self._attributes(value), depth)},
+    re.Pattern: lambda _, value, depth: {"$": "pattern", "v": encode(value.pattern), "flags": value.flags},
     list: Encoder._list,
     dict: Encoder._dict,
+    OrderedDict: Encoder._pairs,
+    Counter: Encoder._pairs,
     defaultdict: Encoder._defaultdict,
-    re.Pattern: Encoder._pattern,
-    **dict.fromkeys([OrderedDict, Counter], Encoder._pairs),
-    **dict.fromkeys([tuple, set, frozenset, deque], Encoder._collection),
-    **dict.fromkeys([bytes, bytearray], Encoder._bytes),
+    deque: Encoder._deque,
+    set: Encoder._set,
+    frozenset: Encoder._set,
+    bytearray: Encoder._bytearray,
 }
-_found_rules: WeakKeyDictionary[type, _Rule] = WeakKeyDictionary()
+_RULES_BY_KIND: dict[str | None, _Rule] = {
+    "dataclass": lambda self, value, depth: _instance("dataclass", value, self._fields(self._attributes(value), depth)),
+    "namedtuple": lambda self, value, depth: _instance("namedtuple", value, self._fields(value._asdict(), depth)),
+    "enum": Encoder._enum,
+    "message": Encoder._model,
+    "model": Encoder._model,
+    "exception": Encoder._exception,
+    "subclass": Encoder._subclass,
+    None: Encoder._unknown,
+}
 
 
+@per_class
 def _rule_for(cls: type) -> _Rule:
     if scalar_for(cls):
         return Encoder._scalar
-    if issubclass(cls, Enum):
-        return Encoder._enum
-    if hasattr(cls, "__pydantic_root_model__"):
-        return Encoder._message if is_message_class(cls) else Encoder._model
-    if dataclasses.is_dataclass(cls):
-        return Encoder._dataclass
-    if issubclass(cls, tuple) and hasattr(cls, "_fields"):
-        return Encoder._namedtuple
-    if cls.__module__ == "numpy" and hasattr(cls, "tobytes"):
+    if cls.__module__ == "numpy" and (cls.__name__ == "ndarray" or any(b.__name__ == "generic" for b in cls.__mro__)):
         return Encoder._array
-    if issubclass(cls, BaseException):
-        return Encoder._exception
-    return Encoder._subclass if issubclass(cls, BUILT_IN_BASES) else Encoder._refuse
+    kind = kind_of(cls)
+    return Encoder._stock_message if kind == "message" and cls in stock_classes().values() else _RULES_BY_KIND[kind]

@@ -4,18 +4,22 @@ from __future__ import annotations
 
 import sqlite3
 import zlib
+from collections import OrderedDict
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from os import PathLike
 from threading import RLock
 from typing import Any, TypeVar
-from weakref import WeakValueDictionary
+from weakref import WeakValueDictionary, finalize
 
 from ..errors import HistoryError
 from .records import Progress
-from .rows import Row, progress_body, read_progress, read_row
+from .rows import Link, Row, progress_body, read_link, read_progress, read_row
+from .tips import Tip
 
 FORMAT_VERSION = 1
 _BUSY_SECONDS = 10
+_MOST_TIPS = 32
 
 _SCHEMA = (
     "CREATE TABLE IF NOT EXISTS stepgraph_format (version INTEGER NOT NULL)",
@@ -39,6 +43,15 @@ _LINEAGE = """
         FROM line JOIN stepgraph_checkpoints older ON older.thread = ? AND older.ns = line.ns AND older.id = line.parent
         WHERE line.whole = 0 AND older.id < line.id
     ) SELECT ns, id, parent, body FROM line"""
+_TRANSACTION = ("BEGIN IMMEDIATE", "COMMIT", ["ROLLBACK"])
+# Where the connection's owner has a transaction open, a failure of ours must not undo their work.
+_SAVEPOINT = ("SAVEPOINT stepgraph", "RELEASE stepgraph", ["ROLLBACK TO stepgraph", "RELEASE stepgraph"])
+_WAYS_OUT = {
+    "locked": "Another connection is holding it. Close that, or let it finish, and try again.",
+    "not a database": "Use another file.",
+    "malformed": "The file is damaged. Restore a copy, or move it aside to start afresh.",
+    "same thread": "Open the connection with check_same_thread=False.",
+}
 
 Statement = tuple[str, Sequence[Any]]
 Record = TypeVar("Record")
@@ -61,46 +74,96 @@ def lock_of(connection: sqlite3.Connection) -> RLock:
     return _locks.setdefault(id(connection), RLock())
 
 
+def open_history(path: str | PathLike[str]) -> History:
+    """A history with a connection of its own, which is closed once nothing refers to the history."""
+    connection = connect(path)
+    try:
+        history = History(connection)
+    except HistoryError:
+        connection.close()
+        raise
+    finalize(history, connection.close)
+    return history
+
+
 class History:
     def __init__(self, connection: sqlite3.Connection) -> None:
         self.connection = connection
         self._lock = lock_of(connection)
+        self._tips: OrderedDict[tuple[str, str], Tip] = OrderedDict()
         tables = {name for (name,) in self.query("SELECT name FROM sqlite_master")}
         if "stepgraph_format" in tables:
             self._check_version()
         elif {"checkpoints", "writes"} <= tables and self.query("SELECT 1 FROM checkpoints LIMIT 1"):
             raise HistoryError("This database holds threads in LangGraph's own format. Use another file.")
-        # With a write-ahead log, NORMAL survives any crash of the process, and never corrupts on a power cut.
-        self.query("PRAGMA journal_mode = WAL")
-        self.query("PRAGMA synchronous = NORMAL")
+        self._use_write_ahead_log()
         if "stepgraph_format" not in tables:
             self.write((statement, ()) for statement in _SCHEMA)
 
     def _check_version(self) -> None:
-        if (version := self.query("SELECT max(version) FROM stepgraph_format")[0][0]) != FORMAT_VERSION:
+        version = self.query("SELECT max(version) FROM stepgraph_format")[0][0]
+        if type(version) is not int:
+            raise HistoryError("History is damaged: it does not say which format it has.")
+        if version != FORMAT_VERSION:
             raise HistoryError(
                 f"This history has format {version}, and this Stepgraph reads format {FORMAT_VERSION}. "
                 "Upgrade Stepgraph to open it."
             )
 
+    def _use_write_ahead_log(self) -> None:
+        # SQLite refuses if the file is read-only, or if another process is making the same switch. Neither matters.
+        with self._lock, suppress(sqlite3.OperationalError):
+            self.connection.commit()
+            # With such a log, NORMAL survives any crash of the process, and never corrupts on a power cut.
+            self.connection.execute("PRAGMA synchronous = NORMAL")
+            self.connection.execute("PRAGMA journal_mode = WAL").fetchall()
+
     def query(self, statement: str, *parameters: Any) -> list[Any]:
         with self._lock:
             try:
-                return self.connection.execute(statement, parameters).fetchall()
+                cursor = self.connection.cursor()
+                cursor.row_factory = None
+                return cursor.execute(statement, parameters).fetchall()
             except sqlite3.Error as error:
-                raise HistoryError(f"History cannot be read: {error}.") from error
+                raise _failure("read", error) from error
 
     def write(self, statements: Iterable[Statement]) -> None:
-        """Carries out all of the statements, or none."""
+        """Carries out all of the statements, or none. What the connection's owner left pending is committed too."""
         with self._lock:
             try:
-                with self.connection as connection:
-                    if not connection.in_transaction:
-                        connection.execute("BEGIN IMMEDIATE")
-                    for statement, parameters in statements:
-                        connection.execute(statement, parameters)
+                self._transact(statements)
             except sqlite3.Error as error:
-                raise HistoryError(f"History cannot be saved: {error}.") from error
+                raise _failure("saved", error) from error
+
+    def _transact(self, statements: Iterable[Statement]) -> None:
+        connection = self.connection
+        begin, end, undo = _SAVEPOINT if connection.in_transaction else _TRANSACTION
+        try:
+            connection.execute(begin)
+            for statement, parameters in statements:
+                connection.execute(statement, parameters)
+            connection.execute(end)
+        except BaseException:
+            # After some failures, such as a full disk, SQLite has rolled back already.
+            with suppress(sqlite3.Error):
+                for statement in undo:
+                    connection.execute(statement)
+            raise
+        connection.commit()
+
+    def keep_tip(self, thread: str, ns: str, tip: Tip) -> None:
+        """Remembers the state just saved, for the next run. A checkpoint never changes, so it cannot go stale."""
+        # A namespace with a task's id in it belongs to one call, and has no next run.
+        if ":" not in ns:
+            with self._lock:
+                self._tips[thread, ns] = tip
+                self._tips.move_to_end((thread, ns))
+                if len(self._tips) > _MOST_TIPS:
+                    self._tips.popitem(last=False)
+
+    def recent_tip(self, thread: str, ns: str, checkpoint: str) -> Tip | None:
+        tip = self._tips.get((thread, ns))
+        return tip if tip and tip.id == checkpoint else None
 
     def appending(self, thread: str, ns: str, id: str, parent: str | None, whole: bool, body: bytes) -> Statement:
         return _INSERT, (thread, ns, id, parent, int(whole), body)
@@ -116,6 +179,8 @@ class History:
     def delete_thread(self, thread: str) -> None:
         tables = ("stepgraph_checkpoints", "stepgraph_progress")
         self.write((f"DELETE FROM {table} WHERE thread = ?", (thread,)) for table in tables)
+        with self._lock:
+            self._tips.clear()
 
     def find(self, thread: str, ns: str, checkpoint: str | None = None) -> Row | None:
         """The named checkpoint, or else the latest."""
@@ -129,6 +194,11 @@ class History:
     def lineage(self, thread: str, ns: str, checkpoint: str) -> list[Row]:
         """A checkpoint and its ancestors, newest first, back to the last that holds its values whole."""
         return self._rows(_LINEAGE, thread, ns, checkpoint, thread)
+
+    def links(self, thread: str, ns: str, checkpoint: str) -> list[tuple[str, Link]]:
+        """The same line by id, with only the changes parsed, which takes a third of the time."""
+        rows = self.query(_LINEAGE, thread, ns, checkpoint, thread)
+        return [(name, _read(read_link, parent, body)) for _, name, parent, body in rows]
 
     def first_child(self, thread: str, ns: str, checkpoint: str, source: str | None = None) -> Row | None:
         after = checkpoint
@@ -177,8 +247,13 @@ class History:
         return [_read(read_row, *row) for row in self.query(statement, *parameters)]
 
 
+def _failure(done: str, error: sqlite3.Error) -> HistoryError:
+    ways_out = (way_out for cause, way_out in _WAYS_OUT.items() if cause in str(error))
+    return HistoryError(" ".join([f"History cannot be {done}: {str(error).rstrip('.')}.", *ways_out]))
+
+
 def _read(reader: Callable[..., Record], *columns: Any) -> Record:
     try:
         return reader(*columns)
-    except (ValueError, TypeError, LookupError, zlib.error) as error:
+    except (AttributeError, LookupError, RecursionError, TypeError, ValueError, zlib.error) as error:
         raise HistoryError(f"History is damaged: a row cannot be read ({error}).") from error

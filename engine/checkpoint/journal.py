@@ -2,39 +2,45 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from ..errors import UnknownCheckpointError, UnstorableValueError, blame_key
 from .decoder import decode
 from .differences import Patch, difference
-from .encoder import encode
+from .encoder import Encoder, encode, is_plain
 from .history import Halt, History, Statement
+from .progress import converted, live_routes
+from .quotes import QuotingEncoder, likeness, with_likenesses_quoted
 from .records import Checkpoint, Progress, Result, Route, Tree
-from .rows import Row, checkpoint_text, pack, to_json
+from .rows import Row, checkpoint_text, pack
 from .shadow import Shadow
-from .states import States
-
-# The values are stored whole once the differences cost this many times more to read. So any step is read at a
-# cost in proportion to its size, and a history that only grows is never copied.
-_CHAIN_RATIO = 6
-_SHORTEST_CHAIN = 64_000
-_ROW_COST = 100
+from .states import FROM_ENCLOSING, States
+from .tips import Tip
 
 
 class Journal:
     def __init__(
-        self, history: History, thread: str, ns: str, *, describes: bool = False, untracked: Collection[str] = ()
+        self,
+        history: History,
+        thread: str,
+        ns: str,
+        *,
+        describes: bool = False,
+        untracked: Collection[str] = (),
+        outer: Journal | None = None,
     ) -> None:
         self.history, self.thread, self.ns = history, thread, ns
-        self._describes, self._untracked = describes, untracked
+        self._describes, self._untracked, self._outer = describes, untracked, outer
         self._shadows: dict[str, Shadow] = {}
-        self._tree: dict[str, Tree] = {}
-        self._chain_cost, self._chain_limit = 0, _SHORTEST_CHAIN
+        self._tip = Tip(None, {})
         self._noted_by: str | None = None
-        self.head: str | None = None
+
+    @property
+    def head(self) -> str | None:
         """The checkpoint that was last loaded or saved, and so the parent of the next."""
+        return self._tip.id
 
     def find(self, checkpoint_id: str | None) -> Row | None:
         row = self.history.find(self.thread, self.ns, checkpoint_id)
@@ -45,146 +51,159 @@ class Journal:
     def load(self, row: Row) -> tuple[Checkpoint, dict[str, Any]]:
         """Makes `row` the head. Its results keep only their nodes' names."""
         states = States(self.history, self.thread)
-        self._tree = states.at(row)
-        rows, size = states.weight_of(row)
-        self._chain_cost = size + rows * _ROW_COST
-        stored = row.checkpoint
-        self.head = stored.id
-        results = [Result(result.node, ()) for result in stored.results]
-        checkpoint = stored._replace(routes=_convert_routes(stored.routes, decode), results=results)
-        return checkpoint, {key: decode(tree) for key, tree in self._tree.items()}
+        self._tip = states.tip_at(row)
+        results = [Result(result.node, ()) for result in row.checkpoint.results]
+        checkpoint = row.checkpoint._replace(routes=live_routes(states.routes_at(row)), results=results)
+        return checkpoint, {key: decode(tree) for key, tree in self._tip.tree.items()}
 
     def save(self, checkpoint: Checkpoint, values: Mapping[str, Any], carried: Halt | None = None) -> None:
         """Commits a child of the head, with the progress that its tasks have already made."""
+        history, thread, ns, parent = self.history, self.thread, self.ns, self._tip.id
         tree = self._follow(values, checkpoint.results)
-        stored = Checkpoint(
-            checkpoint.id,
-            self.head,
-            checkpoint.step,
-            checkpoint.source,
-            self._store_routes(checkpoint.routes),
-            checkpoint.held,
-            [self._store_result(result) for result in checkpoint.results],
-            *checkpoint[7:],
-        )
-        text = checkpoint_text(stored, difference(self._tree, tree))
-        self._chain_cost += len(text) + _ROW_COST
-        whole = self._chain_cost > self._chain_limit and self._chain_is_too_long(tree)
-        if whole:
+        routes = self._store_routes(checkpoint, tree)
+        results = [self._store_result(result) for result in checkpoint.results]
+        stored = checkpoint._replace(parent=parent, routes=routes, results=results)
+        text = checkpoint_text(stored, self._change_to(checkpoint, tree))
+        tip = self._tip.followed_by(stored.id, tree, len(text))
+        if whole := tip.cost == 0:
             text = checkpoint_text(stored, ["=", tree])
-        history, thread, ns = self.history, self.thread, self.ns
-        statements: list[Statement] = [history.appending(thread, ns, stored.id, self.head, whole, pack(text))]
-        if self._noted_by and self.head and checkpoint.source == "loop":
-            statements.append(history.forgetting(thread, ns, self.head, self._noted_by))
+        statements: list[Statement] = [history.appending(thread, ns, stored.id, parent, whole, pack(text))]
+        if self._noted_by and parent and checkpoint.source == "loop":
+            statements.append(history.forgetting(thread, ns, parent, self._noted_by))
         if carried:
-            statements += history.noting(thread, ns, stored.id, "", self._store_progress(carried))
+            statements += history.noting(thread, ns, stored.id, "", self._store_progress(carried, {}))
         history.write(statements)
-        self._tree, self.head, self._noted_by = tree, stored.id, None
+        history.keep_tip(thread, ns, tip)
+        self._tip, self._noted_by = tip, None
 
-    def note(self, run: str, tasks: Halt, nodes: Mapping[str, str]) -> None:
+    def note(self, run: str, tasks: Halt, nodes: Mapping[str, str], *, for_good: bool = False) -> None:
         """Saves the progress of tasks of the step after the head. `nodes` names the node of each."""
         assert self.head is not None
         stored = self._store_progress(tasks, nodes)
-        self.history.write(self.history.noting(self.thread, self.ns, self.head, run, stored))
+        # Under a name of its own, a note outlasts the commit, which drops those of the run.
+        author = f"{run}+" if for_good else run
+        self.history.write(self.history.noting(self.thread, self.ns, self.head, author, stored))
         self._noted_by = run
 
-    def _chain_is_too_long(self, tree: Tree) -> bool:
-        allowed = max(_CHAIN_RATIO * len(to_json(tree)), _SHORTEST_CHAIN)
-        too_long = self._chain_cost > allowed
-        if too_long:
-            self._chain_cost = 0
-        # Measuring takes a pass over the state, so it is not done again until the chain is half as long again.
-        self._chain_limit = max(allowed, self._chain_cost * 3 // 2)
-        return too_long
+    def edited_in_place(self, values: Mapping[str, Any]) -> dict[str, tuple[Tree, Tree]]:
+        """The keys whose values are no longer as the head has them: each as it was, and as it is."""
+        now = self._follow(values, ())
+        return {key: (old, now[key]) for key, old in self._tip.tree.items() if key in now and difference(old, now[key])}
 
     def _follow(self, values: Mapping[str, Any], results: Sequence[Result]) -> dict[str, Tree]:
-        tree, shadows = {}, self._shadows
-        for key in shadows.keys() - values.keys():
-            del shadows[key]
-        for key, value in values.items():
-            if key in self._untracked:
-                continue
+        tree, old = {}, self._shadows
+        self._shadows = {key: old.get(key) or Shadow(self._describes) for key in values if key not in self._untracked}
+        for key, shadow in self._shadows.items():
             try:
-                tree[key] = (shadows.get(key) or shadows.setdefault(key, Shadow(self._describes))).follow(value)
+                tree[key] = shadow.follow(values[key])
             except UnstorableValueError as error:
                 writers = [result.node for result in results if any(key == name for name, _ in result.writes)]
-                nodes = " or ".join(map(repr, writers or [result.node for result in results])) or "the run"
-                refusal = _refusal(f"The key {key!r}, as {nodes} left it,", error)
+                nodes = " or ".join(map(repr, dict.fromkeys(writers or [result.node for result in results])))
+                refusal = _refusal(f"The key {key!r}, as {nodes or 'the run'} left it,", error)
                 blame_key(refusal, key)
                 raise refusal from None
         return tree
+
+    def _change_to(self, checkpoint: Checkpoint, tree: dict[str, Tree]) -> Patch:
+        change = difference(self._tip.tree, tree)
+        # A subgraph's first values are its input, which is mostly the state of the graph around it.
+        if change and checkpoint.step == 0 and (enclosing := self._enclosing_state(checkpoint)):
+            for key in change[1].keys() & enclosing.keys():
+                if patch := likeness(enclosing[key], tree[key]):
+                    change[1][key] = [FROM_ENCLOSING, *patch]
+        return change
+
+    def _enclosing_state(self, checkpoint: Checkpoint) -> dict[str, Tree]:
+        """Empty unless the checkpoint from which this subgraph was called has been saved, in this same history."""
+        outer = self._outer
+        if outer is None or outer.history is not self.history:
+            return {}
+        tip = outer._tip
+        return tip.tree if tip.id == checkpoint.parents.get(outer.ns) else {}
 
     def _store_result(self, result: Result) -> Result:
         writes: list[tuple[str, Patch]] = []
         for key, value in result.writes:
             if key not in self._untracked:
                 try:
-                    shadow = self._shadows.get(key)
-                    writes.append((key, shadow.patch_to(value) if shadow else ["=", encode(value)]))
+                    writes.append((key, self._patch_to_write(self._shadows.get(key), value)))
                 except UnstorableValueError:
                     # The reducer made something storable of it, so nothing that a run needs is lost.
                     writes.append((key, ["=", encode(value, describes=True)]))
         return Result(result.node, writes, result.microseconds, result.notes)
 
-    def _encode(self, value: Any, subject: str) -> Tree:
-        try:
-            return encode(value, describes=self._describes)
-        except UnstorableValueError as error:
-            raise _refusal(subject, error) from None
+    def _patch_to_write(self, shadow: Shadow | None, write: Any) -> Patch:
+        """How to make a write from the key's new value. A reducer's result mostly repeats what was written to it."""
+        if shadow and write is shadow.value:
+            return None
+        if is_plain(write):
+            return ["=", write]
+        if shadow is None or type(write) is not type(shadow.value):
+            return ["=", QuotingEncoder(self._shadows, describes=self._describes).encode(write)]
+        if shadow.items and type(write) is list:
+            return shadow.items.patch_to(write)
+        tree = encode(write, describes=self._describes)
+        is_small_part = type(write) is dict and len(write) * 2 <= len(shadow.value)
+        return ["=", tree] if is_small_part else difference(shadow.tree, tree)
 
-    def _store_routes(self, routes: Sequence[Route]) -> Sequence[Route]:
-        return [self._store_payload(route) if route.payload else route for route in routes]
+    def _store_routes(self, checkpoint: Checkpoint, state: dict[str, Tree]) -> Sequence[Route]:
+        stored, quoting = [], None
+        for route in checkpoint.routes:
+            if route.kind == "input":
+                route = _quoting_likenesses(self._store_input(route), self._enclosing_state(checkpoint))
+            elif route.payload:
+                quoting = quoting or QuotingEncoder(self._shadows, describes=self._describes)
+                route = _quoting_likenesses(self._store_sent(route, quoting), state)
+            stored.append(route)
+        return stored
 
-    def _store_payload(self, route: Route) -> Route:
-        payload = route.payload[0]
-        if self._untracked and type(payload) is dict:
-            payload = {key: value for key, value in payload.items() if key not in self._untracked}
-        if route.kind != "input":
-            return route._replace(payload=[self._encode(payload, f"What {route.source!r} sent to {route.target!r}")])
+    def _store_input(self, route: Route) -> Route:
+        # Like a write, an input need not be storable itself. The state that it leads to is checked next.
+        payload = self._tracked(route.payload[0])
         try:
             return route._replace(payload=[encode(payload, describes=self._describes)])
         except UnstorableValueError:
-            # Like a write, an input need not be storable itself. The state that it leads to is checked next.
             return route._replace(payload=[encode(payload, describes=True)])
 
-    def _store_progress(self, tasks: Halt, nodes: Mapping[str, str] = {}) -> Halt:
+    def _store_sent(self, route: Route, encoder: Encoder) -> Route:
+        sent, *options = route.payload
+        try:
+            return route._replace(payload=[encoder.encode(self._tracked(sent)), *map(encode, options)])
+        except UnstorableValueError as error:
+            raise _refusal(f"What {route.source!r} sent to {route.target!r}", error) from None
+
+    def _tracked(self, payload: Any) -> Any:
+        if self._untracked and type(payload) is dict:
+            return {key: value for key, value in payload.items() if key not in self._untracked}
+        return payload
+
+    def _store_progress(self, tasks: Halt, nodes: Mapping[str, str]) -> Halt:
         stored = {}
         for task, progress in tasks.items():
+            node = repr(nodes[task]) if task in nodes else "a task"
             try:
-                stored[task] = self._store_task(progress, nodes.get(task, "a task"))
+                stored[task] = self._store_task(progress, node)
             except UnstorableValueError:
                 # A write may become storable through its reducer, so it is for the commit to refuse it.
                 if progress.writes is None:
                     raise
-                stored[task] = self._store_task(replace(progress, writes=None, routes=(), finished=False), "a task")
+                stored[task] = self._store_task(replace(progress, writes=None, routes=(), finished=False), node)
         return stored
 
     def _store_task(self, progress: Progress, node: str) -> Progress:
+        encoder = Encoder(describes=self._describes)
         writes = progress.writes and [
             (key, encode(value)) for key, value in progress.writes if key not in self._untracked
         ]
-        stored = _convert(progress, lambda value: self._encode(value, f"A question, answer or result in {node!r}"))
-        return replace(stored, writes=writes, routes=self._store_routes(progress.routes))
+        routes = [self._store_sent(route, encoder) if route.payload else route for route in progress.routes]
+        try:
+            return replace(converted(progress, encoder.encode), writes=writes, routes=routes)
+        except UnstorableValueError as error:
+            raise _refusal(f"A question, answer or result in {node}", error) from None
 
 
-def live_progress(stored: Progress) -> Progress:
-    writes = stored.writes and [(key, decode(tree)) for key, tree in stored.writes]
-    return replace(_convert(stored, decode), writes=writes, routes=_convert_routes(stored.routes, decode))
-
-
-def _convert(progress: Progress, convert: Callable[[Any], Any]) -> Progress:
-    return replace(
-        progress,
-        questions=[question._replace(value=convert(question.value)) for question in progress.questions],
-        answers={name: convert(answer) for name, answer in progress.answers.items()},
-        calls={name: convert(result) for name, result in progress.calls.items()},
-        subgraphs=dict(progress.subgraphs),
-        memory=dict(progress.memory),
-    )
-
-
-def _convert_routes(routes: Sequence[Route], convert: Callable[[Any], Any]) -> list[Route]:
-    return [route._replace(payload=[convert(route.payload[0])] if route.payload else ()) for route in routes]
+def _quoting_likenesses(route: Route, state: dict[str, Tree]) -> Route:
+    return route._replace(payload=[with_likenesses_quoted(route.payload[0], state), *route.payload[1:]])
 
 
 def _refusal(subject: str, error: UnstorableValueError) -> UnstorableValueError:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from .base import BaseCheckpointSaver
-from .history import History, connect
+from .history import open_history
 
 
 class InMemorySaver(BaseCheckpointSaver[str]):
@@ -13,11 +13,7 @@ class InMemorySaver(BaseCheckpointSaver[str]):
 
     def __init__(self, *, serde: Any = None) -> None:
         super().__init__(serde=serde)
-        self.history = History(connect(":memory:"))
-
-    def __del__(self) -> None:
-        if "history" in vars(self):
-            self.history.connection.close()
+        self.history = open_history(":memory:")
 
 
 MemorySaver = InMemorySaver

@@ -6,12 +6,9 @@ from functools import cache
 from typing import Any
 
 from ..constants import MISSING
+from .objects import assemble_model, per_class
 
 _ALWAYS_STORED = ("type", "content")
-
-
-def is_message_class(cls: type) -> bool:
-    return any(base.__name__ == "BaseMessage" and base.__module__.startswith("langchain_core") for base in cls.__mro__)
 
 
 @cache
@@ -24,9 +21,9 @@ def stock_classes() -> dict[str, Any]:
     return {cls.model_fields["type"].default: cls for cls in (*classes, messages.RemoveMessage)}
 
 
-@cache
+@per_class
 def defaults_of(cls: Any) -> dict[str, Any]:
-    """Each field's default, or MISSING for a field that is always stored."""
+    """For each field of a stock class, its default, or MISSING if the field is always stored."""
     defaults = {}
     for name, field in cls.model_fields.items():
         default = MISSING if field.is_required() else field.get_default(call_default_factory=True)
@@ -35,20 +32,17 @@ def defaults_of(cls: Any) -> dict[str, Any]:
     return defaults
 
 
-@cache
+@per_class
 def _mutable_defaults(cls: Any) -> list[tuple[str, type]]:
     return [(name, type(default)) for name, default in defaults_of(cls).items() if default in ([], {})]
 
 
-def restore_message(cls: Any, stored: dict[str, Any]) -> Any:
-    fields = defaults_of(cls).copy()
+def make_stock_message(stored: dict[str, Any]) -> Any:
+    cls = stock_classes()[stored["type"]]
+    defaults = defaults_of(cls)
+    fields = defaults.copy()
     for name, make_empty in _mutable_defaults(cls):
         fields[name] = make_empty()
-    extra = {name: stored.pop(name) for name in stored.keys() - fields.keys()}
     fields.update(stored)
-    message = object.__new__(cls)
-    object.__setattr__(message, "__dict__", fields)
-    object.__setattr__(message, "__pydantic_fields_set__", set(stored))
-    object.__setattr__(message, "__pydantic_extra__", extra)
-    object.__setattr__(message, "__pydantic_private__", None)
-    return message
+    extra = {name: fields.pop(name) for name in stored if name not in defaults} if len(fields) > len(defaults) else {}
+    return assemble_model(cls, fields, set(stored), extra, {})

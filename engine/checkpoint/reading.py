@@ -16,6 +16,7 @@ from .rows import Row
 from .states import States
 
 _FIRST_PAGE, _LARGEST_PAGE = 8, 512
+_DEEPEST_SHARED_LIST = 3
 
 
 class ThreadReader:
@@ -24,7 +25,7 @@ class ThreadReader:
     def __init__(self, history: History, thread: str, ns: str) -> None:
         self.history, self.thread, self.ns = history, thread, ns
         self.states = States(history, thread)
-        self._last: dict[str, tuple[list[Tree], list[Any]]] = {}
+        self._last: dict[tuple[str, ...], tuple[list[Tree], list[Any]]] = {}
 
     def rows(
         self, only: str | None, filter: Mapping[str, Any] | None, before: Mapping[str, Any] | None
@@ -32,7 +33,7 @@ class ThreadReader:
         """Newest first, read a page at a time."""
         for row in self._pages(only, before[CONF].get("checkpoint_id") if before else None):
             if not filter or all(metadata_of(row.checkpoint).get(key) == value for key, value in filter.items()):
-                yield self.states.rows[row.checkpoint.id]
+                yield row
 
     def _pages(self, only: str | None, before: str | None) -> Iterator[Row]:
         if only:
@@ -47,22 +48,30 @@ class ThreadReader:
             before, size = rows[-1].checkpoint.id, min(size * 4, _LARGEST_PAGE)
 
     def values(self, row: Row) -> dict[str, Any]:
-        state = self.states.at(row)
-        return {key: self._list(key, tree) if type(tree) is list else decode(tree) for key, tree in state.items()}
+        return {key: self._value((key,), tree) for key, tree in self.states.at(row).items()}
 
     def written(self, key: str, tree: Tree) -> Any:
         """A write to a key. A node often returns the whole list, and then that has been decoded already."""
-        is_whole_list = type(tree) is list and shared_prefix(self._last.get(key, ([], []))[0], tree) > 1
-        return self._list(key, tree) if is_whole_list else decode(tree)
+        is_whole_list = type(tree) is list and shared_prefix(self._last.get((key,), ([], []))[0], tree) > 1
+        return self._list((key,), tree) if is_whole_list else decode(tree)
 
-    def _list(self, key: str, trees: list[Tree]) -> list[Any]:
-        old_trees, old_items = self._last.get(key, ([], []))
+    def _value(self, path: tuple[str, ...], tree: Tree) -> Any:
+        if type(tree) is list:
+            return self._list(path, tree)
+        if type(tree) is dict and "$" not in tree and len(path) < _DEEPEST_SHARED_LIST:
+            return {key: self._value((*path, key), part) for key, part in tree.items()}
+        return decode(tree)
+
+    def _list(self, path: tuple[str, ...], trees: list[Tree]) -> list[Any]:
+        old_trees, old_items = self._last.get(path, ([], []))
         shared = shared_prefix(old_trees, trees)
         items = old_items[:shared]
-        if shared < len(trees):
+        if not old_trees:
+            items = decode(trees)
+        elif shared < len(trees):
             known = dict(zip(map(id, old_trees[shared:]), old_items[shared:], strict=True))
             items += [known[id(tree)] if id(tree) in known else decode(tree) for tree in trees[shared:]]
-        self._last[key] = (trees, items)
+        self._last[path] = (trees, items)
         return items.copy()
 
 

@@ -30,7 +30,7 @@ class Route(NamedTuple):
     label: str | None = None
     """The router's answer, or the join's name."""
     payload: Sequence[Any] = ()
-    """Holds the task's own input, for a `Send` or for a run's input. Otherwise it is empty."""
+    """Holds the task's own input, for a `Send` or for a run's input. A `Send`'s timeout may follow."""
 
 
 class Result(NamedTuple):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import zlib
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 from .differences import Patch
 from .records import Checkpoint, Progress, Question, Result, Route
@@ -13,6 +13,10 @@ from .records import Checkpoint, Progress, Question, Result, Route
 _DEFLATED_SIZES = range(900, 200_000)
 
 to_json = json.JSONEncoder(ensure_ascii=False, check_circular=False, separators=(",", ":")).encode
+_read_json_at = json.JSONDecoder().raw_decode
+
+Link: TypeAlias = tuple[str | None, Patch, int]
+"""As much of a row as it takes to rebuild the state: its parent, its change and its weight."""
 
 
 class Row(NamedTuple):
@@ -26,7 +30,11 @@ class Row(NamedTuple):
 
     @property
     def whole(self) -> bool:
-        return self.change is not None and self.change[0] == "="
+        return is_whole(self.change)
+
+
+def is_whole(change: Patch) -> bool:
+    return change is not None and change[0] == "="
 
 
 def pack(text: str) -> bytes:
@@ -51,7 +59,19 @@ def read_row(ns: str, checkpoint_id: str, parent: str | None, body: bytes) -> Ro
     fields[3:5] = [[Route(*route) for route in routes] for routes in fields[3:5]]
     if len(fields) > 5:
         fields[5] = [Result(*result) for result in fields[5]]
-    return Row(ns, Checkpoint(checkpoint_id, parent, *fields[1:]), fields[0], len(text))
+    return Row(ns, Checkpoint(checkpoint_id, parent, *fields[1:]), _as_patch(fields[0]), len(text))
+
+
+def read_link(parent: str | None, body: bytes) -> Link:
+    text = _unpack(body)
+    # The change comes first, so the rest of the row need not be parsed.
+    return parent, _as_patch(_read_json_at(text, 1)[0]), len(text)
+
+
+def _as_patch(change: Any) -> Patch:
+    if change is None or (type(change) is list and change):
+        return change
+    raise TypeError("its change is not a patch")
 
 
 def progress_body(progress: Progress) -> bytes:

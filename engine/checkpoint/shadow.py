@@ -11,61 +11,106 @@ from operator import is_
 from typing import Any
 
 from ..constants import MISSING
-from .differences import Patch, add, difference, keep
-from .encoder import Encoder, encode, is_json_object
+from .differences import Patch, add, keep
+from .encoder import Encoder, encode, is_json_object, is_plain
 from .records import Tree
 from .watch import Watch
 
 _DEEPEST_FOLLOWED_DICT = 3
+# A shadow for each key costs a call for each at every step. A larger dict is followed as the list of its values.
+_MOST_PARTS = 32
 
 
 class Shadow:
     def __init__(self, describes: bool, depth: int = 0) -> None:
         self._describes, self._depth = describes, depth
-        self._forget()
-
-    def _forget(self) -> None:
         self.value: Any = MISSING
         self.tree: Tree = None
+        # At most one of these is set, by what the value was last time.
+        self.parts: dict[str, Shadow] | None = None
+        self.items: ListShadow | None = None
         self._watch: Watch | None = None
-        self._parts: dict[str, Shadow] = {}
-        self._items: list[Any] = []
-        self._item_watches: list[Watch | None] = []
+
+    def follow(self, value: Any) -> Tree:
+        parts = items = watch = None
+        if is_plain(value):
+            tree = value
+        elif type(value) is list:
+            items = self.items or ListShadow(self._describes)
+            tree = items.follow(value)
+        elif type(value) is not dict or self._depth >= _DEEPEST_FOLLOWED_DICT or not is_json_object(value):
+            is_unchanged = value is self.value and self._watch and not self._watch.changed()
+            tree, watch = (self.tree, self._watch) if is_unchanged else _encode_and_watch(value, self._describes)
+        elif len(value) > _MOST_PARTS:
+            items = self.items or ListShadow(self._describes)
+            tree = self._dict_of(list(value), items.follow(list(value.values())))
+        else:
+            old = self.parts or {}
+            parts = {key: old.get(key) or Shadow(self._describes, self._depth + 1) for key in value}
+            tree = self._dict_of(list(value), [part.follow(value[key]) for key, part in parts.items()])
+        self.value, self.tree, self.parts, self.items, self._watch = value, tree, parts, items, watch
+        return tree
+
+    def _dict_of(self, keys: list[str], trees: list[Tree]) -> Tree:
+        old = self.tree
+        if type(old) is not dict or list(old) != keys[: len(old)] or not all(map(is_, old.values(), trees)):
+            return dict(zip(keys, trees, strict=True))
+        kept = len(old)
+        return old if kept == len(keys) else old | dict(zip(keys[kept:], trees[kept:], strict=True))
+
+
+class ListShadow:
+    def __init__(self, describes: bool) -> None:
+        self._describes = describes
+        self._start_again()
+
+    def _start_again(self) -> None:
+        self.items: list[Any] = []
+        self._trees: list[Tree] = []
+        self._watches: list[Watch | None] = []
+        self._watch = Watch()
         self._places: dict[int, int] = {}
         self._placed = 0
 
-    def follow(self, value: Any) -> Tree:
-        cls = type(value)
-        if cls is not type(self.value):
-            self._forget()
-        if cls is list:
-            self._follow_list(value)
-        elif cls is dict and self._depth < _DEEPEST_FOLLOWED_DICT and is_json_object(value):
-            self._follow_dict(value)
-        elif value is not self.value or self._parts or (self._watch and self._watch.changed()):
-            self._parts = {}
-            self.tree, self._watch = self._encode(value)
-        self.value = value
-        return self.tree
+    def follow(self, value: list[Any]) -> list[Tree]:
+        kept, edited = len(self.items), self._watch.changed()
+        if edited or len(value) < kept or not all(map(is_, self.items, value)):
+            known = {
+                id(item): (tree, watch)
+                for item, tree, watch in zip(self.items, self._trees, self._watches, strict=True)
+                if watch and not (edited and watch.changed())
+            }
+            self._start_again()
+            self._extend(value, known)
+        elif len(value) > kept:
+            self._extend(value[kept:], {})
+        return self._trees
 
-    def patch_to(self, write: Any) -> Patch:
-        """How to make `write` from this value. A reducer's result mostly repeats what was written to it."""
-        if write is self.value:
-            return None
-        if type(write) is list and self._items:
-            return self._patch_to_list(write)
-        tree = encode(write, describes=self._describes)
-        if type(write) is dict and len(write) * 2 > len(self._parts) > 0:
-            return difference(self.tree, tree)
-        return ["=", tree]
+    def _extend(self, items: list[Any], known: dict[int, tuple[Tree, Watch]]) -> None:
+        trees, watches = [], []
+        for item in items:
+            tree, watch = (
+                (item, None) if is_plain(item) else known.get(id(item)) or _encode_and_watch(item, self._describes)
+            )
+            trees.append(tree)
+            watches.append(watch)
+        for watch in filter(None, watches):
+            self._watch.include(watch)
+        self.items += items
+        self._watches += watches
+        self._trees = self._trees + trees
 
-    def _patch_to_list(self, write: list[Any]) -> Patch:
-        start = len(self._items) - len(write)
-        if start >= 0 and all(map(is_, write, self._items[start:])):
-            return ["[", ["k", start, len(self._items)]]
+    def holds(self, item: Any) -> bool:
+        return id(item) in self._find_places()
+
+    def patch_to(self, other: list[Any]) -> Patch:
+        """How to make another list from this one, taking from here the very objects that both hold."""
+        start = len(self.items) - len(other)
+        if other and start >= 0 and all(map(is_, other, self.items[start:])):
+            return ["[", ["k", start, len(self.items)]]
         patch: list[Any] = ["["]
         places = self._find_places()
-        for item in write:
+        for item in other:
             if id(item) in places:
                 keep(patch, places[id(item)])
             else:
@@ -73,41 +118,11 @@ class Shadow:
         return patch
 
     def _find_places(self) -> dict[int, int]:
-        self._places.update(zip(map(id, self._items[self._placed :]), count(self._placed)))
-        self._placed = len(self._items)
+        self._places.update(zip(map(id, self.items[self._placed :]), count(self._placed)))
+        self._placed = len(self.items)
         return self._places
 
-    def _encode(self, value: Any) -> tuple[Tree, Watch | None]:
-        cls = type(value)
-        if cls is str or value is None or (cls is int and -1 << 62 < value < 1 << 62):
-            return value, None
-        encoder = Encoder(describes=self._describes)
-        return encoder.encode(value, self._depth), None if cls is float or cls is bool else encoder.watch
 
-    def _follow_dict(self, value: dict[str, Any]) -> None:
-        old = self._parts
-        parts = {key: old.get(key) or Shadow(self._describes, self._depth + 1) for key in value}
-        tree = {key: part.follow(value[key]) for key, part in parts.items()}
-        if not (old and list(old) == list(parts) and all(map(is_, tree.values(), self.tree.values()))):
-            self.tree = tree
-        self._parts = parts
-
-    def _follow_list(self, value: list[Any]) -> None:
-        kept = len(self._items)
-        if self._watch is None or len(value) < kept or not all(map(is_, self._items, value)) or self._watch.changed():
-            known = dict(zip(map(id, self._items), zip(self.tree or (), self._item_watches, strict=True), strict=True))
-            self._watch, self._item_watches, self._places, self._placed = Watch(), [], {}, 0
-            kept, tree = 0, []
-        elif len(value) > kept:
-            known, tree = {}, self.tree.copy()
-        else:
-            return
-        for item in value[kept:]:
-            entry = known.get(id(item))
-            item_tree, watch = self._encode(item) if entry is None or (entry[1] and entry[1].changed()) else entry
-            tree.append(item_tree)
-            self._item_watches.append(watch)
-            if watch:
-                self._watch.include(watch)
-        self._items[kept:] = value[kept:]
-        self.tree = tree
+def _encode_and_watch(value: Any, describes: bool) -> tuple[Tree, Watch]:
+    encoder = Encoder(describes=describes)
+    return encoder.encode(value), encoder.watch

@@ -2,16 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from ..errors import HistoryError
 from .differences import Patch, patched
 from .history import History
-from .records import Tree, Write
-from .rows import Row
+from .quotes import unquoted
+from .records import Route, Tree, Write
+from .rows import Link, Row, is_whole
+from .tips import ROW_COST, Tip
 
 # Keeping every state would take memory that grows with the square of a chat's length.
 _STEPS_BETWEEN_MARKS = 64
+_MISFITS = (AttributeError, LookupError, RecursionError, TypeError, ValueError)
+
+FROM_ENCLOSING = "^"
+"""As the change to a key in a subgraph, `["^", patch]` starts from the enclosing graph's value of that key."""
 
 
 class States:
@@ -19,59 +25,114 @@ class States:
 
     def __init__(self, history: History, thread: str) -> None:
         self._history, self._thread = history, thread
-        self.rows: dict[str, Row] = {}
+        self._links: dict[str, Link] = {}
         self._marks: dict[str, Tree] = {}
         self._last: tuple[str | None, Tree] = (None, {})
 
     def add(self, rows: Iterable[Row]) -> None:
+        """Takes note of rows that have been read already, so that they are not read again."""
         for row in rows:
-            self.rows.setdefault(row.checkpoint.id, row)
+            self._links.setdefault(row.checkpoint.id, (row.checkpoint.parent, row.change, row.weight))
 
     def at(self, row: Row) -> dict[str, Tree]:
+        tip = self._history.recent_tip(self._thread, row.ns, row.checkpoint.id)
+        return tip.tree if tip else self._replay(row)
+
+    def _replay(self, row: Row) -> dict[str, Tree]:
         self.add([row])
         tree, line = self._line_to(row)
-        line.reverse()
         try:
+            changes = [self._change(row.ns, name) for name in line]
             for start in range(0, len(line), _STEPS_BETWEEN_MARKS):
-                stretch = line[start : start + _STEPS_BETWEEN_MARKS]
-                tree = patched(tree, *(each.change for each in stretch))
-                if len(stretch) == _STEPS_BETWEEN_MARKS:
-                    self._marks[stretch[-1].checkpoint.id] = tree
-        except (AttributeError, LookupError, TypeError) as error:
-            raise HistoryError(
-                f"History is damaged: checkpoint {row.checkpoint.id} does not fit its parent."
-            ) from error
+                stop = start + _STEPS_BETWEEN_MARKS
+                tree = patched(tree, *changes[start:stop])
+                if stop <= len(line):
+                    self._marks[line[stop - 1]] = tree
+            if type(tree) is not dict:
+                raise TypeError("a state is a dict")
+        except _MISFITS as error:
+            raise _misfit(f"checkpoint {row.checkpoint.id}") from error
         self._last = (row.checkpoint.id, tree)
-        state: dict[str, Tree] = tree
-        return state
+        return tree
 
-    def weight_of(self, row: Row) -> tuple[int, int]:
-        """How many rows and bytes lie between a checkpoint that has been read and the last whole one."""
-        rows = size = 0
-        while not row.whole and row.checkpoint.parent:
-            rows, size = rows + 1, size + row.weight
-            row = self.rows[row.checkpoint.parent]
-        return rows, size
+    def routes_at(self, row: Row) -> Sequence[Route]:
+        """The row's routes with their payloads in full. As stored, those may quote the state."""
+        routes = []
+        for route in row.checkpoint.routes:
+            if route.payload:
+                state = self._enclosing(row) if route.kind == "input" else self.at(row)
+                try:
+                    route = route._replace(payload=unquoted(route.payload, state))
+                except _MISFITS as error:
+                    raise _misfit(f"what was sent to {route.target!r}") from error
+            routes.append(route)
+        return routes
 
-    def _line_to(self, row: Row) -> tuple[Tree, list[Row]]:
-        """The nearest known state, and the rows after it, newest first."""
-        line: list[Row] = []
-        while True:
-            name, parent = row.checkpoint[:2]
-            if name == self._last[0]:
-                return self._last[1], line
-            if name in self._marks:
-                return self._marks[name], line
-            line.append(row)
-            if row.whole or parent is None:
-                return {}, line
-            if parent not in self.rows:
-                self.add(self._history.lineage(self._thread, row.ns, parent))
-            if parent not in self.rows or parent >= name:
+    def tip_at(self, row: Row) -> Tip:
+        """Where a run goes on from. A thread's next turn mostly finds it where the last turn left it."""
+        if tip := self._history.recent_tip(self._thread, row.ns, row.checkpoint.id):
+            return tip
+        tree, cost = self._replay(row), 0
+        parent, change, size = self._links[row.checkpoint.id]
+        while parent in self._links and not is_whole(change):
+            cost += size + ROW_COST
+            parent, change, size = self._links[parent]
+        return Tip(row.checkpoint.id, tree, cost)
+
+    def _line_to(self, row: Row) -> tuple[Tree, list[str]]:
+        """The nearest known state, and the checkpoints after it, oldest first."""
+        links, name = self._links, row.checkpoint.id
+        line: list[str] = []
+        while name != self._last[0] and name not in self._marks:
+            line.append(name)
+            parent, change, _ = links[name]
+            if parent is None or is_whole(change):
+                return {}, line[::-1]
+            if parent not in links:
+                for ancestor, link in self._history.links(self._thread, row.ns, parent):
+                    links.setdefault(ancestor, link)
+            if parent not in links or parent >= name:
                 raise HistoryError(f"History is damaged: the parent of checkpoint {name} is missing.")
-            row = self.rows[parent]
+            name = parent
+        return self._marks.get(name, self._last[1]), line[::-1]
+
+    def _change(self, ns: str, name: str) -> Patch:
+        parent, change, size = self._links[name]
+        if ns and change and change[0] == "{" and any(patch[0] == FROM_ENCLOSING for patch in change[1].values()):
+            enclosing = self._enclosing(self._find(ns, name))
+            borrowed = {
+                key: ["=", patched(enclosing[key], patch[1])]
+                for key, patch in change[1].items()
+                if patch[0] == FROM_ENCLOSING
+            }
+            change = ["{", change[1] | borrowed, *change[2:]]
+            self._links[name] = (parent, change, size)
+        return change
+
+    def _enclosing(self, row: Row) -> dict[str, Tree]:
+        """The state of the graph that called a subgraph, or nothing if that checkpoint was not saved."""
+        if not row.checkpoint.parents:
+            return {}
+        ns, name = list(row.checkpoint.parents.items())[-1]
+        outer = self._history.find(self._thread, ns, name)
+        return self.at(outer) if outer else {}
+
+    def _find(self, ns: str, name: str) -> Row:
+        if row := self._history.find(self._thread, ns, name):
+            return row
+        raise HistoryError(f"Checkpoint {name} was deleted while it was being read.")
 
 
 def written_trees(writes: Iterable[tuple[str, Patch]], state: dict[str, Tree]) -> list[Write]:
     """A stored result's writes, given the state that its step left."""
-    return [(key, patched(state.get(key), patch)) for key, patch in writes]
+    try:
+        return [
+            (key, unquoted(patch[1], state) if patch and patch[0] == "=" else patched(state.get(key), patch))
+            for key, patch in writes
+        ]
+    except _MISFITS as error:
+        raise _misfit("a node's write") from error
+
+
+def _misfit(what: str) -> HistoryError:
+    return HistoryError(f"History is damaged: {what} does not fit the state that it is stored against.")

@@ -6,24 +6,31 @@ them is a few loops in C. Members are compared by identity, because `==` takes `
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
+from gc import get_referents
 from itertools import chain
 from operator import is_
 from typing import Any
 
+from ..constants import MISSING
+
 
 class Watch:
-    __slots__ = ("attributes", "empties", "groups", "members", "objects", "probes", "sizes", "text_fields", "texts")
+    """Each list of live parts is followed by what was seen in them."""
 
     def __init__(self) -> None:
         self.empties: list[Collection[Any]] = []
         self.groups: list[Collection[Any]] = []
         self.sizes: list[int] = []
         self.members: list[Any] = []
-        self.objects: list[Any] = []
+        self.objects: list[dict[str, Any]] = []
+        self.names: list[str] = []
+        self.messages: list[dict[str, Any]] = []
+        self.fields: list[Any] = []
+        self.texts: list[dict[str, Any]] = []
+        self.text_fields: list[Any] = []
+        self.holders: list[Any] = []
         self.attributes: list[dict[str, Any]] = []
-        self.texts: list[Any] = []
-        self.text_fields: list[dict[str, Any]] = []
         self.probes: list[Callable[[], bool]] = []
 
     def add_collection(self, collection: Collection[Any]) -> None:
@@ -39,32 +46,49 @@ class Watch:
         if mapping:
             self.add_collection(mapping.values())
 
-    def add_object(self, holder: Any) -> None:
-        # Pydantic swaps the whole `__dict__` when it validates an assignment.
-        self.objects.append(holder)
-        self.attributes.append(vars(holder))
-        self.add_dict(vars(holder))
+    def add_json_object(self, mapping: dict[str, Any]) -> None:
+        """The keys are text, for which `==` is exact, and quicker."""
+        if mapping:
+            self.objects.append(mapping)
+            self.names += mapping
+        self.add_collection(mapping.values() if mapping else mapping)
 
-    def add_text_object(self, holder: Any, fields: dict[str, Any]) -> None:
-        """For an object that holds only text, `None` and empty containers, where `==` with a copy is exact."""
-        self.texts.append(holder)
-        self.text_fields.append(fields)
+    def add_attributes(self, holder: Any) -> None:
+        # Pydantic swaps the whole `__dict__` when it validates an assignment.
+        self.holders.append(holder)
+        self.attributes.append(vars(holder))
+        self.add_json_object(vars(holder))
+
+    def add_slots(self, holder: Any, held: dict[str, Any]) -> None:
+        self.probes.append(lambda: all(getattr(holder, name, MISSING) is item for name, item in held.items()))
+
+    def add_message(self, fields: dict[str, Any], *, only_text: bool) -> None:
+        """For the `__dict__` of a stock message, whose keys are fixed. Most hold only text, `None` and empties."""
+        live, seen = (self.texts, self.text_fields) if only_text else (self.messages, self.fields)
+        live.append(fields)
+        # This lists the values of any number of dicts in one call, three times as fast as a loop over them.
+        seen += get_referents(fields)
 
     def include(self, other: Watch) -> None:
-        for name in self.__slots__:
-            if part := getattr(other, name):
-                getattr(self, name).extend(part)
+        for mine, theirs in zip(vars(self).values(), vars(other).values(), strict=True):
+            mine += theirs
 
     def changed(self) -> bool:
         try:
             return (
                 any(self.empties)
-                or list(map(vars, self.texts)) != self.text_fields
-                or not all(map(is_, map(vars, self.objects), self.attributes))
+                or get_referents(*self.texts) != self.text_fields
+                or not _are_same(get_referents(*self.messages), self.fields)
+                or not _are_same(map(vars, self.holders), self.attributes)
                 or list(map(len, self.groups)) != self.sizes
-                or not all(map(is_, chain.from_iterable(self.groups), self.members))
+                or list(chain.from_iterable(self.objects)) != self.names
+                or not _are_same(chain.from_iterable(self.groups), self.members)
                 or not all(probe() for probe in self.probes)
             )
         except (TypeError, ValueError):
             # Text was replaced by something that refuses to be compared, such as an array.
             return True
+
+
+def _are_same(live: Iterable[Any], seen: list[Any]) -> bool:
+    return all(map(is_, live, seen))

@@ -2,24 +2,27 @@
 
 from __future__ import annotations
 
+import asyncio
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager, closing
+from contextlib import asynccontextmanager, closing, suppress
 from functools import cached_property
 from typing import Any
 
 from ...errors import HistoryError
 from ..base import BaseCheckpointSaver
-from ..history import History, connect
+from ..history import History, connect, open_history
 
 
 async def file_of(conn: Any) -> str:
     try:
-        databases = await conn.execute_fetchall("PRAGMA database_list")
+        cursor = await conn.execute("PRAGMA database_list")
     except ValueError:
         # `aiosqlite.connect(...)` was passed without being awaited.
         async with conn as connection:
-            databases = await connection.execute_fetchall("PRAGMA database_list")
-    return databases[0][2] or ":memory:"
+            return await file_of(connection)
+    async with cursor:
+        cursor.row_factory = None
+        return (await cursor.fetchone())[2] or ":memory:"
 
 
 class AsyncSqliteSaver(BaseCheckpointSaver[str]):
@@ -29,6 +32,7 @@ class AsyncSqliteSaver(BaseCheckpointSaver[str]):
         super().__init__(serde=serde)
         self.conn = conn
         self.offload = self._call_when_ready
+        self._setting_up = asyncio.Lock()
 
     @classmethod
     @asynccontextmanager
@@ -43,9 +47,14 @@ class AsyncSqliteSaver(BaseCheckpointSaver[str]):
         raise HistoryError("This AsyncSqliteSaver is not set up. Use the async methods, or await its setup() first.")
 
     async def setup(self) -> None:
-        if "history" in vars(self):
-            return
-        vars(self).setdefault("history", History(connect(await file_of(self.conn))))
+        # Our connection would wait for the user's transaction, and that for the event loop that we are holding.
+        with suppress(ValueError):
+            if self.conn is not None and self.conn.in_transaction:
+                await self.conn.commit()
+        if "history" not in vars(self):
+            async with self._setting_up:
+                if "history" not in vars(self):
+                    self.history = open_history(await file_of(self.conn))
 
     async def _call_when_ready(self, function: Callable[..., Any], *arguments: Any) -> Any:
         await self.setup()

@@ -1,0 +1,36 @@
+"""The end of a chain of differences, and the rule for when to start another."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from .differences import weight
+from .records import Tree
+
+# The values are stored whole once the differences cost this many times more to read. So any step is read at a
+# cost in proportion to the state's size, and a history of large additions is never copied.
+_CHAIN_RATIO = 6
+_SHORTEST_CHAIN = 64_000
+ROW_COST = 100
+
+
+class Tip(NamedTuple):
+    """A checkpoint's state, and what it costs to read."""
+
+    id: str | None
+    tree: dict[str, Tree]
+    cost: int = 0
+    """The bytes in the rows since the last whole one, with ROW_COST for each."""
+    limit: int = _SHORTEST_CHAIN
+    """The cost at which to weigh the state again."""
+
+    def followed_by(self, id: str, tree: dict[str, Tree], size: int) -> Tip:
+        """The tip after a row of `size` bytes. If its cost is zero, that row should hold the state whole."""
+        cost = self.cost + size + ROW_COST
+        if cost <= self.limit:
+            return Tip(id, tree, cost, self.limit)
+        allowed = max(_CHAIN_RATIO * weight(tree), _SHORTEST_CHAIN)
+        if cost > allowed:
+            return Tip(id, tree, 0, allowed)
+        # Weighing takes a pass over the state, so it is not done again until the chain is half as long again.
+        return Tip(id, tree, cost, max(allowed, cost * 3 // 2))
