@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from ..constants import START
@@ -14,9 +15,7 @@ from ..pregel.program import Node, Site
 from ..pregel.routing import label_of
 from ..pregel.settings import node_names_in
 from ..pregel.task import Task
-from .shape import EdgeShape, GraphShape, NodePath, NodeShape, Place, RouterShape
-
-_LONGEST_SUMMARY = 60
+from .shape import EdgeShape, GraphShape, NodePath, NodeShape, Place, RouterShape, caption_of, tools_caption
 
 
 def path_of(run: Run, task: Task) -> NodePath:
@@ -28,7 +27,10 @@ def shape_of(graph: Pregel, enclosing: tuple[Pregel, ...] = ()) -> GraphShape:
     routers = [router for node in graph.nodes.values() for router in node.routers]
     builder = vars(graph).get("builder")
     return GraphShape(
-        tuple(_node_shape(graph, node, (*enclosing, graph)) for node in nodes),
+        tuple(
+            replace(_node_shape(graph, node, (*enclosing, graph)), deferred=node.name in graph.program.deferred)
+            for node in nodes
+        ),
         tuple(dict.fromkeys(edge for node in graph.nodes.values() for edge in _edges_from(node, builder))),
         tuple(
             RouterShape(
@@ -55,9 +57,7 @@ def _node_shape(graph: Pregel, node: Node, enclosing: tuple[Pregel, ...]) -> Nod
     if inner and all(inner.program is not outer.program for outer in enclosing):
         return NodeShape(node.name, "subgraph", "", declared_at, _defined_at(target), shape_of(inner, enclosing))
     if tools := getattr(target, "tools_by_name", None):
-        return NodeShape(
-            node.name, "tools", next(iter(tools)) if len(tools) == 1 else f"{len(tools)} tools", declared_at
-        )
+        return NodeShape(node.name, "tools", tools_caption(list(tools)), declared_at)
     if is_runnable(target):
         return NodeShape(node.name, "runnable", name_of(target), declared_at, _defined_at(target))
     return NodeShape(node.name, "function", _summary_of(function_of(target)), declared_at, _defined_at(target))
@@ -86,10 +86,7 @@ def _edges_from(node: Node, builder: Any) -> Iterator[EdgeShape]:
 def _summary_of(function: Any) -> str:
     if not inspect.isroutine(function) or not function.__doc__ or function.__name__ == "__call__":
         return ""
-    line = function.__doc__.strip().partition("\n")[0].strip().rstrip(".")
-    # It follows the name like a caption, so it starts in lower case unless it starts with an acronym.
-    line = line[:1].lower() + line[1:] if line[1:2].islower() else line
-    return line if len(line) <= _LONGEST_SUMMARY else f"{line[:_LONGEST_SUMMARY].rstrip()}…"
+    return caption_of(function.__doc__)
 
 
 def _defined_at(target: Any) -> Place | None:

@@ -7,6 +7,7 @@ from typing import Literal
 
 START = "__start__"
 END = "__end__"
+_LONGEST_SUMMARY = 60
 
 NodePath = tuple[str, ...]
 """A node's name, after the names of the subgraph nodes that hold it."""
@@ -43,6 +44,9 @@ class NodeShape:
     defined_at: Place | None = None
     """The first line of the node's function, decorators included."""
     subgraph: GraphShape | None = None
+    deferred: bool = False
+    targets_known: bool = True
+    """False where the node has a `goto` that is computed, and nothing lists where it can go."""
 
 
 @dataclass(frozen=True)
@@ -62,6 +66,14 @@ class EdgeShape:
 
 
 @dataclass(frozen=True)
+class Gap:
+    """A part of a graph that only running its code would reveal."""
+
+    place: Place
+    reason: str
+
+
+@dataclass(frozen=True)
 class GraphShape:
     """`nodes` leaves out START and END, which every graph has. A join is one edge from each of its sources."""
 
@@ -71,9 +83,22 @@ class GraphShape:
     declared_at: Place | None = None
     """The `StateGraph(...)` call."""
     compiled_at: Place | None = None
+    gaps: tuple[Gap, ...] = ()
+    """What is missing from a graph that was read from its source. One that was really built has none."""
 
     def node_at(self, path: NodePath) -> NodeShape | None:
         node = next((node for node in self.nodes if node.id == path[0]), None)
         if node is None or len(path) == 1:
             return node
         return node.subgraph.node_at(path[1:]) if node.subgraph else None
+
+
+def caption_of(docstring: str) -> str:
+    line = docstring.strip().partition("\n")[0].strip().rstrip(".")
+    # It follows the name like a caption, so it starts in lower case unless it starts with an acronym.
+    line = line[:1].lower() + line[1:] if line[1:2].islower() else line
+    return line if len(line) <= _LONGEST_SUMMARY else f"{line[:_LONGEST_SUMMARY].rstrip()}…"
+
+
+def tools_caption(names: list[str]) -> str:
+    return names[0] if len(names) == 1 else f"{len(names)} tools"

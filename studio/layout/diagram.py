@@ -99,6 +99,7 @@ class Diagram:
 def diagram_of(shape: GraphShape, measure: Measure, closed: Collection[NodePath] = (), path: NodePath = ()) -> Diagram:
     """`closed` lists the subgraphs to draw as plain cards."""
     unknown = {router.source for router in shape.routers if not router.targets_known}
+    unknown.update(node.id for node in shape.nodes if not node.targets_known)
 
     def terminal(name: str, title: str) -> Card:
         width, height = (58, 20) if path else (76, 26)

@@ -2,12 +2,13 @@
 
 import ast
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from engine.worker.shape import Place
-from studio.source.document import Function, SourceError, first_line, read_document
-from studio.source.names import Names, argument
+from studio.source.document import Function, is_library
+from studio.source.names import argument
+from studio.source.origins import Code, Origins
 
 Way = Literal["return", "send", "goto", "parent"]
 """A plain return goes through the router's path map. "parent" is a `goto` in the graph above."""
@@ -19,135 +20,235 @@ class Answer:
     """Nothing where the value is computed."""
     way: Way
     place: Place
+    slot: tuple[ast.expr, int] | None = None
+    """Its list and position there. Answers at different positions of one list are given together."""
+    repeats: bool = False
+    """Given once for each item of a loop."""
+    is_screened: bool = False
+    """Held in a variable that the function tests, so it may never come out."""
+
+
+@dataclass(frozen=True)
+class Reading:
+    answers: list[Answer]
+    can_be_silent: bool
+    """Whether the function can end with no answer at all."""
 
 
 class AnswerReader:
-    """Reads each file once, however many functions are asked about."""
+    """Reads each file and function once, however often it is asked about."""
 
-    def __init__(self, learned: dict[str, str] | None = None) -> None:
-        self._learned = learned
-        self._names: dict[str, Names | None] = {}
-        self._functions: dict[Place, list[Function]] = {}
+    def __init__(self, learned: dict[str, str] | None = None, origins: Origins | None = None) -> None:
+        self.origins = origins or Origins(learned=learned)
+        self._readings: dict[Place | None, Reading | None] = {}
+
+    def read(self, defined_at: Place | None) -> Reading | None:
+        """Nothing where the function cannot be found."""
+        if defined_at not in self._readings:
+            function = self.origins.function_at(defined_at)
+            self._readings[defined_at] = _Tracer(self.origins).read(function) if function else None
+        return self._readings[defined_at]
 
     def answers(self, defined_at: Place | None) -> list[Answer] | None:
-        """Nothing where the function cannot be found."""
-        found = self._find(defined_at)
-        return list(_Tracer(found[0]).results(found[1], "return")) if found else None
+        reading = self.read(defined_at)
+        return reading.answers if reading else None
 
     def hints(self, defined_at: Place | None) -> list[Answer]:
         """The names in the `Literal` of the function's return type."""
-        if not (found := self._find(defined_at)) or not (hint := getattr(found[1], "returns", None)):
+        function = self.origins.function_at(defined_at)
+        if not function or not (hint := return_hint(self.origins, function)):
             return []
-        names = found[0]
         return [
-            Answer(names.text(choice), "return", names.document.place(choice))
-            for part in ast.walk(names.definition(hint))
-            if isinstance(part, ast.Subscript) and names.title(part.value) == "Literal"
-            for choice in (part.slice.elts if isinstance(part.slice, ast.Tuple) else [part.slice])
+            Answer(self.origins.text(choice), "return", choice.place)
+            for part in ast.walk(hint.syntax)
+            for choice in type_arguments(self.origins, hint.at(part), "Literal")
         ]
 
-    def _find(self, place: Place | None) -> tuple[Names, Function] | None:
-        if place is None:
-            return None
-        if place.file not in self._names:
-            try:
-                self._names[place.file] = self._index(Names(read_document(place), self._learned))
-            except SourceError:
-                self._names[place.file] = None
-        names, functions = self._names[place.file], self._functions.get(place, [])
-        # Two lambdas on one line cannot be told apart.
-        return (names, functions[0]) if names and len(functions) == 1 else None
 
-    def _index(self, names: Names) -> Names:
-        for scope in names.document.members:
-            if isinstance(scope, Function):
-                self._functions.setdefault(Place(str(names.document.path), first_line(scope)), []).append(scope)
-        return names
+def return_hint(origins: Origins, function: Code) -> Code | None:
+    hint = getattr(function.syntax, "returns", None)
+    return hint and origins.origin(function.at(hint))
+
+
+def type_arguments(origins: Origins, hint: Code, generic: str) -> list[Code]:
+    """What stands in the brackets of a hint such as `Literal[...]`, if the hint is of that generic."""
+    hint = origins.origin(hint)
+    if not isinstance(hint.syntax, ast.Subscript) or hint.names.title(hint.syntax.value) != generic:
+        return []
+    inside = hint.syntax.slice
+    return [hint.at(each) for each in (inside.elts if isinstance(inside, ast.Tuple) else [inside])]
+
+
+@dataclass(frozen=True)
+class _Trail:
+    """How the trace came to an expression."""
+
+    way: Way = "return"
+    slot: tuple[ast.expr, int] | None = None
+    repeats: bool = False
+    is_screened: bool = False
+    call: Code | None = None
+    """The call of the helper that the expression is in."""
 
 
 class _Tracer:
     """Follows an expression back to every value that it can have."""
 
-    def __init__(self, names: Names) -> None:
-        self._names = names
-        self._document = names.document
-        self._visited: set[tuple[ast.AST, Way]] = set()
+    def __init__(self, origins: Origins) -> None:
+        self._origins = origins
+        self._visited: set[tuple[ast.AST, Way, Code | None]] = set()
+        self._can_be_silent = False
 
-    def results(self, function: Function, way: Way) -> Iterator[Answer]:
-        if isinstance(function, ast.Lambda):
-            yield from self._trace(way, function.body)
-        for node in self._document.members[function]:
-            if isinstance(node, ast.Return | ast.Yield):
-                yield from self._trace(way, node.value)
+    def read(self, function: Code) -> Reading:
+        answers = list(self._results(function, _Trail()))
+        return Reading(answers, self._can_be_silent)
 
-    def _trace(self, way: Way, *nodes: ast.expr | None) -> Iterator[Answer]:
+    def _results(self, function: Code, trail: _Trail) -> Iterator[Answer]:
+        self._can_be_silent |= can_return_nothing(function)
+        for result in function.results():
+            yield from self._trace(function, trail, result.syntax)
+
+    def _trace(self, file: Code, trail: _Trail, *nodes: ast.AST | None) -> Iterator[Answer]:
         for node in nodes:
-            if node is not None and (node, way) not in self._visited:
-                self._visited.add((node, way))
-                yield from self._values(node, way)
+            if node is None:
+                self._can_be_silent = True
+            elif (key := (node, trail.way, trail.call)) not in self._visited:
+                self._visited.add(key)
+                yield from self._values(file.at(node), trail)
 
-    def _values(self, node: ast.expr, way: Way) -> Iterator[Answer]:
-        if (name := self._names.text(node)) is not None:
-            yield Answer(name, way, self._document.place(node))
+    def _values(self, code: Code, trail: _Trail) -> Iterator[Answer]:
+        if (name := self._origins.text(code)) is not None:
+            yield _answer(name, code, trail)
             return
-        match node:
-            case ast.Constant(value=None):
-                pass
+        match node := code.syntax:
+            case ast.Constant(value=None) | ast.List(elts=[]) | ast.Tuple(elts=[]):
+                self._can_be_silent = True
             case ast.IfExp():
-                yield from self._trace(way, node.body, node.orelse)
-            case ast.BoolOp(values=parts) | ast.List(elts=parts) | ast.Tuple(elts=parts):
-                yield from self._trace(way, *parts)
-            case ast.ListComp(elt=part) | ast.GeneratorExp(elt=part) | ast.Starred(value=part) | ast.Await(value=part):
-                yield from self._trace(way, part)
-            case ast.BinOp(op=ast.Add()) if isinstance(self._names.definition(node.left), ast.List | ast.ListComp):
-                yield from self._trace(way, node.left, node.right)
-            case ast.Name() if self._names.binders(node):
-                yield from self._variable(node, way)
-            case ast.Subscript(value=table) if choices := self._choices(table):
-                yield from self._trace(way, *choices)
-            case ast.Call(func=ast.Attribute(value=table, attr="get")) if choices := self._choices(table):
-                yield from self._trace(way, *choices, *node.args[1:])
+                yield from self._trace(code, trail, node.body, node.orelse)
+            case ast.BoolOp(values=parts):
+                yield from self._trace(code, trail, *parts)
+            case ast.List(elts=parts) | ast.Tuple(elts=parts):
+                for position, part in enumerate(parts):
+                    yield from self._trace(code, replace(trail, slot=(node, position)), part)
+            case ast.ListComp(elt=part) | ast.GeneratorExp(elt=part):
+                self._can_be_silent = True
+                yield from self._trace(code, replace(trail, repeats=True), part)
+            case ast.Starred(value=part) | ast.Await(value=part) | ast.NamedExpr(value=part):
+                yield from self._trace(code, trail, part)
+            case ast.BinOp(op=ast.Add()) if isinstance(code.names.definition(node.left), ast.List | ast.ListComp):
+                yield from self._trace(code, trail, node.left, node.right)
+            case ast.Name() if code.names.binders(node):
+                yield from self._variable(code, node, trail)
+            case ast.Subscript(value=table) if choices := self._choices(code.at(table), trail):
+                yield from choices
+            case ast.Call(func=ast.Attribute(value=table, attr="get")) if choices := self._choices(
+                code.at(table), trail
+            ):
+                yield from choices
+                yield from self._trace(code, trail, argument(node, 1, "default"))
             case ast.Call():
-                yield from self._call(node, way)
+                yield from self._call(code, node, trail)
             case _:
-                yield self._unknown(node, way)
+                yield _answer(None, code, trail)
 
-    def _choices(self, table: ast.expr) -> list[ast.expr]:
-        definition = self._names.definition(table)
-        return definition.values if isinstance(definition, ast.Dict) else []
+    def _choices(self, table: Code, trail: _Trail) -> list[Answer]:
+        """The values of a dict that is written out."""
+        table = self._origins.origin(table)
+        if not isinstance(table.syntax, ast.Dict):
+            return []
+        return list(self._trace(table, trail, *table.syntax.values))
 
-    def _call(self, call: ast.Call, way: Way) -> Iterator[Answer]:
-        title, function = self._names.title(call.func), self._names.definition(call.func)
+    def _call(self, code: Code, call: ast.Call, trail: _Trail) -> Iterator[Answer]:
+        title = code.names.title(call.func)
         if title == "Send":
-            yield from self._trace("parent" if way == "parent" else "send", argument(call, 0, "node"))
+            target = argument(call, 0, "node")
+            # A loop over the names of nodes sends to each of them once.
+            repeats = trail.repeats and target is not None and self._origins.text(code.at(target)) is not None
+            way: Way = "parent" if trail.way == "parent" else "send"
+            yield from self._trace(code, replace(trail, way=way, repeats=repeats), target)
         elif title == "Command":
             graph = argument(call, None, "graph")
-            is_here = graph is None or ast.unparse(graph) == "None"
-            yield from self._trace("goto" if is_here else "parent", argument(call, None, "goto"))
-        elif isinstance(function, Function):
-            yield from self.results(function, way)
+            trail = replace(trail, way="goto" if graph is None or ast.unparse(graph) == "None" else "parent")
+            yield from self._trace(code, trail, argument(call, None, "goto") or argument(call, None, None))
+        elif title in ("cast", "list", "tuple", "sorted") and call.args:
+            yield from self._trace(code, trail, call.args[-1])
+        elif helper := helper_called(self._origins, code):
+            yield from self._results(helper, replace(trail, call=code))
         else:
-            yield self._unknown(call, way)
+            yield _answer(None, code, trail)
 
-    def _variable(self, name: ast.Name, way: Way) -> Iterator[Answer]:
-        binders = self._names.binders(name)
-        for binder in binders:
-            match self._document.parents[binder]:
+    def _variable(self, code: Code, name: ast.Name, trail: _Trail) -> Iterator[Answer]:
+        document = code.names.document
+        uses = [each for each in document.members[document.scopes[name]] if _is_named(each, name.id)]
+        if any(isinstance(document.parents[use], ast.Compare | ast.Match) for use in uses):
+            trail = replace(trail, is_screened=True)
+        for binder in code.names.binders(name):
+            match document.parents[binder]:
+                case ast.AnnAssign(value=None):
+                    pass
                 case ast.Assign(value=value) | ast.AnnAssign(value=value) | ast.NamedExpr(value=value):
-                    yield from self._trace(way, value)
+                    yield from self._trace(code, trail, value)
                 case ast.AugAssign(value=ast.List() | ast.ListComp() as more):
-                    yield from self._trace(way, more)
-                case (
-                    ast.For(iter=ast.List() | ast.Tuple() as each)
-                    | ast.comprehension(iter=ast.List() | ast.Tuple() as each)
+                    yield from self._trace(code, trail, more)
+                case ast.For(iter=source) | ast.comprehension(iter=source) if isinstance(
+                    (listed := self._origins.origin(code.at(source))).syntax, ast.List | ast.Tuple
                 ):
-                    yield from self._trace(way, each)
+                    yield from self._trace(listed, trail, *listed.syntax.elts)
+                case ast.arguments() if trail.call and (given := self._given(trail.call, code.at(binder))):
+                    yield from self._trace(given, replace(trail, call=None), given.syntax)
                 case _:
-                    yield self._unknown(name, way)
-        for node in self._document.members[self._document.scopes[name]]:
-            match node:
-                case ast.Call(func=ast.Attribute(ast.Name(owner), "append" | "extend" | "insert")) if owner == name.id:
-                    yield from self._trace(way, *node.args[-1:])
+                    yield _answer(None, code, trail)
+        for use in uses:
+            method = document.parents[use]
+            if isinstance(method, ast.Attribute) and method.attr in ("append", "extend", "insert"):
+                repeats = any(isinstance(each, ast.For | ast.AsyncFor) for each in document.ancestors(use))
+                added = getattr(document.parents[method], "args", [])[-1:]
+                yield from self._trace(code, replace(trail, repeats=repeats), *added)
 
-    def _unknown(self, node: ast.expr, way: Way) -> Answer:
-        return Answer(None, way, self._document.place(node))
+    def _given(self, call: Code, parameter: Code) -> Code | None:
+        """The argument that a call passes for a parameter of the helper that it calls."""
+        assert isinstance(call.syntax, ast.Call) and isinstance(parameter.syntax, ast.arg)
+        helper = helper_called(self._origins, call)
+        function = parameter.names.document.scopes[parameter.syntax]
+        if helper is None or helper.syntax is not function or not isinstance(function, Function):
+            return None
+        positional = [each for each in function.args.args if each.arg not in ("self", "cls")]
+        position = positional.index(parameter.syntax) if parameter.syntax in positional else None
+        given = argument(call.syntax, position, parameter.syntax.arg)
+        return call.at(given) if given else None
+
+
+def helper_called(origins: Origins, call: Code) -> Code | None:
+    """The project's own function that a call runs."""
+    if not isinstance(call.syntax, ast.Call):
+        return None
+    function = origins.origin(call.at(call.syntax.func))
+    return function if isinstance(function.syntax, Function) and not is_library(function.place) else None
+
+
+def can_return_nothing(function: Code) -> bool:
+    if not isinstance(function.syntax, ast.FunctionDef | ast.AsyncFunctionDef):
+        return False
+    has_bare_return = any(isinstance(each, ast.Return) and each.value is None for each in function.members())
+    return has_bare_return or not _always_exits(function.syntax.body)
+
+
+def _always_exits(block: list[ast.stmt]) -> bool:
+    match block[-1:]:
+        case [ast.Return() | ast.Raise()]:
+            return True
+        case [ast.If(body=body, orelse=otherwise)]:
+            return _always_exits(body) and _always_exits(otherwise)
+        case [ast.With(body=body) | ast.AsyncWith(body=body)]:
+            return _always_exits(body)
+        case [ast.Try(body=body, handlers=handlers, orelse=otherwise)]:
+            return _always_exits(otherwise or body) and all(_always_exits(each.body) for each in handlers)
+    return False
+
+
+def _is_named(syntax: ast.AST, name: str) -> bool:
+    return isinstance(syntax, ast.Name) and syntax.id == name
+
+
+def _answer(name: str | None, code: Code, trail: _Trail) -> Answer:
+    return Answer(name, trail.way, code.place, trail.slot, trail.repeats, trail.is_screened)

@@ -53,6 +53,10 @@ class Names:
                 return self._binders[scope, name.id]
         return []
 
+    def bound_in(self, scope: Scope, name: str) -> list[ast.AST]:
+        """The binders that one scope itself has for a name."""
+        return self._binders.get((scope, name), [])
+
     def assigned(self, binder: ast.AST) -> ast.expr | None:
         parent = self.document.parents[binder]
         return parent.value if isinstance(parent, ast.Assign | ast.AnnAssign | ast.NamedExpr) else None
@@ -120,7 +124,7 @@ def root_name(node: ast.expr) -> ast.Name | None:
     return node if isinstance(node, ast.Name) else None
 
 
-def argument(call: ast.Call, position: int | None, keyword: str) -> ast.expr | None:
+def argument(call: ast.Call, position: int | None, keyword: str | None) -> ast.expr | None:
     if position is not None and position < len(call.args):
         return call.args[position]
     return next((each.value for each in call.keywords if each.arg == keyword), None)

@@ -1,28 +1,20 @@
 """Adds the edges that nothing declares, but that routers and nodes name in their bodies."""
 
+import ast
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Literal
 
-from engine.worker.shape import END, EdgeShape, GraphShape, NodeShape
+from engine.worker.shape import END, EdgeShape, GraphShape, NodeShape, Place
 from studio.source.answers import Answer, AnswerReader
+from studio.source.document import Function
+from studio.source.names import argument
+from studio.source.origins import Code, Origins
 
 
-def with_inferred_edges(shape: GraphShape) -> GraphShape:
+def with_inferred_edges(shape: GraphShape, reader: AnswerReader | None = None) -> GraphShape:
     """An inferred edge is `declared_at` the line that names its target."""
-    return _infer(shape, AnswerReader())
-
-
-def gotos(node: NodeShape, reader: AnswerReader) -> Iterator[Answer]:
-    """Where a node jumps to in its own graph. A subgraph jumps when one of its nodes addresses the parent."""
-    if node.subgraph is None:
-        yield from (each for each in reader.answers(node.defined_at) or () if each.way in ("goto", "send"))
-        return
-    for inner in node.subgraph.nodes:
-        yield from (each for each in reader.answers(inner.defined_at) or () if each.way == "parent")
-
-
-def _infer(shape: GraphShape, reader: AnswerReader) -> GraphShape:
+    reader = reader or AnswerReader()
     targets = {END, *(node.id for node in shape.nodes)}
     edges = list(shape.edges)
     drawn = {(edge.source, edge.target, edge.kind) for edge in edges}
@@ -33,17 +25,73 @@ def _infer(shape: GraphShape, reader: AnswerReader) -> GraphShape:
                 drawn.add((source, answer.name, kind))
                 edges.append(EdgeShape(source, answer.name, kind, declared_at=answer.place, inferred=True))
 
+    def with_hints(answers: list[Answer], function: Place | None) -> list[Answer]:
+        """A hint that LangGraph overlooks, as in a union, still says what a computed answer can be."""
+        hints = [] if _are_known(answers) else [each for each in reader.hints(function) if each.name in targets]
+        return [*(each for each in answers if each.name is not None), *hints] if hints else answers
+
     routers = []
     for router in shape.routers:
-        if not router.targets_known and (answers := reader.answers(router.defined_at)) is not None:
-            draw(router.source, answers, "router")
-            router = replace(router, targets_known=all(answer.name is not None for answer in answers))
+        answers = reader.answers(router.defined_at)
+        if router.targets_known:
+            # A `Send` does not go through the path map.
+            draw(router.source, (each for each in answers or () if each.way == "send"), "router")
+        elif answers is not None:
+            draw(router.source, answers := with_hints(answers, router.defined_at), "router")
+            router = replace(router, targets_known=_are_known(answers))
         routers.append(router)
 
+    nodes = []
     declared = {edge.source for edge in shape.edges if edge.kind == "goto" and not edge.inferred}
     for node in shape.nodes:
-        if node.id not in declared:
-            draw(node.id, gotos(node, reader), "goto")
-
-    nodes = (replace(node, subgraph=_infer(node.subgraph, reader)) if node.subgraph else node for node in shape.nodes)
+        draw(node.id, answers := with_hints(list(gotos(node, reader)), node.defined_at), "goto")
+        subgraph = node.subgraph and with_inferred_edges(node.subgraph, reader)
+        nodes.append(replace(node, subgraph=subgraph, targets_known=node.id in declared or _are_known(answers)))
     return replace(shape, nodes=tuple(nodes), edges=tuple(edges), routers=tuple(routers))
+
+
+def gotos(node: NodeShape, reader: AnswerReader) -> Iterator[Answer]:
+    """Where a node jumps to in its own graph. A subgraph jumps when one of its nodes addresses the parent."""
+    yield from (each for each in node_answers(node, reader) if each.way in ("goto", "send"))
+    for inner in node.subgraph.nodes if node.subgraph else ():
+        yield from (each for each in node_answers(inner, reader) if each.way == "parent")
+
+
+def node_answers(node: NodeShape, reader: AnswerReader) -> Iterator[Answer]:
+    for function in node_functions(node, reader.origins):
+        yield from reader.answers(function) or ()
+
+
+def node_functions(node: NodeShape, origins: Origins) -> Iterator[Place]:
+    """The functions that answer for a node: its own, its error handler and its tools."""
+    if node.defined_at:
+        yield node.defined_at
+    calls = [call for call in origins.calls_at(node.declared_at) if _adds(origins, call, node.id)]
+    for call in calls if len(calls) == 1 else ():
+        assert isinstance(call.syntax, ast.Call)
+        handler = argument(call.syntax, None, "error_handler")
+        action = argument(call.syntax, 1, "action") or argument(call.syntax, 0, "node")
+        others = [origins.product(call.at(handler))] if handler else []
+        if node.kind == "tools" and action:
+            others += tools_of(origins, origins.product(call.at(action))) or ()
+        yield from (each.place for each in others if isinstance(each.syntax, Function))
+
+
+def tools_of(origins: Origins, tool_node: Code) -> list[Code] | None:
+    """The tools in a `ToolNode(...)` call, where they are listed."""
+    given = argument(tool_node.syntax, 0, "tools") if isinstance(tool_node.syntax, ast.Call) else None
+    listed = given and origins.product(tool_node.at(given))
+    if not listed or not isinstance(listed.syntax, ast.List | ast.Tuple):
+        return None
+    return [origins.product(listed.at(each)) for each in listed.syntax.elts]
+
+
+def _adds(origins: Origins, call: Code, node: str) -> bool:
+    match call.syntax:
+        case ast.Call(func=ast.Attribute(attr="add_node")) if name := argument(call.syntax, 0, "node"):
+            return origins.text(call.at(name)) in (node, None)
+    return False
+
+
+def _are_known(answers: Iterable[Answer]) -> bool:
+    return all(answer.name is not None for answer in answers)

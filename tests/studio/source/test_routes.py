@@ -50,7 +50,7 @@ def test_gotos_are_drawn_in_the_graph_that_they_address(script):
         graph = g.compile()
     """)
     shape = with_inferred_edges(script.shape())
-    assert inferred(shape) == {("inner", "b", "goto"), ("__start__", "inner", "router")}
+    assert inferred(shape) == {("inner", "b", "goto"), ("declared", END, "goto"), ("__start__", "inner", "router")}
     assert inferred(shape.nodes[0].subgraph) == {("jump", "a", "goto"), ("jump", END, "goto")}
 
 

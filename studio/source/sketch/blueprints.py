@@ -1,0 +1,93 @@
+"""Follows a graph back through `compile()` to `StateGraph(...)`, and gathers the builder calls between them."""
+
+import ast
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from engine.worker.shape import Gap, GraphShape, Place
+from studio.source.builder import Builder
+from studio.source.calls import PARAMETERS, BuilderCall
+from studio.source.document import is_library, last_line
+from studio.source.origins import Code, Origins
+
+_KEEP_THE_GRAPH = ("with_config", "copy")
+_ADD_NOTHING = ("compile", "validate", "set_node_defaults")
+_HANDED_OVER = "The builder is handed to other code here. What that adds is drawn once the graph loads."
+_ADDED_ELSEWHERE = "This is added away from where the graph is created. It is drawn once the graph loads."
+
+
+@dataclass(frozen=True)
+class Blueprint:
+    creation: Code
+    compilation: Code | None
+
+
+def find_blueprint(origins: Origins, code: Code) -> Blueprint | None:
+    """Nothing where the value is not a graph or a builder of the project's own."""
+    compilation, seen = None, set()
+    while (code := origins.product(code)) not in seen:
+        seen.add(code)
+        match code.syntax:
+            case ast.Call(func=maker) if code.names.title(maker) == "StateGraph" and not is_library(code.place):
+                return Blueprint(code, compilation)
+            case ast.Call(func=ast.Attribute(value=receiver, attr=method)) if method in (*PARAMETERS, *_KEEP_THE_GRAPH):
+                compilation = code if method == "compile" else compilation
+                code = code.at(receiver)
+    return None
+
+
+def reported_place(call: Code) -> Place:
+    """Python reports a method call at the line of its dot, which in a chain is not where the expression starts."""
+    assert isinstance(call.syntax, ast.Call)
+    return Place(call.place.file, last_line(call.syntax.func))
+
+
+def gather_calls(origins: Origins, blueprint: Blueprint) -> tuple[list[BuilderCall], list[Gap]]:
+    """The calls that are sure to add something to the graph, and those of which that cannot be told."""
+    builder = Builder(GraphShape(declared_at=reported_place(blueprint.creation)))
+    calls, gaps = [], list(_stray_uses(origins, blueprint, {call.place for call in builder.calls}))
+    for call in builder.calls:
+        if call.method not in _ADD_NOTHING and not _is_too_late(call, blueprint):
+            if reason := _doubt(call, builder.creation):
+                gaps.append(Gap(call.place, reason))
+            else:
+                calls.append(call)
+    return calls, gaps
+
+
+def _doubt(call: BuilderCall, creation: ast.Call) -> str | None:
+    document = call.document
+    shared = set(document.ancestors(creation))
+    for outer in (each for each in document.ancestors(call.syntax) if each not in shared):
+        if isinstance(outer, ast.For | ast.AsyncFor | ast.While | ast.ListComp | ast.GeneratorExp | ast.SetComp):
+            return "This is built in a loop. It is drawn once the graph loads."
+        if isinstance(outer, ast.If | ast.IfExp | ast.BoolOp | ast.Match | ast.ExceptHandler):
+            return "This is built only under a condition. It is drawn once the graph loads."
+    return None
+
+
+def _is_too_late(call: BuilderCall, blueprint: Blueprint) -> bool:
+    """A builder can go on growing after it has been compiled, for the sake of another graph."""
+    if blueprint.compilation is None or not isinstance(compilation := blueprint.compilation.syntax, ast.Call):
+        return False
+    scopes = call.document.scopes
+    return scopes.get(compilation) is scopes[call.syntax] and call.dot > call.document.end(compilation)
+
+
+def _stray_uses(origins: Origins, blueprint: Blueprint, followed: set[Place]) -> Iterator[Gap]:
+    """Looks for other code that has the builder, in the files where it is created and compiled."""
+
+    def is_the_builder(code: Code) -> bool:
+        return find_blueprint(origins, code) == Blueprint(blueprint.creation, None)
+
+    for names in dict.fromkeys(each.names for each in (blueprint.creation, blueprint.compilation) if each):
+        for call in (each for each in names.document.parents if isinstance(each, ast.Call)):
+            code, method = Code(names, call), getattr(call.func, "attr", None)
+            if isinstance(call.func, ast.Attribute) and method in PARAMETERS:
+                is_stray = method not in _ADD_NOTHING and reported_place(code) not in followed
+                if is_stray and is_the_builder(code.at(call.func.value)):
+                    yield Gap(reported_place(code), _ADDED_ELSEWHERE)
+            elif names.title(call.func) != "print":
+                given = (*call.args, *(each.value for each in call.keywords))
+                if any(isinstance(each, ast.Name | ast.Attribute) and is_the_builder(code.at(each)) for each in given):
+                    yield Gap(code.place, _HANDED_OVER)

@@ -1,0 +1,77 @@
+"""Finds the graph that a project's entry names, by the rules that the worker follows."""
+
+import ast
+from collections.abc import Iterator
+from pathlib import Path
+
+from engine.errors import did_you_mean
+from engine.worker.shape import GraphShape, Place
+from studio.source.answers import AnswerReader
+from studio.source.document import Function, SourceError
+from studio.source.origins import Code, Origins
+from studio.source.routes import with_inferred_edges
+from studio.source.sketch.blueprints import Blueprint, find_blueprint
+from studio.source.sketch.drawing import draw
+
+_USUAL_NAMES = ("graph", "app", "agent")
+
+
+def sketch_graph(file: Path | str, name: str | None, root: Path, *import_paths: Path) -> GraphShape:
+    """`file` is a path or the name of a module. With no `name`, the file's main graph is taken.
+
+    The shape includes inferred edges. Raises `SourceError` where there is nothing to draw.
+    """
+    origins = Origins([root, root / "src", *import_paths])
+    module = _open(origins, file, root)
+    if name is None:
+        if not (graphs := _outermost(origins, module)):
+            raise SourceError(module.place, "No graph can be read from this file without running it.")
+        name = next((usual for usual in _USUAL_NAMES if usual in graphs), graphs[-1])
+    if (entry := origins.member(module, name)) is None:
+        if name in module.names.bound:
+            raise SourceError(module.place, f"What {name!r} holds is decided when the code runs.")
+        choices = _outermost(origins, module) or sorted(module.names.bound)
+        raise SourceError(module.place, f"This file has nothing named {name!r}. {did_you_mean(name, choices)}")
+    if (blueprint := _blueprint_of_entry(origins, entry)) is None:
+        reason = f"{name!r} is built by a library or chosen when the code runs, so it is drawn only once it loads."
+        raise next(iter(origins.failures), SourceError(entry.place, reason))
+    return with_inferred_edges(draw(origins, blueprint), AnswerReader(origins=origins))
+
+
+def graphs_in(file: Path, root: Path) -> list[str]:
+    """The names of a file's graphs that are not part of another or, failing those, of its builders."""
+    origins = Origins([root, root / "src"])
+    return _outermost(origins, _open(origins, file, root))
+
+
+def _open(origins: Origins, file: Path | str, root: Path) -> Code:
+    if isinstance(file, Path) or file.endswith(".py"):
+        return origins.file(root / file)
+    if module := origins.module(file, manifest := root / "langgraph.json"):
+        return module
+    raise next(iter(origins.failures), SourceError(Place(str(manifest), 1), f"The project has no module {file!r}."))
+
+
+def _blueprint_of_entry(origins: Origins, entry: Code) -> Blueprint | None:
+    entry = origins.origin(entry)
+    results = entry.results() if isinstance(entry.syntax, Function) else [entry]
+    found = [find_blueprint(origins, result) for result in results]
+    return found[0] if len({each and each.creation for each in found}) == 1 else None
+
+
+def _outermost(origins: Origins, module: Code) -> list[str]:
+    assigned = (each for each in module.members() if isinstance(each, ast.Name) and isinstance(each.ctx, ast.Store))
+    imported = (each for each in module.members() if isinstance(each, ast.alias))
+    names = [each.asname or each.name for each in imported] + [each.id for each in assigned]
+    values = {name: value for name in names if (value := origins.member(module, name))}
+    found = {name: blueprint for name, value in values.items() if (blueprint := find_blueprint(origins, value))}
+    graphs = {name: draw(origins, blueprint) for name, blueprint in found.items() if blueprint.compilation}
+    inner = {each.compiled_at for graph in graphs.values() for each in _subgraphs(graph)}
+    return [name for name, graph in graphs.items() if graph.compiled_at not in inner] or list(found)
+
+
+def _subgraphs(shape: GraphShape) -> Iterator[GraphShape]:
+    for node in shape.nodes:
+        if node.subgraph:
+            yield node.subgraph
+            yield from _subgraphs(node.subgraph)
