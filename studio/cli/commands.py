@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from studio.errors import StepgraphError, WrongCall
+from studio.project.starters import PROJECT_TEMPLATES, Imports
 
 app = typer.Typer(
     help="Edit, run and debug LangGraph projects. With a PROJECT and no command, or with neither, the window opens.",
@@ -86,6 +87,29 @@ def export(
     export_project(find_project(project, python), graph, output)
 
 
+@app.command()
+def check(project: ProjectPath, graph: GraphName = None, python: Python = None) -> None:
+    """Print the faults in a project's graphs."""
+    from studio.cli.check import check_project
+    from studio.project.project import find_project
+
+    raise typer.Exit(check_project(find_project(project, python), graph))
+
+
+@app.command()
+def new(
+    folder: Annotated[Path, typer.Argument(metavar="FOLDER", help="A new or empty folder.")],
+    template: Annotated[
+        str, typer.Option(metavar="NAME", help=f"One of {', '.join(each.key for each in PROJECT_TEMPLATES)}.")
+    ] = "blank",
+    imports: Annotated[Imports, typer.Option(help="The package that the code imports.")] = "engine",
+) -> None:
+    """Start a project."""
+    from studio.cli.new import start_project
+
+    start_project(folder, template, imports)
+
+
 @app.command("python")
 def python_command() -> None:
     """Run Python, with langgraph imports served by the engine."""
@@ -100,7 +124,7 @@ def dispatch(arguments: list[str]) -> None:
 
         print(f"stepgraph {version('stepgraph')}")
         return
-    if not arguments or arguments[0] not in ("open", "run", "history", "export", "--help"):
+    if not arguments or arguments[0] not in ("open", "run", "history", "export", "check", "new", "--help"):
         arguments = ["open", *arguments]
     from engine.errors import HistoryError
 

@@ -1,6 +1,6 @@
 from typing import TypedDict
 
-from langgraph.graph import END, START, StateGraph
+from engine.graph import END, START, StateGraph
 
 
 class State(TypedDict, total=False):

@@ -1,0 +1,6 @@
+from graph import graph
+
+
+def test_the_supervisor_calls_each_agent_in_turn() -> None:
+    steps = [node for update in graph.stream({"task": "Explain tides."}, stream_mode="updates") for node in update]
+    assert steps == ["brief", "supervisor", "researcher", "supervisor", "writer", "supervisor"]

@@ -1,0 +1,7 @@
+from graph import graph
+
+
+def test_it_answers_with_the_help_of_a_tool() -> None:
+    messages = graph.invoke({"messages": [("user", "What is 6 times 7?")]})["messages"]
+    assert [message.type for message in messages] == ["human", "ai", "tool", "ai"]
+    assert "42" in messages[-1].text

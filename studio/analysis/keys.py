@@ -1,0 +1,181 @@
+"""Reads which state keys a node writes, and which keys have no reducer."""
+
+import ast
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import networkx as nx
+
+from engine.worker.shape import START, GraphShape, NodeShape
+from studio.source.answers import can_return_nothing, helper_called, type_arguments
+from studio.source.document import Function
+from studio.source.names import argument
+from studio.source.origins import Code, Origins
+
+_WRAPPERS = ("Required", "NotRequired", "ReadOnly")
+_NATURAL_REDUCERS = {"list": "operator.add", "dict": "operator.or_", "set": "operator.or_"}
+
+
+@dataclass(frozen=True)
+class Writes:
+    sure: frozenset[str] = frozenset()
+    possible: frozenset[str] = frozenset()
+    """Includes the sure keys."""
+
+
+class KeyReader:
+    def __init__(self, origins: Origins, shape: GraphShape) -> None:
+        self._origins, self._shape = origins, shape
+        self._writes: dict[Code, Writes] = {}
+
+    @cached_property
+    def unreduced(self) -> dict[str, str | None]:
+        """The keys that are known to have no reducer, each with the one that suits its type, if any does."""
+        places = [each.defined_at for each in self._shape.nodes] + [each.defined_at for each in self._shape.routers]
+        hinted = map(self._origins.function_at, places)
+        schemas = [*self._schemas(self._shape).values(), *filter(None, map(_state_hint, filter(None, hinted)))]
+        # A key takes its reducer from any schema that gives it one.
+        fields = [
+            each
+            for schema in dict.fromkeys(map(self._origins.origin, schemas))
+            for each in self._fields(schema).items()
+        ]
+        reduced = {key for key, hint in fields if self._may_reduce(hint)}
+        return {key: self._natural_reducer(hint) for key, hint in fields if key not in reduced}
+
+    def writes(self, node: NodeShape) -> Writes:
+        if function := self._origins.function_at(node.defined_at):
+            return self._returned(function)
+        return self._passed_up(node.subgraph) if node.subgraph and node.defined_at is None else Writes()
+
+    def _passed_up(self, subgraph: GraphShape) -> Writes:
+        """A subgraph writes every key of its output that has a value, even one that it has only read."""
+        schemas = self._schemas(subgraph)
+        output = schemas.get("output_schema") or schemas.get("output") or schemas.get("state_schema")
+        fixed = nx.DiGraph([(edge.source, edge.target) for edge in subgraph.edges if edge.kind == "fixed"])
+        always = nx.descendants(fixed, START) if START in fixed else set()
+        keys: set[str] = set()
+        for node in (each for each in subgraph.nodes if each.id in always):
+            function = self._origins.function_at(node.defined_at)
+            keys.update(self.writes(node).sure, self._looked_up(function, _state_name(function)) if function else ())
+        return _surely(keys.intersection(self._fields(output) if output else ()))
+
+    def _returned(self, function: Code) -> Writes:
+        if function not in self._writes:
+            # Set first, for a function that calls itself.
+            self._writes[function] = Writes()
+            options = [self._keys_of(each) for each in function.results()]
+            self._writes[function] = _either([*options, Writes()] if can_return_nothing(function) else options)
+        return self._writes[function]
+
+    def _keys_of(self, code: Code) -> Writes:
+        match code.syntax:
+            case ast.IfExp(body=body, orelse=otherwise):
+                return _either([self._keys_of(code.at(body)), self._keys_of(code.at(otherwise))])
+            case ast.Dict(keys=keys, values=values):
+                spread = (self._keys_of(code.at(value)) for key, value in zip(keys, values, strict=True) if not key)
+                return _both(_surely(self._origins.text(code.at(key)) for key in keys if key), *spread)
+            case ast.Await(value=value):
+                return self._keys_of(code.at(value))
+            case ast.Name():
+                return self._keys_in_variable(code, code.syntax)
+            case ast.Call(func=maker) if code.names.title(maker) == "Command":
+                update = argument(code.syntax, None, "update")
+                is_here = argument(code.syntax, None, "graph") is None
+                return self._keys_of(code.at(update)) if update and is_here else Writes()
+            case ast.Call() if helper := helper_called(self._origins, code):
+                return self._returned(helper)
+            case ast.Call(func=maker, keywords=keywords) if code.names.title(maker) == "dict" or self._fields(
+                code.at(maker)
+            ):
+                return _surely(each.arg for each in keywords)
+        return Writes()
+
+    def _keys_in_variable(self, code: Code, name: ast.Name) -> Writes:
+        function = code.at(code.names.document.scopes[name])
+        looked_up = self._looked_up(function, name.id)
+        if isinstance(origin := self._origins.origin(code).syntax, ast.arg):
+            # Returning the state writes every key in it, and a key that is looked up must be there.
+            return _surely(looked_up) if origin.arg == _state_name(function) else Writes()
+        if not isinstance(origin, ast.Dict | ast.Call) or name.id in (
+            getattr(each, "id", None) for each in ast.walk(origin)
+        ):
+            return Writes()
+        return _both(self._keys_of(self._origins.origin(code)), Writes(possible=frozenset(looked_up)))
+
+    def _looked_up(self, function: Code, variable: str | None) -> Iterator[str]:
+        for each in function.members():
+            match each:
+                case ast.Subscript(value=ast.Name(id=name), slice=key) if name == variable:
+                    yield from filter(None, [self._origins.text(function.at(key))])
+
+    def _schemas(self, shape: GraphShape) -> dict[str | None, Code]:
+        for code in self._origins.calls_at(shape.declared_at):
+            match code.syntax:
+                case ast.Call(func=maker, args=args, keywords=keywords) if code.names.title(maker) == "StateGraph":
+                    given = [
+                        *(("state_schema", each) for each in args[:1]),
+                        *((each.arg, each.value) for each in keywords),
+                    ]
+                    return {
+                        role: code.at(each) for role, each in given if role not in ("context_schema", "config_schema")
+                    }
+        return {}
+
+    def _fields(self, schema: Code) -> dict[str, Code]:
+        """Each key of a class, with its hint."""
+        schema = self._origins.origin(schema)
+        if not isinstance(schema.syntax, ast.ClassDef):
+            return {}
+        bases = (base for each in schema.syntax.bases if (base := self._origins.origin(schema.at(each))) != schema)
+        fields = {key: hint for base in bases for key, hint in self._fields(base).items()}
+        declared = (each for each in schema.syntax.body if isinstance(each, ast.AnnAssign))
+        return fields | {ast.unparse(each.target): schema.at(each.annotation) for each in declared}
+
+    def _may_reduce(self, hint: Code) -> bool:
+        hint = self._bare(hint)
+        if marks := type_arguments(self._origins, hint, "Annotated")[1:]:
+            return not all(isinstance(mark.syntax, ast.Constant) for mark in marks)
+        # Behind a quoted hint or a generic alias there may be an `Annotated`.
+        if isinstance(hint.syntax, ast.Subscript):
+            return isinstance(self._origins.origin(hint.at(hint.syntax.value)).syntax, ast.Subscript)
+        return isinstance(hint.syntax, ast.Constant)
+
+    def _natural_reducer(self, hint: Code) -> str | None:
+        hint = self._bare(hint)
+        return _NATURAL_REDUCERS.get((hint.names.title(hint.syntax) or "").lower())
+
+    def _bare(self, hint: Code) -> Code:
+        inner = [each for wrapper in _WRAPPERS for each in type_arguments(self._origins, hint, wrapper)]
+        return self._bare(inner[0]) if inner else self._origins.origin(hint)
+
+
+def _state_parameter(function: Code) -> ast.arg | None:
+    parameters = function.syntax.args.args if isinstance(function.syntax, Function) else []
+    return next((each for each in parameters if each.arg != "self"), None)
+
+
+def _state_name(function: Code) -> str | None:
+    return getattr(_state_parameter(function), "arg", None)
+
+
+def _state_hint(function: Code) -> Code | None:
+    parameter = _state_parameter(function)
+    return function.at(parameter.annotation) if parameter and parameter.annotation else None
+
+
+def _surely(keys: Iterable[str | None]) -> Writes:
+    known = frozenset(filter(None, keys))
+    return Writes(known, known)
+
+
+def _both(*parts: Writes) -> Writes:
+    return Writes(
+        frozenset(key for each in parts for key in each.sure), frozenset(key for each in parts for key in each.possible)
+    )
+
+
+def _either(options: list[Writes]) -> Writes:
+    sure = frozenset.intersection(*(each.sure for each in options)) if options else frozenset()
+    return Writes(sure, _both(*options).possible)

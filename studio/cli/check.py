@@ -1,0 +1,73 @@
+"""`stepgraph check`."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import closing, suppress
+
+from engine.worker.protocol import Loaded, LoadFailed
+from engine.worker.shape import GraphShape, Place
+from studio.analysis import check_graph
+from studio.errors import StepgraphError
+from studio.project.project import Project
+from studio.runner.failures import place_text, report_of
+from studio.runner.runner import Runner
+from studio.source.sketch import graphs_in, sketch_graph
+
+
+def check_project(project: Project, graph: str | None) -> int:
+    """Prints each fault once, though several graphs may share the code that has it. Returns the exit status."""
+    if graph is not None:
+        project.entry(graph)
+    graphs: list[str | None] = [graph] if graph is not None else [*project.graph_names()] or [None]
+    faults: set[str] = set()
+    for name in graphs:
+        outcome = _load(project, name)
+        if name is None:
+            graphs += _siblings(project, outcome)
+        for fault in _faults(project, name, outcome):
+            if fault not in faults:
+                faults.add(fault)
+                print(fault, flush=True)
+    if not faults:
+        print("No faults found.", file=sys.stderr)
+    return 1 if faults else 0
+
+
+def _load(project: Project, graph: str | None) -> Loaded | LoadFailed:
+    with closing(Runner(project, graph)) as runner:
+        runner.load()
+        while not isinstance(event := runner.wait(), Loaded | LoadFailed):
+            pass
+        return event
+
+
+def _siblings(project: Project, outcome: Loaded | LoadFailed) -> list[str]:
+    """The other graphs in a lone file."""
+    if isinstance(outcome, Loaded):
+        return [name for name in outcome.siblings if name != outcome.name]
+    with suppress(StepgraphError):
+        return graphs_in(project.path, project.root)
+    return []
+
+
+def _faults(project: Project, graph: str | None, outcome: Loaded | LoadFailed) -> Iterator[str]:
+    whole = Place(str(project.path), 1)
+    if isinstance(outcome, Loaded):
+        shape = outcome.shape
+    else:
+        report = " ".join(report_of(outcome.failure, project, with_traceback=False).splitlines())
+        is_placed = outcome.failure.place or report.startswith(str(project.path))
+        yield report if is_placed else f"{place_text(whole, project)}: {report}"
+        shape = _sketch(project, graph)
+    for gap in shape.gaps:
+        print(f"{place_text(gap.place, project)}: not checked. {gap.reason}", file=sys.stderr)
+    for finding in check_graph(shape):
+        yield f"{place_text(finding.place or whole, project)}: {finding.message}"
+
+
+def _sketch(project: Project, graph: str | None) -> GraphShape:
+    """Empty where the source cannot be read either: the failure to load has said why."""
+    with suppress(StepgraphError):
+        entry = project.entry(graph)
+        return sketch_graph(entry.source, entry.name, project.root, *project.import_paths())
+    return GraphShape()
