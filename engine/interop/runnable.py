@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import sys
-from typing import Any
+from typing import Any, NoReturn
+
+from ..absent import refuse
 
 _BORROWED = {
-    *("astream_events", "astream_log", "transform", "atransform", "batch_as_completed", "abatch_as_completed"),
+    *("astream_log", "transform", "atransform", "batch_as_completed", "abatch_as_completed"),
     *("as_tool", "assign", "bind", "config_specs", "get_prompts", "map", "pick", "pipe"),
     *("with_alisteners", "with_fallbacks", "with_listeners", "with_retry", "with_types"),
 }
@@ -29,6 +31,14 @@ class RunnableLike:
         if name in _BORROWED:
             return getattr(self.as_runnable(), name)
         raise AttributeError(f"{type(self).__name__!r} object has no attribute {name!r}")
+
+    def astream_events(self, input: Any, config: Any = None, *, version: str = "v2", **options: Any) -> Any:
+        if version not in ("v1", "v2"):
+            refuse(f"events of version {version!r}", "Use version='v2'.")
+        return self.as_runnable().astream_events(input, config, version=version, **options)
+
+    def stream_events(self, *arguments: Any, **options: Any) -> NoReturn:
+        refuse("stream_events", "Use stream(), or astream_events(version='v2').")
 
     def __or__(self, other: Any) -> Any:
         return self.as_runnable() | other

@@ -168,16 +168,17 @@ def _act_as_nodes(run: Run, updates: Sequence[StateUpdate]) -> Procedure[None]:
         after = tasks[0].values
     else:
         after = program.state.apply(run.values, [write for result in results for write in result.writes])
-    # A complete join or a released deferred node would never be called for again, so those stay due.
     done = replaced | {task.node.name for task in finished}
-    owed = [route for route in at.routes if route.target not in done and _was_held(run, route)]
-    again = {route.target for route in arrivals if route.kind != "join" and not route.payload} & program.deferred
-    kept = [route for route in owed if route.target in program.deferred - again]
-    routes, held = (
-        plan(program, [*at.held, *(each for each in owed if each not in kept)], arrivals, kept) if tasks else ((), ())
-    )
+    routes, held = _plan_after_acting(run, done, arrivals) if tasks else ((), ())
     yield run.on_history(lambda: run.advance("update", after, routes, held, results, memory=memory))
 
 
-def _was_held(run: Run, route: Route) -> bool:
-    return route.kind == "join" or (route.target in run.program.deferred and not route.payload)
+def _plan_after_acting(run: Run, done: set[str | None], arrivals: list[Route]) -> tuple[list[Route], Sequence[Route]]:
+    """Pending tasks are dropped, except a complete join's and a deferred node's, which nothing would call for again."""
+    at, deferred = run.checkpoint, run.program.deferred
+    pending = [route for route in at.routes if route.target not in done and not route.payload]
+    waits_again = {route.target for route in arrivals if route.kind != "join" and not route.payload}
+    released = [route for route in pending if route.target in deferred and route.target not in waits_again]
+    joined = [route for route in pending if route.kind == "join" and route not in released]
+    routes, held = plan(run.program, [*at.held, *joined], arrivals)
+    return [*released, *routes], held

@@ -81,7 +81,8 @@ def _attempt(run: Run, task: Task, node: Node, frame: Frame) -> Procedure[None]:
             output = task.route.payload[0]
             if run.trace and node.routers:
                 span = yield from run.trace.start_node(frame, node, output)
-            task.writes, task.routes = read_output(program, node, output, program.input.keys)
+            if task.writes is None:
+                task.writes, task.routes = read_output(program, node, output, program.input.keys)
         # The writes are there already where only a router failed last time. Then the node is not run again.
         elif task.writes is None:
             input = run.input_of(task)

@@ -13,7 +13,7 @@ from ..checkpoint.records import Route, due
 from ..constants import CONF, END, START
 from ..errors import EmptyInputError, InvalidUpdateError, UnknownInterruptError
 from ..types import Command
-from .plan import plan
+from .plan import plan, still_held
 from .positions import Scope, caller_of, open_questions
 from .routing import command_writes, goto_routes
 from .task import Task, missing_node, tasks_at
@@ -89,8 +89,7 @@ def stand_at(run: Run, row: Row | None) -> None:
     run.values = run.program.state.initial()
     if row and run.journal:
         checkpoint, values = run.journal.load(row)
-        # Planning compares these with new routes, whose empty payload is a tuple.
-        run.checkpoint = checkpoint._replace(held=[route._replace(payload=()) for route in checkpoint.held])
+        run.checkpoint = checkpoint._replace(held=still_held(run.program, checkpoint.held))
         run.values.update(values)
 
 
@@ -167,7 +166,7 @@ def _continue(run: Run, row: Row, command: Command[Any] | None) -> None:
     else:
         answers, questions, is_asked_for = _answers_in(run, row, command), [], True
     is_latest = scope.is_latest(row) and row.checkpoint.parents == run.parents
-    if is_latest and not parent and all(scope._replace(ns=each.ns).is_latest(each) for each in run.targets.values()):
+    if is_latest and not parent and all(_is_present(scope, target) for target in run.targets.values()):
         # The caller named the very place where the thread stands.
         run.targets.clear()
     is_replay = bool(is_asked_for and not (is_latest or run.targets or run.answering) and scope.outcome_of(row))
@@ -193,6 +192,11 @@ def _continue(run: Run, row: Row, command: Command[Any] | None) -> None:
     run.begin()
     if run.streams:
         run.streams.resumed()
+
+
+def _is_present(scope: Scope, row: Row) -> bool:
+    own = scope._replace(ns=row.ns)
+    return own.is_latest(row) and not own.edits_the_past(row)
 
 
 def _answers_in(run: Run, row: Row, command: Command[Any] | None) -> dict[str, Any]:

@@ -42,6 +42,12 @@ class Scope(NamedTuple):
         """The checkpoint that the step after `row` led to, if that step has been taken."""
         return self.history.first_child(self.thread, self.ns, row.checkpoint.id, source="loop")
 
+    def edits_the_past(self, row: Row) -> bool:
+        edited = (
+            self.find(row.checkpoint.parent) if row.checkpoint.source == "update" and row.checkpoint.parent else None
+        )
+        return edited is not None and (self.outcome_of(edited) is not None or self.edits_the_past(edited))
+
     def halts(self, row: Row) -> list[Halt]:
         return self.history.halts(self.thread, self.ns, row.checkpoint.id)
 
@@ -57,8 +63,13 @@ class Scope(NamedTuple):
     def position(self, caller: str, parents: Mapping[str, str], noted: str | None) -> Row | None:
         """Where a call has come to, on the branch of `parents`. `noted` is where its parent's task last saw it."""
         # Trusted before the note, which a crash may have kept from being written.
-        for row in self._newest_first(since=max(parents.values())):
-            if row.checkpoint.parents == parents and caller_of(row) == caller:
+        for age, row in enumerate(self._newest_first(since=max(parents.values()))):
+            # An edit of the past stands for the call only until something else has been done.
+            if (
+                row.checkpoint.parents == parents
+                and caller_of(row) == caller
+                and not (age and self.edits_the_past(row))
+            ):
                 return row
         return self.with_edits(noted) if noted else None
 
