@@ -20,7 +20,7 @@ from typing import Any
 from ..constants import MISSING
 from ..errors import UnstorableValueError
 from .classes import remember
-from .messages import defaults_of, stock_classes
+from .messages import defaults_of, is_stock_message, stock_classes
 from .objects import FACTORIES, base_of, built_in_errors, kind_of, make_exception, per_class, slots_of
 from .records import Tree
 from .scalars import scalar_for
@@ -302,5 +302,4 @@ def _rule_for(cls: type) -> _Rule:
         return Encoder._scalar
     if cls.__module__ == "numpy" and (cls.__name__ == "ndarray" or any(b.__name__ == "generic" for b in cls.__mro__)):
         return Encoder._array
-    kind = kind_of(cls)
-    return Encoder._stock_message if kind == "message" and cls in stock_classes().values() else _RULES_BY_KIND[kind]
+    return Encoder._stock_message if is_stock_message(cls) else _RULES_BY_KIND[kind_of(cls)]

@@ -54,7 +54,11 @@ class Journal:
         self._tip = states.tip_at(row)
         results = [Result(result.node, ()) for result in row.checkpoint.results]
         checkpoint = row.checkpoint._replace(routes=live_routes(states.routes_at(row)), results=results)
-        return checkpoint, {key: decode(tree) for key, tree in self._tip.tree.items()}
+        values = {key: decode(tree) for key, tree in self._tip.tree.items()}
+        self._shadows = {key: Shadow(self._describes) for key in values}
+        for key, shadow in self._shadows.items():
+            shadow.adopt(values[key], self._tip.tree[key])
+        return checkpoint, values
 
     def save(self, checkpoint: Checkpoint, values: Mapping[str, Any], carried: Halt | None = None) -> None:
         """Commits a child of the head, with the progress that its tasks have already made."""

@@ -6,7 +6,7 @@ from functools import cache
 from typing import Any
 
 from ..constants import MISSING
-from .objects import assemble_model, per_class
+from .objects import assemble_model, kind_of, per_class
 
 _ALWAYS_STORED = ("type", "content")
 
@@ -21,6 +21,10 @@ def stock_classes() -> dict[str, Any]:
     return {cls.model_fields["type"].default: cls for cls in (*classes, messages.RemoveMessage)}
 
 
+def is_stock_message(cls: type) -> bool:
+    return kind_of(cls) == "message" and cls in stock_classes().values()
+
+
 @per_class
 def defaults_of(cls: Any) -> dict[str, Any]:
     """For each field of a stock class, its default, or MISSING if the field is always stored."""
@@ -32,16 +36,17 @@ def defaults_of(cls: Any) -> dict[str, Any]:
     return defaults
 
 
-@per_class
-def _mutable_defaults(cls: Any) -> list[tuple[str, type]]:
-    return [(name, type(default)) for name, default in defaults_of(cls).items() if default in ([], {})]
+@cache
+def _recipe_for(type_name: str) -> tuple[Any, dict[str, Any], list[tuple[str, type]]]:
+    cls = stock_classes()[type_name]
+    defaults = defaults_of(cls)
+    return cls, defaults, [(name, type(default)) for name, default in defaults.items() if default in ([], {})]
 
 
 def make_stock_message(stored: dict[str, Any]) -> Any:
-    cls = stock_classes()[stored["type"]]
-    defaults = defaults_of(cls)
+    cls, defaults, empties = _recipe_for(stored["type"])
     fields = defaults.copy()
-    for name, make_empty in _mutable_defaults(cls):
+    for name, make_empty in empties:
         fields[name] = make_empty()
     fields.update(stored)
     extra = {name: fields.pop(name) for name in stored if name not in defaults} if len(fields) > len(defaults) else {}

@@ -14,6 +14,7 @@ from ..constants import MISSING
 from .differences import Patch, add, keep
 from .encoder import Encoder, encode, is_json_object, is_plain
 from .records import Tree
+from .revival import watch_over
 from .watch import Watch
 
 _DEEPEST_FOLLOWED_DICT = 3
@@ -30,6 +31,12 @@ class Shadow:
         self.parts: dict[str, Shadow] | None = None
         self.items: ListShadow | None = None
         self._watch: Watch | None = None
+
+    def adopt(self, value: Any, tree: Tree) -> None:
+        """Starts from a value that has just been decoded from `tree`. It is long lists for which that pays."""
+        if type(tree) is list:
+            self.items = ListShadow(self._describes)
+            self.items.adopt(value, tree)
 
     def follow(self, value: Any) -> Tree:
         parts = items = watch = None
@@ -72,13 +79,20 @@ class ListShadow:
         self._places: dict[int, int] = {}
         self._placed = 0
 
+    def adopt(self, value: list[Any], trees: list[Tree]) -> None:
+        watch = watch_over(value, describes=self._describes)
+        self.items, self._trees, self._watches = value.copy(), trees, [watch] * len(value)
+        self._watch.include(watch)
+
     def follow(self, value: list[Any]) -> list[Tree]:
         kept, edited = len(self.items), self._watch.changed()
         if edited or len(value) < kept or not all(map(is_, self.items, value)):
+            # Adopted items share one watch.
+            spoiled = {watch for watch in set(self._watches) if watch and watch.changed()} if edited else ()
             known = {
                 id(item): (tree, watch)
                 for item, tree, watch in zip(self.items, self._trees, self._watches, strict=True)
-                if watch and not (edited and watch.changed())
+                if watch and watch not in spoiled
             }
             self._start_again()
             self._extend(value, known)
@@ -94,7 +108,7 @@ class ListShadow:
             )
             trees.append(tree)
             watches.append(watch)
-        for watch in filter(None, watches):
+        for watch in filter(None, dict.fromkeys(watches)):
             self._watch.include(watch)
         self.items += items
         self._watches += watches

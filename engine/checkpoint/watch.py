@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable
 from gc import get_referents
-from itertools import chain
+from itertools import chain, filterfalse
 from operator import is_
 from typing import Any
 
@@ -68,6 +68,23 @@ class Watch:
         live.append(fields)
         # This lists the values of any number of dicts in one call, three times as fast as a loop over them.
         seen += get_referents(fields)
+
+    def add_groups(self, groups: list[Any]) -> list[Any]:
+        """`add_collection` for many at once. Returns their members."""
+        filled = list(filter(None, groups))
+        members = list(chain.from_iterable(filled))
+        self.empties += filterfalse(None, groups)
+        self.groups += filled
+        self.sizes += map(len, filled)
+        self.members += members
+        return members
+
+    def add_messages(self, fields: list[dict[str, Any]]) -> list[Any]:
+        """`add_message` for many at once. Returns their values."""
+        values = get_referents(*fields)
+        self.messages += fields
+        self.fields += values
+        return values
 
     def include(self, other: Watch) -> None:
         for mine, theirs in zip(vars(self).values(), vars(other).values(), strict=True):

@@ -11,6 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage
 
+from engine.checkpoint.decoder import decode
 from engine.checkpoint.differences import difference, patched
 from engine.checkpoint.encoder import encode
 from engine.checkpoint.quotes import QuotingEncoder, unquoted, with_likenesses_quoted
@@ -125,7 +126,10 @@ def test_a_shadow_follows_random_edits_in_place(seed):
     value = [editor.new_value()] if seed % 2 else {"a": editor.new_value()}
     first = old = shadow.follow(value)
     patches, seen = [], []
-    for _ in range(60):
+    for step in range(60):
+        if step % 20 == 10:
+            value, shadow = decode(old), Shadow(describes=False)
+            shadow.adopt(value, old)
         for _ in range(editor.random.randint(1, 2)):
             editor.edit(value)
         new = shadow.follow(value)
