@@ -88,6 +88,24 @@ def export(
 
 
 @app.command()
+def edit(
+    project: ProjectPath,
+    verb: Annotated[
+        str, typer.Argument(metavar="EDIT", help="add-node, remove-node, rename-node, add-edge or remove-edge.")
+    ],
+    names: Annotated[list[str], typer.Argument(metavar="NODE...", help="An edge may also use START and END.")],
+    diff: Annotated[bool, typer.Option("--diff", help="Show the change, and write nothing.")] = False,
+    graph: GraphName = None,
+    python: Python = None,
+) -> None:
+    """Change a graph's source, as the canvas does."""
+    from studio.cli.edit import edit_project
+    from studio.project.project import find_project
+
+    edit_project(find_project(project, python), graph, verb, names, only_show=diff)
+
+
+@app.command()
 def check(project: ProjectPath, graph: GraphName = None, python: Python = None) -> None:
     """Print the faults in a project's graphs."""
     from studio.cli.check import check_project
@@ -124,7 +142,7 @@ def dispatch(arguments: list[str]) -> None:
 
         print(f"stepgraph {version('stepgraph')}")
         return
-    if not arguments or arguments[0] not in ("open", "run", "history", "export", "check", "new", "--help"):
+    if not arguments or arguments[0] not in ("open", "run", "history", "export", "edit", "check", "new", "--help"):
         arguments = ["open", *arguments]
     from engine.errors import HistoryError
 

@@ -1,56 +1,92 @@
 """Writes new builder calls beside their kind, in the manner of their neighbours."""
 
 import ast
+import re
+from collections.abc import Iterable, Sequence
 
 from engine.worker.shape import END, START, EdgeShape, NodeShape, RouterShape
-from studio.source.builder import COMPUTED, CONDITIONAL, Builder
+from studio.source.builder import COMPUTED, CONDITIONAL
 from studio.source.calls import EDGE_METHODS, NODE_METHODS, PARAMETERS, ROUTER_METHODS, BuilderCall
 from studio.source.document import SourceError, last_line
-from studio.source.draft import Draft
-from studio.source.functions import FunctionWriter
-from studio.source.imports import Imports
-from studio.source.intent import Intent
-from studio.source.style import Style
+from studio.source.workspace import Workspace
+
+_KEYWORD = re.compile(r"\w+=|\*\*")
 
 
-def write_additions(builder: Builder, intent: Intent, draft: Draft) -> None:
-    if intent.added_nodes or intent.added_edges:
-        _Writer(builder, intent, draft).write()
+class CallWriter:
+    """Good for one step of the workspace."""
 
-
-class _Writer:
-    def __init__(self, builder: Builder, intent: Intent, draft: Draft) -> None:
-        self._builder = builder
-        self._document = builder.document
-        self._intent = intent
-        self._draft = draft
-        self._style = Style(builder)
-        self._imports = Imports(builder, self._style)
+    def __init__(self, work: Workspace) -> None:
+        self._builder = work.builder
+        self._document = work.home.document
+        self._draft = work.home.draft
+        self._style = work.home.style
+        self._imports = work.home.imports
         self._anchors = self._find_anchors()
+        self._added: set[str] = set()
 
-    def write(self) -> None:
-        intent = self._intent
-        node_anchor = self._last(NODE_METHODS)
-        functions = FunctionWriter(self._builder, self._draft, self._style, self._imports)
-        for name, template in intent.added_nodes.items():
-            if any(call.node == name for call in self._builder.calls) and name not in intent.removed_nodes:
-                raise SourceError(self._builder.shape.declared_at, f"The code already adds a node named {name!r}.")
-            function = functions.write(name, template, self._syntax(node_anchor))
-            is_implicit = node_anchor and node_anchor.has_implicit_name and function.removeprefix("self.") == name
-            self._insert(node_anchor, "add_node", [function] if is_implicit else [self._style.string(name), function])
+    @property
+    def node_site(self) -> ast.Call:
+        """The call after which a new node goes, and so where its function has to be within reach."""
+        return self._syntax(self._last(NODE_METHODS))
 
-        for source, target in intent.added_edges:
-            # After the last edge, unless one of its own nodes is added later still.
-            after = [self._last(EDGE_METHODS + ROUTER_METHODS) or node_anchor]
-            after += [node_anchor if end in intent.added_nodes else self._declaration(end) for end in (source, target)]
-            anchor = max(filter(None, after), key=lambda call: call.dot, default=None)
-            if source == START and target != END and self._last(("set_entry_point",)):
-                self._insert(anchor, "set_entry_point", [self._spell(target, anchor)])
-            elif target == END and source != START and self._last(("set_finish_point",)):
-                self._insert(anchor, "set_finish_point", [self._spell(source, anchor)])
-            else:
-                self._insert(anchor, "add_edge", [self._spell(source, anchor), self._spell(target, anchor)])
-        self._imports.write(self._draft)
+    def router_site(self, ends: Iterable[str]) -> ast.Call:
+        return self._syntax(self._edge_anchor(ends))
+
+    @property
+    def prefers_path_maps(self) -> bool:
+        last = self._last(ROUTER_METHODS)
+        return bool(last and last.path_map)
+
+    def add_node(self, name: str, function: str, *options: str) -> None:
+        if any(call.node == name for call in self._builder.calls):
+            raise SourceError(self._builder.shape.declared_at, f"The code already adds a node named {name!r}.")
+        self._added.add(name)
+        anchor = self._last(NODE_METHODS)
+        is_implicit = anchor and anchor.has_implicit_name and function.removeprefix("self.") == name and not options
+        self._insert(anchor, "add_node", [function] if is_implicit else [self._style.string(name), function, *options])
+
+    def add_edge(self, source: str, target: str, after: BuilderCall | None = None) -> None:
+        anchor = self._edge_anchor([source, target], after)
+        if source == START and target != END and self._last(("set_entry_point",)):
+            self._insert(anchor, "set_entry_point", [self.spell(target, anchor)])
+        elif target == END and source != START and self._last(("set_finish_point",)):
+            self._insert(anchor, "set_finish_point", [self.spell(source, anchor)])
+        else:
+            self._insert(anchor, "add_edge", [self.spell(source, anchor), self.spell(target, anchor)])
+
+    def add_join(self, sources: Sequence[str], target: str, after: BuilderCall | None = None) -> None:
+        anchor = self._edge_anchor([*sources, target], after)
+        self._insert(anchor, "add_edge", [self.spell_list(sources, anchor), self.spell(target, anchor)])
+
+    def add_router(self, source: str, function: str, routes: Sequence[tuple[str, str]], *, listed: bool) -> None:
+        """Each route is an answer, as code, and its target. They are written out only if `listed`."""
+        anchor = self._edge_anchor([source, *(target for _, target in routes)])
+        arguments = [function, self.spell_routes(routes, anchor)] if listed else [function]
+        if source == START and self._last(("set_entry_point", "set_conditional_entry_point")):
+            self._insert(anchor, "set_conditional_entry_point", arguments)
+        else:
+            self._insert(anchor, "add_conditional_edges", [self.spell(source, anchor), *arguments])
+
+    def spell_list(self, names: Iterable[str], anchor: BuilderCall | None) -> str:
+        return f"[{', '.join(self.spell(name, anchor) for name in names)}]"
+
+    def spell_routes(self, routes: Sequence[tuple[str, str]], anchor: BuilderCall | None) -> str:
+        """A list where each answer is its target's own name, else a dict."""
+        if all(answer in (repr(target), self._style.string(target)) for answer, target in routes):
+            return self.spell_list((target for _, target in routes), anchor)
+        keys = {self._style.string(END): self.spell(END, anchor)} if any(END in each for each, _ in routes) else {}
+        return f"{{{', '.join(f'{keys.get(answer, answer)}: {self.spell(to, anchor)}' for answer, to in routes)}}}"
+
+    def are_added_before(self, names: Iterable[str], call: BuilderCall) -> bool:
+        return self._edge_anchor(names, call) is call
+
+    def _edge_anchor(self, ends: Iterable[str], after: BuilderCall | None = None) -> BuilderCall | None:
+        """The last edge, or the call given, unless one of the new edge's own nodes is added later still."""
+        last_node = self._last(NODE_METHODS)
+        anchors = [after or self._last(EDGE_METHODS + ROUTER_METHODS) or last_node]
+        anchors += [last_node if end in self._added else self._declaration(end) for end in ends]
+        return max(filter(None, anchors), key=lambda call: call.dot, default=None)
 
     def _find_anchors(self) -> list[BuilderCall]:
         """The calls that are known to run once, before the graph is compiled."""
@@ -81,7 +117,7 @@ class _Writer:
             return None
         return call if call in self._anchors else None
 
-    def _spell(self, name: str, anchor: BuilderCall | None) -> str:
+    def spell(self, name: str, anchor: BuilderCall | None) -> str:
         """A node's name as earlier calls have it: a string, a constant, or START or END."""
         document, text = self._document, self._builder.names.text
         here = self._syntax(anchor)
@@ -92,22 +128,22 @@ class _Writer:
             for part in map(call.argument, ("node", "source", "target"))
             if part
         }
-        if name in spellings and name not in self._intent.added_nodes:
+        if name in spellings and name not in self._added:
             is_string = isinstance(spellings[name], ast.Constant)
             return self._style.string(name) if is_string else ast.unparse(spellings[name])
         if name not in (START, END):
             return self._style.string(name)
         constant, other = ("START", END) if name == START else ("END", START)
         match spellings.get(other):
-            case ast.Constant() if not self._imports.existing(constant):
+            case ast.Constant() if not self._imports.existing("langgraph.graph", constant, here.lineno):
                 return self._style.string(name)
             case ast.Attribute(value=module, attr="START" | "END") if self._builder.names.is_in_package(module):
                 return f"{ast.unparse(module)}.{constant}"
-        return self._imports.require("graph", constant)
+        return self._imports.require("langgraph.graph", constant, before=here.lineno)
 
     def _insert(self, anchor: BuilderCall | None, method: str, arguments: list[str]) -> None:
         model = self._last((method,))
-        if model:
+        if model and len(arguments) <= len(PARAMETERS[method]) and not any(map(_KEYWORD.match, arguments)):
             keywords = list(PARAMETERS[method].values())
             by_position = len(model.syntax.args) if keywords[-1] in (k.arg for k in model.syntax.keywords) else None
             if by_position is not None:
@@ -118,8 +154,10 @@ class _Writer:
         document, syntax = self._document, self._syntax(anchor)
         statement = document.statement(syntax)
         if receiver := self._statement_receiver(anchor):
-            self._draft.insert_lines(last_line(statement) + 1, [document.indent(statement.lineno) + receiver + call])
+            lines = (document.indent(statement.lineno) + receiver + call).split("\n")
+            self._draft.insert_lines(last_line(statement) + 1, lines)
             return
+        call = call.replace("\n", document.newline)
         links = (link for link in (anchor, *self._builder.chain(syntax)) if link and link.starts_line)
         end = document.end(syntax)
         if (link := next(links, None)) is None:

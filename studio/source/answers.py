@@ -2,7 +2,7 @@
 
 import ast
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from engine.worker.shape import Place
@@ -26,6 +26,8 @@ class Answer:
     """Given once for each item of a loop."""
     is_screened: bool = False
     """Held in a variable that the function tests, so it may never come out."""
+    code: Code = field(kw_only=True, compare=False)
+    """The expression that gives the name, for an edit to change."""
 
 
 @dataclass(frozen=True)
@@ -59,7 +61,7 @@ class AnswerReader:
         if not function or not (hint := return_hint(self.origins, function)):
             return []
         return [
-            Answer(self.origins.text(choice), "return", choice.place)
+            Answer(self.origins.text(choice), "return", choice.place, code=choice)
             for part in ast.walk(hint.syntax)
             for choice in type_arguments(self.origins, hint.at(part), "Literal")
         ]
@@ -251,4 +253,4 @@ def _is_named(syntax: ast.AST, name: str) -> bool:
 
 
 def _answer(name: str | None, code: Code, trail: _Trail) -> Answer:
-    return Answer(name, trail.way, code.place, trail.slot, trail.repeats, trail.is_screened)
+    return Answer(name, trail.way, code.place, trail.slot, trail.repeats, trail.is_screened, code=code)

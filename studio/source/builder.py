@@ -18,6 +18,7 @@ IN_LIBRARY = "This is built inside a library, not in your code."
 IN_LOOP = "This is built in a loop. Change it in the code."
 CONDITIONAL = "This is built only under a condition. Change it in the code."
 COMPUTED = "A name here is computed when the code runs. Change it in the code."
+UNLISTED = "The targets are not written out in this file. Change them in the code."
 _ELSEWHERE = "This is added away from where the graph is created, or the file has changed. Change it in the code."
 _CROWDED = "This shares its line with another statement. Give it a line of its own."
 
@@ -93,6 +94,11 @@ class Builder:
                 return self.editable(call)
         raise self._unmatched(router.declared_at, ROUTER_METHODS)
 
+    def named_call(self, name: str) -> BuilderCall:
+        if (node := self.shape.node_at((name,))) is None:
+            raise SourceError(self.shape.declared_at, f"There is no node named {name!r} in this graph.")
+        return self.node_call(node)
+
     def edge_call(self, edge: EdgeShape) -> BuilderCall:
         if edge.conditional:
             return self._route_call(edge)
@@ -103,22 +109,25 @@ class Builder:
                 return self.editable(call)
         raise self._unmatched(edge.declared_at, (*EDGE_METHODS, "add_sequence"))
 
+    def check_named(self, edge: EdgeShape) -> None:
+        """Raises unless a call spells out both ends of a fixed edge, even one that runs only at times."""
+        calls = self.calls_at(edge.declared_at, EDGE_METHODS)
+        if not any(edge.source in call.sources and edge.target == call.target for call in calls):
+            raise self._unmatched(edge.declared_at, (*EDGE_METHODS, "add_sequence"))
+
     def _route_call(self, edge: EdgeShape) -> BuilderCall:
         owners: list[RouterShape] | list[NodeShape]
         if edge.kind == "router":
             owners = [router for router in self.shape.routers if router.source == edge.source]
         else:
             owners = [node for node in self.shape.nodes if node.id == edge.source]
-        place, reason = edge.declared_at, "A function's own code chooses this edge. Change it there."
-        for owner in () if edge.inferred else owners:
-            call = self.router_call(owner) if isinstance(owner, RouterShape) else self.node_call(owner)
-            if any(entry.name == edge.target for entry in call.routes or ()):
-                return call
-            if call.path_map:
-                place, reason = call.place, "The targets are not written out in this call. Change them in the code."
-            elif owner.defined_at and not is_library(owner.defined_at):
-                place = owner.defined_at
-        raise SourceError(place, reason)
+        if not owners:
+            raise SourceError(edge.declared_at, "This edge was seen in a run, but is not in the code.")
+        owner = next((each for each in owners if each.declared_at == edge.declared_at), owners[0])
+        call = self.router_call(owner) if isinstance(owner, RouterShape) else self.node_call(owner)
+        if call.path_map and not any(entry.name == edge.target for entry in call.routes or ()):
+            raise SourceError(call.place, UNLISTED)
+        return call
 
     def _unmatched(self, place: Place | None, methods: tuple[str, ...]) -> SourceError:
         for call in self.calls_at(place, methods):

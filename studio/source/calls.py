@@ -33,6 +33,7 @@ class Entry:
     syntax: ast.expr
     key: str | None
     name: str | None
+    key_syntax: ast.expr | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,6 +90,11 @@ class BuilderCall:
         return self.method == "add_node" and self.argument("action") is None
 
     @property
+    def function(self) -> ast.expr | None:
+        """What a node or a router runs."""
+        return self.argument("router") or self.argument("action") or self.argument("node")
+
+    @property
     def node(self) -> str | None:
         if (name := self.argument("node")) is None:
             return None
@@ -121,11 +127,11 @@ class BuilderCall:
 
     @property
     def routes(self) -> list[Entry] | None:
-        """The entries of `path_map`, where it is written out in the call."""
-        entries = self.entries(self.path_map)
-        if entries and self.method == "add_node" and isinstance(self.path_map, ast.Dict):
-            # `destinations` maps nodes to labels, the reverse of a path map.
-            return [Entry(entry.syntax, entry.key, entry.key) for entry in entries]
+        """The entries of `path_map`, where it is written out in the call or in a variable of this file."""
+        entries = self.entries(self.path_map and self.names.definition(self.path_map))
+        if entries and self.method == "add_node":
+            # As a dict, `destinations` maps nodes to labels, the reverse of a path map.
+            return [Entry(entry.key_syntax or entry.syntax, entry.key, entry.key) for entry in entries]
         return entries
 
     def entries(self, collection: ast.AST | None) -> list[Entry] | None:
@@ -135,5 +141,5 @@ class BuilderCall:
                 return [Entry(item, text(item), text(item)) for item in items]
             case ast.Dict(keys=keys, values=values):
                 pairs = zip(keys, values, strict=True)
-                return [Entry(value, text(key) if key else None, text(value)) for key, value in pairs]
+                return [Entry(value, text(key) if key else None, text(value), key) for key, value in pairs]
         return None

@@ -3,7 +3,7 @@
 import difflib
 import os
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.util import decode_source
 from io import StringIO
 from pathlib import Path
@@ -23,17 +23,19 @@ class FileChange:
 class SourceChange:
     description: str
     files: tuple[FileChange, ...]
+    needs_review: bool = False
+    """Whether it reaches into the bodies of functions or into other files, and so should be shown first."""
 
-    def diff(self) -> str:
-        """A unified diff for people to read, with plain line ends."""
-        return "".join(
-            line.removesuffix("\n") + "\n"
-            for file in self.files
-            for line in difflib.unified_diff(_lines(file.before), _lines(file.after), str(file.path), str(file.path))
-        )
+    def diff(self, root: Path | None = None) -> str:
+        """A unified diff for people to read, with plain line ends. Files under `root` are named from there."""
+        lines: list[str] = []
+        for file in self.files:
+            name = str(file.path.relative_to(root) if root and file.path.is_relative_to(root) else file.path)
+            lines += difflib.unified_diff(_lines(file.before), _lines(file.after), name, name)
+        return "".join(line.removesuffix("\n") + "\n" for line in lines)
 
     def inverse(self) -> "SourceChange":
-        return SourceChange(self.description, tuple(FileChange(f.path, f.after, f.before) for f in self.files))
+        return replace(self, files=tuple(FileChange(f.path, f.after, f.before) for f in self.files))
 
     def apply(self) -> None:
         """Changes every file, or none."""

@@ -27,8 +27,8 @@ class ClipNode:
 class ClipRouter:
     source: str
     function: str
-    routes: tuple[tuple[str, str], ...]
-    """Each answer, as code, and the node that it leads to."""
+    routes: tuple[tuple[str | None, str], ...]
+    """Each answer, as code, and the node that it leads to. A `Send` needs no answer."""
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,207 @@
 """Copies nodes, with the edges between them and the code that they need."""
 
+import ast
 from collections.abc import Collection
 
-from engine.worker.shape import GraphShape
-from studio.source.clip import Clip
+from engine.worker.shape import GraphShape, NodeShape, RouterShape
+from studio.source.answers import AnswerReader
+from studio.source.builder import UNLISTED, Builder
+from studio.source.calls import BuilderCall
+from studio.source.clip import Clip, ClipDefinition, ClipImport, ClipNode, ClipRouter
+from studio.source.document import Definition, Located, SourceError, first_line, last_line
+from studio.source.foresee import copied_part
+from studio.source.names import argument
+from studio.source.routes import gotos
+from studio.source.style import Style
 
 
 def copy_nodes(shape: GraphShape, names: Collection[str]) -> Clip:
-    raise NotImplementedError
+    """Raises `StepgraphError` where one of the nodes is locked."""
+    return _Copier(Builder(shape)).copy(copied_part(shape, names))
+
+
+def home_of(builder: Builder) -> str:
+    around = builder.document.ancestors(builder.creation)
+    return ".".join(each.name for each in around if isinstance(each, Definition | ast.ClassDef))
+
+
+class _Copier:
+    def __init__(self, builder: Builder) -> None:
+        self._builder = builder
+        self._document = builder.document
+        self._reader = AnswerReader(builder.names.learned)
+        self._state = argument(builder.creation, 0, "state_schema")
+        self._names: dict[str, int] = {}
+        self._mentions: dict[str, int] = {}
+        self._holes: dict[ast.AST, str] = {}
+        self._needed: dict[ast.stmt, str] = {}
+        self._imports: dict[str, ClipImport] = {}
+        self._is_local = False
+
+    def copy(self, part: GraphShape) -> Clip:
+        builder = self._builder
+        calls = {node.id: builder.node_call(node) for node in part.nodes}
+        own = {builder.names.definition(call.function) for call in calls.values() if call.function}
+        for node in part.nodes:
+            self._mark_gotos(node, calls[node.id], part)
+        routers = tuple(self._router(each, part) for each in part.routers)
+        nodes = tuple(ClipNode(name, self._arguments(call)) for name, call in calls.items())
+        joins: dict[tuple[object, str], list[str]] = {}
+        for edge in (each for each in part.edges if each.kind == "join"):
+            joins.setdefault((edge.declared_at, edge.target), []).append(edge.source)
+
+        definitions: dict[ast.stmt, ClipDefinition] = {}
+        while statement := next((each for each in self._needed if each not in definitions), None):
+            definitions[statement] = ClipDefinition(
+                self._needed[statement], self._template(statement), statement in own
+            )
+        return Clip(
+            part,
+            nodes,
+            tuple((tuple(sources), target) for (_, target), sources in joins.items()),
+            routers,
+            tuple(definitions[each] for each in sorted(definitions, key=first_line)),
+            tuple(self._imports.values()),
+            tuple(self._names),
+            tuple(self._mentions),
+            str(self._document.path),
+            Style(builder.names).indent,
+            home_of(builder) if self._is_local else None,
+        )
+
+    def _mark(self, syntax: ast.AST, node: str | None, part: GraphShape) -> None:
+        if node is None or node.startswith("__"):
+            return
+        is_movable = syntax in self._document.parents and isinstance(
+            self._top_statement(syntax), Definition | ast.Assign
+        )
+        is_in_call = any(call.syntax in self._document.ancestors(syntax) for call in self._builder.calls)
+        if is_in_call or (
+            is_movable and self._top_statement(syntax) is not self._top_statement(self._builder.creation)
+        ):
+            self._holes[syntax] = f"${{node_{self._mentions.setdefault(node, len(self._mentions))}}}"
+        elif part.node_at((node,)):
+            reason = f"This names {node!r} in code that cannot be copied along. Copy the nodes one at a time."
+            raise SourceError(self._builder.shape.declared_at, reason)
+
+    def _mark_gotos(self, node: NodeShape, call: BuilderCall, part: GraphShape) -> None:
+        answers = list(gotos(node, self._reader))
+        for answer in answers + (
+            self._reader.hints(node.defined_at)
+            if any(e.source == node.id and e.kind == "goto" for e in part.edges)
+            else []
+        ):
+            self._mark(answer.code.syntax, answer.name, part)
+        for entry in call.routes or ():
+            self._mark(entry.syntax, entry.name, part)
+
+    def _router(self, router: RouterShape, part: GraphShape) -> ClipRouter:
+        """Its function's answers stay as they are. A path map will lead them to the copies."""
+        call = self._builder.router_call(router)
+        if call.function is None or (call.path_map and not call.routes):
+            raise SourceError(call.place, UNLISTED)
+        edges = [edge for edge in part.edges if edge.kind == "router" and edge.source == router.source]
+        sends = [answer for answer in self._reader.answers(router.defined_at) or () if answer.way == "send"]
+        for answer in sends:
+            self._mark(answer.code.syntax, answer.name, part)
+        routes: list[tuple[str, str]] = []
+        for entry in call.routes or ():
+            if entry.name is None:
+                raise SourceError(call.place, UNLISTED)
+            is_text = entry.key is not None or entry.key_syntax is None
+            routes.append(
+                (repr(entry.key) if is_text or not entry.key_syntax else self._template(entry.key_syntax), entry.name)
+            )
+        routes = routes or [(repr(edge.target), edge.target) for edge in edges]
+        sent = {answer.name for answer in sends}
+        return ClipRouter(
+            router.source,
+            self._template(call.function),
+            tuple((None if target in sent and answer == repr(target) else answer, target) for answer, target in routes),
+        )
+
+    def _arguments(self, call: BuilderCall) -> tuple[str, ...]:
+        assert call.function
+        options = (each for each in call.syntax.keywords if each.arg not in ("node", "action"))
+        return self._template(call.function), *map(self._template, options)
+
+    def _template(self, syntax: Located) -> str:
+        document = self._document
+        holes = dict(self._find_holes(syntax))
+        if isinstance(syntax, ast.stmt):
+            cursor, end = document.line_start(first_line(syntax)), document.line_start(last_line(syntax) + 1)
+        else:
+            cursor, end = document.start(syntax), document.end(syntax)
+        parts = []
+        for (start, stop), hole in sorted(holes.items()):
+            parts += [document.text[cursor:start].replace("$", "$$"), hole]
+            cursor = stop
+        parts.append(document.text[cursor:end].replace("$", "$$"))
+        return "".join(parts).replace(document.newline, "\n").rstrip("\n")
+
+    def _find_holes(self, syntax: ast.AST) -> list[tuple[tuple[int, int], str]]:
+        document, found = self._document, []
+        if isinstance(syntax, ast.expr):
+            span = document.start(syntax), document.end(syntax)
+            if syntax in self._holes:
+                return [(span, self._holes[syntax])]
+            is_hint = (
+                isinstance(document.parents[syntax], ast.arg)
+                or getattr(document.parents[syntax], "returns", None) is syntax
+            )
+            if is_hint and self._state and ast.dump(syntax) == ast.dump(self._state):
+                return [(span, "${state}")]
+            if isinstance(syntax, ast.Name) and (hole := self._name(syntax)):
+                return [(span, hole)]
+        elif isinstance(syntax, Definition | ast.ClassDef) and document.parents[syntax] is document.tree:
+            keyword = "class" if isinstance(syntax, ast.ClassDef) else "def"
+            start = document.text.index(
+                syntax.name, document.text.index(keyword, document.start(syntax)) + len(keyword)
+            )
+            found.append(((start, start + len(syntax.name)), self._name_hole(syntax.name)))
+        return found + [hole for child in ast.iter_child_nodes(syntax) for hole in self._find_holes(child)]
+
+    def _name(self, name: ast.Name) -> str | None:
+        """Notes what a name needs. Only those from the top of the file become holes."""
+        document, binders = self._document, self._builder.names.binders(name)
+        if not binders:
+            return None
+        if (scope := document.scopes[binders[0]]) is not document.tree:
+            self._is_local |= scope in document.ancestors(self._builder.creation)
+            return None
+        for binder in binders:
+            statement = document.statement(binder)
+            if isinstance(binder, ast.alias):
+                self._imports[name.id] = _import_of(name.id, binder, statement)
+            elif (
+                isinstance(statement, Definition | ast.ClassDef | ast.Assign | ast.AnnAssign)
+                and statement in document.tree.body
+            ):
+                self._needed.setdefault(statement, name.id)
+                self._need_wiring(name.id, statement)
+            elif not isinstance(document.parents[binder], ast.comprehension):
+                self._is_local = True
+        return self._name_hole(name.id)
+
+    def _need_wiring(self, name: str, statement: ast.stmt) -> None:
+        """A subgraph's builder is nothing without the calls that fill it in."""
+        if any(
+            isinstance(each, ast.Call) and self._builder.names.title(each.func) == "StateGraph"
+            for each in ast.walk(statement)
+        ):
+            for other in self._document.tree.body:
+                if isinstance(other, ast.Expr) and self._document.code(other).lstrip("( \t\r\n").startswith(f"{name}."):
+                    self._needed.setdefault(other, name)
+            self._is_local |= self._builder.creation in ast.walk(statement)
+
+    def _name_hole(self, name: str) -> str:
+        return f"${{name_{self._names.setdefault(name, len(self._names))}}}"
+
+    def _top_statement(self, syntax: ast.AST) -> ast.AST:
+        return [syntax, *self._document.ancestors(syntax)][-2]
+
+
+def _import_of(spelling: str, alias: ast.alias, statement: ast.stmt) -> ClipImport:
+    if not isinstance(statement, ast.ImportFrom):
+        return ClipImport(spelling, alias.name, None)
+    return ClipImport(spelling, "." * statement.level + (statement.module or ""), alias.name)

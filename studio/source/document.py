@@ -4,7 +4,9 @@ import ast
 import re
 import tokenize
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import lru_cache
 from io import BytesIO, StringIO
 from itertools import accumulate
@@ -14,7 +16,8 @@ from engine.worker.shape import Place
 from studio.errors import StepgraphError
 
 Located = ast.expr | ast.stmt | ast.keyword
-Function = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
+Definition = ast.FunctionDef | ast.AsyncFunctionDef
+Function = Definition | ast.Lambda
 Scope = ast.Module | ast.ClassDef | Function
 
 
@@ -100,6 +103,23 @@ class Document:
     def has_own_lines(self, statement: ast.stmt) -> bool:
         return statement.col_offset == len(self.indent(statement.lineno)) and self.ends_line(statement)
 
+    def line_above_comments(self, statement: ast.stmt) -> int:
+        """The first line of the statement, or of the comments that lead up to it."""
+        line = first_line(statement)
+        while self.line(line - 1).startswith(self.indent(statement.lineno) + "#"):
+            line -= 1
+        return line
+
+    def line_after(self, statement: ast.stmt) -> int:
+        """Comments that are indented under a block belong to it, though `ast` ends it before them."""
+        line = last_line(statement) + 1
+        while self.line(line).lstrip().startswith("#") and len(self.indent(line)) > statement.col_offset:
+            line += 1
+        return line
+
+    def is_blank(self, line: int) -> bool:
+        return not self.line(line).strip()
+
     def _offset(self, line: int, column: int) -> int:
         # `ast` counts columns in UTF-8 bytes, whatever the file's encoding.
         return self.line_start(line) + len(self.line(line).encode()[:column].decode())
@@ -119,10 +139,20 @@ def is_library(place: Place) -> bool:
     return not {"site-packages", "dist-packages"}.isdisjoint(path.parts) or path.is_relative_to(_ENGINE)
 
 
+@contextmanager
+def reading_unsaved(contents: Mapping[Path, bytes]) -> Iterator[None]:
+    """Within this, and on this thread, these contents are read in place of the files'."""
+    token = _unsaved.set(contents)
+    try:
+        yield
+    finally:
+        _unsaved.reset(token)
+
+
 def read_document(place: Place) -> Document:
     path = Path(place.file)
     try:
-        return _parse(path, path.read_bytes())
+        return _parse(path, _unsaved.get({}).get(path) or path.read_bytes())
     except OSError as error:
         raise SourceError(place, f"The file cannot be read ({error.strerror}).") from error
     except SyntaxError as error:
@@ -132,4 +162,5 @@ def read_document(place: Place) -> Document:
 
 
 _ENGINE = Path(__file__).parents[2] / "engine"
-_parse = lru_cache(maxsize=16)(Document)
+_parse = lru_cache(maxsize=64)(Document)
+_unsaved: ContextVar[Mapping[Path, bytes]] = ContextVar("unsaved")

@@ -1,126 +1,96 @@
-"""Writes a new node's function beside the graph's other node functions."""
+"""Finds the place for new functions, beside the graph's others, and writes them there."""
 
 import ast
-import re
-from string import Template
 
-from studio.source.builder import Builder
-from studio.source.document import SourceError, first_line, last_line
-from studio.source.draft import Draft
-from studio.source.imports import Imports
+from studio.source.calls import NODE_METHODS, ROUTER_METHODS
+from studio.source.document import Definition, first_line
 from studio.source.names import argument, root_name
-from studio.source.style import Style
-from studio.source.templates import NodeTemplate, StateKind
-
-_Definition = ast.FunctionDef | ast.AsyncFunctionDef
+from studio.source.workspace import Workspace
 
 
-class FunctionWriter:
-    def __init__(self, builder: Builder, draft: Draft, style: Style, imports: Imports) -> None:
-        self._builder = builder
-        self._document = builder.document
-        self._names = builder.names
-        self._draft = draft
-        self._style = style
-        self._imports = imports
-        self._schema = argument(builder.creation, 0, "state_schema")
+class FunctionSite:
+    """A place from which definitions are within reach, and have run, at the call `use`."""
 
-    def write(self, node: str, template: NodeTemplate, use: ast.expr) -> str:
-        """Returns the expression that names the function at `use`."""
-        document = self._document
-        neighbour = self._neighbour(use)
-        beside = neighbour or [self._builder.creation, *document.ancestors(self._builder.creation)][-2]
-        assert isinstance(beside, ast.stmt)
-        is_method = isinstance(owner := document.scopes[beside], ast.ClassDef)
-        attributes = (each.attr for each in ast.walk(owner) if isinstance(each, ast.Attribute)) if is_method else ()
-        function = self._style.claim(node, also_taken=frozenset(attributes))
-        state = f"state: {self._state_type(beside)}"
-
-        code = re.sub(r'(?<!")"(?!")', self._style.quote, template.code(self._state_kind()))
-        code = Template(code).substitute(
-            {name: self._imports.require(module, name) for module, name in template.imports},
-            function=function,
-            parameters=f"self, {state}" if is_method else state,
+    def __init__(self, work: Workspace, use: ast.expr, *, top_level_after: int | None = None) -> None:
+        """With `top_level_after`, the place is outside any function or class, and below that line."""
+        self._builder = builder = work.builder
+        self._page = work.home
+        self._document = document = builder.document
+        self._is_top_level, self._floor = top_level_after is not None, top_level_after or 0
+        self._neighbour = self._find_neighbour(use, NODE_METHODS) or self._find_neighbour(use, ROUTER_METHODS)
+        self._beside = self._neighbour or document.statement(
+            [builder.creation, *document.ancestors(builder.creation)][-2]
         )
-        margin = document.indent(beside.lineno)
-        lines = [margin + line.replace("    ", self._style.indent) for line in code.splitlines()]
-        if neighbour:
-            gap = [""] * self._blank_lines_after(neighbour)
-            self._draft.insert_lines(self._line_after(neighbour), [*gap, *lines])
-        else:
-            line = self._line_before(beside)
-            offset = document.line_start(line)
-            is_parted = not document.line(line - 1).strip() or self._draft.writes_between(offset - 1, offset)
-            gap = [] if is_parted else ["", ""]
-            self._draft.insert_lines(line, [*gap, *lines, "", ""])
-        return f"self.{function}" if is_method else function
+        if not self._neighbour and self._beside.lineno < self._floor:
+            self._beside = document.statement([use, *document.ancestors(use)][-2])
+        self._owner = document.scopes[self._beside]
 
-    def _neighbour(self, use: ast.expr) -> _Definition | None:
-        """The last node function after which a new one would be in scope, and defined, at `use`."""
+    @property
+    def is_method(self) -> bool:
+        return isinstance(self._owner, ast.ClassDef)
+
+    @property
+    def line(self) -> int:
+        return self._beside.lineno
+
+    def claim(self, wish: str) -> str:
+        attributes = (each.attr for each in ast.walk(self._owner) if isinstance(each, ast.Attribute))
+        return self._page.style.claim(wish, also_taken=frozenset(attributes if self.is_method else ()))
+
+    def reference(self, function: str) -> str:
+        return f"self.{function}" if self.is_method else function
+
+    def state_type(self) -> str | None:
+        """The schema's name, if it is already defined here."""
+        written = argument(self._builder.creation, 0, "state_schema")
+        schema = written.value if isinstance(written, ast.Subscript) else written
+        if written and schema and (root := root_name(schema)):
+            visible = set(self._document.ancestors(self._beside))
+            if all(
+                self._document.scopes[binder] in visible
+                and not isinstance(binder, ast.arg)
+                and getattr(binder, "lineno", 0) < self._beside.lineno
+                for binder in self._builder.names.binders(root)
+            ):
+                return ast.unparse(written)
+        return None
+
+    def write(self, *blocks: str) -> None:
+        """Each block is a definition at no indentation."""
+        document, draft = self._document, self._page.draft
+        margin = document.indent(self._beside.lineno)
+        gap = [""] * self._gap()
+        lines = [line and margin + line for block in blocks for line in (*gap, *block.split("\n"))]
+        if self._neighbour:
+            draft.insert_lines(document.line_after(self._neighbour), lines)
+        elif lines:
+            line = document.line_above_comments(self._beside)
+            offset = document.line_start(line)
+            is_parted = document.is_blank(line - 1) or draft.writes_between(offset - 1, offset)
+            draft.insert_lines(line, [*lines[len(gap) if is_parted else 0 :], *gap])
+
+    def _find_neighbour(self, use: ast.expr, methods: tuple[str, ...]) -> Definition | None:
+        """The last function of such calls after which a new one would be in scope, and defined, at `use`."""
         document = self._document
         visible = set(document.ancestors(use))
         found = []
         for call in self._builder.calls:
-            if (action := call.argument("action") or call.argument("node")) is None:
+            if call.method not in methods or (action := call.function) is None:
                 continue
-            function = self._names.definition(action)
-            if not isinstance(function, _Definition) or (parent := document.parents[function]) not in visible:
+            function = self._builder.names.definition(action)
+            if not isinstance(function, Definition) or (parent := document.parents[function]) not in visible:
                 continue
             if isinstance(parent, ast.ClassDef):
                 is_reachable = ast.unparse(action).startswith("self.")
             else:
                 is_reachable = document.scopes[function] is not document.scopes[use] or function.lineno < use.lineno
-            if is_reachable and function not in visible:
+            is_wanted = not self._is_top_level or (parent is document.tree and function.lineno >= self._floor)
+            if is_reachable and is_wanted and function not in visible:
                 found.append(function)
         return max(found, key=first_line, default=None)
 
-    def _state_type(self, beside: ast.stmt) -> str:
-        """The schema's name, if it is already defined where the function goes."""
-        schema = self._schema.value if isinstance(self._schema, ast.Subscript) else self._schema
-        if schema and (root := root_name(schema)):
-            visible = set(self._document.ancestors(beside))
-            if all(
-                self._document.scopes[binder] in visible
-                and not isinstance(binder, ast.arg)
-                and getattr(binder, "lineno", 0) < beside.lineno
-                for binder in self._names.binders(root)
-            ):
-                return ast.unparse(self._schema or schema)
-        return "dict" if self._state_kind() == "plain" else "object"
-
-    def _state_kind(self) -> StateKind:
-        title = self._names.title(self._schema) if self._schema else None
-        if title in ("dict", "Dict"):
-            return "plain"
-        if title in ("Annotated", "list", "List", "str", "int"):
-            reason = "New nodes can be written only for a state that has keys. Add this one in the code."
-            raise SourceError(self._builder.shape.declared_at, reason)
-        return "messages" if self._schema and self._has_messages(self._schema) else "keyed"
-
-    def _has_messages(self, schema: ast.expr) -> bool:
-        definition = self._names.definition(schema)
-        if not isinstance(definition, ast.ClassDef):
-            return self._names.title(schema) == "MessagesState"
-        for field in definition.body:
-            if isinstance(field, ast.AnnAssign) and ast.unparse(field.target) == "messages":
-                return "add_messages" in ast.unparse(field.annotation)
-        return any(map(self._has_messages, definition.bases))
-
-    def _line_after(self, function: _Definition) -> int:
-        """Comments that are indented under a function belong to it, though `ast` ends it before them."""
-        document = self._document
-        line = last_line(function) + 1
-        while document.line(line).lstrip().startswith("#") and len(document.indent(line)) > function.col_offset:
-            line += 1
-        return line
-
-    def _line_before(self, statement: ast.stmt) -> int:
-        line = first_line(statement)
-        while self._document.line(line - 1).startswith("#"):
-            line -= 1
-        return line
-
-    def _blank_lines_after(self, function: _Definition) -> int:
-        line = self._line_after(function)
-        is_wide = not function.col_offset and not "".join(map(self._document.line, (line, line + 1))).strip()
-        return 2 if is_wide else 1
+    def _gap(self) -> int:
+        if self._neighbour is None:
+            return 2
+        line = self._document.line_after(self._neighbour)
+        return 2 if not self._neighbour.col_offset and all(map(self._document.is_blank, (line, line + 1))) else 1

@@ -1,74 +1,106 @@
-"""Brings in the names that new code needs, from `langgraph` or `engine` as the file does."""
+"""Brings in the names that new code needs, from `langgraph` or `engine` as the file does, and drops unused ones."""
 
 import ast
+import sys
 
 import libcst as cst
 
-from studio.source.builder import Builder
-from studio.source.document import first_line, last_line
+from studio.source.brackets import drop_imported
+from studio.source.document import Document, first_line, last_line
 from studio.source.draft import Draft
-from studio.source.names import PACKAGES, TERMINALS
+from studio.source.erase import erase_statements
+from studio.source.names import PACKAGES, TERMINALS, Names
 from studio.source.style import Style
+
+_Import = ast.Import | ast.ImportFrom
+_TYPING = ("typing", "typing_extensions")
 
 
 class Imports:
-    def __init__(self, builder: Builder, style: Style) -> None:
-        self._document = document = builder.document
-        self._names = builder.names
-        self._style = style
-        # Later imports may not have run yet when the graph is built.
-        self._statements = [
-            each
-            for each in document.tree.body
-            if isinstance(each, ast.Import | ast.ImportFrom) and each.lineno < builder.creation.lineno
-        ]
-        # A user's own module may be called `engine` too, so only the graph's module decides.
-        modules = (_module(each) for each in document.parents if isinstance(each, ast.Import | ast.ImportFrom))
-        self._package = "engine" if any(each.startswith("engine.graph") for each in modules) else "langgraph"
-        self._needed: dict[str, dict[str, str]] = {}
+    """A module of the graph library is asked for as `langgraph.x`, whichever of the two the project uses."""
 
-    def existing(self, name: str) -> str | None:
-        """What the file calls one of the package's names, if it imports it."""
-        for statement in self._statements:
-            if isinstance(statement, ast.ImportFrom) and _module(statement).partition(".")[0] in PACKAGES:
-                for alias in statement.names:
-                    if alias.name == name and self._names.is_bound_once(alias.asname or name):
-                        return alias.asname or name
-                    is_starred = alias.name == "*" and _module(statement) == f"{self._package}.graph"
-                    if is_starred and name in TERMINALS and name not in self._names.bound:
+    def __init__(self, names: Names, style: Style, package: str) -> None:
+        self._document = names.document
+        self._names = names
+        self._style = style
+        self._package = package
+        self._needed: dict[tuple[str, str | None], str] = {}
+        body = self._document.tree.body
+        # An import further down may not have run yet where the new code needs it.
+        starts = (
+            each.lineno for each in body if isinstance(each, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef)
+        )
+        top = next(starts, sys.maxsize)
+        self._statements = [each for each in body if isinstance(each, _Import) and each.lineno < top]
+        self._later = [each for each in body if isinstance(each, _Import) and each.lineno > top]
+
+    def existing(self, module: str, name: str | None, before: int = 0) -> str | None:
+        """What the file calls this name, or the module itself, if it imports it at its top or `before` a line."""
+        for statement in (*self._statements, *(each for each in self._later if each.lineno < before)):
+            for alias in statement.names:
+                spelling = alias.asname or alias.name
+                if isinstance(statement, ast.Import):
+                    if name is None and alias.name == module:
+                        return spelling
+                elif _is_same_source(_module(statement), module):
+                    if alias.name == name and self._names.is_bound_once(spelling):
+                        return spelling
+                    if alias.name == "*" and name in TERMINALS and name not in self._names.bound:
                         return name
         return None
 
-    def require(self, module: str, name: str) -> str:
+    def require(self, module: str, name: str | None = None, *, before: int = 0, wish: str | None = None) -> str:
         """Returns the name to use in code."""
-        if spelling := self.existing(name):
+        if spelling := self.existing(module, name, before):
             return spelling
-        needed = self._needed.setdefault(f"{self._package}.{module}", {})
-        if name not in needed:
-            needed[name] = self._style.claim(name)
-        return needed[name]
+        root, dot, rest = module.partition(".")
+        key = (self._package + dot + rest if root == "langgraph" else module), name
+        if key not in self._needed:
+            wish = wish or name or module
+            is_repeat = self.existing(module, name, sys.maxsize) == wish
+            self._needed[key] = wish if is_repeat or "." in wish else self._style.claim(wish)
+        return self._needed[key]
 
     def write(self, draft: Draft) -> None:
-        for module, needed in sorted(self._needed.items(), reverse=True):
-            aliases = [
-                cst.ImportAlias(cst.Name(name), None if spelling == name else cst.AsName(cst.Name(spelling)))
-                for name, spelling in sorted(needed.items())
-            ]
+        aliases: dict[str, list[cst.ImportAlias]] = {}
+        lines = []
+        for (module, name), spelling in self._needed.items():
+            if name is None:
+                lines.append((module, f"import {module}" + ("" if spelling == module else f" as {spelling}")))
+            else:
+                alias = cst.ImportAlias(cst.Name(name), None if spelling == name else cst.AsName(cst.Name(spelling)))
+                aliases.setdefault(module, []).append(alias)
+        for module, additions in aliases.items():
+            additions.sort(key=_import_order)
             for each in self._statements:
                 if isinstance(each, ast.ImportFrom) and _module(each) == module and each.names[0].name != "*":
-                    self._extend(draft, each, aliases)
+                    self._extend(draft, each, additions)
                     break
             else:
-                listed = ", ".join(map(cst.Module([]).code_for_node, aliases))
-                draft.insert_lines(self._line_for(module), [f"from {module} import {listed}"], ahead=True)
+                lines.append(
+                    (module, f"from {module} import {', '.join(map(cst.Module([]).code_for_node, additions))}")
+                )
+        lines.sort(key=lambda pair: _statement_order(pair[0], pair[1].startswith("from")))
+        is_first_standard = not any(_is_standard(_module(each)) for each in self._statements if not _is_future(each))
+        if is_first_standard and (standard := [module for module, _ in lines if _is_standard(module)]):
+            lines.insert(len(standard), (standard[0], ""))
+        for module, line in reversed(lines):
+            draft.insert_lines(self._line_for(module, line.startswith("from")), [line], ahead=True)
 
-    def _line_for(self, module: str) -> int:
-        related = [each for each in self._statements if _module(each).partition(".")[0] == self._package]
-        earlier = [each for each in related if _module(each) < module]
-        if related and not earlier:
-            return related[0].lineno
-        if neighbours := earlier or self._statements:
-            return last_line(neighbours[-1]) + 1
+    def _line_for(self, module: str, is_from: bool) -> int:
+        """Among those of its package, or else among the standard ones or the others, as isort has it."""
+        statements = [each for each in self._statements if not _is_future(each)]
+        related = [each for each in statements if _module(each).partition(".")[0] == module.partition(".")[0]]
+        related = related or [each for each in statements if _is_standard(_module(each)) == _is_standard(module)]
+        order = _statement_order(module, is_from)
+        if earlier := [
+            each for each in related if _statement_order(_module(each), isinstance(each, ast.ImportFrom)) < order
+        ]:
+            return last_line(earlier[-1]) + 1
+        if related or (statements and _is_standard(module)):
+            return (related or statements)[0].lineno
+        if self._statements:
+            return last_line(self._statements[-1]) + 1
         tree = self._document.tree
         return first_line(tree.body[0 if ast.get_docstring(tree) is None else 1])
 
@@ -92,7 +124,7 @@ class Imports:
                 # Never last in brackets, where the closing comma and comment would have to move to make room.
                 aliases.insert(min(index, len(aliases) - 1), addition.with_changes(comma=separator))
         code = layout.code_for_node(written.with_changes(names=aliases))
-        draft.replace(document.start(statement), document.end(statement), code)
+        draft.rewrite(statement, code)
 
 
 def _module(statement: ast.Import | ast.ImportFrom) -> str:
@@ -105,3 +137,49 @@ def _import_order(alias: cst.ImportAlias) -> tuple[bool, bool, str]:
     """Constants, then classes, then functions, as isort has it."""
     name = alias.evaluated_name
     return not name.isupper(), not name[0].isupper(), name
+
+
+def _statement_order(module: str, is_from: bool) -> tuple[bool, bool, str]:
+    return not _is_standard(module), is_from, module
+
+
+def _is_standard(module: str) -> bool:
+    return module.partition(".")[0] in sys.stdlib_module_names
+
+
+def _is_future(statement: _Import) -> bool:
+    return _module(statement) == "__future__"
+
+
+def _is_same_source(written: str, wanted: str) -> bool:
+    """The graph library offers most names from more than one of its modules."""
+    if wanted.partition(".")[0] == "langgraph":
+        return written.partition(".")[0] in PACKAGES
+    return written == wanted or (written in _TYPING and wanted in _TYPING)
+
+
+def package_of(document: Document) -> str:
+    # A user's own module may be called `engine` too, so only the graph's module decides.
+    modules = (_module(each) for each in document.parents if isinstance(each, _Import))
+    return "engine" if any(each.startswith("engine.graph") for each in modules) else "langgraph"
+
+
+def drop_orphaned_imports(draft: Draft, before: Document) -> None:
+    """Drops the imports that the file used `before` and uses no more."""
+    orphans = _used_names(before) - _used_names(draft.document)
+    emptied: set[ast.stmt] = set()
+    for statement in draft.document.tree.body:
+        if isinstance(statement, _Import) and draft.document.has_own_lines(statement):
+            gone = {alias for alias in statement.names if (alias.asname or alias.name) in orphans}
+            if len(gone) == len(statement.names):
+                emptied.add(statement)
+            elif gone and isinstance(statement, ast.ImportFrom):
+                drop_imported(draft, statement, gone)
+    erase_statements(draft, emptied)
+
+
+def _used_names(document: Document) -> set[str]:
+    """Strings count, for the sake of `__all__` and of quoted types."""
+    strings = (each.value for each in document.parents if isinstance(each, ast.Constant))
+    quoted = (each for each in strings if isinstance(each, str) and each[:1].isupper())
+    return {each.id for each in document.parents if isinstance(each, ast.Name)}.union(quoted)

@@ -1,140 +1,225 @@
-"""Decides which calls and list items go with the removed nodes and edges, and that the rest will still run."""
+"""Removes nodes and edges with everything that names them, or refuses if what is left would not run."""
 
 import ast
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from engine.worker.shape import NodeShape, Place, RouterShape
-from studio.source.answers import Answer, AnswerReader
-from studio.source.builder import Builder
+from engine.worker.shape import RouterShape
+from studio.source.addition import CallWriter
+from studio.source.answers import Answer
+from studio.source.brackets import drop_items, holder_of, items_of
+from studio.source.branches import respell
 from studio.source.calls import EDGE_METHODS, ROUTER_METHODS, BuilderCall
-from studio.source.document import SourceError, is_library, last_line, read_document
-from studio.source.intent import Intent
-from studio.source.names import Names
-from studio.source.routes import gotos
+from studio.source.choosers import Chooser, choosers, label_of
+from studio.source.document import Definition, SourceError, is_library
+from studio.source.edits import RemoveBranch, RemoveEdge, RemoveNode, RemoveRouter
+from studio.source.erase import erase_calls, erase_function
+from studio.source.foresee import foreseen
+from studio.source.pauses import pause_mentions
+from studio.source.pruning import prune
+from studio.source.uses import uses_of
+from studio.source.workspace import Workspace
+
+Removal = RemoveNode | RemoveEdge | RemoveBranch | RemoveRouter
 
 
 @dataclass
-class Removal:
-    calls: set[BuilderCall] = field(default_factory=set)
-    items: dict[BuilderCall, set[ast.expr]] = field(default_factory=dict)
-    """Arguments of the calls that stay, and values in the lists and dicts that are their arguments."""
+class Cut:
+    nodes: set[str] = field(default_factory=set)
+    routers: set[str] = field(default_factory=set)
+    """By their sources."""
+    edges: set[tuple[str | None, str | None]] = field(default_factory=set)
+    branches: set[tuple[str | None, str | None, str | None]] = field(default_factory=set)
+    """The source, the target and the answer."""
+
+    def takes(self, source: str | None, target: str | None, answer: str | None = None) -> bool:
+        is_loose = source in self.nodes or target in self.nodes
+        return is_loose or (source, target) in self.edges or (source, target, answer) in self.branches
 
 
-def plan_removal(builder: Builder, intent: Intent) -> Removal:
-    return _Planner(builder, intent).plan() if intent.removed_nodes or intent.removed_edges else Removal()
+def remove(work: Workspace, edits: Sequence[Removal]) -> None:
+    """Takes the edits together, so that nothing is mended, or refused, for the sake of a part that goes too."""
+    cut = Cut(
+        {edit.name for edit in edits if isinstance(edit, RemoveNode)},
+        {edit.source for edit in edits if isinstance(edit, RemoveRouter)},
+        {(edit.source, edit.target) for edit in edits if isinstance(edit, RemoveEdge)},
+        {(edit.source, edit.target, edit.label or edit.target) for edit in edits if isinstance(edit, RemoveBranch)},
+    )
+    functions = [edit.name for edit in edits if isinstance(edit, RemoveNode) and edit.with_function]
+    is_pruned = False
+    while (calls := _Remover(work, cut).step()) is None:
+        is_pruned = True
+        work.settle()
+    _erase_functions(work, functions, calls)
+    erase_calls(work.home.draft, calls)
+    work.settle(foreseen(work.shape, edits))
+    if functions or is_pruned:
+        work.tidy_imports()
 
 
-class _Planner:
-    def __init__(self, builder: Builder, intent: Intent) -> None:
-        self._builder = builder
-        self._shape = builder.shape
-        self._nodes = intent.removed_nodes
-        self._edges = intent.removed_edges
-        self._reader = AnswerReader(builder.names.learned)
-        self._removal = Removal()
+def cut_fixed_edges(work: Workspace, cut: Cut) -> set[BuilderCall]:
+    """Takes members out of joins, and returns the calls that go whole."""
+    builder = work.builder
+    for edge in work.shape.edges:
+        if not edge.conditional and cut.takes(edge.source, edge.target):
+            builder.edge_call(edge)
+    calls = set()
+    # The shape shows neither a repeated call nor one in a branch that did not run, so go by the source too.
+    for call in (each for each in builder.calls if each.method in EDGE_METHODS):
+        if all(cut.takes(source, call.target) for source in call.sources):
+            calls.add(builder.editable(call))
+        elif gone := [
+            each for each in call.entries(call.argument("source")) or () if cut.takes(each.name, call.target)
+        ]:
+            builder.editable(call)
+            drop_items(work.home.draft, (each.syntax for each in gone))
+    return calls
 
-    def plan(self) -> Removal:
-        builder = self._builder
-        for node in self._shape.nodes:
-            if node.id in self._nodes:
-                self._removal.calls.add(builder.node_call(node))
-            else:
-                self._check_answers(node.id, node, list(gotos(node, self._reader)))
-        for router in self._shape.routers:
-            if router.source in self._nodes:
-                self._removal.calls.add(builder.router_call(router))
-            else:
-                self._check_answers(router.source, router, self._reader.answers(router.defined_at))
-        for edge in self._shape.edges:
-            if (edge.source, edge.target) in self._edges and not (edge.conditional and edge.source in self._nodes):
-                builder.edge_call(edge)
 
-        # The shape shows neither a repeated call nor one in a branch that did not run, so go by the source too.
+class _Remover:
+    def __init__(self, work: Workspace, cut: Cut) -> None:
+        self._work = work
+        self._builder = work.builder
+        self._cut = cut
+
+    def step(self) -> set[BuilderCall] | None:
+        """Mends one function, which must then be read again. With none left, trims lists and says which calls go."""
+        builder, cut = self._builder, self._cut
+        calls = {builder.named_call(name) for name in sorted(cut.nodes)}
+        items: list[ast.expr] = []
+        successors: dict[BuilderCall, tuple[str, str]] = {}
+        for chooser in choosers(self._work):
+            if not self._is_affected(chooser):
+                continue
+            routes = (each for each in chooser.routes() if not cut.takes(chooser.source, each.target, each.answer))
+            left = {route.target for route in routes}
+            if isinstance(chooser.owner, RouterShape) and (
+                chooser.source in cut.nodes | cut.routers or self._is_spent(chooser, left)
+            ):
+                calls.add(builder.router_call(chooser.owner))
+                continue
+            try:
+                if self._mend(chooser):
+                    return None
+            except SourceError:
+                # A router that has one way left has nothing to choose, so it does not matter how it did.
+                if not isinstance(chooser.owner, RouterShape) or len(left) != 1 or not self._is_plain(chooser):
+                    raise
+                calls.add(call := builder.router_call(chooser.owner))
+                successors[call] = chooser.source, next(iter(left))
+                continue
+            items += self._listed(chooser)
+
+        for call, (source, target) in successors.items():
+            CallWriter(self._work).add_edge(source, target, after=call)
+        drop_items(self._work.home.draft, items)
+        self._cut_pauses()
         for call in builder.calls:
-            if call.method in EDGE_METHODS:
-                self._trim_edge(call)
-            elif call.method == "compile":
-                self._trim_interrupts(call)
-            elif call.node in self._nodes or not self._nodes.isdisjoint(call.sources):
-                self._removal.calls.add(builder.editable(call))
-            elif call not in self._removal.calls:
-                source = call.sources[0] if call.method in ROUTER_METHODS and call.sources else builder.node_of(call)
-                self._drop(call, (entry.syntax for entry in call.routes or () if self._is_cut(source, entry.name)))
-        if self._shape.compiled_at and not builder.calls_at(self._shape.compiled_at, ("compile",)):
-            self._check_distant_compile(self._shape.compiled_at)
-        return self._removal
+            if call.node in cut.nodes or (call.method in ROUTER_METHODS and not cut.nodes.isdisjoint(call.sources)):
+                calls.add(builder.editable(call))
+        return calls | cut_fixed_edges(self._work, cut)
 
-    def _is_cut(self, source: str | None, target: str | None) -> bool:
-        return source in self._nodes or target in self._nodes or (source, target) in self._edges
+    def _is_affected(self, chooser: Chooser) -> bool:
+        cut, source = self._cut, chooser.source
+        if source in cut.nodes or (chooser.is_router and source in cut.routers):
+            return chooser.is_router
+        if chooser.call and chooser.call.path_map and chooser.call.routes is None:
+            edges = (each for each in self._work.shape.edges if each.conditional and each.source == source)
+            if any(cut.takes(source, edge.target, edge.label or edge.target) for edge in edges):
+                chooser.editable_call()
+        is_listed = any(cut.takes(source, route.target, route.answer) for route in chooser.routes())
+        return is_listed or bool(self._gone(chooser, chooser.answers))
 
-    def _drop(self, call: BuilderCall, items: Iterable[ast.expr]) -> None:
-        for item in items:
-            self._removal.items.setdefault(self._builder.editable(call), set()).add(item)
+    def _is_spent(self, chooser: Chooser, left: set[str]) -> bool:
+        return not left and bool(chooser.is_sure or chooser.entries or chooser.hints)
 
-    def _trim_edge(self, call: BuilderCall) -> None:
-        if all(self._is_cut(source, call.target) for source in call.sources):
-            self._removal.calls.add(self._builder.editable(call))
+    def _is_plain(self, chooser: Chooser) -> bool:
+        """Whether a fixed edge could do what is left of a router's work."""
+        sends = [answer for answer in chooser.answers if answer.way != "return"]
+        return bool(chooser.is_sure or chooser.entries or chooser.hints) and sends == self._gone(chooser, sends)
+
+    def _gone(self, chooser: Chooser, answers: list[Answer]) -> list[Answer]:
+        known = (answer for answer in answers if answer.name is not None)
+        return [each for each in known if self._cut.takes(chooser.source, chooser.target_of(each), each.name)]
+
+    def _mend(self, chooser: Chooser) -> bool:
+        """Says whether the function had to change."""
+        work = self._work
+        answers, hints = self._gone(chooser, chooser.answers), self._gone(chooser, chooser.hints)
+        if not chooser.is_sure and (hints or (not chooser.hints and self._listed(chooser))):
+            raise chooser.computed()
+        if not answers and not hints:
+            return False
+        is_graph_wide = all(chooser.target_of(each) in self._cut.nodes for each in answers + hints)
+        if obstacle := chooser.obstacle(is_graph_wide=is_graph_wide):
+            if answers or not chooser.entries:
+                raise obstacle
+            return False
+        if not answers:
+            self._drop_hints(hints)
+            return True
+        answer = answers[0]
+        page = work.page_of(answer.code)
+        if len(answers) == len(chooser.answers) and answer.way == "return" and (spare := self._spare(chooser)):
+            respell(work, answer.code, spare)
+        elif not prune(page.draft, page.names, answer.code.syntax):
+            reason = f"{chooser.title} can still go to {chooser.target_of(answer)!r} from here. Change that first."
+            raise chooser.refusal(answer.place, reason)
+        return True
+
+    def _spare(self, chooser: Chooser) -> str | None:
+        """An answer that still leads somewhere."""
+        answers = [(each.key, each.name) for each in chooser.entries] or [
+            (each.name, each.name) for each in chooser.hints
+        ]
+        return next((key for key, target in answers if key and not self._cut.takes(chooser.source, target, key)), None)
+
+    def _drop_hints(self, hints: list[Answer]) -> None:
+        page = self._work.page_of(hints[0].code)
+        literal = holder_of(page.document, hints[0].code.syntax)
+        gone = [item for item in items_of(literal) if any(hint.code.syntax is item for hint in hints)]
+        if len(gone) < len(items_of(literal)):
+            drop_items(page.draft, gone)
+        elif isinstance(command := page.document.parents[literal], ast.Subscript):
+            page.draft.rewrite(command, page.document.code(command.value))
         else:
-            members = call.entries(call.argument("source")) or ()
-            self._drop(call, (member.syntax for member in members if self._is_cut(member.name, call.target)))
+            raise SourceError(hints[0].place, f"This type lists only {hints[0].name!r}. Change that first.")
 
-    def _trim_interrupts(self, call: BuilderCall) -> None:
-        for keyword in _interrupt_options(call.syntax):
-            if keyword.arg is None or (entries := call.entries(keyword.value)) is None:
-                self._check_unmentioned(call.names, keyword.value)
-            elif gone := [entry.syntax for entry in entries if entry.name in self._nodes]:
-                # Unlike other calls, one to compile() can be edited wherever it stands.
-                items = [keyword.value] if len(gone) == len(entries) else gone
-                self._removal.items.setdefault(call, set()).update(items)
+    def _listed(self, chooser: Chooser) -> list[ast.expr]:
+        """What goes from a path map or from `destinations`."""
+        gone = [each.syntax for each in chooser.entries if self._cut.takes(chooser.source, each.name, label_of(each))]
+        if gone and (listed := chooser.editable_call().path_map) and len(gone) == len(chooser.entries):
+            return [listed]
+        return gone
 
-    def _check_distant_compile(self, place: Place) -> None:
-        """A builder that is returned or imported is compiled where its calls are not followed."""
-        names = Names(read_document(place), self._builder.names.learned)
-        for call in names.document.parents:
-            if isinstance(call, ast.Call) and call.lineno <= place.line <= last_line(call):
-                for keyword in _interrupt_options(call):
-                    self._check_unmentioned(names, keyword.value)
-
-    def _check_unmentioned(self, names: Names, value: ast.expr) -> None:
-        for part in (inner for outer in ast.walk(value) for inner in ast.walk(names.definition(outer))):
-            if isinstance(part, ast.expr) and (name := names.text(part)) in self._nodes:
-                reason = f"compile() is told here to pause at {name!r}, and would fail without it. Take it out first."
-                raise SourceError(names.document.place(part), reason)
-
-    def _check_answers(self, source: str, owner: NodeShape | RouterShape, answers: list[Answer] | None) -> None:
-        """Refuses if the owner's function can still choose a way that is being cut."""
-        if isinstance(owner, RouterShape):
-            title, calls = owner.name, self._builder.calls_at(owner.declared_at, ROUTER_METHODS)
-            call = next((each for each in calls if each.sources == [source]), None)
-        else:
-            title, calls = owner.id, self._builder.calls_at(owner.declared_at, ("add_node",))
-            call = next((each for each in calls if self._builder.node_of(each) == source), None)
-        routes = []
-        if call and call.path_map:
-            routes = call.routes or call.entries(call.names.definition(call.path_map)) or []
-        leads_to = {entry.key: entry.name for entry in routes}
-        hints = self._reader.hints(owner.defined_at)
-
-        def refusal(place: Place | None, reason: str) -> SourceError:
-            return SourceError(owner.declared_at if place is None or is_library(place) else place, reason)
-
-        for answer in answers or ():
-            target = leads_to.get(answer.name, answer.name) if answer.way == "return" else answer.name
-            if answer.name is not None and self._is_cut(source, target):
-                raise refusal(answer.place, f"{title} can still go to {target!r} from here. Change that first.")
-
-        unknown = [answer.place for answer in answers or () if answer.name is None]
-        is_unsure = answers is None or bool(unknown)
-        for hint in hints if is_unsure or not routes else ():
-            if hint.name is not None and self._is_cut(source, leads_to.get(hint.name, hint.name)):
-                raise refusal(hint.place, f"The return type of {title} lists {hint.name!r}. Take it out first.")
-        for entry in routes if is_unsure and not hints else ():
-            if self._is_cut(source, entry.name):
-                reason = f"{title} computes its answer, which may still lead to {entry.name!r}. Change it in the code."
-                raise refusal(next(iter(unknown), None), reason)
+    def _cut_pauses(self) -> None:
+        mentions = pause_mentions(self._work, self._cut.nodes)
+        for page in {self._work.page_of(mention) for mention in mentions}:
+            parents = page.document.parents
+            gone = {each.syntax for each in mentions if each.names.document is page.document}
+            items = set()
+            for syntax in gone:
+                assert isinstance(syntax, ast.expr)
+                row = parents[syntax]
+                if not isinstance(row, ast.List | ast.Tuple) or page.document.code(row)[0] not in "[(":
+                    reason = (
+                        "compile() is told here to pause at this node, and would fail without it. Take it out first."
+                    )
+                    raise SourceError(page.document.place(syntax), reason)
+                items.add(row if gone.issuperset(row.elts) and isinstance(parents[row], ast.keyword) else syntax)
+            drop_items(page.draft, items)
 
 
-def _interrupt_options(call: ast.Call) -> list[ast.keyword]:
-    """`**options` included, since it may hold them."""
-    return [each for each in call.keywords if each.arg in ("interrupt_before", "interrupt_after", None)]
+def _erase_functions(work: Workspace, nodes: list[str], calls: set[BuilderCall]) -> None:
+    found = (work.origins.function_at(node.defined_at) for node in work.shape.nodes if node.id in nodes)
+    functions = {each.syntax: each for each in found if each and not is_library(each.place)}
+    going = {*functions, *(call.syntax for call in calls)}
+    for syntax, function in functions.items():
+        if not isinstance(syntax, Definition):
+            continue
+        for use in uses_of(work, function, syntax.name):
+            is_graphs_import = isinstance(use.syntax, ast.alias) and use.names.document is work.home.document
+            if not is_graphs_import and going.isdisjoint(use.names.document.ancestors(use.syntax)):
+                reason = f"{syntax.name} is still used here. Remove the node without its function."
+                raise SourceError(use.place, reason)
+        erase_function(work.page_of(function).draft, syntax)

@@ -1,51 +1,115 @@
 """Turns edits of a graph into a change of the Python that builds it."""
 
-import ast
 from collections.abc import Sequence
+from itertools import groupby
 
-from engine.worker.shape import GraphShape
-from studio.source.addition import write_additions
-from studio.source.builder import Builder
-from studio.source.change import FileChange, SourceChange
-from studio.source.document import SourceError
-from studio.source.draft import Draft
-from studio.source.edits import AddEdge, AddNode, Edit, RemoveEdge, RemoveNode
-from studio.source.erase import erase
-from studio.source.intent import sum_edits
-from studio.source.removal import plan_removal
+from engine.worker.shape import START, GraphShape
+from studio.source import branches, keys, palette, policies, wiring
+from studio.source import edits as e
+from studio.source.addition import CallWriter
+from studio.source.change import SourceChange
+from studio.source.choosers import chooser_of
+from studio.source.copying import copy_nodes
+from studio.source.descriptions import describe
+from studio.source.document import reading_unsaved
+from studio.source.foresee import foreseen, inserting
+from studio.source.pasting import paste
+from studio.source.removal import Removal, remove
+from studio.source.renaming import rename_node
+from studio.source.workspace import Workspace
 
 
-def plan_edits(shape: GraphShape, edits: Sequence[Edit]) -> SourceChange:
+def plan_edits(shape: GraphShape, edits: Sequence[e.Edit]) -> SourceChange:
     """Plans all the edits as one change, or raises `StepgraphError`. Writes nothing.
 
-    The shape must be that of the file as it is now, so load the graph again after each change.
+    The shape must be that of the files as they are now, so load the graph again after each change.
     """
-    builder = Builder(shape)
-    intent = sum_edits(shape, edits)
-    removal = plan_removal(builder, intent)
-
-    document = builder.document
-    draft = Draft(document)
-    write_additions(builder, intent, draft)
-    erase(draft, removal)
-    after = draft.content()
-    try:
-        ast.parse(after)
-    except SyntaxError as error:
-        reason = "The way this code is laid out cannot be edited safely. Make the change in the code."
-        raise SourceError(shape.declared_at, reason) from error
-    return SourceChange(_describe(edits), (FileChange(document.path, document.content, after),))
+    work = Workspace(shape)
+    foreseen(shape, edits)
+    with reading_unsaved(work.unsaved):
+        _write_all(work, edits)
+    return work.change(describe(edits))
 
 
-def _describe(edits: Sequence[Edit]) -> str:
-    match edits:
-        case [AddNode(name)]:
-            return f"Add node {name}"
-        case [RemoveNode(name)]:
-            return f"Remove node {name}"
-        case [AddEdge(source, target)]:
-            return f"Add edge {source} → {target}"
-        case [RemoveEdge(source, target)]:
-            return f"Remove edge {source} → {target}"
-    verb = "Remove" if all(isinstance(edit, RemoveNode | RemoveEdge) for edit in edits) else "Change"
-    return f"{verb} {len(edits)} items"
+def _write_all(work: Workspace, edits: Sequence[e.Edit]) -> None:
+    for are_removals, group in groupby(edits, key=lambda edit: isinstance(edit, Removal)):
+        if are_removals:
+            remove(work, _still_there(work.shape, [edit for edit in group if isinstance(edit, Removal)]))
+            continue
+        for edit in group:
+            if (steps := _simpler(work.shape, edit)) is not None:
+                _write_all(work, steps)
+            else:
+                _write(work, edit)
+                work.settle(foreseen(work.shape, [edit]))
+
+
+def _still_there(shape: GraphShape, edits: list[Removal]) -> list[Removal]:
+    """An edge may have gone already, with a node that an earlier edit removed."""
+    edges = {(edge.source, edge.target) for edge in shape.edges}
+    return [edit for edit in edits if not isinstance(edit, e.RemoveEdge) or (edit.source, edit.target) in edges]
+
+
+def _simpler(shape: GraphShape, edit: e.Edit) -> list[e.Edit] | None:
+    """The edits that this one is made of, if any."""
+    entries = [edge.target for edge in shape.edges if edge.source == START and not edge.conditional]
+    unrouted: list[e.Edit] = [e.RemoveRouter(START)] if any(each.source == START for each in shape.routers) else []
+    match edit:
+        case e.DuplicateNode(name):
+            return [e.Paste(copy_nodes(shape, [name]))]
+        case e.InsertNode(name, source, target):
+            edge = next(each for each in shape.edges if (each.source, each.target) == (source, target))
+            return inserting(edge, name, shape.edges)
+        case e.SetEntryPoint(target):
+            others = [e.RemoveEdge(START, each) for each in entries if each != target]
+            if target in entries:
+                return [*unrouted, *others]
+            if entries:
+                return [*unrouted, *others[1:], e.ReconnectEdge(START, entries[0], START, target)]
+            return [*unrouted, e.AddEdge(START, target)]
+        case e.SetConditionalEntry(targets):
+            others = [e.RemoveEdge(START, each) for each in entries if each not in targets]
+            return [*unrouted, e.AddRouter(START, targets), *others]
+    return None
+
+
+def _write(work: Workspace, edit: e.Edit) -> None:
+    match edit:
+        case e.AddNode():
+            palette.add_node(work, edit)
+        case e.RenameNode():
+            rename_node(work, edit)
+        case e.Paste(clip):
+            paste(work, clip)
+        case e.AddEdge(source, target):
+            CallWriter(work).add_edge(source, target)
+        case e.ReconnectEdge():
+            wiring.reconnect(work, edit)
+        case e.MakeJoin():
+            wiring.make_join(work, edit)
+        case e.SplitJoin():
+            wiring.split_join(work, edit)
+        case e.AddRouter():
+            palette.add_router(work, edit)
+        case e.AddBranch():
+            branches.add_branch(work, edit)
+        case e.RelabelBranch():
+            branches.relabel_branch(work, edit)
+        case e.RetargetBranch(source, target, label, new_target):
+            branches.retarget(work, chooser_of(work, source, target), target, new_target, label or target)
+        case e.SetRetry():
+            policies.set_retry(work, edit)
+        case e.SetCache():
+            policies.set_cache(work, edit)
+        case e.SetDefer():
+            policies.set_defer(work, edit)
+        case e.AddKey():
+            keys.add_key(work, edit)
+        case e.RenameKey():
+            keys.rename_key(work, edit)
+        case e.RetypeKey():
+            keys.retype_key(work, edit)
+        case e.SetReducer():
+            keys.set_reducer(work, edit)
+        case e.RemoveKey():
+            keys.remove_key(work, edit)

@@ -6,28 +6,30 @@ import keyword
 import re
 import unicodedata
 from collections import Counter
+from collections.abc import Sequence
 from itertools import count
 
-from studio.source.builder import Builder
+from studio.source.names import Names
 
 
 class Style:
-    def __init__(self, builder: Builder) -> None:
-        self._document = document = builder.document
-        # The builder's own strings count first, as the nearest neighbours of the new ones.
-        nearby = [part for call in builder.calls for part in (*call.syntax.args, *call.syntax.keywords)]
+    def __init__(self, names: Names, nearby: Sequence[ast.AST] = ()) -> None:
+        """The strings `nearby` count first, as the nearest neighbours of the new ones."""
+        self._document = document = names.document
         self.quote = self._usual_quote([each for part in nearby for each in ast.walk(part)]) or (
             self._usual_quote(list(document.parents)) or '"'
         )
         blocks = (each for each in document.tree.body if isinstance(each, ast.FunctionDef | ast.ClassDef))
         self.indent = next(filter(None, (document.indent(block.body[0].lineno) for block in blocks)), "    ")
-        self._taken = {*builder.names.bound, *keyword.kwlist, *dir(builtins)}
+        self._taken = {*names.bound, *keyword.kwlist, *dir(builtins)}
         self._taken.update(each.id for each in document.parents if isinstance(each, ast.Name))
 
-    def string(self, text: str) -> str:
-        escaped = "".join("\\" + letter if letter == self.quote else repr(letter)[1:-1] for letter in text)
+    def string(self, text: str, like: ast.expr | None = None) -> str:
+        """In the quotes of `like`, if that is a string: within an f-string, no others may do."""
+        quote = (like and self._usual_quote([like])) or self.quote
+        escaped = "".join("\\" + letter if letter == quote else repr(letter)[1:-1] for letter in text)
         encoding = self._document.encoding
-        return self.quote + escaped.encode(encoding, "backslashreplace").decode(encoding) + self.quote
+        return quote + escaped.encode(encoding, "backslashreplace").decode(encoding) + quote
 
     def claim(self, wish: str, *, also_taken: frozenset[str] = frozenset()) -> str:
         """An identifier close to the wish, which hides nothing in the file and is never given out again."""

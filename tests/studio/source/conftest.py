@@ -79,7 +79,8 @@ class Recorder:
             for name, branch in named.items():
                 place = at["router", source, name]
                 routers.append(RouterShape(source, name, branch.ends is not None, place, definition(branch.path)))
-                edges += [EdgeShape(source, end, "router", declared_at=place) for end in (branch.ends or {}).values()]
+                for answer, end in (branch.ends or {}).items():
+                    edges.append(EdgeShape(source, end, "router", None if answer == end else str(answer), place))
         return GraphShape(tuple(nodes), tuple(edges), tuple(routers), at["__init__"], at["compile"])
 
 

@@ -149,7 +149,7 @@ def test_each_template_runs_at_once_and_keeps_the_state(script, template, state)
     assert ("__interrupt__" in values) == (template.key == "human_input")
     if "__interrupt__" in values:
         values = graph.invoke(Command(resume="yes"), thread)
-        assert ("yes" in str(values)) == ("MessagesState" in state or state == "State = dict")
+        assert "yes" in str(values)
     assert values["x"] == 7
 
 

@@ -30,6 +30,7 @@ def test_each_lock_gives_its_reason_and_line(script):
         extend(g)
         g.add_edge(START, "a")
         g.add_conditional_edges("inner", route)
+        g.add_conditional_edges("a", route, dict(a="inner"))
         graph = g.compile()
     """)
     locks = find_locks(script.shape())
@@ -46,8 +47,8 @@ def test_each_lock_gives_its_reason_and_line(script):
     for path, (word, line) in expected.items():
         assert word in locks.nodes[path].reason
         assert script.line(locks.nodes[path].place.line) == line
-    assert locks.edges.keys() == {((), "s1", "s2"), ((), "inner", "a")}
-    assert script.line(locks.edges[(), "inner", "a"].place.line).startswith("def route")
+    assert locks.edges.keys() == {((), "s1", "s2"), ((), "a", "inner")}
+    assert "not written out" in locks.edges[(), "a", "inner"].reason
     assert not locks.graphs
     assert "condition" in script.refusal(AddEdge("a", "maybe"))[1]
 
@@ -63,6 +64,7 @@ def test_a_graph_in_a_library_is_locked_whole(script):
 
 
 def test_reading_does_not_import_libcst():
-    modules = ", ".join(f"studio.source.{name}" for name in ("change", "edits", "locks", "routes", "templates"))
+    readers = ("change", "copying", "edits", "foresee", "locks", "options", "routes", "state", "templates")
+    modules = ", ".join(f"studio.source.{name}" for name in readers)
     code = f"import sys, {modules}; sys.exit('libcst' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], cwd=Path(__file__).parents[3]).returncode == 0

@@ -1,18 +1,34 @@
 """Random edits on varied styles: the graph that is built is the one intended, and undo restores every byte."""
 
 import random
+from contextlib import suppress
 from dataclasses import replace
 from textwrap import indent
 
 import pytest
 
 from engine.worker.shape import END, START
-from studio.source.edits import AddEdge, AddNode, RemoveEdge, RemoveNode
+from studio.errors import StepgraphError
+from studio.source import edits as e
+from studio.source.clip import Clip
+from studio.source.copying import copy_nodes
+from studio.source.foresee import foreseen
 from studio.source.rewrite import plan_edits
+from studio.source.templates import NODE_TEMPLATES
 
 NAMES = ["plan", "class", "it's", 'say "hi"', "审核", "é", "2nd", "a b", "State", "builder", "\\n", "x\ny", "len", "$x"]
 NAMES += ["interrupt", "END", "ﬁ", "fi", "one", "two", "self", "state", "?"]
+FAIR_REFUSALS = ["is used here too", "is still used here", "stop can still go to"]
 LAYOUTS = ["statements", "reassigned", "chain", "inline", "backslash", "pairs"]
+ON = '"on"'
+ROUTER = """\
+def stop(state){}:
+    if state["x"] == 1:
+        return {}
+    elif state["x"] == 2:
+        return {}
+    return {}
+"""
 
 
 def varied_source(rng):
@@ -25,6 +41,17 @@ def varied_source(rng):
     def listed(*items):
         return rng.choice([", ".join(items), "".join(f"\n    {item},  # item" for item in items) + "\n"])
 
+    router, path_map = rng.choice(
+        [
+            (f"def stop(state):\n    return {end}\n", f", {{{listed(f'0: {three}', f'{end}: {end}', f'1: {four}')}}}"),
+            (ROUTER.format("", three, four, end), f", [{listed(three, four, end)}]"),
+            (
+                ROUTER.format("", three, '"on"', end),
+                f", {{{listed(f'{three}: {three}', f'{ON}: {four}', f'{end}: {end}')}}}",
+            ),
+            (ROUTER.format(' -> Literal["three", "four", "__end__"]', three, four, end), ""),
+        ]
+    )
     calls = [
         f"add_node({one}, one)",
         rng.choice([f"add_node({two}, two)", f"add_node(node={two}, action=two)"]),
@@ -32,7 +59,7 @@ def varied_source(rng):
         rng.choice(["add_node(four)", "add_node(four.__name__, four)"]),
         rng.choice([f"add_edge({start}, {one})", f"set_entry_point({one})"]),
         rng.choice([f"add_edge({one}, {two})", f"add_edge(start_key={one}, end_key={two})"]),
-        f"add_conditional_edges({two}, stop, {{{listed(f'0: {three}', f'{end}: {end}', f'1: {four}')}}})",
+        f"add_conditional_edges({two}, stop{path_map})",
         f"add_edge([{listed(one, two, three)}], {four})",
         rng.choice([f"add_edge({four}, {end})", f"set_finish_point({four})"]),
     ]
@@ -67,12 +94,12 @@ def varied_source(rng):
         ]
     )
     text = (
-        "from typing import TypedDict\n"
+        "from typing import Literal, TypedDict\n"
         f"from langgraph.graph import {'END, START, ' if start == 'START' else ''}StateGraph\n\n"
         'ONE = "one"\nTWO = "two"\n\n'
         "class State(TypedDict):\n    x: int\n\n"
         + "".join(f"def {name}(state):\n    return {{}}\n\n" for name in ("one", "two", "four"))
-        + f"def stop(state):\n    return {end}\n\n"
+        + f"{router}\n"
         + build
     )
     text = text.replace('"', rng.choice("\"'")).replace("    ", rng.choice(["    ", "  ", "\t"]))
@@ -83,25 +110,83 @@ def varied_source(rng):
     return text.replace("\n", newline).encode(encoding), newline.encode()
 
 
-def random_edit(rng, nodes, edges):
-    """Returns an edit that must be allowed, and the graph that it should give."""
-    while True:
-        name = rng.choice(NAMES)
-        pair = rng.choice([START, *sorted(nodes)]), rng.choice([END, *sorted(nodes)])
-        node, edge = rng.choice(sorted(nodes) or [None]), rng.choice(sorted(edges))
-        options = [
-            (name not in nodes, AddNode(name, rng.choice(["function", "human_input"])), nodes | {name}, edges),
-            (pair not in edges, AddEdge(*pair), nodes, edges | {pair}),
-            (node is not None, RemoveNode(node), nodes - {node}, {each for each in edges if node not in each}),
-            (edge != ("two", END), RemoveEdge(*edge), nodes, edges - {edge}),
+def random_edit(rng, shape):
+    """Any edit at all, on parts that exist. Many make no sense in the graph."""
+    nodes = [node.id for node in shape.nodes]
+    name, node, other = rng.choice(NAMES), rng.choice(nodes), rng.choice(nodes)
+    source, target = rng.choice([START, *nodes]), rng.choice([END, *nodes])
+    some = tuple(rng.sample(nodes, min(len(nodes), rng.choice([1, 2, 3]))))
+    edge = rng.choice(shape.edges)
+    branch = rng.choice([each for each in shape.edges if each.kind == "router"] or [edge])
+    return rng.choice(
+        [
+            e.AddNode(name, rng.choice(NODE_TEMPLATES).key),
+            e.DuplicateNode(node),
+            e.RenameNode(node, name),
+            e.RenameNode(branch.target, name),
+            e.RemoveNode(node, with_function=rng.random() < 0.5),
+            e.AddEdge(source, target),
+            e.RemoveEdge(edge.source, edge.target),
+            e.ReconnectEdge(edge.source, edge.target, source, edge.target),
+            e.ReconnectEdge(edge.source, edge.target, edge.source, target),
+            e.InsertNode(node, edge.source, edge.target),
+            e.MakeJoin(some, other),
+            e.SplitJoin(edge.target),
+            e.AddRouter(source, (*some, END)),
+            e.RemoveRouter(branch.source),
+            e.AddBranch(branch.source, target, rng.choice([None, name])),
+            e.RelabelBranch(branch.source, branch.target, branch.label, name),
+            e.RetargetBranch(branch.source, branch.target, branch.label, target),
+            e.RemoveBranch(branch.source, branch.target, branch.label),
+            e.SetEntryPoint(node),
+            e.SetConditionalEntry(some),
+            e.SetRetry(node, rng.choice([None, 2, 5])),
+            e.SetCache(node, rng.random() < 0.7, rng.choice([None, 60])),
+            e.SetDefer(node, rng.random() < 0.7),
+            some,
         ]
-        is_allowed, edit, new_nodes, new_edges = rng.choice(options)
-        if is_allowed and any(source == START for source, _ in new_edges):
-            return edit, new_nodes, new_edges
+    )
+
+
+def sensible_edits(rng, shape, count):
+    """Edits that leave a graph which compiles. A tuple of names stands for copying and pasting them."""
+    edits = []
+    while len(edits) < count:
+        with suppress(StepgraphError):
+            edit = random_edit(rng, foreseen(shape, edits))
+            edit = e.Paste(Clip.from_text(copy_nodes(shape, edit).to_text())) if isinstance(edit, tuple) else edit
+            after = foreseen(shape, [*edits, edit])
+            if after.nodes and any(edge.source == START for edge in after.edges):
+                edits.append(edit)
+    return edits
 
 
 def outline(shape):
     return {node.id for node in shape.nodes}, {(edge.source, edge.target) for edge in shape.edges}
+
+
+def kinds(shape):
+    return {(edge.source, edge.target, edge.kind) for edge in shape.edges}
+
+
+def check_options(builder, edit):
+    match edit:
+        case e.SetRetry(name, attempts):
+            assert getattr(builder.nodes[name].retry_policy, "max_attempts", None) == attempts
+        case e.SetCache(name, cached, seconds):
+            assert getattr(builder.nodes[name].cache_policy, "ttl", "off") == (seconds if cached else "off")
+        case e.SetDefer(name, deferred):
+            assert builder.nodes[name].defer == deferred
+
+
+def check_answers_lead_somewhere(builder):
+    for branch in (each for named in builder.branches.values() for each in named.values()):
+        for state in ({"x": 0}, {"x": 1}, {"x": 2}):
+            answer = branch.path.invoke(state)
+            if isinstance(answer, list):
+                assert {send.node for send in answer} <= builder.nodes.keys()
+            else:
+                assert answer in branch.ends
 
 
 @pytest.mark.parametrize("seed", range(60))
@@ -110,16 +195,20 @@ def test_random_edits_build_the_intended_graph_and_undo_exactly(script, seed):
     original, newline = varied_source(rng)
     script.path.write_bytes(original)
     shape, changes = script.shape(), []
-    for _ in range(6):
-        nodes, edges = outline(shape)
-        edits = []
-        for _ in range(rng.choice([1, 1, 2, 5])):
-            edit, nodes, edges = random_edit(rng, nodes, edges)
-            edits.append(edit)
-        changes.append(plan_edits(shape, edits))
+    while len(changes) < 6:
+        edits = sensible_edits(rng, shape, rng.choice([1, 1, 2, 4]))
+        try:
+            changes.append(plan_edits(shape, edits))
+        except StepgraphError as refusal:
+            assert any(reason in str(refusal) for reason in FAIR_REFUSALS), (edits, script.text)
+            continue
         changes[-1].apply()
-        shape = script.shape()
-        assert outline(shape) == (nodes, edges), (edits, changes[-1].diff())
+        intended, shape = foreseen(shape, edits), script.shape()
+        assert outline(shape) == outline(intended), (edits, changes[-1].diff())
+        # Where a router cannot be changed and has one way left, a fixed edge takes its place.
+        assert {kind for *_, kind in kinds(intended) - kinds(shape)} <= {"router"}, (edits, changes[-1].diff())
+        check_options(script.graph().builder, edits[-1])
+        check_answers_lead_somewhere(script.graph().builder)
 
     edited = script.path.read_bytes()
     assert b"# keep me" in edited
@@ -147,5 +236,5 @@ def test_a_chain_is_edited_when_its_calls_all_report_its_first_line(script):
     nodes = tuple(replace(node, declared_at=shape.declared_at) for node in shape.nodes)
     edges = tuple(replace(edge, declared_at=shape.declared_at) for edge in shape.edges)
     shape = replace(shape, nodes=nodes, edges=edges, compiled_at=shape.declared_at)
-    plan_edits(shape, [RemoveNode("second"), AddEdge("a", END)]).apply()
+    plan_edits(shape, [e.RemoveNode("second"), e.AddEdge("a", END)]).apply()
     assert outline(script.shape()) == ({"a"}, {(START, "a"), ("a", END)})

@@ -1,0 +1,120 @@
+"""Adds, relabels and redirects the branches of routers and the gotos of nodes."""
+
+import ast
+
+from engine.worker.shape import END
+from studio.source.addition import CallWriter
+from studio.source.brackets import append_item, holder_of
+from studio.source.choosers import Chooser, Route, chooser_of, label_of
+from studio.source.document import Function
+from studio.source.edits import AddBranch, RelabelBranch
+from studio.source.origins import Code
+from studio.source.workspace import Workspace
+
+
+def add_branch(work: Workspace, edit: AddBranch) -> None:
+    """Declares the branch. When to take it is for the router's author to write."""
+    chooser, answer = chooser_of(work, edit.source), edit.label or edit.target
+    call, string = chooser.editable_call(), work.home.style.string
+    is_hinted = bool(chooser.hints) and not chooser.obstacle(is_graph_wide=False)
+    if is_hinted and all(hint.name != answer for hint in chooser.hints):
+        hint = chooser.hints[-1].code
+        page = work.page_of(hint)
+        append_item(page.draft, holder_of(page.document, hint.syntax), page.style.string(answer, _expression(hint)))
+    if chooser.is_mapped or (chooser.entries and answer == edit.target):
+        target = CallWriter(work).spell(edit.target, call)
+        entry = f"{target if answer == END else string(answer)}: {target}" if chooser.is_mapped else target
+        append_item(work.home.draft, holder_of(call.document, chooser.entries[-1].syntax), entry)
+    elif not is_hinted or answer != edit.target:
+        _write_path_map(work, chooser, [*chooser.routes(), Route(answer, edit.target)])
+
+
+def relabel_branch(work: Workspace, edit: RelabelBranch) -> None:
+    chooser = chooser_of(work, edit.source, edit.target)
+    old, new = edit.label or edit.target, edit.new_label or edit.target
+    if not chooser.is_sure:
+        raise chooser.computed()
+    if obstacle := chooser.obstacle(is_graph_wide=False):
+        raise obstacle
+    call = chooser.editable_call()
+    mentions = [each.code for each in chooser.answers + chooser.hints if each.way == "return" and each.name == old]
+    if chooser.is_mapped:
+        keys = (entry.key_syntax for entry in chooser.entries if label_of(entry) == old)
+        mentions += [Code(call.names, key) for key in keys if key]
+    else:
+        _write_path_map(work, chooser, [Route(new, edit.target) if r.answer == old else r for r in chooser.routes()])
+    for mention in mentions:
+        respell(work, mention, new)
+
+
+def retarget(work: Workspace, chooser: Chooser, old: str, new: str, answer: str | None = None) -> None:
+    """Moves the branch that is taken on one answer, or all that lead to `old`."""
+    mentions = redirect(work, chooser, old, new, answer, is_graph_wide=False)
+    for mention in mentions:
+        if chooser.call and chooser.call.syntax in mention.names.document.ancestors(mention.syntax):
+            work.home.draft.rewrite(_expression(mention), CallWriter(work).spell(new, chooser.call))
+        else:
+            respell(work, mention, new)
+    if not mentions and all(route.target != old for route in chooser.routes()):
+        raise chooser.computed()
+
+
+def redirect(
+    work: Workspace, chooser: Chooser, old: str, new: str, answer: str | None = None, *, is_graph_wide: bool
+) -> list[Code]:
+    """Returns the expressions that must now give `new`. A function that has to stay as it is gets a path map."""
+    entries = [entry for entry in chooser.entries if entry.name == old and answer in (None, label_of(entry))]
+    named = [each for each in chooser.answers + chooser.hints if each.name == old and answer in (None, old)]
+    # In a node, even a hint names the target outright. A router's may be a key of its path map.
+    outright = [each.code for each in named if each.way != "return" or not chooser.is_router]
+    returned = [each.code for each in named if each.way == "return" and chooser.is_router]
+    if chooser.call and chooser.call.path_map and chooser.call.routes is None:
+        if any((edge.source, edge.target) == (chooser.source, old) and edge.conditional for edge in work.shape.edges):
+            chooser.editable_call()
+        returned = []
+    if not (entries or outright or returned):
+        return []
+
+    obstacle = chooser.obstacle(is_graph_wide=is_graph_wide)
+    if outright and obstacle:
+        raise obstacle
+    if not chooser.is_router and not chooser.is_sure and (entries or chooser.hints):
+        raise chooser.computed()
+    names = chooser.editable_call().names if entries else work.builder.names
+    listed = [Code(names, entry.syntax) for entry in entries]
+    is_free = not obstacle and (chooser.is_sure or not (chooser.entries or chooser.hints))
+    if chooser.is_mapped:
+        keys = [Code(names, entry.key_syntax) for entry in entries if entry.key_syntax and entry.key == old]
+        is_free = is_free and bool(keys) and all(entry.key != new for entry in chooser.entries)
+        return [*outright, *listed, *(keys + returned if is_free else [])]
+    if is_free or not chooser.is_router or (outright and not any(each.way == "return" for each in chooser.answers)):
+        return [*outright, *listed, *returned]
+    _write_path_map(work, chooser, [Route(r.answer, new) if r.target == old else r for r in chooser.routes()])
+    return outright
+
+
+def respell(work: Workspace, mention: Code, name: str) -> None:
+    """Has an expression give another name. A constant that it read stays, unless it is the function's own."""
+    page, syntax = work.page_of(mention), _expression(mention)
+    value, scopes = mention.names.definition(syntax), page.document.scopes
+    is_in_chooser = isinstance(scopes[syntax], Function) and scopes[syntax] is not scopes.get(work.builder.creation)
+    if isinstance(value, ast.Constant) and is_in_chooser and scopes[value] is scopes[syntax]:
+        syntax = value
+    is_hint = isinstance(page.document.parents[syntax], ast.Subscript | ast.Tuple)
+    end = page.imports.existing("langgraph.graph", "END") if name == END and not is_hint else None
+    page.draft.rewrite(syntax, end or page.style.string(name, syntax))
+
+
+def _write_path_map(work: Workspace, chooser: Chooser, routes: list[Route]) -> None:
+    chooser.check_known()
+    call, string = chooser.editable_call(), work.home.style.string
+    code = CallWriter(work).spell_routes([(string(each.answer or each.target), each.target) for each in routes], call)
+    if written := call.argument("map"):
+        work.home.draft.rewrite(written, code)
+    else:
+        append_item(work.home.draft, call.syntax, f"path_map={code}" if call.syntax.keywords else code)
+
+
+def _expression(code: Code) -> ast.expr:
+    assert isinstance(code.syntax, ast.expr)
+    return code.syntax

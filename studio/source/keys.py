@@ -1,0 +1,223 @@
+"""Adds, renames, retypes and removes the keys of a graph's state, and sets their reducers."""
+
+import ast
+import keyword
+import unicodedata
+from collections.abc import Iterator
+
+from engine.worker.shape import GraphShape
+from studio.source.brackets import drop_items
+from studio.source.builder import Builder
+from studio.source.document import SourceError, is_library, last_line
+from studio.source.edits import AddKey, RemoveKey, RenameKey, RetypeKey, SetReducer
+from studio.source.erase import erase_statements
+from studio.source.fields import annotation_code, append_field, checked_code, is_docstring, reducer_code, with_default
+from studio.source.key_uses import KeyFinder, KeyUse, functions_of, state_parameter
+from studio.source.state import Field, Schema, StateClass
+from studio.source.uses import call_around, uses_of
+from studio.source.workspace import Workspace
+
+_SCHEMA_OPTIONS = ("input_schema", "output_schema", "input", "output")
+
+
+def add_key(work: Workspace, edit: AddKey) -> None:
+    schema = Schema(work.builder, work.origins)
+    state = schema.state
+    if lock := schema.describe().lock:
+        raise SourceError(lock.place, lock.reason)
+    _check_new_name(work, state, edit.name)
+    if state.kind == "typeddict" and edit.default:
+        raise SourceError(work.shape.declared_at, "A TypedDict has no defaults. Leave the default out.")
+    page = work.home if schema.is_library else work.page_of(state.code)
+    line = work.builder.creation.lineno if schema.is_library else state.code.place.line
+    kind, default = checked_code(page, edit.type, line), edit.default and checked_code(page, edit.default, line)
+    if state.kind in ("dataclass", "pydantic"):
+        # Without a default, every input that worked until now would be rejected.
+        kind, default = with_default(page, state, kind, default, is_reduced=bool(edit.reducer))
+    field = (
+        f"{edit.name}: {annotation_code(page, kind, [reducer_code(page, edit.reducer, line)] if edit.reducer else [])}"
+    )
+    field += f" = {default}" if default else ""
+    if schema.is_library:
+        _subclass(work, schema, field)
+    else:
+        assert state.syntax
+        append_field(page, state.syntax, field)
+
+
+def retype_key(work: Workspace, edit: RetypeKey) -> None:
+    for field in _declarations(work, edit.name):
+        page = work.page_of(field.code)
+        kind = checked_code(page, edit.type, field.statement.lineno)
+        if field.statement in page.document.ancestors(field.type):
+            page.draft.rewrite(field.type, kind)
+        else:
+            page.draft.rewrite(field.inner, annotation_code(page, kind, [*map(page.document.code, field.marks)]))
+    work.tidy_imports()
+
+
+def set_reducer(work: Workspace, edit: SetReducer) -> None:
+    own = _own_field(work, edit.name)
+    # LangGraph rejects two different reducers for a key, but lets an input or output class leave it out.
+    for field in (each for each in _declarations(work, edit.name) if each.reducer or each.statement is own.statement):
+        page = work.page_of(field.code)
+        marks = [page.document.code(mark) for mark in field.marks if mark is not field.reducer]
+        marks += [reducer_code(page, edit.reducer, field.statement.lineno)] if edit.reducer else []
+        page.draft.rewrite(field.inner, annotation_code(page, page.document.code(field.type), marks))
+    work.tidy_imports()
+
+
+def rename_key(work: Workspace, edit: RenameKey) -> None:
+    fields, new = _declarations(work, edit.name), edit.new_name
+    for state in _classes(work, work.shape, edit.name):
+        if edit.name in state.fields:
+            _check_new_name(work, state, new)
+    _check_unshared(work, edit.name)
+    for field in fields:
+        work.page_of(field.code).draft.rewrite(field.statement.target, new)
+    for use in _uses(work, edit.name, fields):
+        page, syntax = work.page_of(use.code), use.code.syntax
+        if isinstance(syntax, ast.Attribute):
+            page.draft.replace(page.document.end(syntax) - len(edit.name), page.document.end(syntax), new)
+        elif isinstance(syntax, ast.keyword):
+            page.draft.replace(page.document.start(syntax), page.document.start(syntax) + len(edit.name), new)
+        elif isinstance(syntax, ast.expr):
+            page.draft.rewrite(syntax, page.style.string(new, syntax))
+
+
+def remove_key(work: Workspace, edit: RemoveKey) -> None:
+    fields = _declarations(work, edit.name)
+    _check_unshared(work, edit.name)
+    uses = _uses(work, edit.name, fields)
+    for use in (each for each in uses if not each.is_update):
+        raise SourceError(use.code.place, f"The key {edit.name!r} is still used here. Change that first.")
+    for page in {work.page_of(use.code) for use in uses}:
+        written = (use.code.syntax for use in uses if use.code.names.document is page.document)
+        entries = (each.value if isinstance(each, ast.keyword) else each for each in written)
+        drop_items(page.draft, (each for each in entries if isinstance(each, ast.expr)))
+    for field in fields:
+        document = field.code.names.document
+        if not document.has_own_lines(field.statement):
+            raise SourceError(field.code.place, "This shares its line with other code. Give it a line of its own.")
+        erase_statements(work.page_of(field.code).draft, {field.statement, *_docstring_of(field)})
+    work.tidy_imports()
+
+
+def _own_field(work: Workspace, name: str) -> Field:
+    schema = Schema(work.builder, work.origins)
+    if (field := schema.state.fields.get(name)) is None:
+        lock = schema.describe().lock
+        raise SourceError(work.shape.declared_at, lock.reason if lock else f"The state has no key named {name!r}.")
+    return field
+
+
+def _sharing(work: Workspace, shape: GraphShape, key: str) -> Iterator[Builder]:
+    """The graph, and those inside it that have the key too, and so share its value."""
+    if shape.declared_at is None or is_library(shape.declared_at):
+        return
+    if key in Schema(builder := Builder(shape), work.origins).state.fields:
+        yield builder
+        for node in shape.nodes:
+            yield from _sharing(work, node.subgraph, key) if node.subgraph else ()
+
+
+def _classes(work: Workspace, shape: GraphShape, key: str) -> Iterator[StateClass]:
+    """All that give keys to those graphs: their states, inputs and outputs, and the types of their nodes' states."""
+    origins = work.origins
+    for builder in _sharing(work, shape, key):
+        file, options = origins.file(builder.document.path), builder.creation.keywords
+        written = [
+            file.at(each)
+            for each in (
+                *builder.creation.args[:1],
+                *(k.value for k in options if k.arg in ("state_schema", *_SCHEMA_OPTIONS)),
+            )
+        ]
+        for function in functions_of(builder.shape, origins):
+            if (parameter := state_parameter(function)) and parameter.annotation:
+                written.append(function.at(parameter.annotation))
+        yield from (StateClass(origins, each) for each in dict.fromkeys(map(origins.origin, written)))
+
+
+def _declarations(work: Workspace, key: str) -> list[Field]:
+    _own_field(work, key)
+    fields = {
+        each.statement: each
+        for state in _classes(work, work.shape, key)
+        for each in state.all_fields
+        if each.name == key
+    }
+    if any(is_library(field.code.place) for field in fields.values()):
+        raise SourceError(work.shape.declared_at, f"The key {key!r} is declared by a library, so it cannot be changed.")
+    return list(fields.values())
+
+
+def _uses(work: Workspace, key: str, fields: list[Field]) -> list[KeyUse]:
+    finder = KeyFinder(work.origins, key)
+    functions = (
+        each for builder in _sharing(work, work.shape, key) for each in functions_of(builder.shape, work.origins)
+    )
+    uses = [use for function in functions for use in finder.uses_in(function)]
+    for field in fields:
+        for each in ast.walk(field.code.names.document.parents[field.statement]):
+            match each:
+                case ast.Attribute(value=ast.Name(id="self"), attr=name) if name == key:
+                    uses.append(KeyUse(field.code.at(each), is_update=False))
+                case ast.Call(func=ast.Name(id="field_validator" | "field_serializer" | "validator"), args=names):
+                    uses += [
+                        KeyUse(field.code.at(n), is_update=False) for n in names if field.code.names.text(n) == key
+                    ]
+    return list({use.code.syntax: use for use in uses}.values())
+
+
+def _check_unshared(work: Workspace, key: str) -> None:
+    """Refuses where code that the edit does not follow relies on the key."""
+    builders = list(_sharing(work, work.shape, key))
+    for node in (node for builder in builders for node in builder.shape.nodes):
+        if key == "messages" and node.kind == "tools":
+            raise SourceError(node.declared_at, f"The tool node {node.id!r} reads 'messages', so that key has to stay.")
+    state = Schema(work.builder, work.origins).state
+    assert state.syntax
+    creations = {builder.creation for builder in builders}
+    for use in uses_of(work, state.code, state.syntax.name):
+        if (call := call_around(use, ("StateGraph",))) and call not in creations:
+            raise SourceError(
+                use.place, f"This other graph has the same state, and needs {key!r}. Change it in the code."
+            )
+
+
+def _check_new_name(work: Workspace, state: StateClass, name: str) -> None:
+    if not name.isidentifier() or keyword.iskeyword(name) or name != unicodedata.normalize("NFKC", name):
+        raise SourceError(work.shape.declared_at, f"{name!r} cannot be a key. Use a Python name, such as 'draft_text'.")
+    if name.startswith("_" if state.kind == "pydantic" else "__"):
+        raise SourceError(work.shape.declared_at, f"{name!r} would be private to the class. Drop the underscore.")
+    if name in state.fields:
+        raise SourceError(work.shape.declared_at, f"The state already has a key named {name!r}. Choose another name.")
+
+
+def _docstring_of(field: Field) -> list[ast.stmt]:
+    block = field.code.names.document.block(field.statement)
+    return [each for each in block[block.index(field.statement) + 1 :][:1] if is_docstring(each)]
+
+
+def _subclass(work: Workspace, schema: Schema, field: str) -> None:
+    """A library's class, such as `MessagesState`, gains a key through a subclass that takes its place."""
+    page, document = work.home, work.home.document
+    assert schema.written
+    name, base = page.style.claim("State"), document.code(schema.written)
+    parameters = (
+        state_parameter(each) for each in functions_of(work.shape, work.origins) if each.names.document is document
+    )
+    hints = [
+        each.annotation for each in parameters if each and each.annotation and document.code(each.annotation) == base
+    ]
+    for use in (schema.written, *hints):
+        page.draft.rewrite(use, name)
+    first = next(
+        each for each in document.tree.body if any(last_line(each) >= use.lineno for use in (schema.written, *hints))
+    )
+    line = document.line_above_comments(first)
+    gap = [""] * (2 if all(map(document.is_blank, (line - 1, line - 2))) else 1)
+    page.draft.insert_lines(
+        line, [*([] if document.is_blank(line - 1) else gap), f"class {name}({base}):", page.style.indent + field, *gap]
+    )
