@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from functools import lru_cache
-from operator import attrgetter
+from itertools import repeat
 from typing import Any
 from uuid import uuid4
 
@@ -18,18 +18,13 @@ from langchain_core.messages import (
 
 from ..graph.message import REMOVE_ALL_MESSAGES
 
-_id_of = attrgetter("id")
-
 
 def merge_messages(left: Any, right: Any, format: str | None) -> list[Any]:
-    (merged, old_ids), (new, new_ids) = _messages_and_ids(left), _messages_and_ids(right)
+    old, new = _whole_messages(left), _whole_messages(right)
+    new_ids = _give_ids(new)
     if REMOVE_ALL_MESSAGES in new_ids:
         return new[len(new_ids) - new_ids[::-1].index(REMOVE_ALL_MESSAGES) :]
-    distinct = set(new_ids)
-    if len(distinct) == len(new) and distinct.isdisjoint(old_ids) and RemoveMessage not in map(type, new):
-        merged += new
-    else:
-        merged = _merge_by_id(merged, old_ids, new)
+    merged = old + new if _only_appends(old, new, new_ids) else _merge_by_id(old, new)
     if format is None:
         return merged
     if format != "langchain-openai":
@@ -37,8 +32,17 @@ def merge_messages(left: Any, right: Any, format: str | None) -> list[Any]:
     return convert_to_messages(convert_to_openai_messages(merged, include_id=True))
 
 
-def _merge_by_id(merged: list[Any], old_ids: list[str], new: list[Any]) -> list[Any]:
-    places = {name: place for place, name in enumerate(old_ids)}
+def _only_appends(old: list[Any], new: list[Any], new_ids: list[str]) -> bool:
+    # With None among them, the same pass finds an old message that has no id yet.
+    distinct = {None, *new_ids}
+    if len(distinct) <= len(new) or any(isinstance(message, RemoveMessage) for message in new):
+        return False
+    return distinct.isdisjoint(map(getattr, old, repeat("id")))
+
+
+def _merge_by_id(old: list[Any], new: list[Any]) -> list[Any]:
+    merged = old.copy()
+    places = {name: place for place, name in enumerate(_give_ids(old))}
     for message in new:
         removes = isinstance(message, RemoveMessage)
         if message.id in places:
@@ -51,20 +55,21 @@ def _merge_by_id(merged: list[Any], old_ids: list[str], new: list[Any]) -> list[
     return [message for message in merged if message is not None]
 
 
-def _messages_and_ids(given: Any) -> tuple[list[Any], list[str]]:
-    """A new list of whole messages, and their ids. Those that had none are given one."""
-    messages = list(given) if isinstance(given, list) else [given]
-    if not all(map(_is_whole_message, set(map(type, messages)))):
-        messages = [message_chunk_to_message(message) for message in convert_to_messages(messages)]
-    ids = list(map(_id_of, messages))
-    if not all(ids):
-        for message in messages:
-            if message.id is None:
-                message.id = str(uuid4())
-        ids = list(map(_id_of, messages))
-    return messages, ids
+def _whole_messages(given: Any) -> list[Any]:
+    messages = given if isinstance(given, list) else [given]
+    if all(map(_is_whole_message, set(map(type, messages)))):
+        return messages
+    return [message_chunk_to_message(message) for message in convert_to_messages(messages)]
 
 
 @lru_cache
 def _is_whole_message(cls: type) -> bool:
     return issubclass(cls, BaseMessage) and not issubclass(cls, BaseMessageChunk)
+
+
+def _give_ids(messages: list[Any]) -> list[str]:
+    """The messages' ids, once those that had none have been given one."""
+    for message in messages:
+        if message.id is None:
+            message.id = str(uuid4())
+    return [message.id for message in messages]

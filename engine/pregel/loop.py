@@ -107,6 +107,7 @@ class Run:
                 if self.journal:
                     yield self.on_history(self._close)
         except BaseException as error:
+            self.abandon()
             if self.trace:
                 yield self.trace.fail_graph(error)
             if self.streams and isinstance(error, Exception):
@@ -174,7 +175,9 @@ class Run:
             yield self.on_history(self.save_unfinished, started)
         if raised := [task for task in started if task.raised]:
             # The cause, before the cancellations that it led to.
-            task = min(raised, key=lambda task: not isinstance(task.raised, (Exception, SystemExit, KeyboardInterrupt)))
+            task = min(
+                raised, key=lambda task: (not task.error, not isinstance(task.raised, (Exception, KeyboardInterrupt)))
+            )
             assert task.raised
             if task.error and hasattr(task.raised, "add_note") and task.node.action:
                 task.raised.add_note(f"In the node {task.node.name!r}, at step {self.checkpoint.step + 1}.")

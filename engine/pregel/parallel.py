@@ -5,6 +5,7 @@ from __future__ import annotations
 from functools import partial
 from typing import TYPE_CHECKING
 
+from ..errors import GraphDrained
 from .crews import AsyncCrew, ThreadCrew
 from .drivers import FLUSH, Procedure, in_either_form
 from .execute import execute
@@ -22,7 +23,8 @@ def run_side_by_side(run: Run, tasks: list[Task]) -> Procedure[None]:
         while running:
             ended: list[Task] = yield in_either_form(crew.collect)
             running -= len(ended)
-            failed = any(task.raised for task in ended)
+            # A subgraph that has drained is no reason to cut the others short: draining lets work under way finish.
+            failed = any(task.raised and not isinstance(task.raised, GraphDrained) for task in ended)
             # The last to end are saved by the commit, or with the rest if the step stays unfinished.
             if running and not failed and run.journal and run.settings.durability != "exit":
                 yield run.on_history(run.save_progress, [task for task in ended if task.finished])

@@ -97,7 +97,7 @@ class Snapshots:
     def _result_of(self, writes: list[Write]) -> Any:
         by_key = writes_by_key(writes)
         is_root = self._graph and self._graph.program.state.is_root
-        return by_key.get(ROOT) if is_root else by_key.get(END, by_key)
+        return by_key.get(END, by_key.get(ROOT) if is_root else by_key)
 
     def _committed_writes(self, row: Row, child: Row | None) -> list[list[Write]] | None:
         # With durability="exit" a child may lie several steps on, and then its results are not of this step.
