@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from copy import copy
 from typing import Any, Generic, TypeVar
 
@@ -23,6 +23,8 @@ class BaseChannel(ABC, Generic[Value, Update, Stored]):
     """Whether the value can change in a step that does not write to it."""
     stores_its_value = False
     """Whether `read` gives back what `fold` returned."""
+    prepare: Callable[[Any], Any] | None = None
+    """Settles a write before it is streamed or saved, where the reducer would make something new of it each time."""
 
     def __init__(self, typ: Any, key: str = "") -> None:
         self.typ, self.key = typ, key

@@ -22,7 +22,7 @@ class BinaryOperatorAggregate(FoldedChannel[Value]):
     """The channel of `Annotated[type, reducer]`. It starts from `type()`, where that can be called."""
 
     def __init__(self, typ: Any, operator: Callable[[Any, Any], Any]) -> None:
-        self.operator = operator
+        self.operator, self.prepare = operator, getattr(operator, "prepare", None)
         super().__init__(typ)
 
     def __eq__(self, other: object) -> bool:

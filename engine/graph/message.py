@@ -27,6 +27,15 @@ def add_messages(left: Any = None, right: Any = None, *, format: Literal["langch
     return merge_messages(left, right, format)
 
 
+def _give_ids(written: Any) -> Any:
+    from ..interop.conversation import with_ids
+
+    return with_ids(written)
+
+
+vars(add_messages)["prepare"] = _give_ids
+
+
 def push_message(message: Any, *, state_key: str | None = "messages") -> Any:
     """Streams a message now, and writes it to `state_key` when the node returns."""
     from ..interop.handlers import emit_pushed_message

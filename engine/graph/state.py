@@ -107,7 +107,7 @@ class StateGraph(Generic[StateT]):
         for mark in {"|", ":"}.intersection(name):
             raise ValueError(f"'{mark}' is a reserved character and is not allowed in the node names, as in {name!r}.")
         runs = Action(action, name)
-        wanted, returned = function_hints(action)
+        wanted, returned = function_hints(runs.target)
         ends = destinations if destinations is not None else goto_targets(returned)
         self.nodes[name] = NodeSpec(
             runs,

@@ -5,7 +5,12 @@ from __future__ import annotations
 from collections.abc import AsyncIterator, Iterator
 from typing import Any
 
-from langchain_core.runnables import Runnable
+from langchain_core.runnables import Runnable, RunnableLambda, RunnableParallel
+
+
+def coerced(target: Any) -> Runnable[Any, Any]:
+    """A dict of runnables, or a generator function, as LangChain runs it."""
+    return RunnableParallel(target) if isinstance(target, dict) else RunnableLambda(target)
 
 
 class GraphRunnable(Runnable[Any, Any]):

@@ -17,6 +17,7 @@ from langchain_core.messages import (
 )
 
 from ..graph.message import REMOVE_ALL_MESSAGES
+from ..types import Overwrite
 
 
 def merge_messages(left: Any, right: Any, format: str | None) -> list[Any]:
@@ -38,6 +39,20 @@ def _only_appends(old: list[Any], new: list[Any], new_ids: list[str]) -> bool:
     if len(distinct) <= len(new) or any(isinstance(message, RemoveMessage) for message in new):
         return False
     return distinct.isdisjoint(map(getattr, old, repeat("id")))
+
+
+def with_ids(written: Any) -> Any:
+    """A write whose messages have the ids that they will keep. Text and pairs are converted, to hold one."""
+    if type(written) is list:
+        return [each if isinstance(each, BaseMessage) and each.id else with_ids(each) for each in written]
+    if type(written) is Overwrite:
+        return Overwrite(with_ids(written.value))
+    if type(written) is dict and "content" in written:
+        return written if written.get("id") else {**written, "id": str(uuid4())}
+    message = convert_to_messages([written])[0] if isinstance(written, (str, tuple)) and written != () else written
+    if isinstance(message, BaseMessage) and message.id is None:
+        message.id = str(uuid4())
+    return message
 
 
 def _merge_by_id(old: list[Any], new: list[Any]) -> list[Any]:

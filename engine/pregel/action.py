@@ -24,6 +24,10 @@ _INJECTED: dict[str, tuple[str, Callable[[Frame], Any]]] = {
 
 class Action:
     def __init__(self, target: Any, name: str) -> None:
+        if isinstance(target, dict) or inspect.isgeneratorfunction(target) or inspect.isasyncgenfunction(target):
+            from ..interop.adapter import coerced
+
+            target = coerced(target)
         self.target, self.name = target, name
         self._function: Callable[..., Any] | None
         self._coroutine: Callable[..., Any] | None
@@ -125,6 +129,10 @@ def _injected_parameters(function: Any) -> list[tuple[str, Callable[[Frame], Any
             type_name, supply = _INJECTED[parameter.name]
             needed = parameter.default is parameter.empty
             untyped = parameter.annotation is parameter.empty
-            if needed or (parameter.default is None if untyped else type_name in str(parameter.annotation)):
+            if needed or (
+                parameter.default is None or parameter.name == "config"
+                if untyped
+                else type_name in str(parameter.annotation)
+            ):
                 injected.append((parameter.name, supply))
     return injected

@@ -178,7 +178,6 @@ def _plan_after_acting(run: Run, done: set[str | None], arrivals: list[Route]) -
     at, deferred = run.checkpoint, run.program.deferred
     pending = [route for route in at.routes if route.target not in done and not route.payload]
     waits_again = {route.target for route in arrivals if route.kind != "join" and not route.payload}
-    released = [route for route in pending if route.target in deferred and route.target not in waits_again]
-    joined = [route for route in pending if route.kind == "join" and route not in released]
-    routes, held = plan(run.program, [*at.held, *joined], arrivals)
-    return [*released, *routes], held
+    kept = [route for route in pending if route.kind == "join" or route.target in deferred - waits_again]
+    routes, held = plan(run.program, at.held, [route for route in arrivals if route not in kept])
+    return [*kept, *routes], held

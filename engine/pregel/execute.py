@@ -53,6 +53,8 @@ def run_with_policies(run: Run, task: Task) -> Procedure[None]:
         if node.handler is None:
             raise
         task.writes = task.values = None
+        if run.streams:
+            run.streams.report_result(task, error)
         yield from _retry(run, task, node.handler, NodeError(node.name, error))
         task.handled_by = node.handler.name
 

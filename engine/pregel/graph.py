@@ -14,7 +14,7 @@ from ..errors import did_you_mean
 from ..interop.runnable import RunnableLike
 from ..types import Durability, GraphOutput, StateSnapshot, StateUpdate
 from .drivers import Procedure, adrive, aiterate, drive, iterate
-from .frame import Frame
+from .frame import FRAME_KEY, Frame
 from .loop import Run
 from .program import Node, Program
 from .settings import inside, merge_configs, node_names_in, settle
@@ -129,7 +129,7 @@ class Pregel(Described, RunnableLike):
             self._check_options(options)
         settings = settle(self, config, **{name: options[name] for name in _RUN_OPTIONS if name in options})
         if modes is None:
-            modes = "values" if settings.parent else self.stream_mode
+            modes = "values" if FRAME_KEY in (config or {}).get(CONF, ()) else self.stream_mode
         printed = options.get("print_mode") or (("values", "updates") if options.get("debug", self.debug) else ())
         outlet = None
         if modes != () or printed or "version" in options:
@@ -217,7 +217,7 @@ class Pregel(Described, RunnableLike):
         return config_of(thread, ns, run.checkpoint.id, run.checkpoint.parents)
 
     def _saver(self, config: Config) -> Any:
-        frame: Frame | None = config.get(CONF, {}).get("__pregel_frame")
+        frame: Frame | None = config.get(CONF, {}).get(FRAME_KEY)
         saver = (frame and frame.run.settings.saver) or self.checkpointer
         if saver is None or isinstance(saver, bool):
             raise ValueError("No checkpointer set. Compile the graph with one to keep threads.")

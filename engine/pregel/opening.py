@@ -178,7 +178,7 @@ def _continue(run: Run, row: Row, command: Command[Any] | None) -> None:
         from .rewinding import rewind
 
         leading = rewind(run, scope, row)
-    if run.tasks and (leading or not is_latest):
+    if (run.tasks or not parent) and (leading or not is_latest):
         at = run.checkpoint
         run.advance("fork", run.values, at.routes, at.held, at.results, carried=() if is_replay else run.tasks)
     if command and (command.update or command.goto):

@@ -128,14 +128,15 @@ def settle(graph: Pregel, given: Mapping[str, Any] | None, **options: Any) -> Se
 def inside(graph: Pregel, parent: Frame, config: dict[str, Any]) -> Settings:
     outer = parent.run.settings
     number, parent.graphs_called = parent.graphs_called, parent.graphs_called + 1
-    caller = f"{parent.task.ns}{_path_as_number(parent.path)}{f'|{number}' if number else ''}"
+    later_call = f"|{number}" if number else ""
+    caller = f"{parent.task.ns}{_path_as_number(parent.path)}{later_call}"
     saver = outer.saver or (graph.checkpointer if _is_saver(graph.checkpointer) and outer.thread else None)
     return Settings(
         config,
         parent,
         saver=None if graph.checkpointer is False else saver,
         thread=outer.thread,
-        ns="|".join(node_names_in(caller)) if graph.checkpointer is True else caller,
+        ns="|".join(node_names_in(caller)) + later_call if graph.checkpointer is True else caller,
         caller=caller,
         context=outer.context,
         store=graph.store if outer.store is None else outer.store,

@@ -12,6 +12,7 @@ from ..checkpoint.records import Write
 from ..constants import MISSING, ROOT
 from ..errors import InvalidUpdateError, blame_key
 from ..managed.base import ManagedValueSpec, Steps
+from .action import is_runnable
 
 Values = dict[str, Any]
 
@@ -36,6 +37,7 @@ class State:
         self.is_root = self.keys == (ROOT,)
         self.untracked = frozenset(key for key, each in channels.items() if isinstance(each, UntrackedValue))
         self._ticking = [key for key, each in channels.items() if each.ticks]
+        self._preparers = {key: each.prepare for key, each in channels.items() if each.prepare}
         self._translated = [key for key, each in channels.items() if not each.stores_its_value]
 
     def initial(self) -> Values:
@@ -87,16 +89,20 @@ class State:
         if update is None:
             return []
         if ROOT in keys:
-            return [(ROOT, update)]
-        if isinstance(update, dict):
-            return [(key, value) for key, value in update.items() if key in keys]
-        if (fields := _fields_of(update)) is not None:
-            return [(key, value) for key, value in fields if key in keys]
-        raise InvalidUpdateError(f"Expected dict, got {update!r:.200} from {writer!r}. Give a dict of state keys.")
+            writes = [(ROOT, update)]
+        elif (fields := update.items() if isinstance(update, dict) else _fields_of(update)) is not None:
+            writes = [(key, value) for key, value in fields if key in keys]
+        else:
+            raise InvalidUpdateError(f"Expected dict, got {update!r:.200} from {writer!r}. Give a dict of state keys.")
+        if prepare := self._preparers:
+            return [(key, prepare[key](value) if key in prepare else value) for key, value in writes]
+        return writes
 
 
 def _fields_of(update: Any) -> Iterable[Write] | None:
     cls: Any = type(update)
+    if is_runnable(update):
+        return None
     if hasattr(cls, "__pydantic_root_model__"):
         # A None that was never set, and is only the default, would erase what another node wrote.
         return [

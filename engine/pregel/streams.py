@@ -141,11 +141,15 @@ class Streams:
             self._emit_updates(task, cached=task.cached)
         elif task.questions and task.halted:
             self._emit_questions(task)
-        if ("tasks" in self._modes or "debug" in self._modes) and not task.cached:
+        if not task.cached:
+            self.report_result(task, task.raised)
+
+    def report_result(self, task: Task, error: BaseException | None) -> None:
+        if "tasks" in self._modes or "debug" in self._modes:
             payload = {
                 "id": task.id,
-                "name": task.node.name,
-                "error": task.raised,
+                "name": task.handled_by or task.node.name,
+                "error": error,
                 "result": writes_by_key(task.writes or ()),
                 "interrupts": [dict(vars(each)) for each in task.interrupts] if task.halted else [],
             }

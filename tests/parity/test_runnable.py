@@ -185,3 +185,12 @@ def test_log(lg):
 def test_log_paths(lg):
     patches = lg.each(talking(lg), "stream_log", {"messages": ["hi"]})
     return sorted({operation["path"] for patch in patches for operation in patch.ops})
+
+
+@parity
+def test_generators_and_dicts_as_nodes(lg):
+    def pieces(state):
+        yield {"log": [1]}
+        yield {"log": [2]}
+
+    return [lg.invoke(lg.chain(a=node).compile(), {}) for node in (pieces, {"value": lambda state: 1})]

@@ -148,7 +148,7 @@ def test_error_handler(lg):
         return lg.Command(update={"log": [error.node, str(error.error)]}, goto="c")
 
     return [
-        lg.stream(graph.compile(), {}, stream_mode=["updates", "values"])
+        lg.stream(graph.compile(), {}, stream_mode=["updates", "values"] + ["tasks"] * (each is not broken))
         for each in (handler, logs("handled"), broken)
         if (graph := alone(lg, broken, error_handler=each).add_node("b", logs("b")).add_node("c", logs("c")))
         and graph.add_edge("a", "b")

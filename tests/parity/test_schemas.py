@@ -319,3 +319,24 @@ def test_runtime_objects(lg):
     merged = lg.Runtime(context=1, previous=2).merge(lg.Runtime(context=3)).override(store=4)
     info = lg.Runtime(execution_info=lg.ExecutionInfo("c", "n", "t")).patch_execution_info(node_attempt=2)
     return merged.context, merged.previous, merged.store, info.execution_info.patch(run_id="r")
+
+
+@parity
+def test_messages_have_ids_as_soon_as_they_are_written(lg):
+    writes = ["text", ("ai", "pair"), [{"role": "ai", "content": "dict"}], lg.Overwrite([("ai", "all new")])]
+    return [
+        lg.everything(
+            lg.chain(lg.MessagesState, a=lambda state, write=write: {"messages": write}), {"messages": ["hi"]}
+        )
+        for write in writes
+    ]
+
+
+@parity
+def test_which_parameters_are_supplied(lg):
+    nodes = [
+        lambda state, config="mine": {"value": config == "mine"},
+        lambda state, store=None, writer=None, runtime=None: {"value": [store, writer is None, runtime is None]},
+        lambda state, **others: {"value": list(others)},
+    ]
+    return [lg.invoke(lg.chain(a=node).compile(), {}) for node in nodes]

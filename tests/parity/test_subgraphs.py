@@ -164,3 +164,24 @@ def test_subgraph_inherits_context_and_config(lg):
     return lg.invoke(graph, {}, config, context={"user": "ann"}), [
         name for name, _ in graph.get_subgraphs(recurse=True)
     ]
+
+
+@parity
+def test_each_call_in_a_node_has_a_memory_of_its_own(lg):
+    inner = lg.chain(a=logs("a")).compile(checkpointer=True)
+    graph = lg.saved(lg.chain(outer=lambda state: {"value": [inner.invoke({"log": [call]}) for call in "12"]}))
+    return [lg.invoke(graph, {}) for _ in range(2)]
+
+
+@parity
+def test_own_memory_of_a_call_that_a_new_input_cut_short(lg):
+    inner = lg.chain(a=logs("a"), ask=lg.asks("why")).compile(checkpointer=True)
+    graph = lg.saved(lg.chain(inner=inner))
+    return [lg.invoke(graph, input) for input in ({}, {}, lg.Command(resume=1))]
+
+
+@parity
+def test_subgraph_streamed_inside_a_node(lg):
+    inner = lg.chain(a=logs("a")).compile()
+    graph = lg.chain(outer=lambda state, config: {"value": [list(inner.stream({}, each)) for each in (None, config)]})
+    return lg.stream(graph.compile(), {}, subgraphs=True)

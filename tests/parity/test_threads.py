@@ -202,3 +202,18 @@ def test_history_options(lg):
     middle = before(graph, "b")
     options = [{"limit": 2}, {"before": middle}, {"filter": {"source": "input"}}, {"filter": {"turn": 1}, "limit": 1}]
     return [lg.history(graph, **each) for each in options], lg.history(graph, middle), lg.state(graph, middle)
+
+
+@parity
+def test_going_back_to_an_earlier_end(lg):
+    graph = lg.saved(three(lg))
+    lg.invoke(graph, {})
+    end = graph.get_state(THREAD).config
+    lg.invoke(graph, {})
+    return lg.invoke(graph, None, end), outline(lg, graph)
+
+
+@parity
+def test_new_input_drops_a_finished_sibling(lg):
+    graph = lg.saved(lg.fan(a=lg.asks("a"), b=logs("b")))
+    return [lg.invoke(graph, input) for input in ({}, {"value": 1})], outline(lg, graph)
