@@ -4,7 +4,7 @@ Each node returns only the keys that it changes, so `j` passes through untouched
 what a node returns replaces the whole state instead.
 """
 
-from typing import TypedDict
+from typing import Any, TypedDict
 
 from langgraph.graph import END, START, StateGraph
 
@@ -14,17 +14,17 @@ class State(TypedDict, total=False):
     j: int
 
 
-def n1(state: dict[str, int]) -> dict[str, int]:
+def n1(state: Any) -> State:
     """Set i to 1."""
     return {"i": 1}
 
 
-def n2(state: dict[str, int]) -> dict[str, int]:
+def n2(state: Any) -> State:
     """Add 1 to i."""
     return {"i": state["i"] + 1}
 
 
-def keep_counting(state: dict[str, int]) -> str:
+def keep_counting(state: Any) -> str:
     return "i > 10" if state["i"] > 10 else "again"
 
 

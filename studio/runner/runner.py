@@ -92,6 +92,7 @@ class Runner:
         self.is_loading, self._reload_wanted = True, False
         project = self.project
         try:
+            self.graph = self.graph or next(iter(project.graph_names()), None)
             entry, paths = project.entry(self.graph), [str(path) for path in project.import_paths()]
             self._worker = Worker(project.python(), project.variables(), self._receive)
         except StepgraphError as error:

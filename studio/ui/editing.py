@@ -36,7 +36,7 @@ class Editing(QObject):
     _computed = Signal(object, object)
 
     def __init__(self, session: Session) -> None:
-        super().__init__()
+        super().__init__(session)
         self._session = session
         self.locks = Locks({}, {}, {})
         self.done: list[SourceChange] = []

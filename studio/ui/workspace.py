@@ -37,6 +37,8 @@ class Workspace(QWidget):
 
     def __init__(self, session: Session, actions: Actions, sizes: dict[str, list[int]]) -> None:
         super().__init__()
+        # With no parent it would be left to Python's collector, which may run on any thread and take its timers along.
+        session.setParent(self)
         self.session, self._actions = session, actions
         self.editing, self.input = Editing(session), InputPanel(session)
         self.stepping = Stepping(session, self.input.take_input, self.input.take_context)

@@ -92,6 +92,10 @@ class Canvas(BoardView):
         self._closed ^= {path}
         self._redraw({} if self._board.positions == self._as_arranged else self._board.positions)
 
+    @property
+    def is_arranging(self) -> bool:
+        return self._awaited is not None
+
     def positions(self) -> dict[NodePath, Point]:
         # The board also remembers deleted nodes, so that undoing puts them back where they were.
         present = node_paths(self._shape)

@@ -6,7 +6,7 @@ from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen
 from studio.ui.theme import colours, text_font
 from studio.ui.widgets.lanes import Lanes, Place, TimelineStep
 
-COLUMN_WIDTH = 110
+COLUMN_WIDTH = 90
 LANE_HEIGHT = 64
 NAMES_WIDTH = 68
 RULER_HEIGHT = 26

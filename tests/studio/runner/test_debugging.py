@@ -1,0 +1,115 @@
+import os
+import select
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from engine.worker.protocol import Printed, RunEnded, RunPaused, StartRun
+from studio.runner.tasks import pending_at_any_depth, printed_on_branch
+from studio.runner.trail import Trails
+from tests.projects import write_graph
+
+posix_only = pytest.mark.skipif(sys.platform == "win32", reason="watches processes through a named pipe")
+
+NESTED = """
+    calls = []
+
+    def counts(name):
+        {kind} node(state):
+            calls.append(name)
+            print(name)
+            return {{"value": list(calls)}}
+        return node
+
+    inner = chain(x=counts("x"), y=counts("y")).compile()
+    graph = chain(a=counts("a"), sub=inner, z=counts("z")).compile()
+    """
+
+
+def next_nodes(runner, paused):
+    step = runner.thread.steps[paused.checkpoint]
+    return "/".join((*step.path, *(route.target for route in step.next)))
+
+
+@pytest.mark.parametrize("kind", ["def", "async def"])
+@pytest.mark.parametrize(
+    ("pace", "stops"), [("step", ["a", "sub", "z"]), ("into", ["a", "sub", "sub/x", "sub/y", "z"])]
+)
+def test_pausing_runs_nothing_twice(load, tmp_path, kind, pace, stops):
+    runner = load(write_graph(tmp_path, NESTED.format(kind=kind)))
+    event, seen = runner.start({}, pace=pace), []
+    while isinstance(event, RunPaused):
+        seen.append(next_nodes(runner, event))
+        event = runner.go(pace)
+    assert (seen, event.status, runner.values["value"]) == (stops, "done", ["a", "x", "y", "z"])
+
+
+def test_a_run_stopped_inside_a_subgraph_goes_on_from_there(load, tmp_path):
+    runner = load(write_graph(tmp_path, NESTED.format(kind="def")))
+    runner.set_breakpoints([("sub", "y")])
+    assert runner.start({}).at_breakpoint
+    runner.stop()
+    assert runner.until(RunEnded).status == "stopped"
+    thread = runner.thread
+    assert [task.path for task in pending_at_any_depth(thread, thread.latest)] == [("sub",), ("sub", "y")]
+    assert (runner.start().status, runner.values["value"]) == ("done", ["a", "x", "y", "z"])
+
+    thread = runner.thread
+    assert [text for _, text in printed_on_branch(thread, thread.latest, 100)] == ["a\n", "x\n", "y\n", "z\n"]
+    assert Trails(thread).at(thread.latest).visits[("sub", "x")] == 1
+
+
+def test_each_list_item_knows_the_task_that_wrote_it(load, tmp_path):
+    runner = load(
+        write_graph(tmp_path, 'graph = chain(a=None, c=None).add_node("b", logs("b")).add_edge(START, "b").compile()')
+    )
+    runner.start({"log": ["given"]})
+    thread = runner.thread
+    assert [Trails(thread).item_writer(thread.latest, "log", index) for index in range(4)] == ["input", "a", "b", "c"]
+
+
+def test_a_value_that_cannot_be_stored_is_described_and_the_run_goes_on(load, tmp_path):
+    runner = load(write_graph(tmp_path, 'graph = chain(a=lambda state: {"value": threading.Lock()}, b=None).compile()'))
+    assert runner.start({}).status == "done"
+    assert runner.values["value"] == {"$": "opaque", "v": "a _thread.lock"}
+
+
+def test_two_writers_of_one_key_fail_at_a_node(load, tmp_path):
+    code = """
+        writes = lambda state: {"value": 1}
+        graph = chain(a=writes).add_node("b", writes).add_edge(START, "b").compile()
+        """
+    failure = load(write_graph(tmp_path, code)).start({}).failure
+    assert failure.node == ("a",) and "At key 'value'" in failure.message
+
+
+@pytest.mark.parametrize("stuck", ["threading.Event().wait()", "__import__('re').match('(a+)+b', 'a' * 99)"])
+def test_stop_works_on_a_node_that_never_returns(load, tmp_path, stuck):
+    runner = load(write_graph(tmp_path, f"graph = chain(a=None, b=lambda state: print('in') or {stuck}).compile()"))
+    runner.submit(StartRun("t", [{}]))
+    runner.until(Printed)
+    runner.stop()
+    assert runner.until(RunEnded).status == "stopped"
+    assert runner.values == {"log": ["a"]}
+
+
+@posix_only
+def test_neither_the_worker_nor_its_children_outlive_a_killed_app(tmp_path):
+    os.mkfifo(tmp_path / "alive")
+    code = """
+        def stay(state):
+            pipe = open("alive", "w")
+            subprocess.Popen([sys.executable, "-c", "import signal; print(flush=True); signal.pause()"], stdout=pipe)
+            threading.Event().wait()
+
+        graph = chain(stay=stay).compile()
+        """
+    app = subprocess.Popen([sys.executable, "-m", "studio", "run", write_graph(tmp_path, code)])
+    with open(tmp_path / "alive", "rb", buffering=0) as alive:
+        alive.readline()
+        app.send_signal(signal.SIGKILL)
+        app.wait()
+        # The pipe ends only when every process that holds it has.
+        assert select.select([alive], [], [], 30)[0] and alive.read() == b""
