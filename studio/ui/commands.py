@@ -89,6 +89,10 @@ WORKSPACE_COMMANDS = (
           lambda w: w.stage.is_editable and len(w.stage.canvas.selected_nodes()) == 1),
     _Work("show_code", "Graph/node", "Show the node's code", lambda w: w.stage.show_code(w.stage.selected_nodes()[0]),
           "F12", _has_one_node),
+    _Work("next_problem", "Graph/problems", "Go to the next problem", lambda w: w.show_next_problem(), "F8",
+          lambda w: w.problems.findings),
+    _Work("fix_problem", "Graph/problems", "Fix the node's problem",
+          lambda w: w.problems_panel.fix(w.problems_panel.fixable()), "Ctrl+.", lambda w: w.problems_panel.fixable()),
     _Work("arrange", "Graph/all", "Arrange", lambda w: w.stage.canvas.arrange(), "", lambda w: w.stage.shape.nodes),
 
     _Work("run", "Run/go", "Run or continue", lambda w: w.stepping.run(), "F5", lambda w: w.stepping.can_run),

@@ -2,9 +2,14 @@
 
 import time
 
+from engine.worker.shape import END, START, NodePath
 from studio.runner.moment import Moment
 from studio.runner.tasks import names_of
 from studio.ui.session import Session
+
+
+def node_title(path: NodePath) -> str:
+    return " › ".join({START: "START", END: "END"}.get(name, name) for name in path)
 
 
 def duration(seconds: float) -> str:

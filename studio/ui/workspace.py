@@ -16,12 +16,15 @@ from studio.ui.panels.chat import ChatPanel
 from studio.ui.panels.input import InputPanel
 from studio.ui.panels.node import NodePanel
 from studio.ui.panels.output import OutputPanel
+from studio.ui.panels.problems import ProblemsPanel
 from studio.ui.panels.sidebar import Sidebar
 from studio.ui.panels.state import StatePanel
 from studio.ui.panels.tasks import TasksPanel
 from studio.ui.panels.timeline import TimelinePanel
 from studio.ui.parts import STRETCH, column, holder, row
 from studio.ui.picker import Choice, Picker
+from studio.ui.problems import Problems
+from studio.ui.reading import Reader
 from studio.ui.session import Session
 from studio.ui.stage import Stage
 from studio.ui.stepping import Stepping
@@ -41,6 +44,8 @@ class Workspace(QWidget):
         session.setParent(self)
         self.session, self._actions = session, actions
         self.editing, self.input = Editing(session), InputPanel(session)
+        self.reader = Reader(self)
+        self.problems = Problems(self.reader)
         self.stepping = Stepping(session, self.input.take_input, self.input.take_context)
         self.stage = stage = Stage(session, self.editing)
         self.toolbar, self.sidebar = (
@@ -60,6 +65,7 @@ class Workspace(QWidget):
             TasksPanel(session),
             OutputPanel(session),
         )
+        self.problems_panel = ProblemsPanel(session, self.problems, self.editing, stage)
         self._lay_out({**_DEFAULT_SIZES, **sizes})
 
         for signal in (session.moment_changed, session.graph_changed, session.step_chosen, self.editing.changed):
@@ -67,6 +73,9 @@ class Workspace(QWidget):
         for signal in (stage.canvas.selection_changed, stage.canvas.arranged, stage.tabs.currentChanged):
             signal.connect(self._refresh)
         stage.canvas.selection_changed.connect(self.node.redraw_if_visible)
+        for signal in (session.graph_changed, stage.canvas.arranged):
+            signal.connect(self._read_source)
+        self.problems.changed.connect(self._count_problems)
         stage.canvas.menu_requested.connect(self._show_canvas_menu)
         self.timeline.timeline.menu_requested.connect(self._show_step_menu)
         self.input.run_requested.connect(self.stepping.run_input)
@@ -86,6 +95,7 @@ class Workspace(QWidget):
         self.side_tabs.currentChanged.connect(self._side_pages.setCurrentIndex)
         for title, panel in {"Timeline": self.timeline, "Tasks": self.tasks, "Output": self.output}.items():
             self.bottom_tabs.addTab(panel, title)
+        self.bottom_tabs.addTab(self.problems_panel, self.problems_panel.title)
         side = column(row(self.side_tabs, STRETCH), self.attention, self._side_pages, spacing=0)
         side.setStretch(2, 1)
         down = _splitter(Qt.Orientation.Vertical, self.stage, self.bottom_tabs)
@@ -101,6 +111,7 @@ class Workspace(QWidget):
         return {name: splitter.sizes() for name, splitter in self._splitters.items()}
 
     def shut_down(self) -> None:
+        self.reader.close()
         self.editing.close()
         self.session.close()
 
@@ -114,6 +125,10 @@ class Workspace(QWidget):
     def edit_state(self) -> None:
         self.show_panel(self.state)
         self.state.edit()
+
+    def show_next_problem(self) -> None:
+        self.bottom_tabs.setCurrentWidget(self.problems_panel)
+        self.problems_panel.go_to_next()
 
     def toggle_breakpoints(self) -> None:
         for path in self.stage.selected_nodes():
@@ -147,6 +162,15 @@ class Workspace(QWidget):
     def _refresh(self) -> None:
         self.toolbar.redraw()
         self.input.run_button.setEnabled(self.stepping.can_run)
+        self.changed.emit()
+
+    def _read_source(self) -> None:
+        # While the graph loads, the lines that its shape names may already have moved.
+        if not self.session.runner.is_loading:
+            self.problems.check(self.stage.shape)
+
+    def _count_problems(self) -> None:
+        self.bottom_tabs.setTabText(self.bottom_tabs.indexOf(self.problems_panel), self.problems_panel.title)
         self.changed.emit()
 
     def _bring_forward_what_matters(self) -> None:

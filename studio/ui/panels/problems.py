@@ -1,0 +1,89 @@
+"""The Problems tab: each finding with its node, its line and its fix."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QWidget
+
+from engine.worker.shape import Place
+from studio.ui.editing import Editing
+from studio.ui.panels.cards import place_link
+from studio.ui.parts import STRETCH, Part, button, column, holder, label, paragraph, replace_contents, row, scrolled
+from studio.ui.problems import Problems
+from studio.ui.session import Session
+from studio.ui.stage import Stage
+from studio.ui.wording import node_title
+from studio.values.preview import counted
+
+if TYPE_CHECKING:
+    from studio.analysis import Finding
+
+_MOST_ROWS = 100
+
+
+class ProblemsPanel(QWidget):
+    def __init__(self, session: Session, problems: Problems, editing: Editing, stage: Stage) -> None:
+        super().__init__()
+        self._project, self._problems, self._editing, self._stage = session.project, problems, editing, stage
+        self._rows = column(spacing=12)
+        self.setAccessibleName("Problems")
+        self.setLayout(column(scrolled(holder(column(self._rows, STRETCH, margins=(16, 12, 16, 12))))))
+        problems.changed.connect(self._redraw)
+        self._redraw()
+
+    @property
+    def title(self) -> str:
+        return f"Problems {len(self._problems.findings) or ''}".strip()
+
+    def go_to_next(self) -> None:
+        """Selects the node of the finding after that of the selected node, and starts again at the end."""
+        nodes = list(dict.fromkeys(finding.node for finding in self._problems.findings))
+        selected = self._stage.canvas.selected_nodes()
+        at = next((index for index, node in enumerate(nodes) if node in selected), -1)
+        self._stage.canvas.select_node(nodes[(at + 1) % len(nodes)])
+
+    def fixable(self) -> "Finding | None":
+        """The selected node's first finding that has a fix."""
+        selected = self._stage.canvas.selected_nodes() if self._stage.is_editable else []
+        return next((each for each in self._problems.findings if each.fix and each.node in selected), None)
+
+    def fix(self, finding: "Finding | None") -> None:
+        # A second click, before the graph is checked again, would make the same edit twice.
+        if finding and finding.fix and self._stage.is_editable and self._editing.is_settled:
+            self._editing.request(finding.node[:-1], finding.fix.edits)
+
+    def _redraw(self) -> None:
+        shape, findings = self._problems.shape, self._problems.findings
+        rows = [self._finding_row(finding) for finding in findings[:_MOST_ROWS]]
+        if len(findings) > _MOST_ROWS:
+            rows.append(paragraph(f"and {counted(len(findings) - _MOST_ROWS, 'more problem')}", "quiet"))
+        rows += [self._row("", f"Not checked: {gap.reason}", gap.place, self._stage.show_place) for gap in shape.gaps]
+        verdict = "The graph is sound: the checks found nothing." if shape.nodes else "There is no graph to check yet."
+        replace_contents(self._rows, *rows or [paragraph(verdict, "quiet")])
+
+    def _finding_row(self, finding: "Finding") -> QWidget:
+        select = partial(self._stage.canvas.select_node, finding.node)
+
+        def show(place: Place) -> None:
+            select()
+            self._stage.show_place(place)
+
+        name = node_title(finding.node)
+        node = button(name if len(name) < 30 else f"…{name[-28:]}", select, "link")
+        node.setAccessibleName(f"Select {name}")
+        made = self._row("amber", finding.message, finding.place, show, node)
+        if finding.fix and (layout := made.layout()):
+            fix = button(finding.fix.title, partial(self.fix, finding))
+            layout.addWidget(fix)
+            layout.setAlignment(fix, Qt.AlignmentFlag.AlignTop)
+        return made
+
+    def _row(self, tone: str, text: str, place: Place | None, show: Callable[[Place], None], *links: Part) -> QWidget:
+        dot = label("●", "quiet", tone=tone)
+        dot.setAlignment(Qt.AlignmentFlag.AlignTop)
+        line = [place_link(place, self._project, show)] if place else []
+        layout = row(dot, column(paragraph(text), row(*links, *line, STRETCH, spacing=14), spacing=3), spacing=10)
+        layout.setStretch(1, 1)
+        return holder(layout)

@@ -1,0 +1,39 @@
+"""What the checks find in the graph on the stage."""
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject, Signal
+
+from engine.worker.shape import GraphShape
+from studio.ui.reading import Reader
+
+if TYPE_CHECKING:
+    from studio.analysis import Finding
+
+
+class Problems(QObject):
+    changed = Signal()
+
+    def __init__(self, reader: Reader) -> None:
+        super().__init__(reader)
+        self._reader = reader
+        self.shape = GraphShape()
+        """The graph that the findings are about."""
+        self.findings: list[Finding] = []
+
+    def check(self, shape: GraphShape) -> None:
+        """The same shape is checked again too: a function's body may have changed."""
+        self._reader.read(partial(_check, shape), self._take)
+
+    def _take(self, checked: "tuple[GraphShape, list[Finding]]") -> None:
+        if checked != (self.shape, self.findings):
+            self.shape, self.findings = checked
+            self.changed.emit()
+
+
+def _check(shape: GraphShape) -> "tuple[GraphShape, list[Finding]]":
+    # networkx takes a noticeable time to import, so that happens here, off the window's thread.
+    from studio.analysis import check_graph
+
+    return shape, check_graph(shape) if shape.nodes or shape.declared_at else []
