@@ -100,8 +100,11 @@ def _list_difference(old: list[Tree], new: list[Tree], depth: int) -> Patch:
             patch = _rearrangement(old, new, old_prints, new_prints, depth)
             is_wasteful = len(patch) > _MOST_PIECES_UNWEIGHED and weight(patch) > weight(new)
             return ["=", new] if is_wasteful else patch
-    if len(new) == len(old):
-        return None
+    return None if len(new) == len(old) else extension(old, new)
+
+
+def extension(old: list[Tree], new: list[Tree]) -> list[Any]:
+    """The patch to a list that is known to be the old one and more."""
     added = ["a", *new[len(old) :]]
     return ["[", ["k", 0, len(old)], added] if old else ["[", added]
 

@@ -189,19 +189,19 @@ class Encoder:
         if stock_classes().get(fields["type"]) is not cls:
             return self._model(value, depth)
         stored: dict[str, Tree] = {"type": fields["type"]}
-        only_text = True
+        empties, only_text = [] if extra else [extra], True
         for name, item in fields.items():
             if type(item) is str or item is None:
                 if item != defaults.get(name, MISSING):
                     stored[name] = item
             elif type(item) is type(defaults.get(name)) and not item:
-                self.watch.empties.append(fields[name])
+                empties.append(item)
             else:
                 stored[name] = self._encode(item, depth)
                 only_text = False
-        self.watch.add_message(fields, only_text=only_text)
-        self.watch.add_dict(extra)
+        self.watch.add_message(fields, empties, only_text=only_text)
         if extra:
+            self.watch.add_dict(extra)
             stored.update(self._fields(extra, depth))
         return {"$": "message", "v": stored}
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from ..errors import UnknownCheckpointError, UnstorableValueError, blame_key
 from .decoder import decode
-from .differences import Patch, difference
+from .differences import Patch, difference, extension
 from .encoder import Encoder, encode, is_plain
 from .history import Halt, History, Statement
 from .progress import converted, live_routes
@@ -109,7 +109,13 @@ class Journal:
         return tree
 
     def _change_to(self, checkpoint: Checkpoint, tree: dict[str, Tree]) -> Patch:
-        change = difference(self._tip.tree, tree)
+        old = self._tip.tree
+        # These need not be compared: their shadows saw that they were only added to.
+        grown = [key for key, each in self._shadows.items() if each.has_only_grown_from(old.get(key))]
+        change = difference(old | {key: tree[key] for key in grown} if grown else old, tree)
+        for key in grown:
+            change = change or ["{", {}]
+            change[1][key] = extension(old[key], tree[key])
         # A subgraph's first values are its input, which is mostly the state of the graph around it.
         if change and checkpoint.step == 0 and (enclosing := self._enclosing_state(checkpoint)):
             for key in change[1].keys() & enclosing.keys():

@@ -58,6 +58,9 @@ class Shadow:
         self.value, self.tree, self.parts, self.items, self._watch = value, tree, parts, items, watch
         return tree
 
+    def has_only_grown_from(self, tree: Tree) -> bool:
+        return self.items is not None and tree is self.items.shorter and type(self.tree) is list
+
     def _dict_of(self, keys: list[str], trees: list[Tree]) -> Tree:
         old = self.tree
         if type(old) is not dict or list(old) != keys[: len(old)] or not all(map(is_, old.values(), trees)):
@@ -74,6 +77,8 @@ class ListShadow:
     def _start_again(self) -> None:
         self.items: list[Any] = []
         self._trees: list[Tree] = []
+        self.shorter: list[Tree] = []
+        """The trees as they were before the last items were added."""
         self._watches: list[Watch | None] = []
         self._watch = Watch()
         self._places: dict[int, int] = {}
@@ -112,7 +117,7 @@ class ListShadow:
             self._watch.include(watch)
         self.items += items
         self._watches += watches
-        self._trees = self._trees + trees
+        self.shorter, self._trees = self._trees, self._trees + trees
 
     def holds(self, item: Any) -> bool:
         return id(item) in self._find_places()

@@ -62,10 +62,12 @@ class Watch:
     def add_slots(self, holder: Any, held: dict[str, Any]) -> None:
         self.probes.append(lambda: all(getattr(holder, name, MISSING) is item for name, item in held.items()))
 
-    def add_message(self, fields: dict[str, Any], *, only_text: bool) -> None:
+    def add_message(self, fields: dict[str, Any], empties: list[Any], *, only_text: bool) -> None:
         """For the `__dict__` of a stock message, whose keys are fixed. Most hold only text, `None` and empties."""
         live, seen = (self.texts, self.text_fields) if only_text else (self.messages, self.fields)
         live.append(fields)
+        # They add no values, until something is put in them.
+        self.texts += empties
         # This lists the values of any number of dicts in one call, three times as fast as a loop over them.
         seen += get_referents(fields)
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import operator
+from dataclasses import replace
 from typing import Annotated, TypedDict
 
 from .records import TUNED, Benchmark, Line
@@ -13,6 +14,10 @@ _WARM_UP = 20
 class Count(TypedDict):
     count: int
     goal: int
+
+
+class Records(Count):
+    records: Annotated[dict, operator.or_]
 
 
 class Squares(TypedDict):
@@ -57,6 +62,21 @@ def step(trial):
 
 def saved_step(trial):
     return time_a_step(trial, loop_of(add_one).compile(sqlite_saver(trial)).invoke, 2000)
+
+
+def large_state_step(trial):
+    from langgraph.graph import START, StateGraph
+
+    def work(state):
+        record = {"title": f"Record {state['count']}", "score": state["count"] / 7, "tags": ["new"]}
+        return {**add_one(state), "records": {f"new {state['count']}": record}}
+
+    builder = StateGraph(Records).add_node("work", work).add_edge(START, "work")
+    graph = builder.add_conditional_edges("work", until_goal).compile(sqlite_saver(trial))
+    records = {f"old {n}": {"title": f"Record {n}", "score": n / 7, "tags": ["old"]} for n in range(trial.size(2000))}
+    return time_a_step(
+        replace(trial, scale=1), lambda given, config: graph.invoke(given | {"records": records}, config), 200
+    )
 
 
 def async_step(trial):
@@ -109,6 +129,7 @@ BENCHMARKS = [
     ),
     Benchmark("fan-out", fan_out, [Line("Fan-out of 1,000 `Send`s, a task", ratio=5)]),
     Benchmark("subgraphs", subgraphs, [Line("Subgraphs three deep, saved, a step", unit="ms", ratio=8)]),
+    Benchmark("large-state", large_state_step, [Line("One saved step, adding to a dict of 2,000 records")]),
     Benchmark("async-step", async_step, [Line("One async step, no saver")]),
     Benchmark("async-saved-step", async_saved_step, [Line("One async step, committed to SQLite")]),
 ]

@@ -1,8 +1,8 @@
 """Long conversations, saved to SQLite. The messages are made before the clock starts."""
 
-import os
 from functools import partial
 from typing import Annotated, TypedDict
+from uuid import uuid4
 
 from . import conversations
 from .records import LANGGRAPH, TUNED, Benchmark, Line, peak_memory
@@ -37,7 +37,7 @@ def _tuned_state(in_one_run):
 
 
 def _warm_up(trial, make_script):
-    graph = chat_graph(trial, make_script(8), file=f"warm-up {os.getpid()}.db")
+    graph = chat_graph(trial, make_script(8), file=f"warm-up {uuid4()}.db")
     graph.invoke({"messages": []}, thread())
     graph.get_state(thread())
 
