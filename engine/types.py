@@ -21,6 +21,7 @@ __all__ = [
     "GraphOutput",
     "Interrupt",
     "Overwrite",
+    "PregelExecutableTask",
     "PregelTask",
     "RetryPolicy",
     "Send",

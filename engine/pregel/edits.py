@@ -101,7 +101,9 @@ def _edit_in_place(run: Run, update: Any, is_past: bool) -> Procedure[None]:
     carried = () if is_past else carry_over(run.tasks, routes)
     checkpoint_id = new_checkpoint_id(at.id)
     for each in carried:
-        if each:
+        if each and not each.node.subgraph:
+            each.mark_edited()
+        elif each:
             yield from _edit_waiting_subgraph(run, each, writes, checkpoint_id)
     results = [Result(name, () if index else writes) for index, name in enumerate(last or [START])]
     yield run.on_history(

@@ -308,7 +308,8 @@ class Run:
         self._save_if_put_off()
         assert self.journal
         if (parent := self.settings.parent) and self.journal.head:
-            parent.task.memory.update(self.checkpoint.memory)
+            # What it only inherited is left out, since another call may have moved that on.
+            parent.task.memory.update(self.checkpoint.memory.items() - parent.run.checkpoint.memory.items())
             if self.graph.checkpointer is True:
                 parent.task.memory[self.settings.ns] = self.journal.head
 

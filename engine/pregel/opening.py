@@ -16,7 +16,7 @@ from ..types import Command
 from .plan import plan, still_held
 from .positions import Scope, caller_of, open_questions
 from .routing import command_writes, goto_routes
-from .task import Task, missing_node, tasks_at
+from .task import EDITED, Task, missing_node, tasks_at
 
 if TYPE_CHECKING:
     from ..checkpoint.history import Halt
@@ -32,7 +32,7 @@ def open_run(run: Run, input: Any) -> None:
         _check_command(command)
     row = (_subgraph_position(run) if run.outer else _root_position(run, journal)) if journal else None
     if row and (run.outer or input is None or command):
-        _continue(run, row, None if run.outer else command)
+        _continue(run, row, input)
         return
     if input is None:
         raise EmptyInputError(f"Received no input for {START}, and there is no saved run to continue.")
@@ -156,8 +156,9 @@ def _subgraph_position(run: Run) -> Row | None:
     return scope_of(run).position(caller, run.parents, noted) if noted or run.outer.resumed else None
 
 
-def _continue(run: Run, row: Row, command: Command[Any] | None) -> None:
+def _continue(run: Run, row: Row, input: Any) -> None:
     scope, parent = scope_of(run), run.settings.parent
+    command: Command[Any] | None = None if parent else input
     stand_at(run, row)
     if parent:
         answers, questions = parent.task.answers, [question.id for question in parent.task.questions]
@@ -183,6 +184,10 @@ def _continue(run: Run, row: Row, command: Command[Any] | None) -> None:
         run.advance("fork", run.values, at.routes, at.held, at.results, carried=() if is_replay else run.tasks)
     if command and (command.update or command.goto):
         _apply_command(run, command)
+    if parent and EDITED in parent.task.calls and run.program.entry == START and not isinstance(input, Command):
+        from .changed_input import follow_input
+
+        follow_input(run, scope, row, input)
     _hand_out(run, answers, leading)
     if run.tasks and all(task.writes is not None for task in run.tasks):
         from .in_place import put_edits_back

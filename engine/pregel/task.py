@@ -18,6 +18,9 @@ if TYPE_CHECKING:
     from ..func.subtasks import Subtasks
     from .frame import Frame
 
+EDITED = "__edited__"
+"""Among a task's calls once the state was edited under it: the last input of each subgraph that it has called since."""
+
 
 class Task(Progress):
     raised: BaseException | None = None
@@ -59,6 +62,10 @@ class Task(Progress):
     @property
     def interrupts(self) -> tuple[Interrupt, ...]:
         return as_interrupts(self.questions)
+
+    def mark_edited(self) -> None:
+        if self.subgraphs and self.writes is None:
+            self.calls.setdefault(EDITED, {})
 
     def progress(self) -> Progress:
         return Progress(*(getattr(self, field.name) for field in fields(Progress)))

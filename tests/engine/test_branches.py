@@ -208,3 +208,12 @@ def test_an_update_with_an_answer_leaves_the_waiting_checkpoint_as_it_was():
     assert graph.get_state(waiting).values["value"] == "old"
     assert [each.metadata["source"] for each in graph.get_state_history(THREAD)] == ["loop", "update", "loop", "input"]
     assert graph.invoke(Command(resume=2), waiting) == {"log": [2], "value": "old"}
+
+
+def test_subgraphs_side_by_side_each_keep_their_memory():
+    def counter(name):
+        inner = chain(a=logs("a")).compile(checkpointer=True)
+        return lambda state: {"log": [(name, len(inner.invoke({})["log"]))]}
+
+    graph = saved(fan(left=counter("left"), right=counter("right")))
+    assert [graph.invoke({}, THREAD) for _ in range(3)][-1]["log"][-2:] == [("left", 3), ("right", 3)]

@@ -1,7 +1,13 @@
 """Neither a plain edit nor a failure drops anything that is pending."""
 
+import sqlite3
+import subprocess
+import sys
+from pathlib import Path
+
 import pytest
 
+from engine.checkpoint.sqlite import SqliteSaver
 from engine.types import Command, Send, interrupt
 from tests.engine.graphs import IN_TURN, asks, calling, chain, deepest, fails_once, fan, nested, question_ids, saved
 from tests.parity.sides import END, START, THREAD, logs
@@ -103,11 +109,16 @@ def test_edit_keeps_a_subgraphs_progress(depth, memory, wrap):
     assert calls == ["a"]
 
 
-def test_a_waiting_subgraph_does_not_undo_an_edit():
-    graph = saved(nested(chain(ask=asks("why"), echo=echo), 2))
+@pytest.mark.parametrize("outer", [lambda graph: graph, calling], ids=["node", "called"])
+@pytest.mark.parametrize("inner", [lambda graph: graph, calling], ids=["node", "called"])
+def test_a_waiting_subgraph_sees_each_edit_and_does_not_undo_it(outer, inner):
+    asking = chain(a=asks("why"), first=echo, b=asks("and"), second=echo)
+    graph = saved(nested(nested(asking, 1, inner), 1, outer))
     graph.invoke({"value": "old"}, THREAD)
-    graph.update_state(THREAD, {"value": "new"})
-    assert graph.invoke(Command(resume="so"), THREAD) == {"log": ["so", "new"], "value": "new"}
+    for value in ("new", "newer"):
+        graph.update_state(THREAD, {"value": value})
+        result = graph.invoke(Command(resume="so"), THREAD)
+    assert result == {"log": ["so", "new", "so", "newer"], "value": "newer"}
 
 
 def test_edits_inside_and_outside_a_subgraph_both_hold():
@@ -192,3 +203,31 @@ def test_a_write_that_is_refused_fails_only_its_own_task():
         graph.invoke({}, THREAD)
     assert graph.invoke(None, THREAD) == {"log": ["good"], "value": 1}
     assert calls == ["good"]
+
+
+def dying(path, die):
+    calls = []
+    inner = chain(b=logs("b", calls), c=die).compile()
+    graph = fan(a=logs("a", calls), inner=inner).compile(
+        checkpointer=SqliteSaver(sqlite3.connect(path, check_same_thread=False))
+    )
+    return graph, calls
+
+
+def test_a_crash_keeps_finished_tasks_and_a_subgraphs_steps(tmp_path):
+    path = tmp_path / "history.db"
+    program = """
+import os, sys, time
+from tests.engine.test_pending_work import THREAD, dying
+
+def die(state):
+    while "a" in graph.get_state(THREAD).next:
+        time.sleep(0)
+    os._exit(9)
+
+graph, _ = dying(sys.argv[1], die)
+graph.invoke({}, THREAD)
+"""
+    assert subprocess.call([sys.executable, "-c", program, path], cwd=Path(__file__).parents[2]) == 9
+    graph, calls = dying(path, logs("c"))
+    assert (graph.invoke(None, THREAD)["log"], calls) == (["a", "b", "c"], [])

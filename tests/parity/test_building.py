@@ -196,3 +196,10 @@ def test_older_spellings(lg):
     asked = halted["__interrupt__"][0]
     same = lg.module("constants").Send is lg.Send, asked.interrupt_id == asked.id, lg.MemorySaver is lg.InMemorySaver
     return asked.value, lg.invoke(graph, None, config), same
+
+
+@parity
+def test_deferred_node_does_not_wait_for_sends_alone(lg):
+    builder = lg.chain(a=logs("a")).add_node("work", logs("work")).add_node("last", logs("last"), defer=True)
+    builder.add_edge("a", "last").add_conditional_edges("a", lambda state: [lg.Send("work", {})])
+    return lg.invoke(builder.compile(), {})

@@ -13,7 +13,18 @@ CHANNELS = ["any_value", "base", "binop", "delta", "ephemeral_value", "last_valu
 MODULES = [
     *("channels", *(f"channels.{name}" for name in (*CHANNELS, "untracked_value"))),
     *("graph", "graph.message", "graph.state", "graph.ui", "managed", "managed.base", "managed.is_last_step"),
-    *("config", "constants", "errors", "pregel", "pregel.main", "pregel.remote", "runtime", "types", "typing"),
+    *(
+        "config",
+        "constants",
+        "errors",
+        "pregel",
+        "pregel.main",
+        "pregel.remote",
+        "pregel.types",
+        "runtime",
+        "types",
+        "typing",
+    ),
 ]
 lg = Side("engine")
 
