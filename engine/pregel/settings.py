@@ -23,7 +23,7 @@ DEFAULT_RECURSION_LIMIT = 10_007
 
 _CONFIG_KEYS = {CONF, "tags", "metadata", "callbacks", "run_name", "run_id", "max_concurrency", "recursion_limit"}
 _ADDRESS_KEYS = {"thread_id", "checkpoint_id", "checkpoint_ns", "checkpoint_map"}
-_SECRET_NAME = re.compile(
+SECRET_NAME = re.compile(
     r"((api|access|secret|private|auth).?key|token|secret|password|authorization|credentials?)$", re.I
 )
 
@@ -78,7 +78,7 @@ class Settings:
             for key, value in {**self.config[CONF], **self.config["metadata"]}.items()
             if type(value) in (str, int, float, bool)
             and key not in _ADDRESS_KEYS
-            and not (key.startswith(("__", "langgraph_")) or _SECRET_NAME.search(key))
+            and not (key.startswith(("__", "langgraph_")) or SECRET_NAME.search(key))
         }
 
 

@@ -21,6 +21,7 @@ from .describe import path_of
 from .failures import describe_failure
 from .output import Output
 from .protocol import Failure, Pace, Progressed, RunPaused
+from .secrets import without_secrets
 from .shape import NodePath
 
 _FRAME_SECONDS = 0.016
@@ -77,7 +78,7 @@ class Debugger:
         if run.resumed:
             # It was told to go on from just here, so stopping here again would get nowhere.
             self._depth = max(self._depth, len(run.parents))
-        if self._paused or self._stopping or self._should_pause(run):
+        if self._stopping or (self._paused and run.tasks[0].node.name != START) or self._should_pause(run):
             return self._hold, self._hold_async, (run,)
         return None
 
@@ -94,7 +95,7 @@ class Debugger:
             notes["takes_no_answer"] = True
         if task.error and task.raised and not isinstance(task.raised, GraphBubbleUp):
             self._failures.append((task.raised, describe_failure(task.raised, self._root, path, task.node.site)))
-            notes["failure"] = asdict(self.failure_of(task.raised))
+            notes["failure"], task.error = asdict(self.failure_of(task.raised)), without_secrets(task.error)
         task.notes = notes or None
         self._announce()
 

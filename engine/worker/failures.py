@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ..pregel.program import Site
 from .protocol import Failure
+from .secrets import without_secrets
 from .shape import NodePath, Place
 
 _ENGINE_FOLDER = str(Path(__file__).parent.parent)
@@ -41,7 +42,7 @@ def describe_failure(error: BaseException, root: Path, node: NodePath = (), site
         cause = f"the code called sys.exit({'' if error.code is None else repr(error.code)})"
     message = f"{type(error).__name__}: {cause}".removesuffix(": ")[:_LONGEST_MESSAGE]
     lines = "".join(report.format()) if report.stack else ""
-    return Failure(message, place, lines[: _LONGEST_MESSAGE * 10], node)
+    return Failure(without_secrets(message), place, without_secrets(lines[: _LONGEST_MESSAGE * 10]), node)
 
 
 def _keep_users_frames(report: traceback.TracebackException) -> None:

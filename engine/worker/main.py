@@ -26,6 +26,7 @@ from .line import Line, leave
 from .loader import Found, Loader
 from .output import Output
 from .protocol import EditState, Load, Loaded, LoadFailed, Pause, Proceed, Request, SetBreakpoints, StartRun, Stop
+from .secrets import look_again
 
 
 def main() -> None:
@@ -50,6 +51,7 @@ def main() -> None:
         output.flush()
         line.send(LoadFailed(describe_failure(error, loader.root), tuple(loader.sources)))
         leave()
+    look_again()
     output.take(None)
     line.send(loaded)
     while True:

@@ -11,6 +11,7 @@ from ..pregel.frame import active_frame
 from ..pregel.task import Task
 from .describe import path_of
 from .protocol import Event, Printed
+from .secrets import without_secrets
 
 _MOST_KEPT = 100_000
 _CUT = f"\n[Output past {_MOST_KEPT:,} characters is left out.]\n"
@@ -46,7 +47,7 @@ class Output(io.TextIOBase):
             written = self._written.setdefault(task, io.StringIO())
             room = _MOST_KEPT - written.tell()
             if room >= 0 and text:
-                kept = text if len(text) <= room else text[:room] + _CUT
+                kept = without_secrets(text if len(text) <= room else text[:room] + _CUT)
                 written.write(kept)
                 earlier = self._unsent.pop(task, None)
                 node = path_of(frame.run, frame.task) if frame else ()

@@ -176,7 +176,7 @@ class Runner:
             case LoadFailed():
                 self.load_failed, self.is_loading, self._next_job = event, False, None
                 self._dismiss_worker()
-            case Progressed() if self.live:
+            case Progressed() if self.live and not self.live.paused:
                 self.live.running = event.running
             case RunPaused() if self.live and not self.live.deadline:
                 self.live.paused, self.live.running = event, ()

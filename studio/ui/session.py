@@ -203,7 +203,8 @@ class Session(QObject):
                 self._note_job()
             self._flush(prints)
             if has_moved and self.live:
-                self._catch_up()
+                # Parallel subgraphs go on to their next step after one of them has paused.
+                self._catch_up(ns=self.live.paused.ns if self.live.paused else "")
 
     def _flush(self, prints: list[Printed]) -> None:
         if prints:

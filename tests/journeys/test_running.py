@@ -192,3 +192,19 @@ def test_the_search_finds_commands_and_nodes(person, qapp, tmp_path):
         field = qapp.activePopupWidget().field
         person.qtbot.keyClicks(field, f"{typed}\r")
     assert person.space.session.settings.breakpoints == {("n2",)}
+
+
+def test_a_breakpoint_in_one_of_two_parallel_subgraphs_shows_that_subgraphs_state(person, tmp_path):
+    code = """
+        left, right = chain(x=None, y=None).compile(), chain(p=None, q=None, r=None).compile()
+        graph = chain(left=left).add_node("right", right).add_edge(START, "right").compile()
+        """
+    person.start(write_graph(tmp_path, code))
+    person.click_node(("left", "y"))
+    person.press("F9")
+    person.press("F5")
+    person.sees("Paused at the breakpoint before y")
+    assert person.state == {"log": ["x"]}
+    person.press("F5")
+    person.sees("Done")
+    assert person.state == {"log": ["x", "y", "p", "q", "r"]}

@@ -14,13 +14,14 @@ from studio.ui.wording import duration
 from studio.values.preview import counted, preview
 
 _MOST_ROWS = 200
-_COLUMNS = {"NODE": 190, "STATUS": 90, "TIME": 80, "WROTE": 200}
+_COLUMNS = {"NODE": 250, "STATUS": 90, "TIME": 80, "WROTE": 200}
 
 
 class TasksPanel(MomentPanel):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.table = _Table()
+        self.table.setProperty("role", "table")
         self.table.setRootIsDecorated(False)
         self.table.setAccessibleName("Tasks")
         self.table.setHeaderLabels(list(_COLUMNS))

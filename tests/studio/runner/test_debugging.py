@@ -113,3 +113,18 @@ def test_neither_the_worker_nor_its_children_outlive_a_killed_app(tmp_path):
         app.wait()
         # The pipe ends only when every process that holds it has.
         assert select.select([alive], [], [], 30)[0] and alive.read() == b""
+
+
+def test_a_key_that_is_printed_or_raised_stays_out_of_history(load, tmp_path):
+    (tmp_path / ".env").write_text("SOME_API_KEY=sk-0123456789")
+    code = """
+        def leak(state):
+            print("using", os.environ["SOME_API_KEY"])
+            raise PermissionError(os.environ["SOME_API_KEY"])
+
+        graph = chain(leak=leak).compile()
+        """
+    runner = load(write_graph(tmp_path, code))
+    assert runner.start({}).failure.message == "PermissionError: [SOME_API_KEY]"
+    stored = repr(runner.catalogue.history.last_halt("t", "", runner.thread.latest.id))
+    assert "using [SOME_API_KEY]" in stored and "sk-0123" not in stored
