@@ -3,7 +3,6 @@
 from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -16,21 +15,16 @@ from studio.runner.exporting import export_shape
 from studio.source.change import SourceChange
 from studio.source.edits import Edit
 from studio.source.locks import Locks, find_locks
+from studio.ui.outlook import Outlook, Request, graph_at
 from studio.ui.session import Session
 
 # An editor's save is often several writes, or a rename.
 _SETTLE_MILLISECONDS = 60
 
 
-@dataclass(frozen=True)
-class _Gesture:
-    graph: NodePath
-    edits: Sequence[Edit]
-
-
 class Editing(QObject):
     changed = Signal()
-    """The locks, or what can be undone."""
+    """The locks, what is under review, or what can be undone."""
     applied = Signal(str)
     refused = Signal(str)
     _computed = Signal(object, object)
@@ -41,7 +35,10 @@ class Editing(QObject):
         self.locks = Locks({}, {}, {})
         self.done: list[SourceChange] = []
         self.undone: list[SourceChange] = []
-        self._gestures: deque[_Gesture] = deque()
+        self.outlook = Outlook(session)
+        self.under_review: SourceChange | None = None
+        self._gestures: deque[Request] = deque()
+        """The first stays until it is written or given up."""
         self._is_planning = False
         self._contents: dict[str, bytes | None] = {}
         self._background = ThreadPoolExecutor(max_workers=1)
@@ -52,22 +49,30 @@ class Editing(QObject):
         self._settle.timeout.connect(self._reload_if_changed)
         self._computed.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
         session.graph_changed.connect(self._follow_graph)
+        self.outlook.read.connect(self._follow_reading)
 
     @property
     def is_settled(self) -> bool:
-        return not (self._gestures or self._is_planning)
+        return not self._gestures
 
     def close(self) -> None:
         self._settle.stop()
         self._watcher.blockSignals(True)
-        self._gestures.clear()
+        self.outlook.close()
         self.blockSignals(True)
         self._background.shutdown(cancel_futures=True)
 
     def request(self, graph: NodePath, edits: Sequence[Edit]) -> None:
         """Edits wait their turn, because each is planned on the lines that the one before it left."""
-        self._gestures.append(_Gesture(graph, edits))
+        self._gestures.append(request := Request(graph, edits))
+        self.outlook.expect(request)
         self._plan_next()
+
+    def accept_review(self) -> None:
+        self._end_gesture(self.under_review)
+
+    def cancel_review(self) -> None:
+        self._end_gesture(None)
 
     def undo(self) -> None:
         if self._apply(self.done[-1].inverse(), f"Undid: {self.done[-1].description}"):
@@ -91,21 +96,37 @@ class Editing(QObject):
             self.applied.emit(f"Exported {file.name}")
 
     def _plan_next(self) -> None:
-        runner = self._session.runner
-        if self._gestures and not self._is_planning and runner.loaded and runner.is_up_to_date:
-            self._is_planning = True
-            self._compute(self._apply_plan, _plan, runner.loaded.shape, self._gestures.popleft())
+        if self._gestures and not self._is_planning:
+            if self.outlook.is_current and self.outlook.basis:
+                self._is_planning = True
+                self._compute(self._take_plan, _plan, self.outlook.basis, self._gestures[0])
+            elif self.outlook.is_stale and self._session.runner.is_up_to_date:
+                self.refused.emit("The graph cannot be edited until its code can be read again.")
+                self._end_gesture(None)
 
-    def _apply_plan(self, planned: Future[SourceChange]) -> None:
-        self._is_planning = False
+    def _take_plan(self, planned: Future[SourceChange]) -> None:
         try:
             change = planned.result()
         except StepgraphError as error:
             self.refused.emit(str(error))
+            self._end_gesture(None)
+            return
+        if change.needs_review:
+            self.under_review = change
+            self.changed.emit()
         else:
-            if self._apply(change, change.description):
-                self.done.append(change)
-                self.undone.clear()
+            self._end_gesture(change)
+
+    def _end_gesture(self, change: SourceChange | None) -> None:
+        """Writes the change, or with none takes the gesture back."""
+        is_written = change is not None and self._apply(change, change.description)
+        request, self.under_review, self._is_planning = self._gestures.popleft(), None, False
+        if change and is_written:
+            self.outlook.note_written(request)
+            self.done.append(change)
+            self.undone.clear()
+        else:
+            self.outlook.take_back(request)
         self.changed.emit()
         self._plan_next()
 
@@ -131,11 +152,11 @@ class Editing(QObject):
         else:
             self._contents = {file: self._contents[file] if file in self._contents else _read(file) for file in files}
         self._watch()
-        if runner.load_failed and not runner.is_loading:
-            self._gestures.clear()
-        elif runner.loaded and runner.is_up_to_date:
-            self._compute(self._take_locks, find_locks, runner.loaded.shape)
-            self._plan_next()
+
+    def _follow_reading(self) -> None:
+        self._plan_next()
+        if self.outlook.is_current:
+            self._compute(self._take_locks, find_locks, self.outlook.basis)
 
     def _take_locks(self, found: Future[Locks]) -> None:
         self.locks = found.result()
@@ -160,14 +181,11 @@ class Editing(QObject):
             deliver(done)
 
 
-def _plan(shape: GraphShape, gesture: _Gesture) -> SourceChange:
+def _plan(shape: GraphShape, gesture: Request) -> SourceChange:
     # LibCST takes a noticeable time to import, so that happens here, off the window's thread.
     from studio.source.rewrite import plan_edits
 
-    node = shape.node_at(gesture.graph) if gesture.graph else None
-    if gesture.graph and not (node and node.subgraph):
-        raise StepgraphError(f"The subgraph {gesture.graph[-1]!r} is no longer there.")
-    return plan_edits(node.subgraph if node and node.subgraph else shape, gesture.edits)
+    return plan_edits(graph_at(shape, gesture.graph), gesture.edits)
 
 
 def _read(file: str) -> bytes | None:

@@ -32,6 +32,8 @@ class Marks:
     nodes: Mapping[NodePath, NodeMark] = field(default_factory=dict)
     taken: frozenset[tuple[NodePath, NodePath]] = frozenset()
     breakpoints: frozenset[NodePath] = frozenset()
+    findings: Mapping[NodePath, str] = field(default_factory=dict)
+    """What the checks say about a node, one finding to a line."""
 
     def of(self, path: NodePath) -> NodeMark:
         return self.nodes.get(path, UNMARKED)
