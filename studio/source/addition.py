@@ -38,13 +38,14 @@ class CallWriter:
         last = self._last(ROUTER_METHODS)
         return bool(last and last.path_map)
 
-    def add_node(self, name: str, function: str, *options: str) -> None:
+    def add_node(self, name: str, function: str, *options: str, is_function: bool) -> None:
+        """Only a function can give its node its name, where the file does it that way."""
         if any(call.node == name for call in self._builder.calls):
             raise SourceError(self._builder.shape.declared_at, f"The code already adds a node named {name!r}.")
         self._added.add(name)
         anchor = self._last(NODE_METHODS)
-        is_implicit = anchor and anchor.has_implicit_name and function.removeprefix("self.") == name and not options
-        self._insert(anchor, "add_node", [function] if is_implicit else [self._style.string(name), function, *options])
+        is_implicit = is_function and anchor and anchor.has_implicit_name and function.removeprefix("self.") == name
+        self._insert(anchor, "add_node", [*([] if is_implicit else [self._style.string(name)]), function, *options])
 
     def add_edge(self, source: str, target: str, after: BuilderCall | None = None) -> None:
         anchor = self._edge_anchor([source, target], after)

@@ -8,11 +8,14 @@ from typing import TypeVar
 
 import libcst as cst
 
-from studio.source.document import Document, Located, last_line
+from studio.source.document import Definition, Document, Located, last_line
 from studio.source.draft import Draft
+from studio.source.names import Names
+from studio.source.style import Style
 
 Bracketed = ast.Call | ast.List | ast.Tuple | ast.Dict | ast.Subscript
 _Item = TypeVar("_Item", cst.Arg, cst.BaseElement, cst.BaseDictElement, cst.ImportAlias)
+_NARROWEST_MARGIN, _WIDEST_MARGIN = 88, 120
 _Space = cst.BaseParenthesizableWhitespace
 
 
@@ -39,6 +42,9 @@ def items_of(holder: Bracketed) -> list[ast.expr]:
 def append_item(draft: Draft, holder: Bracketed, code: str) -> None:
     document, items = draft.document, items_of(holder)
     closing = document.end(holder) - 1
+    if isinstance(holder, ast.Call) and items and _would_overflow(document, holder, code):
+        _spread(draft, holder, code)
+        return
     if not items:
         draft.replace(closing, closing, code)
         return
@@ -94,6 +100,30 @@ def drop_imported(draft: Draft, statement: ast.ImportFrom, gone: set[ast.alias])
     else:
         written = written.with_changes(names=_without(_NO_SPACE, aliases, _NO_SPACE, is_gone)[1])
     draft.rewrite(statement, layout.code_for_node(written))
+
+
+def _would_overflow(document: Document, call: ast.Call, code: str) -> bool:
+    """Whether a call on one line would make it longer than the file's lines of code run."""
+    length = len(document.line(call.lineno).rstrip()) + len(f", {code}")
+    if call.lineno != last_line(call) or length <= _NARROWEST_MARGIN:
+        return False
+    lines = {each.lineno for each in document.parents if isinstance(each, ast.Call | Definition)}
+    return length > min(_WIDEST_MARGIN, max(len(document.line(line).rstrip()) for line in lines))
+
+
+def _spread(draft: Draft, call: ast.Call, code: str) -> None:
+    """Gives each argument a line, the new one last. Only the gaps change, so the arguments can be edited as well."""
+    document = draft.document
+    outer = document.newline + document.indent(call.lineno)
+    inner = outer + Style(Names(document)).indent
+    cursor, arguments = _opening(document, call) + 1, list[Located]([*call.args, *call.keywords])
+    for argument in sorted(arguments, key=document.start):
+        gap = document.text[cursor : document.start(argument)]
+        kept = gap[: gap.find(",") + 1]
+        draft.replace(cursor, document.start(argument), kept + inner + gap[len(kept) :].strip())
+        cursor = document.end(argument)
+    closing = document.end(call) - 1
+    draft.replace(cursor, closing, f"{document.text[cursor:closing].strip(', ')},{inner}{code},{outer}")
 
 
 def _opening(document: Document, holder: Bracketed) -> int:

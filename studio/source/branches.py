@@ -6,7 +6,7 @@ from engine.worker.shape import END
 from studio.source.addition import CallWriter
 from studio.source.brackets import append_item, holder_of
 from studio.source.choosers import Chooser, Route, chooser_of, label_of
-from studio.source.document import Function
+from studio.source.document import Function, SourceError
 from studio.source.edits import AddBranch, RelabelBranch
 from studio.source.origins import Code
 from studio.source.workspace import Workspace
@@ -16,6 +16,8 @@ def add_branch(work: Workspace, edit: AddBranch) -> None:
     """Declares the branch. When to take it is for the router's author to write."""
     chooser, answer = chooser_of(work, edit.source), edit.label or edit.target
     call, string = chooser.editable_call(), work.home.style.string
+    for route in (each for each in chooser.routes() if each.answer == answer):
+        raise SourceError(call.place, f"The answer {answer!r} already leads to {route.target!r}. Choose another label.")
     is_hinted = bool(chooser.hints) and not chooser.obstacle(is_graph_wide=False)
     if is_hinted and all(hint.name != answer for hint in chooser.hints):
         hint = chooser.hints[-1].code
@@ -49,6 +51,8 @@ def relabel_branch(work: Workspace, edit: RelabelBranch) -> None:
 
 def retarget(work: Workspace, chooser: Chooser, old: str, new: str, answer: str | None = None) -> None:
     """Moves the branch that is taken on one answer, or all that lead to `old`."""
+    for send in (each for each in chooser.answers if each.way == "send" and each.name == old and new == END):
+        raise SourceError(send.place, "A Send needs a node to run, so it cannot lead to END. Remove the edge instead.")
     mentions = redirect(work, chooser, old, new, answer, is_graph_wide=False)
     for mention in mentions:
         if chooser.call and chooser.call.syntax in mention.names.document.ancestors(mention.syntax):

@@ -35,7 +35,6 @@ class Builder:
             raise SourceError(None, "This graph is not built by a StateGraph(...) call in your code.")
         if is_library(shape.declared_at):
             raise SourceError(shape.declared_at, IN_LIBRARY)
-        self.shape = shape
         self.document = read_document(shape.declared_at)
         self.names = Names(self.document)
         self.creation = self._find_creation(shape.declared_at)
@@ -47,6 +46,11 @@ class Builder:
         for call in self.calls:
             for line in call.reported_lines:
                 self._by_place[Place(shape.declared_at.file, line)].append(call)
+        self.match(shape)
+
+    def match(self, shape: GraphShape) -> None:
+        """Pairs the calls with the nodes of a shape of this same builder."""
+        self.shape = shape
         self._node_calls = self._match_nodes()
         self._call_nodes = {call: name for name, call in self._node_calls.items()}
 

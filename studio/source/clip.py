@@ -28,7 +28,7 @@ class ClipRouter:
     source: str
     function: str
     routes: tuple[tuple[str | None, str], ...]
-    """Each answer, as code, and the node that it leads to. A `Send` needs no answer."""
+    """Each answer, as code, and the node that it leads to. No answer is needed where the function names the copy."""
 
 
 @dataclass(frozen=True)
@@ -37,8 +37,8 @@ class ClipDefinition:
 
     name: str
     code: str
-    is_node: bool
-    """A node's own function is written again even where it exists, so that the copy can be changed alone."""
+    is_own: bool
+    """The function of a node or router is not shared with one already in the graph, so each can change alone."""
 
 
 @dataclass(frozen=True)

@@ -3,10 +3,10 @@
 import ast
 from collections.abc import Collection
 
-from engine.worker.shape import GraphShape, NodeShape, RouterShape
-from studio.source.answers import AnswerReader
+from engine.worker.shape import END, GraphShape, NodeShape, RouterShape
+from studio.source.answers import Answer, AnswerReader
 from studio.source.builder import UNLISTED, Builder
-from studio.source.calls import BuilderCall
+from studio.source.calls import BuilderCall, Entry
 from studio.source.clip import Clip, ClipDefinition, ClipImport, ClipNode, ClipRouter
 from studio.source.document import Definition, Located, SourceError, first_line, last_line
 from studio.source.foresee import copied_part
@@ -41,10 +41,11 @@ class _Copier:
     def copy(self, part: GraphShape) -> Clip:
         builder = self._builder
         calls = {node.id: builder.node_call(node) for node in part.nodes}
-        own = {builder.names.definition(call.function) for call in calls.values() if call.function}
         for node in part.nodes:
             self._mark_gotos(node, calls[node.id], part)
-        routers = tuple(self._router(each, part) for each in part.routers)
+        routed = {router: builder.router_call(router) for router in part.routers}
+        routers = tuple(self._router(router, call, part) for router, call in routed.items())
+        own = {builder.names.definition(call.function) for call in (*calls.values(), *routed.values()) if call.function}
         nodes = tuple(ClipNode(name, self._arguments(call)) for name, call in calls.items())
         joins: dict[tuple[object, str], list[str]] = {}
         for edge in (each for each in part.edges if each.kind == "join"):
@@ -69,56 +70,52 @@ class _Copier:
             home_of(builder) if self._is_local else None,
         )
 
-    def _mark(self, syntax: ast.AST, node: str | None, part: GraphShape) -> None:
-        if node is None or node.startswith("__"):
-            return
-        is_movable = syntax in self._document.parents and isinstance(
-            self._top_statement(syntax), Definition | ast.Assign
-        )
-        is_in_call = any(call.syntax in self._document.ancestors(syntax) for call in self._builder.calls)
-        if is_in_call or (
-            is_movable and self._top_statement(syntax) is not self._top_statement(self._builder.creation)
-        ):
+    def _is_movable(self, syntax: ast.AST) -> bool:
+        """Whether it is in a statement at the top of this file, apart from the builder, and so can be copied."""
+        document = self._document
+        if syntax not in document.parents:
+            return False
+        statement = [syntax, *document.ancestors(syntax)][-2]
+        return isinstance(statement, Definition) and statement not in document.ancestors(self._builder.creation)
+
+    def _mark(self, syntax: ast.AST, node: str | None) -> None:
+        if node is not None and node != END:
             self._holes[syntax] = f"${{node_{self._mentions.setdefault(node, len(self._mentions))}}}"
-        elif part.node_at((node,)):
-            reason = f"This names {node!r} in code that cannot be copied along. Copy the nodes one at a time."
-            raise SourceError(self._builder.shape.declared_at, reason)
+
+    def _mark_answers(self, answers: list[Answer], part: GraphShape) -> None:
+        for answer in answers:
+            if self._is_movable(answer.code.syntax):
+                self._mark(answer.code.syntax, answer.name)
+            elif answer.name and part.node_at((answer.name,)):
+                reason = f"This names {answer.name!r} in code that cannot be copied along. Copy the nodes one by one."
+                raise SourceError(answer.place, reason)
 
     def _mark_gotos(self, node: NodeShape, call: BuilderCall, part: GraphShape) -> None:
-        answers = list(gotos(node, self._reader))
-        for answer in answers + (
-            self._reader.hints(node.defined_at)
-            if any(e.source == node.id and e.kind == "goto" for e in part.edges)
-            else []
-        ):
-            self._mark(answer.code.syntax, answer.name, part)
+        if any(edge.source == node.id and edge.kind == "goto" for edge in part.edges):
+            self._mark_answers(self._reader.hints(node.defined_at), part)
+        self._mark_answers(list(gotos(node, self._reader)), part)
         for entry in call.routes or ():
-            self._mark(entry.syntax, entry.name, part)
+            self._mark(entry.syntax, entry.name)
 
-    def _router(self, router: RouterShape, part: GraphShape) -> ClipRouter:
-        """Its function's answers stay as they are. A path map will lead them to the copies."""
-        call = self._builder.router_call(router)
-        if call.function is None or (call.path_map and not call.routes):
+    def _router(self, router: RouterShape, call: BuilderCall, part: GraphShape) -> ClipRouter:
+        """Where its function cannot name the copies itself, a path map will lead its answers to them."""
+        entries = call.routes or []
+        if call.function is None or (call.path_map and not entries) or any(entry.name is None for entry in entries):
             raise SourceError(call.place, UNLISTED)
-        edges = [edge for edge in part.edges if edge.kind == "router" and edge.source == router.source]
-        sends = [answer for answer in self._reader.answers(router.defined_at) or () if answer.way == "send"]
-        for answer in sends:
-            self._mark(answer.code.syntax, answer.name, part)
-        routes: list[tuple[str, str]] = []
-        for entry in call.routes or ():
-            if entry.name is None:
-                raise SourceError(call.place, UNLISTED)
-            is_text = entry.key is not None or entry.key_syntax is None
-            routes.append(
-                (repr(entry.key) if is_text or not entry.key_syntax else self._template(entry.key_syntax), entry.name)
-            )
-        routes = routes or [(repr(edge.target), edge.target) for edge in edges]
-        sent = {answer.name for answer in sends}
-        return ClipRouter(
-            router.source,
-            self._template(call.function),
-            tuple((None if target in sent and answer == repr(target) else answer, target) for answer, target in routes),
-        )
+        answers = self._reader.answers(router.defined_at) or []
+        named = answers + self._reader.hints(router.defined_at)
+        is_direct = bool(answers) and all(each.name and self._is_movable(each.code.syntax) for each in named)
+        if not is_direct or any(entry.key != entry.name for entry in entries):
+            named = [answer for answer in answers if answer.way == "send"]
+        self._mark_answers(named, part)
+
+        marked = {answer.name for answer in named}
+        targets = (edge.target for edge in part.edges if edge.kind == "router" and edge.source == router.source)
+        routes: list[tuple[str | None, str]] = []
+        for entry in entries or [Entry(call.function, target, target) for target in targets]:
+            answer = self._template(entry.key_syntax) if entry.key is None and entry.key_syntax else repr(entry.key)
+            routes.append((None if entry.key == entry.name and entry.name in marked else answer, entry.name or END))
+        return ClipRouter(router.source, self._template(call.function), tuple(routes))
 
     def _arguments(self, call: BuilderCall) -> tuple[str, ...]:
         assert call.function
@@ -196,9 +193,6 @@ class _Copier:
 
     def _name_hole(self, name: str) -> str:
         return f"${{name_{self._names.setdefault(name, len(self._names))}}}"
-
-    def _top_statement(self, syntax: ast.AST) -> ast.AST:
-        return [syntax, *self._document.ancestors(syntax)][-2]
 
 
 def _import_of(spelling: str, alias: ast.alias, statement: ast.stmt) -> ClipImport:

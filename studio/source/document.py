@@ -80,7 +80,7 @@ class Document:
         return self._lines[number - 1] if 1 <= number <= len(self._lines) else ""
 
     def line_start(self, number: int) -> int:
-        return self._offsets[number - 1]
+        return self._offsets[min(number - 1, len(self._lines))]
 
     def indent(self, number: int) -> str:
         line = self.line(number)

@@ -20,6 +20,7 @@ class Draft:
         self._splices: list[_Splice] = []
 
     def replace(self, start: int, end: int, text: str = "") -> None:
+        assert start <= end
         # Two ways may lead to one place, such as two routers to a constant.
         if (splice := _Splice(start, end, text)) not in self._splices or start == end:
             self._splices.append(splice)

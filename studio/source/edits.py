@@ -51,10 +51,11 @@ class AddEdge:
 
 @dataclass(frozen=True)
 class RemoveEdge:
-    """Removes every edge, of any kind, from the source to the target."""
+    """Removes every edge, of any kind, from the source to the target; on request, spares the conditional ones."""
 
     source: str
     target: str
+    fixed_only: bool = False
 
 
 @dataclass(frozen=True)

@@ -81,5 +81,5 @@ def erase_statements(draft: Draft, statements: set[ast.stmt]) -> None:
         # A paragraph that goes takes one of the gaps around it along.
         is_paragraph = document.is_blank(run[0] - 1) and document.is_blank(run[-1] + 1)
         if is_paragraph and not draft.writes_between(document.line_start(run[0]), document.line_start(run[-1] + 1)):
-            run.insert(0, run[0] - 1)
+            run = [run[0] - 1, *run] if run[0] > 1 else [*run, run[-1] + 1]
         draft.delete_lines(run[0], run[-1] + 1)

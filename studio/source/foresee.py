@@ -73,10 +73,13 @@ class _Graph:
                 self._remove(lambda edge: name in (edge.source, edge.target))
             case e.AddEdge(source, target):
                 self._add(EdgeShape(source, target))
+            case e.RemoveEdge(source, target, fixed_only=True):
+                self._remove([each for each in self._between(source, target) if not each.conditional].__contains__)
             case e.RemoveEdge(source, target):
                 # A selection may hold both a node and its edges, in any order.
                 if (source, target) not in self._removed:
-                    self._remove(self._between(source, target).__contains__)
+                    self._between(source, target)
+                self._remove(lambda edge: (edge.source, edge.target) == (source, target))
             case e.ReconnectEdge():
                 self._reconnect(edit)
             case e.InsertNode(name, source, target):

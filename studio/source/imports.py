@@ -6,7 +6,7 @@ import sys
 import libcst as cst
 
 from studio.source.brackets import drop_imported
-from studio.source.document import Document, first_line, last_line
+from studio.source.document import Definition, Document, first_line, last_line
 from studio.source.draft import Draft
 from studio.source.erase import erase_statements
 from studio.source.names import PACKAGES, TERMINALS, Names
@@ -28,9 +28,11 @@ class Imports:
         body = self._document.tree.body
         # An import further down may not have run yet where the new code needs it.
         starts = (
-            each.lineno for each in body if isinstance(each, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef)
+            each
+            for each in body
+            if isinstance(each, Definition | ast.ClassDef) or "StateGraph(" in names.document.line(each.lineno)
         )
-        top = next(starts, sys.maxsize)
+        top = next((each.lineno for each in starts), sys.maxsize)
         self._statements = [each for each in body if isinstance(each, _Import) and each.lineno < top]
         self._later = [each for each in body if isinstance(each, _Import) and each.lineno > top]
 

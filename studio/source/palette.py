@@ -55,9 +55,9 @@ def add_node(work: Workspace, edit: AddNode) -> None:
             filler.write("function", **values)
         case _:
             filler.write(template.key, **values)
-    calls.add_node(name, site.reference(function))
+    calls.add_node(name, site.reference(function), is_function=template.key != "subgraph")
     if template.key == "fan_out":
-        calls.add_node(worker_of(name), site.reference(worker))
+        calls.add_node(worker_of(name), site.reference(worker), is_function=True)
         calls.add_router(name, site.reference(router), [(string(worker_of(name)), worker_of(name))], listed=True)
     elif template.key == "router":
         _write_router(work, calls, filler, name, [END])

@@ -10,7 +10,7 @@ from string import Template
 from studio.source.addition import CallWriter
 from studio.source.clip import Clip, ClipDefinition, ClipImport, pasted_names
 from studio.source.copying import home_of
-from studio.source.document import SourceError
+from studio.source.document import Definition, SourceError
 from studio.source.foresee import pasted_target
 from studio.source.functions import FunctionSite
 from studio.source.names import PACKAGES
@@ -43,8 +43,10 @@ class _Paster:
         for each in clip.imports:
             self._values[self._holes[each.spelling]] = self._import(each)
         self._write_definitions()
+        functions = {self._values[self._holes[each.name]] for each in clip.definitions if each.is_own}
         for node in clip.nodes:
-            calls.add_node(self._nodes[node.name], *map(self._fill, node.arguments))
+            arguments = [self._fill(each) for each in node.arguments]
+            calls.add_node(self._nodes[node.name], *arguments, is_function=arguments[0] in functions)
         for edge in (each for each in clip.shape.edges if each.kind == "fixed"):
             calls.add_edge(self._nodes[edge.source], self._nodes[edge.target])
         for sources, target in clip.joins:
@@ -54,7 +56,8 @@ class _Paster:
                 (self._answer(answer) if answer else string(self._target(to)), self._target(to))
                 for answer, to in router.routes
             ]
-            calls.add_router(self._nodes[router.source], self._fill(router.function), routes, listed=bool(routes))
+            function = self._fill(router.function)
+            calls.add_router(self._nodes[router.source], function, list(dict.fromkeys(routes)), listed=bool(routes))
 
     def _target(self, name: str) -> str:
         return pasted_target(self._work.shape, self._nodes, name)
@@ -66,18 +69,14 @@ class _Paster:
         return Template(code).substitute(self._values)
 
     def _import(self, wanted: ClipImport) -> str:
+        if self._is_same_file and self._page.names.bound_in(self._page.document.tree, wanted.spelling):
+            return wanted.spelling
         module = wanted.module
-        root, dot, rest = module.partition(".")
+        root, _, rest = module.partition(".")
         if root in PACKAGES and rest:
-            module = f"langgraph{dot}{rest}"
-        elif not root and Path(self._clip.file).parent != self._page.document.path.parent:
-            level = len(module) - len(module.lstrip("."))
-            steps = Path(
-                os.path.relpath(Path(self._clip.file).parents[level - 1], self._page.document.path.parent)
-            ).parts
-            module = "." * (steps.count("..") + 1) + ".".join(
-                filter(None, [*(s for s in steps if s != ".."), module[level:]])
-            )
+            module = f"langgraph.{rest}"
+        elif not root:
+            module = _rebased(module, Path(self._clip.file), self._page.document.path)
         # `import a.b` binds `a`, and that is what the code says.
         is_package = wanted.name is None and module.startswith(f"{wanted.spelling}.")
         wish = module if is_package else wanted.spelling
@@ -112,12 +111,17 @@ class _Paster:
         """Where the file already has this very definition, if that one will do."""
         document = self._page.document
         binders = self._page.names.bound_in(document.tree, name)
-        if not binders or any(each.is_node for each in group):
+        if not binders:
             return None
-        statement = document.statement(binders[0])
+        statement, builder = document.statement(binders[0]), self._work.builder
+        if group[0].is_own and any(
+            call.function and builder.names.definition(call.function) is statement for call in builder.calls
+        ):
+            return None
         wanted = ast.parse(self._fill(group[0].code)).body[0]
-        is_same = ast.dump(statement) == ast.dump(wanted) or (self._is_same_file and "${node_" not in group[0].code)
-        return statement.lineno if is_same else None
+        # A model or a prompt that has been changed since it was copied is still the one that is meant.
+        is_kept = self._is_same_file and not isinstance(statement, Definition)
+        return statement.lineno if is_kept or ast.dump(statement) == ast.dump(wanted) else None
 
     def _reindent(self, code: str) -> str:
         """Leaves alone the lines inside strings, whose spaces are part of their text."""
@@ -131,3 +135,10 @@ class _Paster:
         return "\n".join(
             text if n in inside else margin.sub(lambda m: m[0].replace(old, new), text) for n, text in lines
         )
+
+
+def _rebased(module: str, old_file: Path, new_file: Path) -> str:
+    """A relative import, as another file has to write it."""
+    name = module.lstrip(".")
+    steps = Path(os.path.relpath(old_file.parents[len(module) - len(name) - 1], new_file.parent)).parts
+    return "." * (steps.count("..") + 1) + ".".join(step for step in (*steps, name) if step not in ("..", ""))

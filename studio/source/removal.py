@@ -30,7 +30,7 @@ class Cut:
     """By their sources."""
     edges: set[tuple[str | None, str | None]] = field(default_factory=set)
     branches: set[tuple[str | None, str | None, str | None]] = field(default_factory=set)
-    """The source, the target and the answer."""
+    """The source, the target and the answer, of which a fixed edge has none."""
 
     def takes(self, source: str | None, target: str | None, answer: str | None = None) -> bool:
         is_loose = source in self.nodes or target in self.nodes
@@ -42,9 +42,10 @@ def remove(work: Workspace, edits: Sequence[Removal]) -> None:
     cut = Cut(
         {edit.name for edit in edits if isinstance(edit, RemoveNode)},
         {edit.source for edit in edits if isinstance(edit, RemoveRouter)},
-        {(edit.source, edit.target) for edit in edits if isinstance(edit, RemoveEdge)},
+        {(edit.source, edit.target) for edit in edits if isinstance(edit, RemoveEdge) and not edit.fixed_only},
         {(edit.source, edit.target, edit.label or edit.target) for edit in edits if isinstance(edit, RemoveBranch)},
     )
+    cut.branches |= {(edit.source, edit.target, None) for edit in edits if isinstance(edit, RemoveEdge)}
     functions = [edit.name for edit in edits if isinstance(edit, RemoveNode) and edit.with_function]
     is_pruned = False
     while (calls := _Remover(work, cut).step()) is None:

@@ -52,14 +52,14 @@ class Workspace:
         self.unsaved: dict[Path, bytes] = {}
         self._originals: dict[Path, Document] = {}
         self._needs_review = False
-        self._begin(shape)
+        self._begin(Builder(shape))
 
-    def _begin(self, shape: GraphShape) -> None:
-        self.shape = shape
-        self.builder = Builder(shape)
-        self.origins = Origins(learned=self.builder.names.learned)
+    def _begin(self, builder: Builder) -> None:
+        self.builder = builder
+        self.shape = builder.shape
+        self.origins = Origins(learned=builder.names.learned)
         self.reader = AnswerReader(origins=self.origins)
-        self.home = Page(self.builder.names, self.builder)
+        self.home = Page(builder.names, builder)
         """The builder's file."""
         self._pages = {self.home.document.path: self.home}
 
@@ -88,7 +88,9 @@ class Workspace:
                 replace(place, line=drafts[place.file].moved(place.line)) if place and place.file in drafts else place
             )
 
-        self._begin(_placed(Builder(_moved(shape or self.shape, move))))
+        builder = Builder(_moved(shape or self.shape, move))
+        builder.match(_placed(builder))
+        self._begin(builder)
 
     def tidy_imports(self) -> None:
         """Ends a step, and drops the imports that the change so far has left unused."""

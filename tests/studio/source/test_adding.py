@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import pytest
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.types import Command
@@ -151,6 +153,46 @@ def test_each_template_runs_at_once_and_keeps_the_state(script, template, state)
         values = graph.invoke(Command(resume="yes"), thread)
         assert "yes" in str(values)
     assert values["x"] == 7
+
+
+@pytest.mark.parametrize("package", ["langgraph", "engine"])
+@pytest.mark.parametrize("state", ["MessagesState", "Keyed", "dict"])
+def test_the_whole_palette_runs_in_a_row_in_a_class(script, package, state):
+    script.write(f"""
+        from langgraph.graph import MessagesState
+        class Keyed(TypedDict):
+            messages: list
+        class App:
+            def first(self, state):
+                return state
+            def build(self):
+                return StateGraph({state}).add_node(self.first).add_edge(START, "first").compile()
+        graph = App().build()
+    """)
+    names = ["function", "tools", "model_call", "subgraph", "router", "fan_out"]
+    edges = [AddEdge(*pair) for pair in pairwise(["first", *names])]
+    script.edit(*(AddNode(name, name) for name in names), *edges)
+    script.path.write_text(script.text.replace("langgraph", package))
+    steps = [name for update in script.graph().stream({"messages": [("user", "hi")]}) for name in update]
+    assert steps == ["first", *names, "fan_out_item", "fan_out_item"]
+    assert "Stand-in" in str(script.graph().invoke({"messages": []}))
+
+
+@pytest.mark.parametrize("package", ["langgraph", "engine"])
+def test_a_model_call_uses_the_files_model_and_tools_answer_it(script, package):
+    script.write("""
+        from langchain_core.language_models import GenericFakeChatModel as Fake
+        from langchain_core.messages import AIMessage
+        from langgraph.graph import MessagesState
+        def load_chat_model():
+            call = {"name": "count_words", "args": {"text": "one two"}, "id": "1"}
+            return Fake(messages=iter([AIMessage("", tool_calls=[call])]))
+        llm = load_chat_model()
+        graph = StateGraph(MessagesState).add_edge(START, END).compile()
+    """)
+    script.edit(AddNode("ask", "model_call"), AddNode("act", "tools"), AddEdge(START, "ask"), AddEdge("ask", "act"))
+    script.path.write_text(script.text.replace("langgraph", package))
+    assert script.graph().invoke({"messages": ["hi"]})["messages"][-1].content == "2"
 
 
 def test_an_import_comes_from_the_package_that_the_file_uses(script):

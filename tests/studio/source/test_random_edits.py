@@ -18,7 +18,14 @@ from studio.source.templates import NODE_TEMPLATES
 
 NAMES = ["plan", "class", "it's", 'say "hi"', "审核", "é", "2nd", "a b", "State", "builder", "\\n", "x\ny", "len", "$x"]
 NAMES += ["interrupt", "END", "ﬁ", "fi", "one", "two", "self", "state", "?"]
-FAIR_REFUSALS = ["is used here too", "is still used here", "stop can still go to"]
+FAIR_REFUSALS = [
+    "is used here too",
+    "is still used here",
+    "stop can still go to",
+    "stop computes",
+    "A Send needs",
+    "already leads to",
+]
 LAYOUTS = ["statements", "reassigned", "chain", "inline", "backslash", "pairs"]
 ON = '"on"'
 ROUTER = """\
