@@ -6,12 +6,14 @@ import re
 from binascii import a2b_base64
 from collections import Counter, OrderedDict, defaultdict, deque
 from collections.abc import Callable
+from enum import Flag
 from types import SimpleNamespace
 from typing import Any
 
 from ..errors import HistoryError
 from . import objects
 from .classes import find_class
+from .encoder import encode
 from .messages import make_stock_message
 from .records import Tree
 from .scalars import BY_TAG
@@ -51,8 +53,19 @@ def _fields(tree: dict[str, Tree]) -> dict[str, Any]:
     return fields
 
 
+def _items(tree: Tree) -> list[Any]:
+    # It is the JSON that is iterated. A decoded value could be an object whose `__iter__` would then run.
+    return [_decode(item) for item in tree["v"]]
+
+
 def _pairs(tree: Tree) -> dict[Any, Any]:
-    return dict(_decode(tree["v"]))
+    return {_decode(key): _decode(value) for key, value in tree["v"]}
+
+
+def _exactly(tree: Tree, *classes: type) -> Any:
+    if type(value := _decode(tree)) not in classes:
+        raise TypeError(f"a {type(value).__name__} is out of place")
+    return value
 
 
 def _class_of(tree: Tree) -> Any:
@@ -77,8 +90,28 @@ def _namedtuple(tree: Tree) -> Any:
     return tuple.__new__(cls, [fields[name] for name in cls._fields])
 
 
-def _with_attributes(make: Callable[[type, Any], Any]) -> Callable[[Tree], Any]:
-    return lambda tree: objects.fill(make(_class_of(tree), _decode(tree["v"])), _fields(tree.get("attributes", {})))
+def _enum(tree: Tree) -> Any:
+    """By name, which outlasts renumbering, or else by value, which outlasts renaming."""
+    cls, name = _class_of(tree), tree.get("name")
+    if name in cls._member_map_:
+        return cls._member_map_[name]
+    if issubclass(cls, Flag):
+        return objects.combine_flags(cls, _exactly(tree["v"], int))
+    for member in cls._member_map_.values():
+        if encode(member._value_, describes=True) == tree["v"]:
+            return member
+    raise HistoryError(f"History holds {cls.__qualname__}.{name}, which that enum no longer has. Bring it back.")
+
+
+def _with_attributes(instance: Any, tree: Tree) -> Any:
+    return objects.fill(instance, _fields(tree.get("attributes", {})))
+
+
+def _description(tree: Tree) -> Any:
+    """A dtype's description holds only lists, tuples and plain values."""
+    if type(tree) is dict:
+        return tuple(map(_description, tree["v"]))
+    return list(map(_description, tree)) if type(tree) is list else tree
 
 
 def _array(tree: Tree) -> Any:
@@ -86,10 +119,10 @@ def _array(tree: Tree) -> Any:
     from numpy.lib.format import descr_to_dtype
 
     to_dtype: Callable[[Any], Any] = descr_to_dtype
-    dtype = to_dtype(_decode(tree["dtype"]))
+    dtype = to_dtype(_description(tree["dtype"]))
     # Bytes must never be taken for pointers to objects.
     if dtype.hasobject:
-        array = numpy.fromiter(_decode(tree["v"]), dtype).reshape(tree["shape"])
+        array = numpy.fromiter(_items(tree), object).reshape(tree["shape"])
     else:
         array = numpy.ndarray(tree["shape"], dtype, bytearray(a2b_base64(tree["v"])))
     return array if tree["$"] == "ndarray" else array[()]
@@ -103,10 +136,10 @@ _READERS: dict[str, Callable[[Tree], Any]] = {
     "message": _message,
     "model": _model,
     "dataclass": lambda tree: objects.make_dataclass(_class_of(tree), _fields(tree["v"])),
-    "enum": lambda tree: objects.find_member(_class_of(tree), tree.get("name"), lambda: _decode(tree["v"])),
+    "enum": _enum,
     "namedtuple": _namedtuple,
-    "exception": _with_attributes(objects.make_exception),
-    "subclass": _with_attributes(objects.make_subclass),
+    "exception": lambda tree: _with_attributes(objects.make_exception(_class_of(tree), _items(tree)), tree),
+    "subclass": lambda tree: _with_attributes(objects.make_subclass(_class_of(tree), _decode(tree["v"])), tree),
     "ndarray": _array,
     "numpy": _array,
     "opaque": _opaque,
@@ -114,14 +147,14 @@ _READERS: dict[str, Callable[[Tree], Any]] = {
     "float": lambda tree: float(tree["v"]),
     "bytes": lambda tree: a2b_base64(tree["v"]),
     "bytearray": lambda tree: bytearray(a2b_base64(tree["v"])),
-    "tuple": lambda tree: tuple(_decode(tree["v"])),
-    "set": lambda tree: set(_decode(tree["v"])),
-    "frozenset": lambda tree: frozenset(_decode(tree["v"])),
-    "deque": lambda tree: deque(_decode(tree["v"]), tree.get("maxlen")),
+    "tuple": lambda tree: tuple(_items(tree)),
+    "set": lambda tree: set(_items(tree)),
+    "frozenset": lambda tree: frozenset(_items(tree)),
+    "deque": lambda tree: deque(_items(tree), tree.get("maxlen")),
     "dict": _pairs,
     "OrderedDict": lambda tree: OrderedDict(_pairs(tree)),
     "Counter": lambda tree: Counter(_pairs(tree)),
     "defaultdict": lambda tree: defaultdict(tree["factory"] and objects.FACTORIES[tree["factory"]], _pairs(tree)),
     "namespace": lambda tree: SimpleNamespace(**_fields(tree["v"])),
-    "pattern": lambda tree: re.compile(_decode(tree["v"]), tree["flags"]),
+    "pattern": lambda tree: re.compile(_exactly(tree["v"], str, bytes), tree["flags"]),
 }

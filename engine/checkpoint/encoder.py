@@ -167,7 +167,7 @@ class Encoder:
 
     def _model(self, value: Any, depth: int) -> Tree:
         cls: Any = type(value)
-        declared, given = cls.__pydantic_fields__, value.__pydantic_fields_set__
+        declared, given = cls.model_fields, value.__pydantic_fields_set__
         extra, private = value.__pydantic_extra__, value.__pydantic_private__
         self.watch.add_attributes(value)
         self.watch.add_collection(given)

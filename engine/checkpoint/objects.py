@@ -9,8 +9,8 @@ from __future__ import annotations
 import builtins
 import dataclasses
 from collections import Counter, OrderedDict, defaultdict, deque
-from collections.abc import Callable, Iterable
-from enum import Enum, Flag
+from collections.abc import Callable, Iterable, Sequence
+from enum import Enum
 from functools import lru_cache
 from types import MemberDescriptorType
 from typing import Any
@@ -97,7 +97,7 @@ def make_dataclass(cls: Any, stored: dict[str, Any]) -> Any:
 def make_model(cls: Any, stored: dict[str, Any], unset: Iterable[str], private: dict[str, Any]) -> Any:
     given = set(stored).difference(unset)
     fields = {}
-    for name, field in cls.__pydantic_fields__.items():
+    for name, field in cls.model_fields.items():
         if name in stored:
             fields[name] = stored.pop(name)
         elif field.default_factory:
@@ -185,23 +185,21 @@ def _default_from(factory: Callable[[], Any], cls: type, field: str) -> Any:
     return factory()
 
 
-def find_member(cls: Any, name: str | None, value: Callable[[], Any]) -> Any:
-    """By name, which outlasts renumbering, or else by value, which outlasts renaming."""
-    if name in cls._member_map_:
-        return cls._member_map_[name]
-    if issubclass(cls, Flag):
-        # Python's own way to combine flags, and not an override of it.
-        standard = next(base for base in cls.__mro__ if base.__module__ == "enum")
-        return standard._missing_.__func__(cls, value())
-    if found := [member for member in cls._member_map_.values() if member._value_ == value()]:
-        return found[0]
-    raise HistoryError(f"History holds {cls.__qualname__}.{name}, which that enum no longer has. Bring it back.")
+def combine_flags(cls: type, value: int) -> Any:
+    # Python's own way, and not an override of it.
+    standard: Any = next(base for base in cls.__mro__ if base.__module__ == "enum")
+    return standard._missing_.__func__(cls, value)
 
 
-def make_exception(cls: type, arguments: Iterable[Any]) -> Any:
+def make_exception(cls: type, arguments: Sequence[Any]) -> Any:
     built_in = built_in_errors(cls)[0]
-    error = built_in.__new__(cls, *arguments)
-    built_in.__init__(error, *arguments)
+    if all(each in BUILT_IN_BASES or kind_of(each) is None for each in map(type, arguments)):
+        error = built_in.__new__(cls, *arguments)
+        built_in.__init__(error, *arguments)
+    else:
+        # Some built-in errors convert their arguments, which would call an object's own methods.
+        error = built_in.__new__(cls)
+        BaseException.__init__(error, *arguments)
     return error
 
 

@@ -244,6 +244,7 @@ SAMPLES = {
     ],
     "exceptions": [
         *(ValueError("a", 1), KeyError(), FileNotFoundError(2, "gone", "a.txt"), Timeout(3), Refused("no")),
+        RuntimeError(Point(1)),
         *(UnicodeDecodeError("utf-8", b"\xff", 0, 1, "bad"), ExceptionGroup("both", [TypeError("a")])),
     ],
 }

@@ -96,6 +96,12 @@ class Tuple(NamedTuple("Tuple", [("path", str)])):
     __new__ = _make = effect
 
 
+@dataclasses.dataclass
+class Convertible:
+    __iter__ = __len__ = __getitem__ = __index__ = __float__ = __eq__ = __bool__ = __str__ = keys = effect
+    dtype = property(effect)
+
+
 proxy = Proxy()
 SUBCLASSES = {
     f"Sub{base.__name__}": type(f"Sub{base.__name__}", (Hooks, base), {"__new__": effect})
@@ -126,6 +132,18 @@ def test_no_tag_makes_a_loaded_class_or_function_run(name):
         for payload in PAYLOADS:
             with suppress(HistoryError):
                 decode({"$": tag, "class": named, "factory": named, "v": payload, "attributes": {"path": "a"}})
+
+
+def test_an_object_in_the_place_of_other_data_is_not_converted():
+    planted = {"$": "dataclass", "class": f"{__name__}:Convertible", "v": {}}
+    by_value = [{"$": "enum", "class": f"{__name__}:{name}", "v": 1} for name in ("Choice", "Flags")]
+    errors = [{"$": "exception", "class": "builtins:SyntaxError", "v": []}]
+    records = [{"$": "ndarray", "dtype": encode([("a", "|O"), ("b", "<f8")]), "shape": [1], "v": []}]
+    for tree in [*_tagged(encode(SAMPLES)), *by_value, *errors, *records]:
+        for key in tree.keys() - {"$"}:
+            for stand_in in (planted, [planted], ["a", planted], ["a", encode(b"a"), planted, planted, "a"]):
+                with suppress(HistoryError):
+                    decode({**tree, key: stand_in})
 
 
 def test_classes_with_hooks_are_still_read():
