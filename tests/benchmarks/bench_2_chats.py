@@ -12,23 +12,23 @@ _EITHER = (LANGGRAPH, TUNED)
 _LONG, _SHORT = 2000, 500
 
 
-def chat_graph(trial, script, *, loops=True, file="history.db"):
+def chat_graph(trial, script, *, loops=True, is_read_back=True, file="history.db"):
     """One node, which says the script's next message: once, or in a loop until the script ends."""
     from langgraph.graph import END, START, MessagesState, StateGraph
 
-    builder = StateGraph(_tuned_state(loops) if trial.side == TUNED else MessagesState)
+    builder = StateGraph(_tuned_state(is_read_back) if trial.side == TUNED else MessagesState)
     builder.add_node("say", lambda state: {"messages": [script[len(state["messages"])]]}).add_edge(START, "say")
     if loops:
         builder.add_conditional_edges("say", lambda state: "say" if len(state["messages"]) < len(script) else END)
     return builder.compile(sqlite_saver(trial, file))
 
 
-def _tuned_state(in_one_run):
+def _tuned_state(is_read_back):
     from langgraph.channels import DeltaChannel
     from langgraph.graph.message import _messages_delta_reducer
 
-    # Each is the best for its work: one long run needs no copies, and a thread that is reloaded needs them.
-    steps_between_copies = 5000 if in_one_run else 100
+    # Each is the best for its work: copies cost time and space to write, and save time in reading.
+    steps_between_copies = 100 if is_read_back else 5000
 
     class TunedState(TypedDict):
         messages: Annotated[list, DeltaChannel(_messages_delta_reducer, snapshot_frequency=steps_between_copies)]
@@ -42,10 +42,10 @@ def _warm_up(trial, make_script):
     graph.get_state(thread())
 
 
-def chat(make_script, usual_length, trial):
+def chat(make_script, usual_length, trial, *, is_read_back=False):
     _warm_up(trial, make_script)
     script = make_script(trial.size(usual_length))
-    graph = chat_graph(trial, script)
+    graph = chat_graph(trial, script, is_read_back=is_read_back)
     seconds = trial.seconds(lambda: graph.invoke({"messages": []}, thread()))
     assert len(graph.get_state(thread()).values["messages"]) == len(script)
     return {"time": seconds, "size": stored_bytes(trial)}
@@ -114,7 +114,7 @@ BENCHMARKS = [
             Line("Reading that chat's whole history", unit="s", peers=_EITHER, ratio=20),
             Line("Its peak memory", "memory", "MB", _EITHER, ceiling=300),
         ],
-        prepare=_long_chat,
+        prepare=partial(_long_chat, is_read_back=True),
         peer_is_quadratic=True,
     ),
     Benchmark(
@@ -124,7 +124,7 @@ BENCHMARKS = [
             Line("`get_state` on a chat of 500 messages, in a new process", "cold", "ms", _EITHER),
             Line("The same, after a run", "warm", "ms", _EITHER),
         ],
-        prepare=partial(chat, conversations.plain_messages, _SHORT),
+        prepare=partial(chat, conversations.plain_messages, _SHORT, is_read_back=True),
         peer_is_quadratic=True,
     ),
     _turns_benchmark("turns", conversations.plain_messages, "Chat of 250 turns, one `invoke` each, a turn"),
