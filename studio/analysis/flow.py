@@ -71,7 +71,7 @@ class Flow:
         for node in shape.nodes:
             answers, ends = list(gotos(node, reader)), declared[node.id, "goto", node.declared_at]
             if answers or ends:
-                self.exits[node.id].choices.append(Choice(node, answers, ends, not self._always_jumps(node)))
+                self.exits[node.id].choices.append(Choice(node, answers, ends, not self.always_jumps(node)))
 
     @property
     def is_users(self) -> bool:
@@ -95,6 +95,12 @@ class Flow:
                     queue.append(target)
         return reached
 
+    def always_jumps(self, node: NodeShape) -> bool:
+        reading = self.reader.read(node.defined_at)
+        if reading is None or reading.can_be_silent:
+            return False
+        return all(answer.name is not None and answer.way in ("goto", "send") for answer in reading.answers)
+
     def finding(self, kind: Kind, node: str, message: str, place: Place | None, fix: Fix | None = None) -> Finding:
         """Falls back on the line that adds the node where the place is not one that the user can change."""
         if place is None or is_library(place):
@@ -109,12 +115,6 @@ class Flow:
             answers = [*answers, *self.reader.hints(router.defined_at)]
         can_decline = reading is None or reading.can_be_silent or (is_computed and not path_map)
         return Choice(router, answers, path_map, can_decline)
-
-    def _always_jumps(self, node: NodeShape) -> bool:
-        reading = self.reader.read(node.defined_at)
-        if reading is None or reading.can_be_silent:
-            return False
-        return all(answer.name is not None and answer.way in ("goto", "send") for answer in reading.answers)
 
     def _can_go_anywhere(self, name: str) -> bool:
         exits = self.exits[name]

@@ -12,8 +12,8 @@ from studio.source.answers import can_return_nothing, helper_called, type_argume
 from studio.source.document import Function
 from studio.source.names import argument
 from studio.source.origins import Code, Origins
+from studio.source.state import StateClass
 
-_WRAPPERS = ("Required", "NotRequired", "ReadOnly")
 _NATURAL_REDUCERS = {"list": "operator.add", "dict": "operator.or_", "set": "operator.or_"}
 
 
@@ -42,7 +42,7 @@ class KeyReader:
             for each in self._fields(schema).items()
         ]
         reduced = {key for key, hint in fields if self._may_reduce(hint)}
-        return {key: self._natural_reducer(hint) for key, hint in fields if key not in reduced}
+        return {key: _natural_reducer(hint) for key, hint in fields if key not in reduced}
 
     def writes(self, node: NodeShape) -> Writes:
         if function := self._origins.function_at(node.defined_at):
@@ -125,16 +125,10 @@ class KeyReader:
 
     def _fields(self, schema: Code) -> dict[str, Code]:
         """Each key of a class, with its hint."""
-        schema = self._origins.origin(schema)
-        if not isinstance(schema.syntax, ast.ClassDef):
-            return {}
-        bases = (base for each in schema.syntax.bases if (base := self._origins.origin(schema.at(each))) != schema)
-        fields = {key: hint for base in bases for key, hint in self._fields(base).items()}
-        declared = (each for each in schema.syntax.body if isinstance(each, ast.AnnAssign))
-        return fields | {ast.unparse(each.target): schema.at(each.annotation) for each in declared}
+        fields = StateClass(self._origins, self._origins.origin(schema)).fields
+        return {key: self._origins.origin(field.code.at(field.inner)) for key, field in fields.items()}
 
     def _may_reduce(self, hint: Code) -> bool:
-        hint = self._bare(hint)
         if marks := type_arguments(self._origins, hint, "Annotated")[1:]:
             return not all(isinstance(mark.syntax, ast.Constant) for mark in marks)
         # Behind a quoted hint or a generic alias there may be an `Annotated`.
@@ -142,13 +136,9 @@ class KeyReader:
             return isinstance(self._origins.origin(hint.at(hint.syntax.value)).syntax, ast.Subscript)
         return isinstance(hint.syntax, ast.Constant)
 
-    def _natural_reducer(self, hint: Code) -> str | None:
-        hint = self._bare(hint)
-        return _NATURAL_REDUCERS.get((hint.names.title(hint.syntax) or "").lower())
 
-    def _bare(self, hint: Code) -> Code:
-        inner = [each for wrapper in _WRAPPERS for each in type_arguments(self._origins, hint, wrapper)]
-        return self._bare(inner[0]) if inner else self._origins.origin(hint)
+def _natural_reducer(hint: Code) -> str | None:
+    return _NATURAL_REDUCERS.get((hint.names.title(hint.syntax) or "").lower())
 
 
 def _state_parameter(function: Code) -> ast.arg | None:

@@ -1,7 +1,8 @@
 """Finds what goes wrong when branches run side by side.
 
-From each fork, the steps that are sure to follow are played out, along fixed edges and joins alone. Nothing is
-assumed of a later router, so the branches of one never meet, and every step that is reported can really happen.
+From each fork, the steps that are sure to follow are played out, along fixed edges and joins. Then each way that a
+router in one of the branches could take is held against those steps. Two such ways are never held against each
+other, since they may exclude each other; so the branches of a router never meet.
 """
 
 from collections import defaultdict
@@ -45,12 +46,12 @@ class _Rehearsal:
         """The targets that the choice can start together with each other, or with those of fixed edges."""
         lists: dict[object, dict[int, list[str]]] = defaultdict(lambda: defaultdict(list))
         # A goto beside a fixed edge is a finding of its own.
-        is_accompanied = any(target in self._flow.nodes for target in self._flow.exits[name].fixed)
+        is_accompanied = self._leads_on(name)
         for answer in choice.answers:
             if (target := choice.target_of(answer)) and not answer.is_screened:
                 if answer.slot:
                     lists[answer.slot[0]][answer.slot[1]].append(target)
-                elif is_accompanied and answer.way != "goto":
+                elif is_accompanied and answer.way in ("return", "send"):
                     yield [target]
         for slots in lists.values():
             sure = [options[0] for options in slots.values() if len(options) == 1]
@@ -61,24 +62,62 @@ class _Rehearsal:
 
     def _play(self, fork: str, chosen: list[str]) -> Iterator[Finding]:
         flow = self._flow
-        ran: _Step = {}
+        ran: _Step = {fork: fork}
         held: _Step = {}
         arrived: dict[Join, set[str]] = defaultdict(set)
-        step: _Step = {fork: fork}
+        step, timed = dict(ran), []
+        last_rank, is_open, is_timed = self._ranks[fork], False, True
         while step:
             due = {**dict.fromkeys(chosen, fork), **self._after(step, arrived)}
             due = {name: source for name, source in due.items() if name in flow.nodes}
             held.update((name, source) for name, source in due.items() if flow.nodes[name].deferred)
             step, chosen = {name: source for name, source in due.items() if name not in held}, []
             if not step:
-                step, held = held, {}
+                # How long the deferred nodes have waited depends on every other branch.
+                step, held, is_timed = held, {}, False
             yield from self._clashes(step, fork)
             for name in [name for name in step if name in ran]:
                 yield from self._second_run(name, ran[name], step.pop(name), fork)
             ran.update(step)
-            if len(step) == 1 and not held and not arrived:
-                return
+            if is_timed:
+                timed.append(step)
+            last_rank = max([last_rank, *(self._ranks[name] for name in step)])
+            if [self._ranks[name] for name in step] == [last_rank] and not (held or arrived or is_open):
+                # The branches have met, and nothing that follows can lead back to them.
+                break
+            is_open = is_open or any(flow.exits[name].choices for name in step)
             self._played.update(step)
+        if is_open:
+            yield from self._detours(fork, timed, last_rank)
+
+    def _detours(self, fork: str, steps: list[_Step], last_rank: int) -> Iterator[Finding]:
+        """Follows the routers and gotos in the sure steps, by the shortest way to each node."""
+        flow = self._flow
+        sure = {name: (time, source) for time, step in enumerate(steps) for name, source in step.items()}
+        seen, detour, time = {fork}, list[str](), 0
+        while detour or time < len(steps):
+            choosers = [name for step in steps[time : time + 1] for name in step if not self._leads_on(name)]
+            moves = [(source, target) for source in (*choosers, *detour) for target in self._options(source)]
+            detour, time = [], time + 1
+            for source, name in moves:
+                if name not in flow.nodes or flow.nodes[name].deferred or name in seen:
+                    continue
+                if name in sure:
+                    if sure[name][0] != time:
+                        first, second = sorted([sure[name], (time, source)])
+                        yield from self._second_run(name, first[1], second[1], fork)
+                elif time < len(steps) or self._ranks[name] <= last_rank:
+                    seen.add(name)
+                    detour.append(name)
+                    for step in steps[time : time + 1]:
+                        yield from self._clashes({**step, name: source}, fork)
+
+    def _leads_on(self, name: str) -> bool:
+        return any(target in self._flow.nodes for target in self._flow.exits[name].fixed)
+
+    def _options(self, name: str) -> list[str]:
+        exits = self._flow.exits[name]
+        return [*exits.fixed, *(target for choice in exits.choices for target in sorted(choice.targets))]
 
     def _after(self, step: _Step, arrived: dict[Join, set[str]]) -> _Step:
         due = {}
@@ -93,7 +132,7 @@ class _Rehearsal:
         return due
 
     def _second_run(self, name: str, first: str, second: str, fork: str) -> Iterator[Finding]:
-        if self._circles.get(name) == self._circles.get(second) or not self._is_news("runs twice", name):
+        if self._comes_round(name, second, fork) or not self._is_news("runs twice", name):
             return
         message = (
             f"{name!r} runs twice: the branches from {spoken(fork)} differ in length, so it starts after "
@@ -103,11 +142,26 @@ class _Rehearsal:
         fix = None if self._flow.nodes[name].deferred else Fix(f"Defer {name}", (SetDefer(name, True),))
         yield self._flow.finding("runs twice", name, message, edge.declared_at if edge else None, fix)
 
+    def _comes_round(self, name: str, source: str, fork: str) -> bool:
+        """Whether the edge from the source closes a loop, as opposed to ending a longer branch."""
+        if name == fork or self._ranks[name] != self._ranks[source]:
+            return name == fork
+        reached, queue = {fork, name}, [name]
+        for each in queue:
+            joined = (join.target for join in self._flow.exits[each].joins)
+            ahead = {*self._options(each), *joined} - reached
+            queue += [target for target in ahead if self._ranks.get(target) == self._ranks[name]]
+            reached |= ahead
+        return source in queue
+
     @cached_property
-    def _circles(self) -> dict[str, int]:
-        """Numbers the nodes so that those on one circle of edges share a number. Coming round again is no join."""
-        graph = nx.DiGraph([(edge.source, edge.target) for edge in self._flow.shape.edges if not edge.conditional])
-        return {name: index for index, each in enumerate(nx.strongly_connected_components(graph)) for name in each}
+    def _ranks(self) -> dict[str, int]:
+        """Numbers the nodes so that no edge leads to a lower number. The nodes of a loop share theirs."""
+        graph = nx.DiGraph([(edge.source, edge.target) for edge in self._flow.shape.edges])
+        graph.add_nodes_from(self._flow.reachable)
+        loops = nx.condensation(graph)
+        order = enumerate(nx.topological_sort(loops))
+        return {name: rank for rank, loop in order for name in loops.nodes[loop]["members"]}
 
     def _clashes(self, step: _Step, fork: str) -> Iterator[Finding]:
         if len(step) < 2:

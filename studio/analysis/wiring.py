@@ -6,7 +6,7 @@ from difflib import get_close_matches
 
 from engine.worker.shape import END, START, EdgeShape, Place, RouterShape
 from studio.analysis.findings import Finding, Fix
-from studio.analysis.flow import Choice, Flow, listed, spoken
+from studio.analysis.flow import Choice, Exits, Flow, listed, spoken
 from studio.source.answers import Answer
 from studio.source.document import is_library
 from studio.source.edits import AddEdge, AddNode, ReconnectEdge, RemoveEdge, RemoveNode
@@ -49,9 +49,9 @@ def unknown_targets(flow: Flow) -> Iterator[Finding]:
 
 
 def gotos_beside_edges(flow: Flow) -> Iterator[Finding]:
-    for name in flow.nodes:
+    for name, node in flow.nodes.items():
         exits = flow.exits[name]
-        jumps = [each for choice in exits.choices for each in choice.answers if each.way == "goto"]
+        jumps = [each for each in flow.reader.answers(node.defined_at) or () if each.way == "goto"]
         for target, edge in exits.fixed.items():
             # A node that jumps to the target as well as to others means them to run together.
             together = {jump.slot[0] for jump in jumps if jump.slot and jump.name == target}
@@ -62,8 +62,10 @@ def gotos_beside_edges(flow: Flow) -> Iterator[Finding]:
                     f"{name!r} has {goto} and a fixed edge to {target!r}. A goto does not replace the edge, "
                     f"so {target!r} runs as well. Remove the edge, and use goto on every path."
                 )
-                fix = Fix(f"Remove the edge to {target}", (RemoveEdge(name, target),))
-                yield flow.finding("goto beside edge", name, message, edge.declared_at, fix)
+                fix = Fix(f"Remove the edge to {target}", (RemoveEdge(name, target, fixed_only=True),))
+                # Without the edge, a path with no goto would end the run.
+                is_safe = flow.always_jumps(node)
+                yield flow.finding("goto beside edge", name, message, edge.declared_at, fix if is_safe else None)
 
 
 def _has_entry(flow: Flow) -> bool:
@@ -74,10 +76,12 @@ def _unknown_end(flow: Flow, edge: EdgeShape, name: str) -> Finding:
     is_target = name == edge.target
     close = _closest(name, [*flow.nodes, END if is_target else START])
     message = f"The edge from {spoken(edge.source)} to {spoken(edge.target)} names {name!r}, which is not a node."
+    ends = (edge.source, close or name) if is_target else (close or name, edge.target)
     if close is None:
         fix = Fix(f"Add the node {name}", (AddNode(name),))
+    elif ends[1] in flow.exits.get(ends[0], Exits()).fixed:
+        fix = Fix("Remove the edge", (RemoveEdge(edge.source, edge.target),))
     else:
-        ends = (edge.source, close) if is_target else (close, edge.target)
         fix = Fix(f"Change {name} to {close}", (ReconnectEdge(edge.source, edge.target, *ends),))
     node = edge.source if is_target else edge.target
     return flow.finding("unknown target", node, f"{message} {_way_out(close)}", edge.declared_at, fix)

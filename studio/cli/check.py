@@ -55,7 +55,8 @@ def _faults(project: Project, graph: str | None, outcome: Loaded | LoadFailed) -
     if isinstance(outcome, Loaded):
         shape = outcome.shape
     else:
-        report = " ".join(report_of(outcome.failure, project, with_traceback=False).splitlines())
+        lines = report_of(outcome.failure, project, with_traceback=False).splitlines()
+        report = " ".join(line if line.endswith((".", "?", ":")) else f"{line}." for line in filter(None, lines))
         is_placed = outcome.failure.place or report.startswith(str(project.path))
         yield report if is_placed else f"{place_text(whole, project)}: {report}"
         shape = _sketch(project, graph)

@@ -89,7 +89,9 @@ def tools_of(origins: Origins, tool_node: Code) -> list[Code] | None:
 def _adds(origins: Origins, call: Code, node: str) -> bool:
     match call.syntax:
         case ast.Call(func=ast.Attribute(attr="add_node")) if name := argument(call.syntax, 0, "node"):
-            return origins.text(call.at(name)) in (node, None)
+            given = origins.origin(call.at(name))
+            implied = getattr(given.syntax, "name", None) if isinstance(given.syntax, Function) else None
+            return (origins.text(call.at(name)) or implied) in (node, None)
     return False
 
 

@@ -7,11 +7,13 @@ from dataclasses import dataclass
 from engine.worker.shape import Gap, GraphShape, Place
 from studio.source.builder import Builder
 from studio.source.calls import PARAMETERS, BuilderCall
-from studio.source.document import is_library, last_line
+from studio.source.document import Definition, Document, is_library, last_line
 from studio.source.origins import Code, Origins
 
 _KEEP_THE_GRAPH = ("with_config", "copy")
 _ADD_NOTHING = ("compile", "validate", "set_node_defaults")
+_DEEPEST = 3
+"""How many methods may lie between the one that is known to run and the one that adds to the builder."""
 _HANDED_OVER = "The builder is handed to other code here. What that adds is drawn once the graph loads."
 _ADDED_ELSEWHERE = "This is added away from where the graph is created. It is drawn once the graph loads."
 
@@ -48,21 +50,26 @@ def gather_calls(origins: Origins, blueprint: Blueprint) -> tuple[list[BuilderCa
     calls, gaps = [], list(_stray_uses(origins, blueprint, {call.place for call in builder.calls}))
     for call in builder.calls:
         if call.method not in _ADD_NOTHING and not _is_too_late(call, blueprint):
-            if reason := _doubt(call, builder.creation):
+            if reason := _doubt(call.document, call.syntax, builder.creation):
                 gaps.append(Gap(call.place, reason))
             else:
                 calls.append(call)
     return calls, gaps
 
 
-def _doubt(call: BuilderCall, creation: ast.Call) -> str | None:
-    document = call.document
+def _doubt(document: Document, call: ast.Call, creation: ast.Call, depth: int = 0) -> str | None:
+    """Why the call may not run exactly once for each builder that is created."""
     shared = set(document.ancestors(creation))
-    for outer in (each for each in document.ancestors(call.syntax) if each not in shared):
+    for outer in (each for each in document.ancestors(call) if each not in shared):
         if isinstance(outer, ast.For | ast.AsyncFor | ast.While | ast.ListComp | ast.GeneratorExp | ast.SetComp):
             return "This is built in a loop. It is drawn once the graph loads."
         if isinstance(outer, ast.If | ast.IfExp | ast.BoolOp | ast.Match | ast.ExceptHandler):
             return "This is built only under a condition. It is drawn once the graph loads."
+        if isinstance(outer, Definition) and outer.name != "__init__":
+            callers = (each for each in document.parents if isinstance(each, ast.Call))
+            callers = (each for each in callers if getattr(each.func, "attr", None) == outer.name)
+            is_called = depth < _DEEPEST and any(not _doubt(document, each, creation, depth + 1) for each in callers)
+            return None if is_called else _ADDED_ELSEWHERE
     return None
 
 
