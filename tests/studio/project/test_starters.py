@@ -1,0 +1,65 @@
+import json
+import os
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import pytest
+
+from studio.analysis import check_graph
+from studio.errors import StepgraphError, WrongCall
+from studio.project.starters import PROJECT_TEMPLATES, create_project
+from studio.source.sketch import sketch_graph
+from tests.built import built_shape, run_file
+
+CHECKOUT = Path(__file__).parents[3]
+KEYS = [template.key for template in PROJECT_TEMPLATES]
+ALWAYS = {"langgraph.json", "graph.py", "test_graph.py", "input.json", ".env.example", ".gitignore"}
+
+
+def python(*arguments, cwd, path=CHECKOUT):
+    environment = {**os.environ, "PYTHONPATH": str(path), "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+    done = subprocess.run([sys.executable, *arguments], cwd=cwd, env=environment, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+@pytest.mark.parametrize("template", KEYS)
+def test_a_template_runs_on_its_sample_and_has_no_findings(tmp_path, template):
+    create_project(tmp_path, template)
+    assert {file.name for file in tmp_path.iterdir()} >= ALWAYS
+    file, sample = tmp_path / "graph.py", json.loads((tmp_path / "input.json").read_bytes())
+    assert run_file(file)["graph"].invoke(sample) != sample
+    assert check_graph(built_shape(file)) == check_graph(sketch_graph(file, "graph", tmp_path)) == []
+
+
+@pytest.mark.parametrize("template", KEYS)
+@pytest.mark.parametrize(("imports", "launcher"), [("engine", ["-m", "studio", "python"]), ("langgraph", [])])
+def test_a_templates_own_test_passes(tmp_path, template, imports, launcher):
+    create_project(folder := tmp_path / "my project", template, imports)
+    code = "".join(file.read_text() for file in folder.glob("*.py"))
+    assert {package for package in ("engine", "langgraph") if f"from {package}." in code} == {imports}
+    assert "1 passed" in python(*launcher, "-m", "pytest", cwd=folder)
+
+
+def test_nothing_is_overwritten(tmp_path):
+    (mine := tmp_path / "graph.py").write_text("mine")
+    for folder in (tmp_path, mine):
+        with pytest.raises(StepgraphError, match="is not empty"):
+            create_project(folder)
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["mine"]
+
+
+def test_an_unknown_template_creates_nothing(tmp_path):
+    with pytest.raises(WrongCall, match="Choose from: blank, chatbot"):
+        create_project(tmp_path / "new", "common")
+    assert not (tmp_path / "new").exists()
+
+
+def test_a_wheel_holds_the_templates_with_their_dot_files(tmp_path):
+    python("-m", "hatchling", "build", "-t", "wheel", "-d", str(tmp_path), cwd=CHECKOUT)
+    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
+        wheel.extractall(tmp_path / "site")
+    python("-m", "studio", "new", "../new", "--template", "react", cwd=tmp_path / "site", path=tmp_path / "site")
+    assert {file.name for file in (tmp_path / "new").iterdir()} == {*ALWAYS, "model.py"}
