@@ -142,19 +142,16 @@ class _Copier:
             span = document.start(syntax), document.end(syntax)
             if syntax in self._holes:
                 return [(span, self._holes[syntax])]
-            is_hint = (
-                isinstance(document.parents[syntax], ast.arg)
-                or getattr(document.parents[syntax], "returns", None) is syntax
-            )
+            parent = document.parents[syntax]
+            is_hint = isinstance(parent, ast.arg) or getattr(parent, "returns", None) is syntax
             if is_hint and self._state and ast.dump(syntax) == ast.dump(self._state):
                 return [(span, "${state}")]
             if isinstance(syntax, ast.Name) and (hole := self._name(syntax)):
                 return [(span, hole)]
         elif isinstance(syntax, Definition | ast.ClassDef) and document.parents[syntax] is document.tree:
             keyword = "class" if isinstance(syntax, ast.ClassDef) else "def"
-            start = document.text.index(
-                syntax.name, document.text.index(keyword, document.start(syntax)) + len(keyword)
-            )
+            after_keyword = document.text.index(keyword, document.start(syntax)) + len(keyword)
+            start = document.text.index(syntax.name, after_keyword)
             found.append(((start, start + len(syntax.name)), self._name_hole(syntax.name)))
         return found + [hole for child in ast.iter_child_nodes(syntax) for hole in self._find_holes(child)]
 
@@ -182,10 +179,8 @@ class _Copier:
 
     def _need_wiring(self, name: str, statement: ast.stmt) -> None:
         """A subgraph's builder is nothing without the calls that fill it in."""
-        if any(
-            isinstance(each, ast.Call) and self._builder.names.title(each.func) == "StateGraph"
-            for each in ast.walk(statement)
-        ):
+        calls = (each for each in ast.walk(statement) if isinstance(each, ast.Call))
+        if any(self._builder.names.title(call.func) == "StateGraph" for call in calls):
             for other in self._document.tree.body:
                 if isinstance(other, ast.Expr) and self._document.code(other).lstrip("( \t\r\n").startswith(f"{name}."):
                     self._needed.setdefault(other, name)

@@ -47,9 +47,8 @@ def with_default(page: Page, state: StateClass, kind: str, default: str | None, 
     elif default := default or _EMPTY.get(kind, "").replace('"', page.style.quote):
         return kind, default
     else:
-        return kind if "None" in kind or kind.startswith(
-            ("Optional", "Any")
-        ) or is_reduced else f"{kind} | None", "None"
+        is_optional = "None" in kind or kind.startswith(("Optional", "Any"))
+        return kind if is_optional or is_reduced else f"{kind} | None", "None"
     maker = page.imports.require(*(("dataclasses", "field") if state.kind == "dataclass" else ("pydantic", "Field")))
     return kind, f"{maker}(default_factory={factory})"
 

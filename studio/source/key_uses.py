@@ -43,6 +43,15 @@ class KeyFinder:
         for result in function.results():
             yield from self._updates(result)
 
+    def uses_around(self, field: Code) -> Iterator[KeyUse]:
+        """In the methods and validators of the class that declares the key."""
+        for each in ast.walk(field.names.document.parents[field.syntax]):
+            match each:
+                case ast.Attribute(value=ast.Name(id="self"), attr=name) if name == self._key:
+                    yield KeyUse(field.at(each), is_update=False)
+                case ast.Call(func=ast.Name(id="field_validator" | "field_serializer" | "validator"), args=names):
+                    yield from (KeyUse(field.at(name), is_update=False) for name in names if self._is_key(field, name))
+
     def _is_key(self, file: Code, syntax: ast.AST | None) -> bool:
         return syntax is not None and self._origins.text(file.at(syntax)) == self._key
 

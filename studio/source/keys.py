@@ -17,7 +17,7 @@ from studio.source.state import Field, Schema, StateClass
 from studio.source.uses import call_around, uses_of
 from studio.source.workspace import Workspace
 
-_SCHEMA_OPTIONS = ("input_schema", "output_schema", "input", "output")
+_SCHEMA_OPTIONS = ("state_schema", "input_schema", "output_schema", "input", "output")
 
 
 def add_key(work: Workspace, edit: AddKey) -> None:
@@ -69,7 +69,7 @@ def set_reducer(work: Workspace, edit: SetReducer) -> None:
 
 def rename_key(work: Workspace, edit: RenameKey) -> None:
     fields, new = _declarations(work, edit.name), edit.new_name
-    for state in _classes(work, work.shape, edit.name):
+    for state in _classes(work, edit.name):
         if edit.name in state.fields:
             _check_new_name(work, state, new)
     _check_unshared(work, edit.name)
@@ -121,18 +121,13 @@ def _sharing(work: Workspace, shape: GraphShape, key: str) -> Iterator[Builder]:
             yield from _sharing(work, node.subgraph, key) if node.subgraph else ()
 
 
-def _classes(work: Workspace, shape: GraphShape, key: str) -> Iterator[StateClass]:
+def _classes(work: Workspace, key: str) -> Iterator[StateClass]:
     """All that give keys to those graphs: their states, inputs and outputs, and the types of their nodes' states."""
     origins = work.origins
-    for builder in _sharing(work, shape, key):
-        file, options = origins.file(builder.document.path), builder.creation.keywords
-        written = [
-            file.at(each)
-            for each in (
-                *builder.creation.args[:1],
-                *(k.value for k in options if k.arg in ("state_schema", *_SCHEMA_OPTIONS)),
-            )
-        ]
+    for builder in _sharing(work, work.shape, key):
+        file, creation = origins.file(builder.document.path), builder.creation
+        options = (each.value for each in creation.keywords if each.arg in _SCHEMA_OPTIONS)
+        written = [file.at(each) for each in (*creation.args[:1], *options)]
         for function in functions_of(builder.shape, origins):
             if (parameter := state_parameter(function)) and parameter.annotation:
                 written.append(function.at(parameter.annotation))
@@ -141,12 +136,8 @@ def _classes(work: Workspace, shape: GraphShape, key: str) -> Iterator[StateClas
 
 def _declarations(work: Workspace, key: str) -> list[Field]:
     _own_field(work, key)
-    fields = {
-        each.statement: each
-        for state in _classes(work, work.shape, key)
-        for each in state.all_fields
-        if each.name == key
-    }
+    declared = (field for state in _classes(work, key) for field in state.all_fields)
+    fields = {field.statement: field for field in declared if field.name == key}
     if any(is_library(field.code.place) for field in fields.values()):
         raise SourceError(work.shape.declared_at, f"The key {key!r} is declared by a library, so it cannot be changed.")
     return list(fields.values())
@@ -154,19 +145,9 @@ def _declarations(work: Workspace, key: str) -> list[Field]:
 
 def _uses(work: Workspace, key: str, fields: list[Field]) -> list[KeyUse]:
     finder = KeyFinder(work.origins, key)
-    functions = (
-        each for builder in _sharing(work, work.shape, key) for each in functions_of(builder.shape, work.origins)
-    )
-    uses = [use for function in functions for use in finder.uses_in(function)]
-    for field in fields:
-        for each in ast.walk(field.code.names.document.parents[field.statement]):
-            match each:
-                case ast.Attribute(value=ast.Name(id="self"), attr=name) if name == key:
-                    uses.append(KeyUse(field.code.at(each), is_update=False))
-                case ast.Call(func=ast.Name(id="field_validator" | "field_serializer" | "validator"), args=names):
-                    uses += [
-                        KeyUse(field.code.at(n), is_update=False) for n in names if field.code.names.text(n) == key
-                    ]
+    shapes = (builder.shape for builder in _sharing(work, work.shape, key))
+    uses = [use for shape in shapes for each in functions_of(shape, work.origins) for use in finder.uses_in(each)]
+    uses += [use for field in fields for use in finder.uses_around(field.code)]
     return list({use.code.syntax: use for use in uses}.values())
 
 
@@ -181,9 +162,8 @@ def _check_unshared(work: Workspace, key: str) -> None:
     creations = {builder.creation for builder in builders}
     for use in uses_of(work, state.code, state.syntax.name):
         if (call := call_around(use, ("StateGraph",))) and call not in creations:
-            raise SourceError(
-                use.place, f"This other graph has the same state, and needs {key!r}. Change it in the code."
-            )
+            reason = f"This other graph has the same state, and needs {key!r}. Change it in the code."
+            raise SourceError(use.place, reason)
 
 
 def _check_new_name(work: Workspace, state: StateClass, name: str) -> None:
@@ -205,19 +185,16 @@ def _subclass(work: Workspace, schema: Schema, field: str) -> None:
     page, document = work.home, work.home.document
     assert schema.written
     name, base = page.style.claim("State"), document.code(schema.written)
-    parameters = (
-        state_parameter(each) for each in functions_of(work.shape, work.origins) if each.names.document is document
-    )
-    hints = [
-        each.annotation for each in parameters if each and each.annotation and document.code(each.annotation) == base
-    ]
-    for use in (schema.written, *hints):
+    uses = [schema.written]
+    for function in functions_of(work.shape, work.origins):
+        parameter = state_parameter(function) if function.names.document is document else None
+        if parameter and parameter.annotation and document.code(parameter.annotation) == base:
+            uses.append(parameter.annotation)
+    for use in uses:
         page.draft.rewrite(use, name)
-    first = next(
-        each for each in document.tree.body if any(last_line(each) >= use.lineno for use in (schema.written, *hints))
-    )
-    line = document.line_above_comments(first)
+
+    earliest = min(use.lineno for use in uses)
+    line = document.line_above_comments(next(each for each in document.tree.body if last_line(each) >= earliest))
     gap = [""] * (2 if all(map(document.is_blank, (line - 1, line - 2))) else 1)
-    page.draft.insert_lines(
-        line, [*([] if document.is_blank(line - 1) else gap), f"class {name}({base}):", page.style.indent + field, *gap]
-    )
+    above = [] if document.is_blank(line - 1) else gap
+    page.draft.insert_lines(line, [*above, f"class {name}({base}):", page.style.indent + field, *gap])

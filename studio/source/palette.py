@@ -12,6 +12,7 @@ from studio.source.edits import AddKey, AddNode, AddRouter
 from studio.source.erase import erase_calls
 from studio.source.functions import FunctionSite
 from studio.source.keys import add_key
+from studio.source.names import Names
 from studio.source.removal import Cut, cut_fixed_edges
 from studio.source.state import Schema, StateSchema
 from studio.source.templates import IMPORTS, NODE_TEMPLATES, SUBGRAPH_STEP, StateKind, template_code, worker_of
@@ -45,9 +46,8 @@ def add_node(work: Workspace, edit: AddNode) -> None:
         case "subgraph":
             stem = "".join(word.capitalize() for word in function.split("_"))
             parts = {"schema": f"{stem}State", "step": f"{function}_step", "builder": f"{function}_builder"}
-            filler.write(
-                "subgraph", **values, **{k: site.claim(v) for k, v in parts.items()}, node=string(SUBGRAPH_STEP)
-            )
+            values |= {part: site.claim(wish) for part, wish in parts.items()}
+            filler.write("subgraph", **values, node=string(SUBGRAPH_STEP))
         case "fan_out":
             worker, router = site.claim(worker_of(name)), site.claim(f"send_{name}_items")
             filler.write("fan_out", **values, worker=worker, router=router, node=string(worker_of(name)))
@@ -116,19 +116,18 @@ def _kind_of(work: Workspace, state: StateSchema) -> StateKind:
 
 def _model_of(work: Workspace) -> str | None:
     """The first chat model that the file keeps in a variable at its top level, where any function can call it."""
-    names = work.builder.names
     for statement in work.home.document.tree.body:
         match statement:
-            case (
-                ast.Assign(targets=[ast.Name(id=name)], value=value)
-                | ast.AnnAssign(target=ast.Name(id=name), value=value)
-            ):
-                while (
-                    isinstance(value, ast.Call)
-                    and isinstance(value.func, ast.Attribute)
-                    and value.func.attr == "bind_tools"
-                ):
-                    value = value.func.value
-                if isinstance(value, ast.Call) and _MODEL_MAKER.fullmatch(names.title(value.func) or ""):
+            case ast.Assign(targets=[ast.Name(id=name)]) | ast.AnnAssign(target=ast.Name(id=name)):
+                if _makes_model(work.builder.names, statement.value):
                     return name
     return None
+
+
+def _makes_model(names: Names, value: ast.expr | None) -> bool:
+    match value:
+        case ast.Call(func=ast.Attribute(value=model, attr="bind_tools")):
+            return _makes_model(names, model)
+        case ast.Call(func=maker):
+            return bool(_MODEL_MAKER.fullmatch(names.title(maker) or ""))
+    return False

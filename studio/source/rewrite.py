@@ -11,7 +11,7 @@ from studio.source.change import SourceChange
 from studio.source.choosers import chooser_of
 from studio.source.copying import copy_nodes
 from studio.source.descriptions import describe
-from studio.source.document import reading_unsaved
+from studio.source.document import SourceError, reading_unsaved
 from studio.source.foresee import foreseen, inserting
 from studio.source.pasting import paste
 from studio.source.removal import Removal, remove
@@ -28,7 +28,10 @@ def plan_edits(shape: GraphShape, edits: Sequence[e.Edit]) -> SourceChange:
     foreseen(shape, edits)
     with reading_unsaved(work.unsaved):
         _write_all(work, edits)
-    return work.change(describe(edits))
+    change = work.change(describe(edits))
+    if not change.files and any(isinstance(edit, Removal) for edit in edits):
+        raise SourceError(shape.declared_at, "No line of the code spells this out, so there is nothing to remove.")
+    return change
 
 
 def _write_all(work: Workspace, edits: Sequence[e.Edit]) -> None:

@@ -89,3 +89,17 @@ def test_a_method_is_pasted_only_into_its_own_graph(script):
 def test_other_text_is_not_a_clip():
     with pytest.raises(StepgraphError, match="holds no nodes"):
         Clip.from_text("hello")
+
+
+def test_a_subgraph_is_pasted_with_the_calls_that_build_it(script):
+    script.write("""
+        inner = StateGraph(State)
+        inner.add_node("add", lambda state: {"x": state["x"] + 1})
+        inner.add_edge(START, "add")
+        graph = StateGraph(State).add_node("sub", inner.compile()).add_edge(START, "sub").compile()
+    """)
+    clip = copy_nodes(script.shape(), ["sub"])
+    script.path = script.path.with_name("other.py")
+    script.write("graph = StateGraph(State).add_edge(START, END).compile()\n")
+    script.edit(Paste(clip), AddEdge(START, "sub"))
+    assert script.graph().invoke({"x": 1}) == {"x": 2}
