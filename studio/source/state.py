@@ -1,7 +1,7 @@
 """Reads the keys of a graph's state from its class, and from the classes that it inherits from."""
 
 import ast
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from engine.worker.shape import GraphShape, Place
@@ -13,8 +13,8 @@ from studio.source.origins import Code, Origins
 
 Kind = Literal["typeddict", "dataclass", "pydantic", "plain", "unknown"]
 
-REDUCERS = ("operator.add", "operator.or_", "add_messages")
-"""The usual ones, to offer. They are imported when they are chosen."""
+REDUCERS = {"operator.add": "append, or sum", "operator.or_": "merge dicts or sets", "add_messages": "a conversation"}
+"""The usual ones, with what each is for. They are imported when they are chosen."""
 
 _WRAPPERS = ("NotRequired", "Required", "ReadOnly")
 _NO_KEYS = "This state is a plain dict, so it declares no keys. Give it a class in the code."
@@ -29,6 +29,7 @@ class StateKey:
     default: str | None
     place: Place | None
     lock: Lock | None
+    inherited_from: str | None = None
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,7 @@ class Field:
 
     def describe(self) -> StateKey:
         place, value = self.code.place, self.statement.value
-        lock = Lock("This key is declared by a library.", None) if is_library(place) else None
+        lock = Lock("A library declares this key, so it cannot be changed.", None) if is_library(place) else None
         kind = self.type.value if isinstance(self.type, ast.Constant) and isinstance(self.type.value, str) else None
         default = self._text(value) if value else None
         return StateKey(
@@ -135,5 +136,10 @@ class Schema:
             return StateSchema(name, "plain", (), place, Lock(_NO_KEYS, place))
         if state.syntax is None:
             return StateSchema(name, "unknown", (), place, Lock(_NO_CLASS, place))
-        keys = tuple(field.describe() for field in state.fields.values())
+        keys = tuple(self._describe_key(field) for field in state.fields.values())
         return StateSchema(name, state.kind, keys, place if self.is_library else state.code.place, None)
+
+    def _describe_key(self, field: Field) -> StateKey:
+        owner = field.code.names.document.parents[field.statement]
+        assert isinstance(owner, ast.ClassDef)
+        return replace(field.describe(), inherited_from=None if owner is self.state.syntax else owner.name)

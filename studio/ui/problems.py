@@ -1,12 +1,11 @@
 """What the checks find in the graph on the stage."""
 
-from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 
 from engine.worker.shape import GraphShape
-from studio.ui.reading import Reader
+from studio.ui.survey import Survey
 
 if TYPE_CHECKING:
     from studio.analysis import Finding
@@ -15,16 +14,17 @@ if TYPE_CHECKING:
 class Problems(QObject):
     changed = Signal()
 
-    def __init__(self, reader: Reader) -> None:
-        super().__init__(reader)
-        self._reader = reader
+    def __init__(self, survey: Survey) -> None:
+        super().__init__(survey)
+        self._survey = survey
         self.shape = GraphShape()
         """The graph that the findings are about."""
         self.findings: list[Finding] = []
+        survey.outdated.connect(lambda: survey.ask(_check, self._take))
 
-    def check(self, shape: GraphShape) -> None:
-        """The same shape is checked again too: a function's body may have changed."""
-        self._reader.read(partial(_check, shape), self._take)
+    @property
+    def is_current(self) -> bool:
+        return self._survey.is_answered(self._take)
 
     def _take(self, checked: "tuple[GraphShape, list[Finding]]") -> None:
         if checked != (self.shape, self.findings):

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QIcon
-from PySide6.QtWidgets import QLabel, QPushButton, QWidget
+from PySide6.QtWidgets import QLabel, QLayout, QPushButton, QWidget
 
 from studio.bundled import EXAMPLES, ICON
 from studio.project.starters import ALL_EXAMPLES, Example
@@ -42,27 +42,21 @@ class StartPage(QWidget):
             label("Edit a LangGraph project, step through it, and go back.", "quiet"),
             spacing=2,
         )
-        content = holder(
-            column(
-                row(icon, words, STRETCH, spacing=16),
-                22,
-                row(action_button(actions["open_project"], "primary"), action_button(actions["new_project"]), STRETCH),
-                label(
-                    "Open a langgraph.json, or any .py file that builds a graph. Nothing leaves this machine.", "quiet"
-                ),
-                26,
-                label("RUN AN EXAMPLE", "heading"),
-                row(*self.examples.values(), spacing=12),
-                label("They need no key and no network. Each is copied to a folder of yours first.", "quiet"),
-                26,
-                self._recent_heading,
-                self._recent,
-                spacing=10,
-            )
+        content = column(
+            row(icon, words, STRETCH, spacing=16),
+            22,
+            row(action_button(actions["open_project"], "primary"), action_button(actions["new_project"]), STRETCH),
+            label("Open a langgraph.json, or any .py file that builds a graph. Nothing leaves this machine.", "quiet"),
+            26,
+            label("RUN AN EXAMPLE", "heading"),
+            row(*self.examples.values(), spacing=12),
+            label("They need no key and no network. Each is copied to a folder of yours first.", "quiet"),
+            26,
+            self._recent_heading,
+            self._recent,
+            spacing=10,
         )
-        content.setFixedWidth(_WIDTH)
-        page = holder(column(STRETCH, row(STRETCH, content, STRETCH), STRETCH, STRETCH, margins=(16, 16, 16, 16)))
-        self.setLayout(column(self.notices, scrolled(page), spacing=0))
+        self.setLayout(column(self.notices, centred(content), spacing=0))
 
     def show_recent(self, projects: list[Path]) -> None:
         present = [path for path in projects if path.exists()]
@@ -75,12 +69,27 @@ class StartPage(QWidget):
         return holder(row(link, paragraph(str(shown.parent), "quiet"), spacing=12))
 
     def _card(self, example: Example) -> QPushButton:
-        card = button("", partial(self.example_chosen.emit, EXAMPLES / example.folder), "example")
-        card.setAccessibleName(f"Run the example: {example.title}")
-        card.setFixedHeight(108)
-        description = paragraph(example.description, "quiet")
-        description.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
-        card.setLayout(
-            column(label(f"▶  {example.title}", "title"), description, STRETCH, spacing=6, margins=(16, 14, 16, 10))
-        )
-        return card
+        made = card(f"▶  {example.title}", example.description, 108)
+        made.setAccessibleName(f"Run the example: {example.title}")
+        made.clicked.connect(lambda: self.example_chosen.emit(EXAMPLES / example.folder))
+        return made
+
+
+def centred(content: QLayout) -> QWidget:
+    """A whole page, with the content in its middle."""
+    middle = holder(content)
+    middle.setFixedWidth(_WIDTH)
+    return scrolled(holder(column(STRETCH, row(STRETCH, middle, STRETCH), STRETCH, STRETCH, margins=(16, 16, 16, 16))))
+
+
+def card(title: str, description: str, height: int) -> QPushButton:
+    made = QPushButton()
+    made.setProperty("role", "example")
+    made.setAccessibleName(title)
+    made.setAccessibleDescription(description)
+    made.setCursor(Qt.CursorShape.PointingHandCursor)
+    made.setFixedHeight(height)
+    words = paragraph(description, "quiet")
+    words.setAttribute(Qt.WidgetAttribute.WA_TransparentForMouseEvents)
+    made.setLayout(column(label(title, "title"), words, STRETCH, spacing=6, margins=(16, 14, 16, 10)))
+    return made

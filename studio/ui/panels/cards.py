@@ -13,7 +13,8 @@ from engine.worker.shape import Place
 from studio.project.project import Project
 from studio.runner.failures import advice_for, place_text
 from studio.runner.tasks import TaskRecord
-from studio.ui.parts import STRETCH, Part, button, column, paragraph, row
+from studio.source.locks import Lock
+from studio.ui.parts import STRETCH, Part, button, column, holder, paragraph, row
 from studio.ui.theme import code_font
 from studio.ui.widgets.form import InvalidForm, ValueForm
 from studio.values.plain import plain
@@ -76,6 +77,11 @@ def place_link(place: Place, project: Project, show_place: ShowPlace) -> QPushBu
     link = button(text if len(text) < 44 else f"…{text[-42:]}", lambda: show_place(place), "link")
     link.setFont(code_font())
     return link
+
+
+def lock_note(lock: Lock, project: Project, show_place: ShowPlace) -> QWidget:
+    link = [row(place_link(lock.place, project, show_place), STRETCH)] if lock.place else []
+    return holder(column(paragraph(lock.reason, "quiet"), *link, spacing=3))
 
 
 def json_toggle(form: ValueForm) -> QPushButton:

@@ -51,7 +51,7 @@ class ProblemsPanel(QWidget):
 
     def fix(self, finding: "Finding | None") -> None:
         # A second click, before the graph is checked again, would make the same edit twice.
-        if finding and finding.fix and self._stage.is_editable and self._editing.is_settled:
+        if finding and finding.fix and self._stage.is_editable and self._problems.is_current:
             self._editing.request(finding.node[:-1], finding.fix.edits)
 
     def _redraw(self) -> None:

@@ -3,11 +3,10 @@
 import json
 from typing import TypeAlias
 
-from PySide6.QtCore import QPointF, Qt
-from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen, QWheelEvent
-from PySide6.QtWidgets import QCheckBox, QComboBox, QStyledItemDelegate, QWidget
+from PySide6.QtCore import Qt
 
-from studio.ui.theme import code_font, colours, text_font
+from studio.ui.theme import code_font, text_font
+from studio.ui.widgets.choices import ChoiceBox, TickBox
 from studio.ui.widgets.text_box import TextBox
 from studio.values.changes import same
 from studio.values.fields import Field, Kind
@@ -15,10 +14,6 @@ from studio.values.tags import MISSING, Tree, payload, tag_of
 
 # Qt lays out a whole paragraph at once, and takes seconds over a longer one.
 _LONGEST_LINE = 200_000
-
-_TICK = [QPointF(-3.5, 0), QPointF(-1, 2.7), QPointF(3.5, -2.7)]
-_DASH = [QPointF(-3, 0), QPointF(3, 0)]
-_CHEVRON = [QPointF(-4, -2), QPointF(0, 2), QPointF(4, -2)]
 
 
 class TypedControl(TextBox):
@@ -41,13 +36,12 @@ class TypedControl(TextBox):
         return self._field.start if text == self._starting_text else self._field.parse(text)
 
 
-class BooleanControl(QCheckBox):
+class BooleanControl(TickBox):
     """Has a third state, "not set", where the field may be left out or be null."""
 
     def __init__(self, field: Field) -> None:
         super().__init__()
         self._field = field
-        self.setProperty("role", "field")
         self.setTristate(field.optional or field.nullable)
         if isinstance(field.start, bool):
             self.setChecked(field.start)
@@ -60,19 +54,12 @@ class BooleanControl(QCheckBox):
     def value(self) -> Tree:
         return _unset(self._field) if self.checkState() == Qt.CheckState.PartiallyChecked else self.isChecked()
 
-    def paintEvent(self, event: QPaintEvent) -> None:
-        super().paintEvent(event)
-        if self.checkState() != Qt.CheckState.Unchecked:
-            ticked = self.checkState() == Qt.CheckState.Checked
-            sign, colour = (_TICK, colours().on_accent) if ticked else (_DASH, colours().quiet)
-            _paint_sign(self, QPointF(8, self.height() / 2), sign, colour)
-
     def _name_state(self) -> None:
         value = self.value()
         self.setText(_spell(value) if isinstance(value, bool) else _unset_text(self._field))
 
 
-class ChoiceControl(QComboBox):
+class ChoiceControl(ChoiceBox):
     def __init__(self, field: Field) -> None:
         super().__init__()
         self._values = [_unset(field)] if field.optional or field.nullable else []
@@ -83,21 +70,10 @@ class ChoiceControl(QComboBox):
             self._values.append(field.start if starts_here else _like(field.start, choice))
             if starts_here:
                 self.setCurrentIndex(self.count() - 1)
-        self.setProperty("role", "choice")
-        self.setItemDelegate(QStyledItemDelegate(self))  # The stock one ignores the style sheet.
-        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
-        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.edited = self.currentIndexChanged
 
     def value(self) -> Tree:
         return self._values[self.currentIndex()]
-
-    def wheelEvent(self, event: QWheelEvent) -> None:
-        event.ignore()  # Scrolling past a field must not change it.
-
-    def paintEvent(self, event: QPaintEvent) -> None:
-        super().paintEvent(event)
-        _paint_sign(self, QPointF(self.width() - 15, self.height() / 2), _CHEVRON, colours().quiet)
 
 
 Control: TypeAlias = TypedControl | BooleanControl | ChoiceControl
@@ -107,14 +83,6 @@ def control_for(field: Field) -> Control:
     if field.kind is Kind.BOOLEAN:
         return BooleanControl(field)
     return ChoiceControl(field) if field.kind is Kind.CHOICE else TypedControl(field)
-
-
-def _paint_sign(widget: QWidget, centre: QPointF, sign: list[QPointF], colour: str) -> None:
-    """A style sheet can take such signs only from image files, which would not follow the palette."""
-    with QPainter(widget) as painter:
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        painter.setPen(QPen(QColor(colour), 1.7))
-        painter.drawPolyline([centre + point for point in sign])
 
 
 def _like(start: Tree, choice: Tree) -> Tree:
