@@ -1,10 +1,13 @@
 """Everything that a person can ask of the window."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+from studio.layout.diagram import Direction
 from studio.source.templates import NODE_TEMPLATES
 from studio.ui.actions import Command
-from studio.ui.stage import BOTH, CODE, GRAPH
+from studio.ui.editor.commands import CODE_COMMANDS
+from studio.ui.stage import BOTH, CODE, GRAPH, Stage
 
 if TYPE_CHECKING:
     from studio.ui.window import Window
@@ -33,16 +36,25 @@ def _view(index: int, text: str) -> "Command[Workspace]":
     )
 
 
+def _edit(
+    key: str, menu: str, text: str, perform: Callable[[Stage], object], keys: str, applies: Callable[[Stage], object]
+) -> "Command[Workspace]":
+    return _Work(key, menu, text, lambda w: perform(w.stage), keys, lambda w: w.stage.is_editable and applies(w.stage))
+
+
 def _add_node(key: str, title: str) -> "Command[Workspace]":
-    return _Work(f"add_{key}", "Graph/add", f"Add node: {title}", lambda w: w.stage.add_node(key), applies=_is_editable)
+    return _edit(f"add_{key}", "Graph/add", f"Add node: {title}", lambda s: s.add_node(key), "", lambda s: True)
 
 
-def _is_editable(w: "Workspace") -> bool:
-    return w.stage.is_editable
-
-
-def _has_selection(w: "Workspace") -> bool:
-    return w.stage.is_editable and bool(w.stage.selected_nodes() or w.stage.canvas.selected_edges())
+def _arrange(direction: Direction, text: str) -> "Command[Workspace]":
+    return _Work(
+        f"arrange_{direction}",
+        "View/arrange",
+        text,
+        lambda w: w.stage.canvas.arrange(direction),
+        applies=lambda w: w.stage.shape.nodes,
+        is_checked=lambda w: w.stage.canvas.direction == direction,
+    )
 
 
 def _has_one_node(w: "Workspace") -> bool:
@@ -69,11 +81,20 @@ WORKSPACE_COMMANDS = (
     _Work("export", "File/graph", "Export the graph…", lambda w: w.export(), "", lambda w: w.stage.shape.nodes),
     _Work("show_folder", "File/graph", "Show the project's folder", lambda w: w.show_folder()),
 
-    _Work("undo", "Edit/undo", "Undo", lambda w: w.editing.undo(), "Ctrl+Z",
-          lambda w: w.editing.done and w.editing.is_settled),
-    _Work("redo", "Edit/undo", "Redo", lambda w: w.editing.redo(), "Ctrl+Shift+Z",
-          lambda w: w.editing.undone and w.editing.is_settled),
-    _Work("delete", "Edit/graph", "Delete", lambda w: w.stage.delete_selection(), "Del", _has_selection),
+    *CODE_COMMANDS,
+    _edit("cut", "Edit/copy", "Cut", lambda s: s.nodes.cut(), "Ctrl+X", lambda s: s.nodes.can_copy),
+    _edit("copy", "Edit/copy", "Copy", lambda s: s.nodes.copy(), "Ctrl+C", lambda s: s.nodes.can_copy),
+    _edit("paste", "Edit/copy", "Paste", lambda s: s.nodes.paste(), "Ctrl+V", lambda s: s.nodes.can_paste),
+    _edit("duplicate", "Edit/copy", "Duplicate", lambda s: s.nodes.duplicate(), "Ctrl+D", lambda s: s.nodes.can_copy),
+    _edit("select_all", "Edit/select", "Select all", lambda s: s.nodes.select_all(), "Ctrl+A", lambda s: s.shape.nodes),
+    _edit("select_edge", "Edit/select", "Select an edge of the node…", lambda s: s.edges.choose_selection(),
+          "Ctrl+Shift+L", lambda s: s.edges.edges_at_selection),
+    _edit("rename", "Edit/graph", "Rename…", lambda s: s.edges.relabel() if s.edges.branches else s.nodes.rename(),
+          "F2", lambda s: s.edges.branches or len(s.selected_nodes()) == 1),
+    _edit("delete", "Edit/graph", "Delete", lambda s: s.nodes.delete(), "Del",
+          lambda s: s.selected_nodes() or s.canvas.selected_edges()),
+    _edit("delete_with_function", "Edit/graph", "Delete with its function",
+          lambda s: s.nodes.delete(with_functions=True), "Shift+Del", lambda s: s.selected_nodes()),
     _Work("edit_state", "Edit/state", "Edit state…", lambda w: w.edit_state(), "Ctrl+E",
           lambda w: w.session.moment and w.stepping.can_run),
 
@@ -83,17 +104,41 @@ WORKSPACE_COMMANDS = (
     _Work("zoom_in", "View/zoom", "Zoom in", lambda w: w.stage.canvas.zoom_in(), "Ctrl+="),
     _Work("zoom_out", "View/zoom", "Zoom out", lambda w: w.stage.canvas.zoom_out(), "Ctrl+-"),
     _Work("fit", "View/zoom", "Fit the graph in view", lambda w: w.stage.canvas.fit(), "Ctrl+0"),
+    _arrange("down", "Arrange top-down"),
+    _arrange("right", "Arrange left to right"),
 
     *(_add_node(template.key, template.title) for template in NODE_TEMPLATES),
-    _Work("connect", "Graph/node", "Connect to…", lambda w: w.choose_target(), "Ctrl+L",
-          lambda w: w.stage.is_editable and len(w.stage.canvas.selected_nodes()) == 1),
+    _edit("connect", "Graph/wire", "Connect to…", lambda s: s.edges.choose_edge(), "Ctrl+L", lambda s: s.edges.source),
+    _edit("add_branch", "Graph/wire", "Add a branch to…", lambda s: s.edges.choose_branch(), "Ctrl+B",
+          lambda s: s.edges.source),
+    _edit("give_router", "Graph/wire", "Add a router", lambda s: s.edges.add_router(), "",
+          lambda s: s.edges.source and not s.edges.source_has_router),
+    _edit("remove_router", "Graph/wire", "Remove the router", lambda s: s.edges.remove_router(), "",
+          lambda s: s.edges.source_has_router),
+    _edit("set_entry", "Graph/wire", "Set as the entry point", lambda s: s.edges.set_entry_point(), "",
+          lambda s: s.edges.can_enter_at_selection),
+    _edit("retarget", "Graph/edge", "Change the edge's target…", lambda s: s.edges.choose_target(), "",
+          lambda s: s.edges.edge),
+    _edit("change_source", "Graph/edge", "Change the edge's source…", lambda s: s.edges.choose_source(), "",
+          lambda s: s.edges.edge),
+    _edit("insert", "Graph/edge", "Insert a node into the edge…", lambda s: s.nodes.choose_insertion(), "",
+          lambda s: s.edges.edge),
+    _edit("join", "Graph/edge", "Join the edges: wait for all", lambda s: s.edges.join(), "Ctrl+J",
+          lambda s: s.edges.can_join),
+    _edit("split_join", "Graph/edge", "Split the join", lambda s: s.edges.split_join(), "Ctrl+Shift+J",
+          lambda s: s.edges.join_target),
     _Work("show_code", "Graph/node", "Show the node's code", lambda w: w.stage.show_code(w.stage.selected_nodes()[0]),
           "F12", _has_one_node),
+    _Work("node_options", "Graph/node", "Retry, cache or defer…", lambda w: w.set_node_options(), "", _has_one_node),
+    _Work("show_schema", "Graph/state", "Show the state's keys", lambda w: w.show_panel(w.schema)),
+    _Work("add_key", "Graph/state", "Add a key to the state…", lambda w: w.add_key(), "", lambda w: w.schema.can_add,
+          "Add a key"),
+    _Work("remove_key", "Graph/state", "Remove the open key", lambda w: w.schema.remove_key(), "",
+          lambda w: w.schema.can_add and w.schema.opened, "Remove key"),
     _Work("next_problem", "Graph/problems", "Go to the next problem", lambda w: w.show_next_problem(), "F8",
           lambda w: w.problems.findings),
     _Work("fix_problem", "Graph/problems", "Fix the node's problem",
           lambda w: w.problems_panel.fix(w.problems_panel.fixable()), "Ctrl+.", lambda w: w.problems_panel.fixable()),
-    _Work("arrange", "Graph/all", "Arrange", lambda w: w.stage.canvas.arrange(), "", lambda w: w.stage.shape.nodes),
 
     _Work("run", "Run/go", "Run or continue", lambda w: w.stepping.run(), "F5", lambda w: w.stepping.can_run),
     _Work("pause", "Run/go", "Pause", lambda w: w.session.runner.pause(), "F6", lambda w: w.session.runner.is_busy),
@@ -114,4 +159,12 @@ WORKSPACE_COMMANDS = (
           lambda w: w.stage.selected_nodes()),
     _Work("new_thread", "Run/more", "New thread", lambda w: w.session.open_thread(None), "Ctrl+T", short_text="+"),
 )
+
+CANVAS_ONLY = ("cut", "copy", "paste", "duplicate", "select_all", "delete_with_function")
+"""Their shortcuts mean something else in text and lists."""
+_ADDING = tuple(f"add_{template.key}" for template in NODE_TEMPLATES)
+NODE_MENU = ("show_code", "toggle_breakpoint", "", "connect", "add_branch", "give_router", "remove_router", "set_entry",
+             "", "rename", "duplicate", "cut", "copy", "", "delete", "delete_with_function")
+EDGE_MENU = ("rename", "retarget", "change_source", "insert", "", "join", "split_join", "", *_ADDING, "", "delete")
+GROUND_MENU = (*_ADDING, "", "paste", "select_all", "", "arrange_down", "arrange_right", "fit")
 # fmt: on

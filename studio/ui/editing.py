@@ -1,4 +1,4 @@
-"""Writes canvas gestures to the source, with undo, and reloads the graph when its files change."""
+"""Writes canvas gestures to the source, one at a time."""
 
 from collections import deque
 from collections.abc import Callable, Sequence
@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QFileSystemWatcher, QObject, Qt, QTimer, Signal
+from PySide6.QtCore import QObject, Qt, Signal
 
 from engine.worker.shape import GraphShape, NodePath
 from studio.errors import StepgraphError
@@ -15,16 +15,15 @@ from studio.runner.exporting import export_shape
 from studio.source.change import SourceChange
 from studio.source.edits import Edit
 from studio.source.locks import Locks, find_locks
+from studio.ui.documents import Documents
 from studio.ui.outlook import Outlook, Request, graph_at
 from studio.ui.session import Session
-
-# An editor's save is often several writes, or a rename.
-_SETTLE_MILLISECONDS = 60
+from studio.ui.watching import Reloader
 
 
 class Editing(QObject):
     changed = Signal()
-    """The locks, what is under review, or what can be undone."""
+    """The locks, what is under review, or whether gestures are waiting."""
     applied = Signal(str)
     refused = Signal(str)
     _computed = Signal(object, object)
@@ -33,22 +32,16 @@ class Editing(QObject):
         super().__init__(session)
         self._session = session
         self.locks = Locks({}, {}, {})
-        self.done: list[SourceChange] = []
-        self.undone: list[SourceChange] = []
+        self.documents, self._reloader = Documents(session), Reloader(session)
         self.outlook = Outlook(session)
         self.under_review: SourceChange | None = None
         self._gestures: deque[Request] = deque()
         """The first stays until it is written or given up."""
         self._is_planning = False
-        self._contents: dict[str, bytes | None] = {}
         self._background = ThreadPoolExecutor(max_workers=1)
-        self._watcher = QFileSystemWatcher(self)
-        self._settle = QTimer(self, singleShot=True, interval=_SETTLE_MILLISECONDS)
-        self._watcher.fileChanged.connect(self._settle.start)
-        self._watcher.directoryChanged.connect(self._settle.start)
-        self._settle.timeout.connect(self._reload_if_changed)
         self._computed.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
-        session.graph_changed.connect(self._follow_graph)
+        self.documents.applied.connect(self.applied)
+        self.documents.refused.connect(self.refused)
         self.outlook.read.connect(self._follow_reading)
 
     @property
@@ -56,8 +49,8 @@ class Editing(QObject):
         return not self._gestures
 
     def close(self) -> None:
-        self._settle.stop()
-        self._watcher.blockSignals(True)
+        self._reloader.close()
+        self.documents.close()
         self.outlook.close()
         self.blockSignals(True)
         self._background.shutdown(cancel_futures=True)
@@ -74,16 +67,6 @@ class Editing(QObject):
     def cancel_review(self) -> None:
         self._end_gesture(None)
 
-    def undo(self) -> None:
-        if self._apply(self.done[-1].inverse(), f"Undid: {self.done[-1].description}"):
-            self.undone.append(self.done.pop())
-            self.changed.emit()
-
-    def redo(self) -> None:
-        if self._apply(self.undone[-1], self.undone[-1].description):
-            self.done.append(self.undone.pop())
-            self.changed.emit()
-
     def export(self, shape: GraphShape, file: Path) -> None:
         self._compute(partial(self._report_export, file), export_shape, shape, file)
 
@@ -97,7 +80,10 @@ class Editing(QObject):
 
     def _plan_next(self) -> None:
         if self._gestures and not self._is_planning:
-            if self.outlook.is_current and self.outlook.basis:
+            # A gesture is planned on the files, so they must hold what the person sees.
+            if not self.documents.save_all():
+                self._end_gesture(None)
+            elif self.outlook.is_current and self.outlook.basis:
                 self._is_planning = True
                 self._compute(self._take_plan, _plan, self.outlook.basis, self._gestures[0])
             elif self.outlook.is_stale and self._session.runner.is_up_to_date:
@@ -119,39 +105,14 @@ class Editing(QObject):
 
     def _end_gesture(self, change: SourceChange | None) -> None:
         """Writes the change, or with none takes the gesture back."""
-        is_written = change is not None and self._apply(change, change.description)
+        is_written = change is not None and self.documents.apply(change)
         request, self.under_review, self._is_planning = self._gestures.popleft(), None, False
-        if change and is_written:
+        if is_written:
             self.outlook.note_written(request)
-            self.done.append(change)
-            self.undone.clear()
         else:
             self.outlook.take_back(request)
         self.changed.emit()
         self._plan_next()
-
-    def _apply(self, change: SourceChange, report: str) -> bool:
-        try:
-            change.apply()
-        except StepgraphError as error:
-            self.refused.emit(str(error))
-            return False
-        self.applied.emit(report)
-        self._session.reload()
-        return True
-
-    def _follow_graph(self) -> None:
-        runner, project = self._session.runner, self._session.project
-        known = (
-            *(runner.loaded.files if runner.loaded else ()),
-            *(runner.load_failed.files if runner.load_failed else ()),
-        )
-        files = [str(project.path), *known, str(project.root / ".env")]
-        if not runner.is_up_to_date:
-            self._contents = {file: _read(file) for file in files}
-        else:
-            self._contents = {file: self._contents[file] if file in self._contents else _read(file) for file in files}
-        self._watch()
 
     def _follow_reading(self) -> None:
         self._plan_next()
@@ -161,17 +122,6 @@ class Editing(QObject):
     def _take_locks(self, found: Future[Locks]) -> None:
         self.locks = found.result()
         self.changed.emit()
-
-    def _watch(self) -> None:
-        # Folders too: a file that is replaced or not yet there cannot be watched itself.
-        wanted = {path for file in self._contents for path in (file, str(Path(file).parent)) if Path(path).exists()}
-        if new := wanted.difference(self._watcher.files(), self._watcher.directories()):
-            self._watcher.addPaths(list(new))
-
-    def _reload_if_changed(self) -> None:
-        self._watch()
-        if any(_read(file) != content for file, content in self._contents.items()):
-            self._session.reload()
 
     def _compute(self, deliver: Callable[[Future[Any]], None], work: Callable[..., Any], *arguments: Any) -> None:
         self._background.submit(work, *arguments).add_done_callback(lambda done: self._computed.emit(deliver, done))
@@ -186,10 +136,3 @@ def _plan(shape: GraphShape, gesture: Request) -> SourceChange:
     from studio.source.rewrite import plan_edits
 
     return plan_edits(graph_at(shape, gesture.graph), gesture.edits)
-
-
-def _read(file: str) -> bytes | None:
-    try:
-        return Path(file).read_bytes()
-    except OSError:
-        return None

@@ -1,29 +1,34 @@
-"""The centre of the window: the canvas and the code, and the gestures that edit the graph."""
+"""The centre of the window: the canvas and the code, and which graph is drawn."""
 
-from collections import defaultdict
-from itertools import count
-from pathlib import Path
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
 
-from PySide6.QtCore import QPointF, Qt
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSplitter, QTabBar, QWidget
 
-from engine.worker.shape import END, START, GraphShape, NodePath, Place
+from engine.worker.shape import GraphShape, NodePath, Place
 from studio.errors import StepgraphError
-from studio.layout.positions import load_positions, save_positions
-from studio.layout.succession import node_paths
+from studio.layout.positions import SavedLayout, load_layout, save_layout
+from studio.layout.succession import node_paths, renamed_nodes
 from studio.runner.catalogue import run_that_made
-from studio.source.edits import AddEdge, AddNode, Edit, RemoveEdge, RemoveNode
-from studio.source.templates import NODE_TEMPLATES
+from studio.runner.failures import place_text
 from studio.ui.canvas import Canvas
+from studio.ui.drafting.desk import Desk
+from studio.ui.drafting.edges import EdgeDrafting
+from studio.ui.drafting.nodes import NodeDrafting
 from studio.ui.editing import Editing
+from studio.ui.editor import CodePane
 from studio.ui.marking import marks_of
 from studio.ui.name_box import NameBox
 from studio.ui.notice_bar import NoticeBar
-from studio.ui.parts import STRETCH, ElidedLabel, column, row
+from studio.ui.parts import STRETCH, column, row
+from studio.ui.review_panel import ReviewPanel
 from studio.ui.session import Session
-from studio.ui.widgets.code_view import CodeView
 
 GRAPH, BOTH, CODE = range(3)
+_PLACED_MESSAGE = re.compile(r"(.+?\.py):(\d+): (.*)", re.DOTALL)
 
 
 class Stage(QWidget):
@@ -31,33 +36,39 @@ class Stage(QWidget):
         super().__init__()
         self._session, self._editing = session, editing
         self.shape = GraphShape()
-        self._is_drawn = self._shows_old_graph = False
-        self._to_select: NodePath | None = None
-        self._place: Place | None = None
-        self.canvas, self.code, self.tabs, self.notices = Canvas(), CodeView(), QTabBar(expanding=False), NoticeBar()
-        self.name_box, self._file_name = NameBox(self.canvas), ElidedLabel()
-        self._file_name.setProperty("role", "quiet")
+        self._is_drawn = self._shows_old_graph = self._has_saved_layout = False
+        self._today = GraphShape()
+        self._findings: Mapping[NodePath, str] = {}
+        self.canvas, self.tabs, self.notices = Canvas(), QTabBar(expanding=False), NoticeBar()
+        self.name_box, self.code = NameBox(self.canvas), CodePane(session, editing.documents)
+        self._desk = Desk(self.canvas, self.name_box, editing)
+        self.nodes, self.edges = NodeDrafting(self._desk), EdgeDrafting(self._desk)
+        self.review = ReviewPanel(editing, session.project.root, self.canvas)
         self.tabs.setAccessibleName("View")
         for title in ("Graph", "Graph + code", "Code"):
             self.tabs.addTab(title)
         self.splitter = QSplitter(childrenCollapsible=False, handleWidth=1)
         self.splitter.addWidget(self.canvas)
         self.splitter.addWidget(self.code)
-        self.code.hide()
         self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
         self.setProperty("role", "stage")
-        top = row(self.tabs, STRETCH, self._file_name, margins=(0, 0, 16, 0))
-        self.setLayout(column(top, self.notices, self.splitter, spacing=0))
+        top = row(self.tabs, STRETCH, self.code.title, margins=(0, 0, 10, 0))
+        self.setLayout(column(top, self.notices, self.splitter, self.review, spacing=0))
         self.splitter.setSizePolicy(self.canvas.sizePolicy())
 
         self.tabs.currentChanged.connect(self._lay_out)
-        self.canvas.connect_requested.connect(self.connect_nodes)
-        self.canvas.template_dropped.connect(self.add_node)
+        self.code.wanted.connect(self._reveal_code)
+        self.canvas.connect_requested.connect(self.edges.connect)
+        self.canvas.reconnect_requested.connect(self.edges.reconnect)
+        self.canvas.edge_opened.connect(lambda: self.is_editable and self.edges.relabel())
+        self.canvas.insert_requested.connect(self.nodes.insert)
+        self.canvas.template_dropped.connect(self.nodes.add)
         self.canvas.breakpoint_toggled.connect(session.toggle_breakpoint)
         self.canvas.node_opened.connect(self.show_code)
         self.canvas.selection_changed.connect(self._follow_selection)
         self.canvas.nodes_moved.connect(self._save_positions)
         session.graph_changed.connect(self._show_todays_graph)
+        editing.outlook.changed.connect(self._show_todays_graph)
         session.step_chosen.connect(self._show_graph_of_step)
         session.moment_changed.connect(self._mark)
         session.breakpoints_changed.connect(self._mark)
@@ -68,53 +79,32 @@ class Stage(QWidget):
 
     @property
     def is_editable(self) -> bool:
-        runner = self._session.runner
-        return bool(runner.loaded) and not (runner.load_failed or self._shows_old_graph)
+        outlook = self._editing.outlook
+        return outlook.shape is not None and not (outlook.is_stale or self._shows_old_graph)
 
     def selected_nodes(self) -> list[NodePath]:
-        return [path for path in self.canvas.selected_nodes() if path[-1] not in (START, END)]
+        return self._desk.selected_nodes()
 
-    def add_node(self, template: str, point: QPointF | None = None) -> None:
-        """Asks for the name in place, and then adds the node."""
-        stem = next(each.default_name for each in NODE_TEMPLATES if each.key == template)
-        taken = {node.id for node in self.shape.nodes}
-        names = (f"{stem}_{number}" if number > 1 else stem for number in count(1))
-
-        def add(name: str) -> None:
-            if point is not None:
-                self.canvas.place_next(name, point)
-            self._to_select = (name,)
-            self._editing.request((), [AddNode(name, template)])
-
+    def add_node(self, template: str) -> None:
         if self.tabs.currentIndex() == CODE:
             self.tabs.setCurrentIndex(BOTH)
-        self.name_box.ask(next(name for name in names if name not in taken), taken, add, at_pointer=point is not None)
+        self.nodes.add(template)
 
-    def connect_nodes(self, source: NodePath, target: NodePath) -> None:
-        self._editing.request(source[:-1], [AddEdge(source[-1], target[-1])])
-
-    def delete_selection(self) -> None:
-        nodes, edits = self.selected_nodes(), defaultdict[NodePath, list[Edit]](list)
-        for source, target in self.canvas.selected_edges():
-            if source not in nodes and target not in nodes:
-                edits[source[:-1]].append(RemoveEdge(source[-1], target[-1]))
-        for path in nodes:
-            edits[path[:-1]].append(RemoveNode(path[-1]))
-        for graph, batch in edits.items():
-            # What lies inside a subgraph that is itself being removed keeps its code.
-            if not any(graph[: len(path)] == path for path in nodes):
-                self._editing.request(graph, batch)
+    def show_findings(self, findings: Mapping[NodePath, str]) -> None:
+        self._findings = findings
+        self._mark()
 
     def show_code(self, path: NodePath) -> None:
         if place := self._place_of(path):
             self.show_place(place)
 
     def show_place(self, place: Place) -> None:
-        self._place = place
+        self.code.show_place(place)
+        self._reveal_code()
+
+    def _reveal_code(self) -> None:
         if self.tabs.currentIndex() == GRAPH:
             self.tabs.setCurrentIndex(BOTH)
-        else:
-            self._show_file()
 
     def _place_of(self, path: NodePath) -> Place | None:
         node = self.shape.node_at(path)
@@ -125,70 +115,75 @@ class Stage(QWidget):
     def _follow_selection(self) -> None:
         nodes = self.selected_nodes()
         if len(nodes) == 1 and (place := self._place_of(nodes[0])):
-            self._place = place
-            self._show_file()
+            self.code.show_place(place)
 
     def _lay_out(self, view: int) -> None:
         self.canvas.setVisible(view != CODE)
         self.code.setVisible(view != GRAPH)
         self.splitter.setSizes([1_000, 1_000])
-        self._show_file()
-
-    def _show_file(self) -> None:
-        failed, project = self._session.runner.load_failed, self._session.project
-        place = (
-            self._place or (failed and failed.failure.place) or self.shape.declared_at or Place(str(project.path), 1)
-        )
-        self._file_name.setText("" if self.code.isHidden() else project.shown_path(place.file))
-        if not self.code.isHidden():
-            self.code.show_file(Path(place.file), place.line)
+        if view == CODE:
+            self.code.setFocus()
 
     def _show_todays_graph(self) -> None:
-        runner = self._session.runner
-        if runner.loaded and not runner.is_loading:
-            self._draw(runner.loaded.shape, is_old=False)
+        runner, today = self._session.runner, self._editing.outlook.shape
+        if today:
+            renamed, self._today = renamed_nodes(self._today, today), today
+            self._draw(today, is_old=False)
+            self._follow_renames(renamed)
         elif runner.load_failed and not runner.is_loading:
             self._show_graph_of_step()
-        if not self.code.isHidden():
-            self.code.reload()
-        if runner.load_failed and self._is_drawn:
-            self.notices.state("This is the last graph that loaded.")
+
+    def _follow_renames(self, renamed: Mapping[NodePath, NodePath]) -> None:
+        breakpoints = self._session.settings.breakpoints
+        for path in renamed.keys() & breakpoints:
+            self._session.toggle_breakpoint(path)
+            if renamed[path] not in breakpoints:
+                self._session.toggle_breakpoint(renamed[path])
+        if renamed and self._has_saved_layout:
+            self._save_positions()
 
     def _show_graph_of_step(self) -> None:
         """A thread is drawn on the graph that it ran on, if today's has lost a node that it visited."""
-        session, loaded = self._session, self._session.runner.loaded
+        session, runner, today = self._session, self._session.runner, self._editing.outlook.shape
         run = run_that_made(session.runs, session.step.id) if session.step else None
         visited = marks_of(session).nodes.keys()
-        if run and (run.code_version != loaded.code_version if loaded else session.runner.load_failed):
-            old = session.runner.catalogue.shape(run.shape)
-            if loaded is None or (visited & node_paths(old)) - node_paths(loaded.shape):
+        if run and (runner.load_failed or (runner.loaded and run.code_version != runner.loaded.code_version)):
+            old = runner.catalogue.shape(run.shape)
+            if today is None or (visited & node_paths(old)) - node_paths(today):
                 self._draw(old, is_old=True)
                 return
-        if loaded and self._shows_old_graph:
+        if today and self._shows_old_graph:
             self._show_todays_graph()
 
     def _draw(self, shape: GraphShape, *, is_old: bool) -> None:
         self._shows_old_graph = is_old
+        before, self.shape = self.shape, shape
         if not self._is_drawn:
-            self._is_drawn = True
-            self.canvas.show_graph(shape, self._saved_positions())
-        elif shape != self.shape:
+            self._is_drawn, saved = True, self._saved_layout()
+            self._has_saved_layout = bool(saved.positions)
+            self.canvas.show_graph(shape, saved.positions, saved.direction)
+        elif shape != before:
             self.canvas.update_graph(shape)
-        self.shape = shape
-        if self._to_select and shape.node_at(self._to_select):
-            self.canvas.select_node(self._to_select)
-            self._to_select = None
-        if is_old and self._session.runner.loaded:
-            self.notices.state(
-                "The code has changed since this step ran.", ("Show today's graph", self._show_todays_graph)
-            )
-        else:
-            self.notices.state("")
+        self._say_what_is_drawn()
         self.canvas.set_editable(self.is_editable)
+        self.canvas.set_stale(self._editing.outlook.is_stale and not is_old)
         self._mark()
 
+    def _say_what_is_drawn(self) -> None:
+        runner, outlook = self._session.runner, self._editing.outlook
+        if self._shows_old_graph and outlook.shape:
+            offer = ("Show today's graph", self._show_todays_graph)
+            self.notices.state("The code has changed since this step ran.", offer)
+        elif self._shows_old_graph or outlook.is_stale:
+            self.notices.state("Stale: this is the last graph that loaded.")
+        elif not runner.load_failed:
+            self.notices.state("")
+        elif runner.is_up_to_date and outlook.is_current:
+            text = f"Drawn {'in part ' * bool(self.shape.gaps)}from its source, because it did not load."
+            self.notices.state(f"{text} You can still edit it.")
+
     def _mark(self) -> None:
-        self.canvas.show_marks(marks_of(self._session))
+        self.canvas.show_marks(replace(marks_of(self._session), findings=self._findings))
 
     def _show_locks(self) -> None:
         locks = self._editing.locks
@@ -197,17 +192,19 @@ class Stage(QWidget):
         }
         self.canvas.show_locks({path: lock.reason for path, lock in locks.nodes.items()}, edges)
 
-    def _saved_positions(self) -> dict[NodePath, tuple[float, float]]:
+    def _saved_layout(self) -> SavedLayout:
         try:
-            return dict(load_positions(self._session.project.root, self._positions_key()))
+            return load_layout(self._session.project.root, self._positions_key())
         except StepgraphError as error:
             self._complain(str(error))
-            return {}
+            return SavedLayout()
 
     def _save_positions(self) -> None:
         try:
             if not self._shows_old_graph:
-                save_positions(self._session.project.root, self._positions_key(), self.canvas.positions())
+                layout = SavedLayout(self.canvas.positions(), self.canvas.direction)
+                save_layout(self._session.project.root, self._positions_key(), layout)
+                self._has_saved_layout = True
         except StepgraphError as error:
             self._complain(str(error))
 
@@ -216,4 +213,8 @@ class Stage(QWidget):
         return graph if project.has_manifest else f"{project.path.name}:{graph}"
 
     def _complain(self, message: str) -> None:
-        self.notices.complain(message.replace(f"{self._session.project.root}/", ""))
+        project, link = self._session.project, None
+        if placed := _PLACED_MESSAGE.fullmatch(message):
+            place, message = Place(str(project.root / placed[1]), int(placed[2])), placed[3]
+            link = (place_text(place, project), partial(self.show_place, place))
+        self.notices.complain(message.replace(f"{project.root}/", ""), link)

@@ -10,19 +10,24 @@ from typing import Any
 
 from engine.worker.protocol import Pace
 from studio.runner.thread import Step
+from studio.ui.documents import Documents
 from studio.ui.session import Session
 from studio.ui.widgets.form import InvalidForm
 
 
 class Stepping:
-    def __init__(self, session: Session, take_input: Callable[[], Any], take_context: Callable[[], Any]) -> None:
+    def __init__(
+        self, session: Session, documents: Documents, take_input: Callable[[], Any], take_context: Callable[[], Any]
+    ) -> None:
         """The two callables read the forms, and raise InvalidForm once they have shown what is wrong."""
         self._session, self._take_input, self._take_context = session, take_input, take_context
+        self._documents = documents
 
     @property
     def can_run(self) -> bool:
         runner = self._session.runner
-        return bool(runner.loaded) and not runner.is_busy and (runner.is_loading or not runner.load_failed)
+        may_load = runner.is_loading or not runner.load_failed or bool(self._documents.desk.unsaved)
+        return bool(runner.loaded) and not runner.is_busy and may_load
 
     @property
     def verb(self) -> str:
@@ -56,8 +61,7 @@ class Stepping:
             self.run_value(self._take_input(), pace)
 
     def run_value(self, input: Any, pace: Pace = "continue") -> None:
-        with suppress(InvalidForm):
-            self._session.context = self._take_context()
+        if self._get_ready():
             self._session.run_input(input, pace)
 
     def step(self, pace: Pace = "step") -> None:
@@ -86,8 +90,7 @@ class Stepping:
         self._go_on("continue")
 
     def answer(self, question: str, answer: Any) -> None:
-        with suppress(InvalidForm):
-            self._session.context = self._take_context()
+        if self._get_ready():
             self._session.answer(question, answer)
 
     def earlier(self) -> Step | None:
@@ -103,9 +106,16 @@ class Stepping:
             self._session.select(step)
 
     def _go_on(self, pace: Pace) -> None:
-        with suppress(InvalidForm):
-            self._session.context = self._take_context()
+        if self._get_ready():
             self._session.go_on(pace)
+
+    def _get_ready(self) -> bool:
+        """Reads the context, and saves, so that what runs is the code on the screen."""
+        try:
+            self._session.context = self._take_context()
+        except InvalidForm:
+            return False
+        return self._documents.save_all()
 
     def _unfinished_tip(self) -> Step | None:
         """The end of the selected branch, if there is more to run there."""

@@ -11,9 +11,10 @@ from PySide6.QtWidgets import QFileDialog, QMainWindow, QMessageBox, QStackedWid
 from studio.errors import StepgraphError
 from studio.project.project import Project, find_project
 from studio.project.settings import AppSettings, ProjectSettings
-from studio.project.starters import create_project, own_copy
+from studio.project.starters import own_copy
 from studio.ui.actions import Actions
 from studio.ui.commands import MENUS, WINDOW_COMMANDS, WORKSPACE_COMMANDS
+from studio.ui.new_project import NewProjectPage
 from studio.ui.picker import Choice, Picker
 from studio.ui.session import Session
 from studio.ui.start_page import StartPage
@@ -30,17 +31,21 @@ class Window(QMainWindow):
         self._apply_theme()
         self.commands = Actions(self)
         self.commands.add(WINDOW_COMMANDS, lambda: self)
-        self.commands.add(WORKSPACE_COMMANDS, lambda: self.workspace)
+        self.commands.add(WORKSPACE_COMMANDS, self._workspace_in_view)
         for title in MENUS:
             self.commands.fill(self.menuBar().addMenu(f"&{title}"), title)
         self.start_page, self._pages, self._status = StartPage(self.commands), QStackedWidget(), StatusBar()
+        self.new_project_page = NewProjectPage()
         self._pages.addWidget(self.start_page)
+        self._pages.addWidget(self.new_project_page)
         self.setCentralWidget(self._pages)
         self.setStatusBar(self._status)
         self.resize(self.screen().availableSize().boundedTo(QSize(1_440, 900)))
         self.restoreGeometry(QByteArray.fromBase64(self.settings.geometry.encode()))
         self.start_page.project_chosen.connect(self.open_path)
         self.start_page.example_chosen.connect(self.run_example)
+        self.new_project_page.created.connect(self.open_path)
+        self.new_project_page.cancelled.connect(self._leave_new_project)
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._apply_theme)
         self.show_start_page()
 
@@ -71,6 +76,7 @@ class Window(QMainWindow):
         )
         session.start()
         workspace.stage.canvas.setFocus()
+        workspace.editing.documents.restore()
 
     def run_example(self, folder: Path) -> None:
         self.open_path(folder)
@@ -84,18 +90,17 @@ class Window(QMainWindow):
             self.open_path(Path(file))
 
     def new_project(self) -> None:
-        if folder := QFileDialog.getSaveFileName(self, "Name the new project's folder", str(Path.home() / "my_graph"))[
-            0
-        ]:
-            try:
-                create_project(Path(folder))
-            except StepgraphError as error:
-                self._complain(error)
-            else:
-                self.open_path(Path(folder))
+        self._pages.setCurrentWidget(self.new_project_page)
+        self.new_project_page.begin()
+        self._refresh()
+
+    def _leave_new_project(self) -> None:
+        self._pages.setCurrentWidget(self.workspace or self.start_page)
+        self._refresh()
 
     def show_start_page(self) -> None:
         self._close_workspace()
+        self._pages.setCurrentWidget(self.start_page)
         self.start_page.notices.dismiss()
         self.start_page.show_recent(self.settings.recent)
         self.setWindowTitle("Stepgraph")
@@ -124,6 +129,9 @@ class Window(QMainWindow):
         self.settings.save()
         super().closeEvent(event)
 
+    def _workspace_in_view(self) -> Workspace | None:
+        return self.workspace if self._pages.currentWidget() is self.workspace else None
+
     def _apply_theme(self) -> None:
         apply_theme(self.settings.theme)
 
@@ -141,6 +149,7 @@ class Window(QMainWindow):
             workspace.deleteLater()
 
     def _complain(self, error: StepgraphError) -> None:
+        self._leave_new_project()
         (self.workspace.stage.notices if self.workspace else self.start_page.notices).complain(str(error))
 
 

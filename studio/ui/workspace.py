@@ -4,12 +4,15 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QPoint, Qt, QUrl, Signal
-from PySide6.QtGui import QDesktopServices
+from PySide6.QtGui import QDesktopServices, QGuiApplication
 from PySide6.QtWidgets import QFileDialog, QSplitter, QStackedWidget, QTabBar, QTabWidget, QWidget
 
 from engine.worker.shape import END, START, NodePath
+from studio.errors import StepgraphError
 from studio.layout.succession import node_paths
 from studio.ui.actions import Actions
+from studio.ui.canvas.picture import PICTURE_SUFFIXES
+from studio.ui.commands import CANVAS_ONLY, EDGE_MENU, GROUND_MENU, NODE_MENU
 from studio.ui.editing import Editing
 from studio.ui.panels.attention import Attention
 from studio.ui.panels.chat import ChatPanel
@@ -17,17 +20,18 @@ from studio.ui.panels.input import InputPanel
 from studio.ui.panels.node import NodePanel
 from studio.ui.panels.output import OutputPanel
 from studio.ui.panels.problems import ProblemsPanel
+from studio.ui.panels.schema import SchemaPanel
 from studio.ui.panels.sidebar import Sidebar
 from studio.ui.panels.state import StatePanel
 from studio.ui.panels.tasks import TasksPanel
 from studio.ui.panels.timeline import TimelinePanel
 from studio.ui.parts import STRETCH, column, holder, row
-from studio.ui.picker import Choice, Picker
+from studio.ui.picker import Choice
 from studio.ui.problems import Problems
-from studio.ui.reading import Reader
 from studio.ui.session import Session
 from studio.ui.stage import Stage
 from studio.ui.stepping import Stepping
+from studio.ui.survey import Survey
 from studio.ui.toolbar import Toolbar
 
 _DEFAULT_SIZES = {"across": [220, 760, 400], "down": [600, 230]}
@@ -44,9 +48,9 @@ class Workspace(QWidget):
         session.setParent(self)
         self.session, self._actions = session, actions
         self.editing, self.input = Editing(session), InputPanel(session)
-        self.reader = Reader(self)
-        self.problems = Problems(self.reader)
-        self.stepping = Stepping(session, self.input.take_input, self.input.take_context)
+        self.survey = Survey(self.editing)
+        self.problems = Problems(self.survey)
+        self.stepping = Stepping(session, self.editing.documents, self.input.take_input, self.input.take_context)
         self.stage = stage = Stage(session, self.editing)
         self.toolbar, self.sidebar = (
             Toolbar(session, self.stepping, actions),
@@ -57,9 +61,8 @@ class Workspace(QWidget):
             StatePanel(session, actions, stage.show_place),
             ChatPanel(session, self.stepping.run_value),
         )
-        self.node = NodePanel(
-            session, self.editing, actions, lambda: (stage.shape, stage.selected_nodes()), stage.show_place
-        )
+        self.node = NodePanel(session, self.editing, stage, self.survey, actions)
+        self.schema = SchemaPanel(session, self.editing, stage, self.survey, actions)
         self.timeline, self.tasks, self.output = (
             TimelinePanel(session, actions),
             TasksPanel(session),
@@ -72,10 +75,14 @@ class Workspace(QWidget):
             signal.connect(self._refresh)
         for signal in (stage.canvas.selection_changed, stage.canvas.arranged, stage.tabs.currentChanged):
             signal.connect(self._refresh)
-        stage.canvas.selection_changed.connect(self.node.redraw_if_visible)
-        for signal in (session.graph_changed, stage.canvas.arranged):
-            signal.connect(self._read_source)
+        self.schema.changed.connect(self.changed)
         self.problems.changed.connect(self._count_problems)
+        self.problems.changed.connect(self._mark_problems)
+        self.editing.outlook.changed.connect(self._refresh)
+        QGuiApplication.clipboard().dataChanged.connect(self._refresh)
+        actions.confine(stage.canvas, *CANVAS_ONLY)
+        for signal in (self.editing.documents.changed, stage.code.changed):
+            signal.connect(self._refresh)
         stage.canvas.menu_requested.connect(self._show_canvas_menu)
         self.timeline.timeline.menu_requested.connect(self._show_step_menu)
         self.input.run_requested.connect(self.stepping.run_input)
@@ -89,7 +96,8 @@ class Workspace(QWidget):
         self.side_tabs, self._side_pages, self.bottom_tabs = QTabBar(expanding=False), QStackedWidget(), QTabWidget()
         self.side_tabs.setAccessibleName("Side panel")
         self.bottom_tabs.setAccessibleName("Bottom panel")
-        for title, page in {"State": self.state, "Chat": self.chat, "Node": self.node, "Input": self.input}.items():
+        pages = {"State": self.state, "Chat": self.chat, "Node": self.node, "Schema": self.schema, "Input": self.input}
+        for title, page in pages.items():
             self.side_tabs.addTab(title)
             self._side_pages.addWidget(page)
         self.side_tabs.currentChanged.connect(self._side_pages.setCurrentIndex)
@@ -111,7 +119,8 @@ class Workspace(QWidget):
         return {name: splitter.sizes() for name, splitter in self._splitters.items()}
 
     def shut_down(self) -> None:
-        self.reader.close()
+        self.survey.close()
+        self.stage.code.shut_down()
         self.editing.close()
         self.session.close()
 
@@ -126,6 +135,14 @@ class Workspace(QWidget):
         self.show_panel(self.state)
         self.state.edit()
 
+    def add_key(self) -> None:
+        self.show_panel(self.schema)
+        self.schema.open_key()
+
+    def set_node_options(self) -> None:
+        self.show_panel(self.node)
+        self.node.options.ticks["retry"].setFocus()
+
     def show_next_problem(self) -> None:
         self.bottom_tabs.setCurrentWidget(self.problems_panel)
         self.problems_panel.go_to_next()
@@ -138,19 +155,23 @@ class Workspace(QWidget):
         paths = (path for path in sorted(node_paths(self.stage.shape)) if path[-1] not in (START, END))
         return [Choice(" › ".join(path), "node", partial(self._go_to_node, path)) for path in paths]
 
-    def choose_target(self) -> None:
-        source = self.stage.canvas.selected_nodes()[0]
-        siblings = (path for path in sorted(node_paths(self.stage.shape)) if path[:-1] == source[:-1])
-        targets = [*(path for path in siblings if path[-1] not in (START, END)), (*source[:-1], END)]
-        connect = partial(self.stage.connect_nodes, source)
-        choices = [Choice("END" if path[-1] == END else path[-1], "", partial(connect, path)) for path in targets]
-        Picker(self, f"Connect {'START' if source[-1] == START else source[-1]} to…", choices)
-
     def export(self) -> None:
         kinds = "Pictures and data (*.svg *.png *.dot *.mmd *.json)"
         suggestion = self.session.project.root / f"{self.session.runner.graph}.svg"
         if file := QFileDialog.getSaveFileName(self, "Export the graph", str(suggestion), kinds)[0]:
-            self.editing.export(self.stage.shape, Path(file))
+            self.export_to(Path(file))
+
+    def export_to(self, file: Path) -> None:
+        """A picture is of what the canvas shows."""
+        if file.suffix.lower() not in PICTURE_SUFFIXES:
+            self.editing.export(self.stage.shape, file)
+            return
+        try:
+            self.stage.canvas.save_picture(file)
+        except StepgraphError as error:
+            self.editing.refused.emit(str(error))
+        else:
+            self.said.emit(f"Exported {file.name}")
 
     def show_folder(self) -> None:
         QDesktopServices.openUrl(QUrl.fromLocalFile(self.session.project.root))
@@ -164,29 +185,29 @@ class Workspace(QWidget):
         self.input.run_button.setEnabled(self.stepping.can_run)
         self.changed.emit()
 
-    def _read_source(self) -> None:
-        # While the graph loads, the lines that its shape names may already have moved.
-        if not self.session.runner.is_loading:
-            self.problems.check(self.stage.shape)
-
     def _count_problems(self) -> None:
         self.bottom_tabs.setTabText(self.bottom_tabs.indexOf(self.problems_panel), self.problems_panel.title)
         self.changed.emit()
+
+    def _mark_problems(self) -> None:
+        messages: dict[NodePath, list[str]] = {}
+        for finding in self.problems.findings:
+            messages.setdefault(finding.node, []).append(finding.message)
+        self.stage.show_findings({node: "\n".join(lines) for node, lines in messages.items()})
 
     def _bring_forward_what_matters(self) -> None:
         """A new thread needs its input. Once it has a step, the state is what there is to see."""
         has_moment, page = self.session.moment is not None, self._side_pages.currentWidget()
         if has_moment != self._had_moment and page is not self.chat and (page is self.input or not has_moment):
             self.show_panel(self.state if has_moment else self.input)
-            if has_moment:
+            if has_moment and not self.stage.code.hasFocus():
                 self.stage.canvas.setFocus()
         self._had_moment = has_moment
 
     def _show_canvas_menu(self, point: QPoint) -> None:
-        if self.stage.canvas.selected_nodes() or self.stage.canvas.selected_edges():
-            self._actions.menu_of("show_code", "toggle_breakpoint", "connect", "delete").popup(point)
-        else:
-            self._actions.menu_of(*(f"add_{key}" for key in self.sidebar.templates), "arrange", "fit").popup(point)
+        canvas = self.stage.canvas
+        keys = NODE_MENU if canvas.selected_nodes() else EDGE_MENU if canvas.selected_edges() else GROUND_MENU
+        self._actions.menu_of(*keys).popup(point)
 
     def _show_step_menu(self, step: str, point: QPoint) -> None:
         self._actions.menu_of("replay", "edit_state").popup(point)

@@ -1,0 +1,1 @@
+"""Files as a person types in them: exact text, undo, recovery and completion. No Qt."""

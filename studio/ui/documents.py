@@ -1,0 +1,132 @@
+"""Connects the desk of open files to the disk, to the graph and to the recovery files."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QObject, QTimer, Signal
+
+from studio.errors import StepgraphError
+from studio.source.change import SourceChange
+from studio.text.buffer import Buffer
+from studio.text.desk import Desk, Undoable
+from studio.text.recovery import Recovery, Unsaved
+from studio.ui.reading import Reader
+from studio.ui.session import Session
+from studio.ui.watching import FileWatcher
+
+_RECOVERY_MILLISECONDS = 200
+
+
+class Documents(QObject):
+    changed = Signal()
+    """Some text, how it stands to the disk, or what can be undone."""
+    retyped = Signal(object)
+    """Undo or Redo has made this `TextEdit` to what was typed."""
+    applied = Signal(str)
+    refused = Signal(str)
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self._session, self.desk = session, Desk()
+        self._recovery, self._keeper = Recovery(session.project.data_folder), Reader(self)
+        self._keep_soon = QTimer(self, singleShot=True, interval=_RECOVERY_MILLISECONDS)
+        self._watcher = FileWatcher(self)
+        self._keep_soon.timeout.connect(lambda: self._keeper.read(self._keeping(), self._report_keeping))
+        self._watcher.stirred.connect(partial(self._attempt, self._look_at_disk))
+
+    def restore(self) -> None:
+        """Brings back what was unsaved when the project was last open."""
+        self._attempt(self._restore)
+
+    def close(self) -> None:
+        self._watcher.close()
+        self._keep_soon.stop()
+        self._keeper.close()
+        self._keeping()()
+
+    def open(self, path: Path) -> Buffer:
+        buffer = self.desk.open(path)
+        self._watcher.watch([buffer.path])
+        return buffer
+
+    def type(self, buffer: Buffer, text: str) -> None:
+        self.desk.type(buffer, text)
+        self._announce()
+
+    def save(self, buffer: Buffer) -> bool:
+        return self._attempt(partial(self.desk.save, buffer), f"Saved {buffer.path.name}")
+
+    def save_all(self) -> bool:
+        names = ", ".join(buffer.path.name for buffer in self.desk.unsaved)
+        return not names or self._attempt(self.desk.save_all, f"Saved {names}")
+
+    def apply(self, change: SourceChange) -> bool:
+        return self._attempt(partial(self.desk.apply, change), change.description)
+
+    def undo(self) -> None:
+        self._travel(self.desk.undo, f"Undid: {self.desk.done[-1].description}")
+
+    def redo(self) -> None:
+        self._travel(self.desk.redo, self.desk.undone[-1].description)
+
+    def take_disk_version(self, buffer: Buffer) -> None:
+        self._attempt(partial(self.desk.take_disk_version, buffer), "Undo brings the unsaved text back")
+
+    def keep_own_version(self, buffer: Buffer) -> None:
+        self._attempt(partial(self.desk.keep_own_version, buffer), "Saved. Undo brings the other version back")
+
+    def _travel(self, move: Callable[[], Undoable], report: str) -> None:
+        made: list[Undoable] = []
+        if self._attempt(lambda: made.append(move()), report) and not made[0].is_gesture:
+            self.retyped.emit(made[0].edits[0])
+
+    def _attempt(self, work: Callable[[], None], report: str = "") -> bool:
+        writes = self.desk.writes
+        try:
+            work()
+        except StepgraphError as error:
+            self.refused.emit(str(error))
+            return False
+        else:
+            if report:
+                self.applied.emit(report)
+            return True
+        finally:
+            if self.desk.writes != writes:
+                self._session.reload()
+            self._watcher.watch(self.desk.buffers)
+            self._announce()
+
+    def _announce(self) -> None:
+        # Not restarted, or steady typing would put it off for ever.
+        if not self._keep_soon.isActive():
+            self._keep_soon.start()
+        self.changed.emit()
+
+    def _look_at_disk(self) -> None:
+        for buffer in self.desk.buffers.values():
+            buffer.look_at_disk()
+
+    def _restore(self) -> None:
+        if unreadable := self._recovery.restore(self.desk):
+            raise StepgraphError(f"{unreadable[0]}: holds unsaved text that this version of Stepgraph cannot read.")
+        if names := [buffer.path.name for buffer in self.desk.unsaved]:
+            self.applied.emit(f"Restored the unsaved text of {', '.join(names)}")
+
+    def _keeping(self) -> Callable[[], str]:
+        """The work of keeping what is unsaved now, fit for another thread. It returns what went wrong."""
+        texts = [Unsaved.of(buffer) for buffer in self.desk.unsaved]
+
+        def keep() -> str:
+            try:
+                self._recovery.keep(texts)
+            except StepgraphError as error:
+                return str(error)
+            return ""
+
+        return keep
+
+    def _report_keeping(self, trouble: str) -> None:
+        if trouble:
+            self.refused.emit(trouble)

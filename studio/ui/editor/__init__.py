@@ -1,0 +1,5 @@
+"""The code pane."""
+
+from studio.ui.editor.pane import CodePane
+
+__all__ = ["CodePane"]

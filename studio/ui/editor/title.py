@@ -1,0 +1,37 @@
+"""The name of the file on show, which opens the list of files, and a word on what is unsaved."""
+
+from collections.abc import Callable, Sequence
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QWidget
+
+from studio.project.project import Project
+from studio.text.buffer import Buffer
+from studio.ui.parts import button, label, restyle, row
+from studio.ui.widgets.notices import as_tooltip
+
+_WIDEST_NAME = 220
+
+
+class FileTitle(QWidget):
+    def __init__(self, project: Project, choose_file: Callable[[], None]) -> None:
+        super().__init__()
+        self._project = project
+        self.state, self.name = label(role="quiet"), button("Go to a file", choose_file, "flat")
+        self.name.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.setLayout(row(self.state, self.name, spacing=4))
+
+    def describe(self, on_show: Buffer | None, unsaved: Sequence[Buffer], *, is_read_only: bool) -> None:
+        buffer = on_show or next(iter(unsaved), None)
+        self.name.setVisible(buffer is not None)
+        if buffer:
+            path = self._project.shown_path(str(buffer.path))
+            name = self.name.fontMetrics().elidedText(path, Qt.TextElideMode.ElideLeft, _WIDEST_NAME)
+            self.name.setText(f"{name.replace('&', '&&')}  ▾")
+            self.name.setToolTip(as_tooltip(str(buffer.path)))
+        if unsaved:
+            count = f"{len(unsaved)} other" if buffer not in unsaved else len(unsaved) if len(unsaved) > 1 else ""
+            self.state.setText(f"● {count} unsaved" if count else "● Unsaved")
+        else:
+            self.state.setText("Read-only" if buffer and is_read_only else "")
+        restyle(self.state, tone="amber" if unsaved else "")
