@@ -48,7 +48,10 @@ class ThreadReader:
             before, size = rows[-1].checkpoint.id, min(size * 4, _LARGEST_PAGE)
 
     def values(self, row: Row) -> dict[str, Any]:
-        return {key: self._value((key,), tree) for key, tree in self.states.at(row).items()}
+        return {key: self.value(key, tree) for key, tree in self.states.at(row).items()}
+
+    def value(self, key: str, tree: Tree) -> Any:
+        return self._value((key,), tree)
 
     def written(self, key: str, tree: Tree) -> Any:
         """A write to a key. A node often returns the whole list, and then that has been decoded already."""

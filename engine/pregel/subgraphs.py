@@ -35,7 +35,7 @@ def _referred_to(target: Any) -> Iterator[Any]:
     function = getattr(method, "__func__", method)
     if not isinstance(function, FunctionType):
         return
-    names = list(_names_in(function.__code__))
+    names = list(names_in(function.__code__))
     values = [function.__globals__[name] for name in names if name in function.__globals__]
     for cell in function.__closure__ or ():
         with suppress(ValueError):
@@ -45,8 +45,8 @@ def _referred_to(target: Any) -> Iterator[Any]:
         yield from (getattr_static(holder, name, None) for name in names)
 
 
-def _names_in(code: CodeType) -> Iterator[str]:
+def names_in(code: CodeType) -> Iterator[str]:
     yield from code.co_names
     for constant in code.co_consts:
         if isinstance(constant, CodeType):
-            yield from _names_in(constant)
+            yield from names_in(constant)

@@ -21,6 +21,7 @@ from ..store.memory import InMemoryStore
 from ..types import Command, Overwrite
 from .debugger import Debugger
 from .describe import needs_event_loop, path_of
+from .expressions import StoredSteps, keys_of
 from .failures import Refusal
 from .forms import holds_messages
 from .protocol import EditState, Failure, RunEnded, StartRun
@@ -37,6 +38,10 @@ class Host:
         self._graph = graph.copy({"checkpointer": saver, "store": store})
         self._debugger, self._wait_for = debugger, wait_for
         self._is_async = needs_event_loop(graph)
+        self._keys = frozenset(keys_of(graph))
+
+    def steps_of(self, thread: str) -> StoredSteps:
+        return StoredSteps(self._graph.checkpointer.history, thread, self._keys)
 
     def carry_out(self, request: StartRun | EditState) -> RunEnded:
         try:

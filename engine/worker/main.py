@@ -22,10 +22,23 @@ from .describe import shape_of
 from .failures import describe_failure
 from .forms import form_of, state_form
 from .host import Host
+from .inquiries import answer_inquiries
 from .line import Line, leave
 from .loader import Found, Loader
 from .output import Output
-from .protocol import EditState, Load, Loaded, LoadFailed, Pause, Proceed, Request, SetBreakpoints, StartRun, Stop
+from .protocol import (
+    EditState,
+    Inquiry,
+    Load,
+    Loaded,
+    LoadFailed,
+    Pause,
+    Proceed,
+    Request,
+    SetBreakpoints,
+    StartRun,
+    Stop,
+)
 from .secrets import look_again
 
 
@@ -40,7 +53,8 @@ def main() -> None:
     output.install()
     debugger = Debugger(line.send, output, Path(load.root))
     jobs: SimpleQueue[StartRun | EditState] = SimpleQueue()
-    Thread(target=_listen, args=(requests, debugger, jobs), daemon=True).start()
+    inquiries: SimpleQueue[Inquiry] = SimpleQueue()
+    Thread(target=_listen, args=(requests, debugger, jobs, inquiries), daemon=True).start()
 
     loader = Loader(load, _wait_for)
     try:
@@ -54,13 +68,19 @@ def main() -> None:
     look_again()
     output.take(None)
     line.send(loaded)
+    Thread(target=answer_inquiries, args=(inquiries, host.steps_of, line.send), daemon=True).start()
     while True:
         ended = host.carry_out(jobs.get())
         output.take(None)
         debugger.send_now(ended)
 
 
-def _listen(requests: Iterator[Request], debugger: Debugger, jobs: SimpleQueue[StartRun | EditState]) -> None:
+def _listen(
+    requests: Iterator[Request],
+    debugger: Debugger,
+    jobs: SimpleQueue[StartRun | EditState],
+    inquiries: SimpleQueue[Inquiry],
+) -> None:
     for request in requests:
         match request:
             case StartRun() | EditState():
@@ -75,6 +95,8 @@ def _listen(requests: Iterator[Request], debugger: Debugger, jobs: SimpleQueue[S
                 debugger.pause()
             case Stop():
                 debugger.stop()
+            case _ if isinstance(request, Inquiry):
+                inquiries.put(request)
     leave()
 
 

@@ -75,6 +75,16 @@ class Stop:
 
 
 @dataclass(frozen=True)
+class Evaluate:
+    """Asks for a Python expression's value at each of these steps."""
+
+    thread: str
+    expression: str
+    steps: list[list[str]]
+    """Each is a namespace and a checkpoint."""
+
+
+@dataclass(frozen=True)
 class Failure:
     message: str
     place: Place | None = None
@@ -133,8 +143,34 @@ class RunEnded:
     failure: Failure | None = None
 
 
-Request: TypeAlias = Load | StartRun | EditState | SetBreakpoints | Proceed | Pause | Stop
-Event: TypeAlias = Loaded | LoadFailed | Progressed | Printed | RunPaused | RunEnded
+@dataclass(frozen=True)
+class Outcome:
+    """What an expression came to at one step."""
+
+    checkpoint: str
+    value: Any = None
+    """As tagged JSON."""
+    is_true: bool = False
+    error: str | None = None
+    is_unset: bool = False
+    """The error is only that a key has no value yet."""
+
+
+@dataclass(frozen=True)
+class Evaluated:
+    outcomes: tuple[Outcome, ...]
+
+
+@dataclass(frozen=True)
+class Unanswered:
+    reason: str
+
+
+Inquiry: TypeAlias = Evaluate
+"""A request that is answered beside any run. Each gets one `Answer`, in the order of asking."""
+Answer: TypeAlias = Evaluated | Unanswered
+Request: TypeAlias = Inquiry | Load | StartRun | EditState | SetBreakpoints | Proceed | Pause | Stop
+Event: TypeAlias = Answer | Loaded | LoadFailed | Progressed | Printed | RunPaused | RunEnded
 
 _RECORDS = {record.__name__: record for record in (*get_args(Request), *get_args(Event))}
 

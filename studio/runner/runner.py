@@ -5,16 +5,21 @@ else to do, and so all of the runner's state changes on the front's own thread.
 """
 
 import uuid
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 from queue import SimpleQueue
 from threading import Timer
+from typing import Any
 
 from engine.checkpoint.records import due
 from engine.worker.protocol import (
+    Answer,
     EditState,
+    Evaluate,
+    Evaluated,
     Event,
     Failure,
+    Inquiry,
     Load,
     Loaded,
     LoadFailed,
@@ -27,11 +32,14 @@ from engine.worker.protocol import (
     SetBreakpoints,
     StartRun,
     Stop,
+    Unanswered,
 )
 from engine.worker.shape import NodePath
 from studio.errors import StepgraphError
 from studio.project.project import Project
 from studio.runner.catalogue import Catalogue
+from studio.runner.inquiries import Inquiries
+from studio.runner.thread import Step
 from studio.runner.titles import title_for
 from studio.runner.worker import Exited, Worker
 from studio.source.routes import with_inferred_edges
@@ -69,6 +77,7 @@ class Runner:
         self._worker: Worker | None = None
         self._next_job: Job | None = None
         self._reload_wanted = False
+        self._inquiries = Inquiries()
         self._breakpoints = SetBreakpoints([])
 
     @property
@@ -132,8 +141,22 @@ class Runner:
         if self._worker:
             self._worker.send(self._breakpoints)
 
+    def evaluate(
+        self, thread: str, expression: str, steps: Iterable[Step], then: Callable[[Evaluated | Unanswered], object]
+    ) -> None:
+        """Finds a Python expression's value at each step. See `engine.worker.expressions`."""
+        self.ask(Evaluate(thread, expression, [[step.ns, step.id] for step in steps]), then)
+
+    def ask(self, inquiry: Inquiry, then: Callable[[Any], object]) -> None:
+        """Leaves any run as it is. `then` is called once: with the answer, or with `Unanswered`."""
+        if self._worker:
+            self._inquiries.expect(then)
+            self._worker.send(inquiry)
+        else:
+            then(Unanswered("That needs the graph's code, which is not loaded. Reload the graph."))
+
     def close(self) -> None:
-        worker, self._wake = self._worker, lambda: None
+        worker, self._wake, self._inquiries = self._worker, lambda: None, Inquiries()
         self._dismiss_worker()
         if worker:
             worker.join()
@@ -166,6 +189,7 @@ class Runner:
             return None
         if isinstance(event, Exited):
             self._worker = None
+            self._inquiries.give_up(f"Python {event.how}.")
             if not (self.live or self.is_loading):
                 return None
             event = self._explain_exit(event)
@@ -173,6 +197,8 @@ class Runner:
             case Loaded():
                 self.loaded, self.load_failed, self.is_loading = event, None, False
                 self.graph = self.graph or event.name
+            case _ if isinstance(event, Answer):
+                self._inquiries.deliver(event)
             case LoadFailed():
                 self.load_failed, self.is_loading, self._next_job = event, False, None
                 self._dismiss_worker()
@@ -229,3 +255,4 @@ class Runner:
         if self._worker:
             self._worker.kill()
             self._worker = None
+            self._inquiries.give_up(self.load_failed.failure.message if self.load_failed else "The code has changed.")
