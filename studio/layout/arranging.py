@@ -1,4 +1,4 @@
-"""Arranges one graph from nothing: `ranking` gives the rows, and this module spaces them."""
+"""Arranges one graph from nothing: `ranking` gives the rows, and this module spaces them, or makes them columns."""
 
 import math
 from collections import defaultdict
@@ -16,19 +16,32 @@ _ROW_GAP_IN_SUBGRAPH = 24
 _LABEL_ROOM = 36
 _LOOP_ROOM = 40
 _EMPTY_GRAPH_GAP = 240
+_COLUMN_GAP = 48
 
 
 def arrange(diagram: Diagram, boxes: Mapping[NodePath, Box], graphviz: Graphviz | None) -> dict[NodePath, Box]:
     """Moves each node's box to its place, with START at the origin."""
     skeleton = skeleton_of(diagram)
+    if diagram.direction == "down":
+        placed = _stacked(diagram, _spaced_rows(diagram, skeleton, boxes, graphviz), boxes)
+    else:
+        sizes = {
+            path: Size(box.height + _LOOP_ROOM * ((path, path) in diagram.links), box.width)
+            for path, box in boxes.items()
+        }
+        placed = _side_by_side(diagram, _rows(skeleton, sizes, graphviz), boxes)
+    return placed | _shelved(skeleton.loose, boxes, Box.around(placed.values()))
+
+
+def _spaced_rows(
+    diagram: Diagram, skeleton: Skeleton, boxes: Mapping[NodePath, Box], graphviz: Graphviz | None
+) -> list[Row]:
     left_room, right_room = _side_room(diagram, skeleton)
     sizes = {path: Size(left_room[path] + box.width + right_room[path], box.height) for path, box in boxes.items()}
-    rows = [
+    return [
         {path: x + (left_room[path] - right_room[path]) / 2 for path, x in row.items()}
         for row in _rows(skeleton, sizes, graphviz)
     ]
-    placed = _stacked(diagram, rows, boxes)
-    return placed | _shelved(skeleton.loose, boxes, Box.around(placed.values()))
 
 
 def _rows(skeleton: Skeleton, sizes: Mapping[NodePath, Size], graphviz: Graphviz | None) -> list[Row]:
@@ -80,6 +93,24 @@ def _stacked(diagram: Diagram, rows: list[Row], boxes: Mapping[NodePath, Box]) -
         top += _LABEL_ROOM * any(diagram.cards[path].targets_unknown for path in row)
         if len(rows) == 2 and not diagram.path:
             top += _EMPTY_GRAPH_GAP
+    return placed
+
+
+def _side_by_side(diagram: Diagram, columns: list[Row], boxes: Mapping[NodePath, Box]) -> dict[NodePath, Box]:
+    """Before each column is room for the widest label on the way to it."""
+    label_room: dict[NodePath, float] = defaultdict(float)
+    for link in diagram.links.values():
+        label_room[link.target] = max(label_room[link.target], link.label_width)
+    middle = columns[0][diagram.start]
+    placed: dict[NodePath, Box] = {}
+    left = 0.0
+    for column in columns:
+        left += round(max(label_room[path] for path in column))
+        for path, y in column.items():
+            top = round(y - middle - boxes[path].height / 2)
+            placed[path] = Box(left, top, left + boxes[path].width, top + boxes[path].height)
+        left = max(placed[path].right for path in column) + _COLUMN_GAP
+        left += _EMPTY_GRAPH_GAP * (len(columns) == 2 and not diagram.path)
     return placed
 
 

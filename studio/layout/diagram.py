@@ -9,12 +9,13 @@ from engine.worker.shape import END, START, EdgeShape, GraphShape, NodePath, Nod
 from studio.layout.geometry import Box
 
 EdgeKey = tuple[NodePath, NodePath]
+Direction = Literal["down", "right"]
 
 CARD_HEIGHT = 52
 CARD_PADDING = 14
 LABEL_HEIGHT = 20
 _CARD_WIDTH = 170
-_WIDEST_FOR_SUMMARY = 250
+WIDEST_FOR_SUMMARY = 250
 # Marks come and go during a run. Their room is kept for them, so that no card changes size.
 _BADGE_ROOM = 58
 _NOTE_ROOM = 52
@@ -61,6 +62,8 @@ class Link:
     style: Literal["solid", "dashed", "dotted"]
     label: str = ""
     label_width: float = 0
+    joins: bool = False
+    """Whether its target waits for it together with others."""
 
 
 @dataclass(frozen=True)
@@ -70,6 +73,7 @@ class Diagram:
     path: NodePath
     cards: Mapping[NodePath, Card]
     links: Mapping[EdgeKey, Link]
+    direction: Direction = "down"
 
     @property
     def start(self) -> NodePath:
@@ -93,10 +97,16 @@ class Diagram:
             for path, card in self.cards.items()
         }
         extra = {key: Link(*key, "dotted") for key in sorted(seen) if key[0] in cards and key[1] in cards}
-        return Diagram(self.path, cards, {**extra, **self.links})
+        return replace(self, cards=cards, links={**extra, **self.links})
 
 
-def diagram_of(shape: GraphShape, measure: Measure, closed: Collection[NodePath] = (), path: NodePath = ()) -> Diagram:
+def diagram_of(
+    shape: GraphShape,
+    measure: Measure,
+    closed: Collection[NodePath] = (),
+    direction: Direction = "down",
+    path: NodePath = (),
+) -> Diagram:
     """`closed` lists the subgraphs to draw as plain cards."""
     unknown = {router.source for router in shape.routers if not router.targets_known}
     unknown.update(node.id for node in shape.nodes if not node.targets_known)
@@ -109,10 +119,11 @@ def diagram_of(shape: GraphShape, measure: Measure, closed: Collection[NodePath]
         here = (*path, node.id)
         title, summary = one_line(node.id), one_line(node.summary) or _stock_summary(node)
         for_title = measure(f"▾ {title}" if node.subgraph else title, NAME) + _BADGE_ROOM + 2 * CARD_PADDING
-        for_summary = min(measure(summary, QUIET) + _NOTE_ROOM + 2 * CARD_PADDING, _WIDEST_FOR_SUMMARY)
+        for_summary = min(measure(summary, QUIET) + _NOTE_ROOM + 2 * CARD_PADDING, WIDEST_FOR_SUMMARY)
         # Even, so that both sides of the card fall on whole pixels.
         width = 2 * round(max(_CARD_WIDTH, for_title, for_summary) / 2)
-        inside = diagram_of(node.subgraph, measure, closed, here) if node.subgraph and here not in closed else None
+        shown = None if here in closed else node.subgraph
+        inside = diagram_of(shown, measure, closed, direction, here) if shown else None
         kind: Literal["node", "subgraph"] = "subgraph" if node.subgraph else "node"
         return Card(here, title, summary, width, CARD_HEIGHT, kind, node.id in unknown, inside)
 
@@ -122,7 +133,7 @@ def diagram_of(shape: GraphShape, measure: Measure, closed: Collection[NodePath]
         source, target = (*path, edge.source), (*path, edge.target)
         if source in cards and target in cards:
             bundles.setdefault((source, target), []).append(edge)
-    return Diagram(path, cards, {key: _link(key, edges, measure) for key, edges in bundles.items()})
+    return Diagram(path, cards, {key: _link(key, edges, measure) for key, edges in bundles.items()}, direction)
 
 
 def _stock_summary(node: NodeShape) -> str:
@@ -137,7 +148,8 @@ def _link(key: EdgeKey, edges: list[EdgeShape], measure: Measure) -> Link:
     declared = [edge for edge in edges if not edge.inferred]
     if not declared:
         return Link(*key, "dotted", label, width)
-    return Link(*key, "dashed" if all(edge.conditional for edge in declared) else "solid", label, width)
+    joins = any(edge.kind == "join" for edge in declared)
+    return Link(*key, "dashed" if all(edge.conditional for edge in declared) else "solid", label, width, joins)
 
 
 def one_line(text: str) -> str:

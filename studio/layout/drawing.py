@@ -125,10 +125,10 @@ def _routes(
     approaches = {
         key: settled[key].approaches
         if key in settled
-        else choose_approaches(boxes[key[0]], boxes[key[1]], key[::-1] in diagram.links, cards)
+        else choose_approaches(boxes[key[0]], boxes[key[1]], key[::-1] in diagram.links, cards, diagram.direction)
         for key in diagram.links
     }
-    ports = spread_ports(approaches, boxes)
+    ports = spread_ports(approaches, boxes, {key for key, link in diagram.links.items() if link.joins})
     routes = {key: old for key, old in settled.items() if old.ports == (ports[key, 0], ports[key, 1])}
     router = EdgeRouter(cards)
     labels = Obstacles(stub.mark for stub in stubs.values())

@@ -11,6 +11,7 @@ from studio.files import write_atomically
 from studio.layout.diagram import Diagram, diagram_of, estimated_width
 from studio.layout.dot_source import free_source, pinned_source
 from studio.layout.drawing import draw, within
+from studio.layout.geometry import Box
 from studio.layout.graphviz import Graphviz, GraphvizStopped
 from studio.layout.placing import ARRANGING_SECONDS, place
 
@@ -33,9 +34,18 @@ def export_graph(shape: GraphShape, path: Path, editable: Collection[str]) -> No
                 content = _json(shape, editable).encode(errors="backslashreplace")
             case _:
                 raise WrongCall(f"{path}: unknown format. End the name with .svg, .png, .dot, .mmd or .json.")
-        write_atomically(path, content)
     except GraphvizStopped as error:
         raise StepgraphError(f"{path}: Graphviz could not paint this graph. Export it as .dot or .mmd.") from error
+    write_export(path, content)
+
+
+def png_scale(area: Box) -> float:
+    return min(2, _LONGEST_PNG_SIDE / max(area.width, area.height))
+
+
+def write_export(path: Path, content: bytes) -> None:
+    try:
+        write_atomically(path, content)
     except OSError as error:
         raise StepgraphError(f"{path}: cannot be written ({error.strerror}). Choose another place.") from error
 
@@ -44,8 +54,7 @@ def _picture(diagram: Diagram, output_format: str) -> bytes:
     with Graphviz(ARRANGING_SECONDS) as graphviz:
         positions = place(diagram, {}, graphviz)
     drawing = draw(diagram, positions, hurry=within(_PAINTING_SECONDS))
-    longest_side = max(drawing.bounds.width, drawing.bounds.height)
-    scale = min(2, _LONGEST_PNG_SIDE / longest_side) if output_format == "png" else 1
+    scale = png_scale(drawing.bounds) if output_format == "png" else 1
     with Graphviz(_PAINTING_SECONDS) as graphviz:
         return graphviz.render(pinned_source(drawing, scale), "nop2", output_format)
 

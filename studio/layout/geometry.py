@@ -19,6 +19,9 @@ class Point(NamedTuple):
     def dot(self, other: "Point") -> float:
         return self.x * other.x + self.y * other.y
 
+    def transposed(self) -> "Point":
+        return Point(self.y, self.x)
+
     def unit(self) -> "Point":
         length = math.hypot(*self) or 1
         return Point(self.x / length, self.y / length)
@@ -61,6 +64,10 @@ class Box(NamedTuple):
 
     def moved(self, step: Point) -> "Box":
         return Box(self.left + step.x, self.top + step.y, self.right + step.x, self.bottom + step.y)
+
+    def transposed(self) -> "Box":
+        """Mirrored in the diagonal, which turns left-to-right into top-down, and back."""
+        return Box(self.top, self.left, self.bottom, self.right)
 
     def grown(self, margin: float) -> "Box":
         return Box(self.left - margin, self.top - margin, self.right + margin, self.bottom + margin)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from engine.worker.shape import NodePath
 from studio.layout.arranging import arrange
-from studio.layout.diagram import CARD_HEIGHT, Card, Diagram
+from studio.layout.diagram import CARD_HEIGHT, LABEL_HEIGHT, WIDEST_FOR_SUMMARY, Card, Diagram, EdgeKey
 from studio.layout.drawing import frame_box
 from studio.layout.geometry import Box, Point
 from studio.layout.graphviz import Graphviz
@@ -18,11 +18,14 @@ ARRANGING_SECONDS = 5
 
 _CLEARANCE = 22
 _STRIDE = Point(48, 44)
+_EDGE_ROOM = 44
+_MOST_CARDS_IN_A_LINE = 3
+"""START, one node and END, as in a new subgraph."""
 
 
 def needs_arranging(diagram: Diagram, known: Positions) -> bool:
     """Whether `place` would have a use for Graphviz."""
-    return any(_mostly_new(level, known) for level in diagram.levels())
+    return any(len(level.cards) > _MOST_CARDS_IN_A_LINE and _mostly_new(level, known) for level in diagram.levels())
 
 
 def place(diagram: Diagram, known: Positions, graphviz: Graphviz | None = None) -> dict[NodePath, Point]:
@@ -33,12 +36,58 @@ def place(diagram: Diagram, known: Positions, graphviz: Graphviz | None = None) 
     return positions
 
 
+def place_near(diagram: Diagram, known: Positions, path: NodePath, middle: Point, edge: EdgeKey | None) -> Positions:
+    """Puts a node as near a point as is free. On an edge that runs with the graph, what follows moves on for it."""
+    level = next(level for level in diagram.levels() if path in level.cards)
+    positions = place(diagram, {**known, path: middle})
+    boxes = _boxes(level, positions)
+    if path not in known:
+        # Its card may grow, once its code has been read and gives it a summary.
+        boxes[path] = Box.around((boxes[path], Box.centred(boxes[path].centre, WIDEST_FOR_SUMMARY, 0)))
+    placed = {each: box.moved(known[each]) for each, box in boxes.items() if each in known and each != path}
+    wish = boxes[path].moved(middle.minus(boxes[path].centre))
+    if edge and edge[0] in placed and edge[1] in placed:
+        wish = _open_gap(level, placed, wish, path, edge)
+    placed[path] = _nearest_free(wish, Obstacles(placed.values()))
+    inner = {each: point for each, point in positions.items() if each[: len(path)] == path}
+    return {**known, **inner, **_positions(placed, boxes)}
+
+
+def _open_gap(diagram: Diagram, placed: dict[NodePath, Box], wish: Box, path: NodePath, edge: EdgeKey) -> Box:
+    def turned(box: Box) -> Box:
+        return box if diagram.direction == "down" else box.transposed()
+
+    source, target, box = turned(placed[edge[0]]), turned(placed[edge[1]]), turned(wish)
+    if target.top < source.bottom:
+        return wish
+    arriving = diagram.links.get((edge[0], path))
+    label_room = turned(Box(0, 0, arriving.label_width, LABEL_HEIGHT)).height if arriving and arriving.label else 0
+    top = max(source.bottom + _EDGE_ROOM + label_room, min(box.top, target.top - _EDGE_ROOM - box.height))
+    step = Point(0, round(max(0, top + box.height + _EDGE_ROOM - target.top)))
+    for other, each in placed.items():
+        if turned(each).top >= min(top, target.top):
+            placed[other] = turned(turned(each).moved(step))
+    return turned(box.moved(Point(0, round(top - box.top))))
+
+
+def _boxes(diagram: Diagram, known: Positions) -> dict[NodePath, Box]:
+    return {path: frame_box(card, known) if card.inside else card.box for path, card in diagram.cards.items()}
+
+
+def _positions(placed: Mapping[NodePath, Box], boxes: Mapping[NodePath, Box]) -> dict[NodePath, Point]:
+    return {path: Point(box.left - boxes[path].left, box.top - boxes[path].top) for path, box in placed.items()}
+
+
+def _nearest_free(wish: Box, taken: Obstacles) -> Box:
+    return nearest_free(wish, _STRIDE, lambda box: not taken.within(box.grown(_CLEARANCE)))
+
+
 def _mostly_new(diagram: Diagram, known: Positions) -> bool:
     return 2 * sum(path not in known for path in diagram.cards) > len(diagram.cards)
 
 
 def _place_level(diagram: Diagram, known: Positions, graphviz: Graphviz | None) -> dict[NodePath, Point]:
-    boxes = {path: frame_box(card, known) if card.inside else card.box for path, card in diagram.cards.items()}
+    boxes = _boxes(diagram, known)
     placed = {path: box.moved(known[path]) for path, box in boxes.items() if path in known}
     for path in placed:
         if diagram.cards[path].inside:
@@ -48,21 +97,24 @@ def _place_level(diagram: Diagram, known: Positions, graphviz: Graphviz | None) 
         taken = Obstacles(placed.values())
         for path in [path for path in boxes if path not in placed]:
             wish = arranged.get(path) or boxes[path].moved(_near_neighbours(diagram.cards[path], diagram, placed))
-            placed[path] = nearest_free(wish, _STRIDE, lambda box: not taken.within(box.grown(_CLEARANCE)))
+            placed[path] = _nearest_free(wish, taken)
             taken.add(placed[path])
-    return {path: Point(box.left - boxes[path].left, box.top - boxes[path].top) for path, box in placed.items()}
+    return _positions(placed, boxes)
 
 
 def _near_neighbours(card: Card, diagram: Diagram, placed: Mapping[NodePath, Box]) -> Point:
-    """Below a node that leads here, above one that follows, or else halfway down the graph."""
+    """After a node that leads here, before one that follows, or else at the side of the graph."""
+    step = Point(0, 2 * CARD_HEIGHT) if diagram.direction == "down" else Point(card.width + 2 * _CLEARANCE + 8, 0)
     for source, target in diagram.links:
         if target == card.path and source in placed:
-            return Point(placed[source].centre.x, placed[source].bottom + CARD_HEIGHT)
+            return Point(placed[source].centre.x, placed[source].bottom - CARD_HEIGHT).plus(step)
     for source, target in diagram.links:
         if source == card.path and target in placed:
-            return Point(placed[target].centre.x, placed[target].top - 2 * CARD_HEIGHT)
+            return Point(placed[target].centre.x, placed[target].top).minus(step)
     graph = Box.around(placed.values())
     # Beside the graph rather than in a gap, where it would seem to belong to the edges that pass.
+    if diagram.direction == "right" and len(placed) > 2:
+        return Point(round(graph.centre.x), graph.bottom + 2 * _CLEARANCE)
     x = graph.centre.x if len(placed) <= 2 else graph.right + 2 * _CLEARANCE + card.width / 2
     return Point(round(x), round(graph.centre.y - card.height / 2))
 

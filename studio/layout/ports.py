@@ -1,12 +1,12 @@
 """Chooses where each edge meets its two cards."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Collection, Mapping
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
 from engine.worker.shape import NodePath
-from studio.layout.diagram import CARD_HEIGHT, EdgeKey
+from studio.layout.diagram import CARD_HEIGHT, Direction, EdgeKey
 from studio.layout.geometry import Box, Point
 from studio.layout.obstacles import Obstacles
 from studio.layout.routing import Port, direct_route, is_clear
@@ -17,6 +17,10 @@ _LEAST_GAP = 20
 _SPACING = 22
 _TWO_WAY_LEAN = 90
 _OPPOSITE: dict[Side, Side] = {"left": "right", "right": "left"}
+_TRANSPOSED: dict[Side, Side] = {"top": "left", "left": "top", "bottom": "right", "right": "bottom"}
+
+_Crowd = Callable[[Box], int]
+"""Says how many cards are in an area."""
 
 
 class Approach(NamedTuple):
@@ -26,13 +30,21 @@ class Approach(NamedTuple):
     lean: float
 
 
-def choose_approaches(source: Box, target: Box, two_way: bool, cards: Obstacles) -> tuple[Approach, Approach]:
+def choose_approaches(
+    source: Box, target: Box, two_way: bool, cards: Obstacles, direction: Direction
+) -> tuple[Approach, Approach]:
     """The most natural pair of sides between which one curve is clear, or else the most natural pair."""
 
     def gives_clear_curve(sides: tuple[Side, Side]) -> bool:
         return is_clear(direct_route(_port(source, sides[0], 0), _port(target, sides[1], 0))[1], cards)
 
-    choices = _sides_by_preference(source, target, two_way, cards)
+    if direction == "down":
+        choices = _sides_by_preference(source, target, two_way, lambda area: len(cards.within(area)))
+    else:
+        as_if_down = _sides_by_preference(
+            source.transposed(), target.transposed(), two_way, lambda area: len(cards.within(area.transposed()))
+        )
+        choices = [(_TRANSPOSED[first], _TRANSPOSED[second]) for first, second in as_if_down]
     first, second = next(filter(gives_clear_curve, choices), choices[0]) if len(choices) > 1 else choices[0]
     across, down = target.centre.x - source.centre.x, target.top - source.top
     if source == target:
@@ -47,7 +59,7 @@ def choose_approaches(source: Box, target: Box, two_way: bool, cards: Obstacles)
     return Approach(first, lane + leans[first]), Approach(second, lane - leans[second])
 
 
-def _sides_by_preference(source: Box, target: Box, two_way: bool, cards: Obstacles) -> list[tuple[Side, Side]]:
+def _sides_by_preference(source: Box, target: Box, two_way: bool, crowd: _Crowd) -> list[tuple[Side, Side]]:
     towards: Side = "right" if target.centre.x >= source.centre.x else "left"
     away = _OPPOSITE[towards]
     if target.top - source.bottom >= _LEAST_GAP:
@@ -59,7 +71,7 @@ def _sides_by_preference(source: Box, target: Box, two_way: bool, cards: Obstacl
     apart = max(target.left - source.right, source.left - target.right) >= _LEAST_GAP
     if apart and not above:
         return [(towards, away), ("bottom", "bottom"), ("top", "top")]
-    side = _freer_side(source, target, cards)
+    side = _freer_side(source, target, crowd)
     loops = [(side, side), (_OPPOSITE[side], _OPPOSITE[side])]
     if above and two_way:
         return [("top", "bottom"), *loops]
@@ -68,31 +80,39 @@ def _sides_by_preference(source: Box, target: Box, two_way: bool, cards: Obstacl
     return [("bottom", away), (towards, "top"), *loops] if target.top > source.bottom else loops
 
 
-def _freer_side(source: Box, target: Box, cards: Obstacles) -> Side:
+def _freer_side(source: Box, target: Box, crowd: _Crowd) -> Side:
     """The side on which an edge that goes back up meets fewer cards."""
     both = Box.around((source, target))
-    on_left = cards.within(Box(both.left - 160, both.top, max(source.left, target.left) - 10, both.bottom))
-    on_right = cards.within(Box(min(source.right, target.right) + 10, both.top, both.right + 160, both.bottom))
-    if len(on_left) == len(on_right):
+    on_left = crowd(Box(both.left - 160, both.top, max(source.left, target.left) - 10, both.bottom))
+    on_right = crowd(Box(min(source.right, target.right) + 10, both.top, both.right + 160, both.bottom))
+    if on_left == on_right:
         return "left" if source.centre.x < target.centre.x - 1 else "right"
-    return "left" if len(on_left) < len(on_right) else "right"
+    return "left" if on_left < on_right else "right"
 
 
 def spread_ports(
-    approaches: Mapping[EdgeKey, tuple[Approach, Approach]], boxes: Mapping[NodePath, Box]
+    approaches: Mapping[EdgeKey, tuple[Approach, Approach]], boxes: Mapping[NodePath, Box], joins: Collection[EdgeKey]
 ) -> dict[tuple[EdgeKey, int], Port]:
-    """The port of each edge's source (0) and target (1), with those that share a side kept apart."""
-    sharing: dict[tuple[NodePath, Side], list[tuple[float, EdgeKey, int]]] = defaultdict(list)
+    """The port of each edge's source (0) and target (1). Those on one side are kept apart, but a join's meet."""
+    sharing: dict[tuple[NodePath, Side], list[tuple[float, list[tuple[EdgeKey, int]]]]] = defaultdict(list)
+    meeting: dict[tuple[NodePath, Side], list[tuple[EdgeKey, int]]] = defaultdict(list)
     for key, ends in approaches.items():
         for end, (side, lean) in enumerate(ends):
-            sharing[key[end], side].append((lean, key, end))
+            if end and key in joins:
+                meeting[key[end], side].append((key, end))
+            else:
+                sharing[key[end], side].append((lean, [(key, end)]))
+    for where, users in meeting.items():
+        sharing[where].append((0, users))
     ports = {}
     for (path, side), group in sharing.items():
         group.sort()
         box = boxes[path]
-        offsets = _offsets([lean for lean, _, _ in group], box, side) if len(group) > 1 else [0.0]
-        for (_, key, end), offset in zip(group, offsets, strict=True):
-            ports[key, end] = _port(box, side, offset)
+        offsets = _offsets([lean for lean, _ in group], box, side) if len(group) > 1 else [0.0]
+        for (_, users), offset in zip(group, offsets, strict=True):
+            port = _port(box, side, offset)
+            for user in users:
+                ports[user] = port
     return ports
 
 

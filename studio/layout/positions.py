@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated
 
@@ -10,12 +11,19 @@ from pydantic import BaseModel, Field, ValidationError
 from engine.worker.shape import NodePath
 from studio.errors import StepgraphError
 from studio.files import write_atomically
+from studio.layout.diagram import Direction
 from studio.layout.geometry import Point
 
 FILE_NAME = "stepgraph.layout.json"
 _VERSION = 1
 
 _Coordinate = Annotated[float, Field(ge=-5e6, le=5e6)]
+
+
+@dataclass(frozen=True)
+class SavedLayout:
+    positions: Mapping[NodePath, tuple[float, float]] = field(default_factory=dict)
+    direction: Direction = "down"
 
 
 class _Entry(BaseModel):
@@ -30,21 +38,25 @@ class _Header(BaseModel):
 
 class _Layout(_Header):
     graphs: dict[str, list[_Entry]]
+    left_to_right: list[str] = []
 
 
-def load_positions(folder: Path, key: str) -> dict[NodePath, Point]:
-    """The positions saved for the graph named `key`; empty if there are none."""
-    return _read(folder / FILE_NAME).get(key, {})
+def load_layout(folder: Path, key: str) -> SavedLayout:
+    """What is saved for the graph named `key`, which may be nothing."""
+    return _read(folder / FILE_NAME).get(key, SavedLayout())
 
 
-def save_positions(folder: Path, key: str, positions: Mapping[NodePath, tuple[float, float]]) -> None:
-    """Replaces one graph's positions and keeps the others'. Saving none forgets the graph."""
+def save_layout(folder: Path, key: str, layout: SavedLayout) -> None:
+    """Replaces one graph's layout and keeps the others'. Saving no positions forgets the graph."""
     file = folder / FILE_NAME
-    graphs = {**_read(file), key: positions}
-    sections = [_section(name, graphs[name]) for name in sorted(graphs) if graphs[name]]
+    graphs = {name: each for name, each in sorted({**_read(file), key: layout}.items()) if each.positions}
+    sections = [_section(name, each.positions) for name, each in graphs.items()]
+    head = [f'  "version": {_VERSION},']
+    if turned := [name for name, each in graphs.items() if each.direction == "right"]:
+        head.append(f'  "left_to_right": {json.dumps(turned, ensure_ascii=False)},')
     try:
         if sections:
-            lines = ["{", f'  "version": {_VERSION},', '  "graphs": {', ",\n".join(sections), "  }", "}", ""]
+            lines = ["{", *head, '  "graphs": {', ",\n".join(sections), "  }", "}", ""]
             write_atomically(file, "\n".join(lines).encode(errors="backslashreplace"))
         else:
             file.unlink(missing_ok=True)
@@ -60,7 +72,7 @@ def _section(name: str, positions: Mapping[NodePath, tuple[float, float]]) -> st
     return f"    {json.dumps(name, ensure_ascii=False)}: [\n{lines}\n    ]"
 
 
-def _read(file: Path) -> dict[str, dict[NodePath, Point]]:
+def _read(file: Path) -> dict[str, SavedLayout]:
     def damaged(place: str, cause: str) -> StepgraphError:
         return StepgraphError(f"{place}: {cause}. Mend the file, or delete it to have the graphs arranged afresh.")
 
@@ -68,7 +80,7 @@ def _read(file: Path) -> dict[str, dict[NodePath, Point]]:
         content = json.loads(file.read_bytes())
         if _Header.model_validate(content).version > _VERSION:
             raise StepgraphError(f"{file}: a newer Stepgraph wrote these node positions. Upgrade to use them.")
-        graphs = _Layout.model_validate(content).graphs
+        saved = _Layout.model_validate(content)
     except FileNotFoundError:
         return {}
     except OSError as error:
@@ -82,4 +94,10 @@ def _read(file: Path) -> dict[str, dict[NodePath, Point]]:
         ) from error
     except (ValueError, RecursionError) as error:
         raise damaged(str(file), "this is not JSON in UTF-8") from error
-    return {name: {entry.node: Point(entry.x, entry.y) for entry in entries} for name, entries in graphs.items()}
+    return {
+        name: SavedLayout(
+            {entry.node: Point(entry.x, entry.y) for entry in entries},
+            "right" if name in saved.left_to_right else "down",
+        )
+        for name, entries in saved.graphs.items()
+    }

@@ -26,12 +26,12 @@ class SourceChange:
     needs_review: bool = False
     """Whether it reaches into the bodies of functions or into other files, and so should be shown first."""
 
-    def diff(self, root: Path | None = None) -> str:
+    def diff(self, root: Path | None = None, context: int = 3) -> str:
         """A unified diff for people to read, with plain line ends. Files under `root` are named from there."""
         lines: list[str] = []
         for file in self.files:
             name = str(file.path.relative_to(root) if root and file.path.is_relative_to(root) else file.path)
-            lines += difflib.unified_diff(_lines(file.before), _lines(file.after), name, name)
+            lines += difflib.unified_diff(_lines(file.before), _lines(file.after), name, name, n=context)
         return "".join(line.removesuffix("\n") + "\n" for line in lines)
 
     def inverse(self) -> "SourceChange":

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QMenu, QWidget
 
@@ -64,9 +65,20 @@ class Actions:
             menu.addActions(groups[name])
             menu.addSeparator()
 
+    def confine(self, widget: QWidget, *keys: str) -> None:
+        """Their shortcuts then work only while the widget has the focus, and keep their usual meaning elsewhere."""
+        for key in keys:
+            self[key].setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
+            widget.addAction(self[key])
+
     def menu_of(self, *keys: str) -> QMenu:
+        """An empty key is a separator."""
         menu = QMenu(self._owner)
-        menu.addActions([self[key] for key in keys])
+        for key in keys:
+            if key:
+                menu.addAction(self[key])
+            else:
+                menu.addSeparator()
         menu.aboutToHide.connect(menu.deleteLater)
         return menu
 

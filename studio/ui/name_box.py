@@ -1,38 +1,43 @@
-"""Asks for a new node's name, on the canvas itself."""
+"""Asks for a name or a label, on the canvas itself."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 
-from PySide6.QtCore import QPoint, Qt
-from PySide6.QtGui import QCursor, QKeyEvent
+from PySide6.QtCore import QEvent, QObject, QPoint, Qt
+from PySide6.QtGui import QFocusEvent, QKeyEvent
 from PySide6.QtWidgets import QFrame, QLineEdit, QWidget
 
-from studio.ui.parts import column, label, restyle
+from studio.errors import StepgraphError
+from studio.ui.parts import column, paragraph, restyle
 
-_HINT = "Enter adds the node. Esc cancels."
+_WIDTH = 270
 
 
 class NameBox(QFrame):
     def __init__(self, canvas: QWidget) -> None:
         super().__init__(canvas)
         self._canvas = canvas
-        self._taken: Collection[str] = ()
         self._accept: Callable[[str], None] | None = None
-        self.field, self._hint = QLineEdit(), label(_HINT, "quiet")
-        self.field.setAccessibleName("Name of the new node")
+        self.field, self.hint = QLineEdit(), paragraph()
+        self.hint.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setProperty("role", "card")
-        self.setLayout(column(self.field, self._hint, spacing=6, margins=(10, 10, 10, 8)))
-        self.setFixedWidth(260)
+        self.setLayout(column(self.field, self.hint, spacing=6, margins=(10, 10, 10, 8)))
+        self.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
+        self.setFocusProxy(self.field)
+        self.setAttribute(Qt.WidgetAttribute.WA_NoMousePropagation)
         self.hide()
         self.field.returnPressed.connect(self._finish)
+        self.field.installEventFilter(self)
 
-    def ask(self, suggestion: str, taken: Collection[str], accept: Callable[[str], None], *, at_pointer: bool) -> None:
-        self._taken, self._accept = taken, accept
-        self._say(_HINT, "quiet")
-        self.adjustSize()
+    def ask(self, title: str, suggestion: str, effect: str, accept: Callable[[str], None], at: QPoint | None) -> None:
+        """`effect` says what Enter does. If `accept` raises `StepgraphError`, the box stays and shows why."""
+        self._accept = accept
+        self._say(f"Enter {effect}. Esc cancels.", "quiet")
         room = self._canvas.size() - self.size()
-        wanted = self._canvas.mapFromGlobal(QCursor.pos()) - self.rect().center() if at_pointer else QPoint(16, 12)
+        wanted = at - QPoint(_WIDTH // 2, 26) if at is not None else QPoint(16, 12)
         self.move(max(0, min(wanted.x(), room.width())), max(0, min(wanted.y(), room.height())))
         self.show()
+        self.field.setAccessibleName(title)
+        self.field.setPlaceholderText(title)
         self.field.setText(suggestion)
         self.field.selectAll()
         self.field.setFocus()
@@ -42,17 +47,26 @@ class NameBox(QFrame):
         if event.key() == Qt.Key.Key_Escape:
             self._close()
 
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        passing = (Qt.FocusReason.PopupFocusReason, Qt.FocusReason.ActiveWindowFocusReason)
+        if isinstance(event, QFocusEvent) and event.lostFocus() and event.reason() not in passing:
+            self.hide()
+        return False
+
     def _finish(self) -> None:
-        name = self.field.text().strip()
-        if not name or name in self._taken:
-            self._say("There is a node of that name." if name else "A node needs a name.", "error")
-        elif self._accept:
+        assert self._accept
+        try:
+            self._accept(self.field.text().strip())
+        except StepgraphError as error:
+            self._say(str(error), "error")
+        else:
             self._close()
-            self._accept(name)
 
     def _say(self, text: str, role: str) -> None:
-        self._hint.setText(text)
-        restyle(self._hint, role=role)
+        self.hint.setText(text)
+        restyle(self.hint, role=role)
+        self.ensurePolished()
+        self.resize(_WIDTH, self.heightForWidth(_WIDTH))
 
     def _close(self) -> None:
         self._canvas.setFocus()

@@ -16,16 +16,18 @@ class NoticeBar(QFrame):
         super().__init__()
         self._complaint = self._statement = ""
         self._offer: Offer | None = None
+        self._link: Offer | None = None
+        self.link = button("", lambda: self._link and self._link[1](), "link")
         self.text, self.button = paragraph(), button("Dismiss", self._act, "link")
         self.setProperty("role", "notice")
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
-        layout = row(self.text, self.button, spacing=16, margins=(16, 8, 16, 8))
+        layout = row(self.text, self.link, self.button, spacing=16, margins=(16, 8, 16, 8))
         layout.setStretch(0, 1)
         self.setLayout(layout)
         self.hide()
 
-    def complain(self, text: str) -> None:
-        self._complaint = text[:1_000]
+    def complain(self, text: str, link: Offer | None = None) -> None:
+        self._complaint, self._link = text[:1_000], link
         self._redraw()
 
     def dismiss(self) -> None:
@@ -46,5 +48,8 @@ class NoticeBar(QFrame):
         self.button.setText("Dismiss" if self._complaint else self._offer[0] if self._offer else "")
         self.button.setAccessibleName(self.button.text())
         self.button.setVisible(bool(self.button.text()))
+        self.link.setText(self._link[0].replace("&", "&&") if self._link else "")
+        self.link.setAccessibleName(self._link[0] if self._link else "")
+        self.link.setVisible(self._link is not None)
         restyle(self, tone="red" if self._complaint else "violet")
         self.setVisible(bool(self.text.text()))

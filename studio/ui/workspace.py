@@ -12,7 +12,7 @@ from studio.errors import StepgraphError
 from studio.layout.succession import node_paths
 from studio.ui.actions import Actions
 from studio.ui.canvas.picture import PICTURE_SUFFIXES
-from studio.ui.commands import CANVAS_ONLY, EDGE_MENU, GROUND_MENU, NODE_MENU
+from studio.ui.canvas_menus import CANVAS_ONLY, EDGE_MENU, GROUND_MENU, NODE_MENU
 from studio.ui.editing import Editing
 from studio.ui.panels.attention import Attention
 from studio.ui.panels.chat import ChatPanel
@@ -47,11 +47,13 @@ class Workspace(QWidget):
         # With no parent it would be left to Python's collector, which may run on any thread and take its timers along.
         session.setParent(self)
         self.session, self._actions = session, actions
-        self.editing, self.input = Editing(session), InputPanel(session)
+        self.editing: Editing = Editing(session)
+        self.input = InputPanel(session)
         self.survey = Survey(self.editing)
         self.problems = Problems(self.survey)
         self.stepping = Stepping(session, self.editing.documents, self.input.take_input, self.input.take_context)
-        self.stage = stage = Stage(session, self.editing)
+        stage = Stage(session, self.editing)
+        self.stage: Stage = stage
         self.toolbar, self.sidebar = (
             Toolbar(session, self.stepping, actions),
             Sidebar(session, actions, stage.canvas.select_node),

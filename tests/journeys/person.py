@@ -92,6 +92,7 @@ class Person:
     def wait_for_graph(self):
         space = self.space
         self.wait_until(lambda: space.editing.is_settled and space.session.runner.is_up_to_date)
+        self.wait_until(lambda: space.editing.outlook.is_current or space.editing.outlook.is_stale)
         self.wait_until(lambda: not space.stage.canvas.is_arranging)
 
     def click(self, widget):
@@ -144,6 +145,15 @@ class Person:
         self.type_into(self.space.stage.name_box.field, name)
         self.press("Return")
         self.wait_for_graph()
+
+    def apply_review(self):
+        """Returns the diff that was shown."""
+        review = self.space.stage.review
+        self.wait_until(review.isVisible)
+        diff = review.diff.toPlainText()
+        self.click(review.apply_button)
+        self.wait_for_graph()
+        return diff
 
     def click_step(self, step):
         timeline = self.space.timeline.timeline

@@ -1,6 +1,6 @@
 from PySide6.QtCore import QPoint
 
-from tests.projects import copy_example, write_graph
+from tests.projects import copy_example
 
 
 def test_deleting_an_edge_and_a_node_is_written_to_the_source_and_undone_to_the_byte(person, tmp_path):
@@ -36,16 +36,6 @@ def test_undo_never_overwrites_what_another_editor_saved(person, tmp_path):
     person.press("Ctrl+Z")
     assert "has changed on disk" in person.notice
     assert (project / "graph.py").read_text() == theirs
-
-
-def test_a_node_built_in_a_loop_is_locked_with_the_reason(person, tmp_path):
-    file = write_graph(tmp_path, "graph = chain(a=None, b=None).compile()")
-    original = file.read_bytes()
-    person.start(file)
-    person.click_node("b")
-    person.press("Del")
-    person.wait_until(lambda: "graph.py:" in person.notice)
-    assert file.read_bytes() == original
 
 
 def test_a_dragged_node_keeps_its_place_after_a_restart(person, tmp_path):

@@ -3,5 +3,6 @@
 from studio.ui.canvas.board_view import TEMPLATE_MIME
 from studio.ui.canvas.canvas import Canvas
 from studio.ui.canvas.marks import Marks, NodeMark
+from studio.ui.canvas.parts import Spot
 
-__all__ = ["TEMPLATE_MIME", "Canvas", "Marks", "NodeMark"]
+__all__ = ["TEMPLATE_MIME", "Canvas", "Marks", "NodeMark", "Spot"]

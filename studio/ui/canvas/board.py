@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from engine.worker.shape import END, START, NodePath
 from studio.layout.diagram import Diagram, EdgeKey
 from studio.layout.drawing import Drawing, draw, within
-from studio.layout.geometry import Point
+from studio.layout.geometry import ORIGIN, Point
 from studio.layout.placing import Positions
 from studio.ui.canvas.marks import Marks
 
@@ -40,6 +40,11 @@ class Board:
     selection: Selection = field(default_factory=Selection)
     hovered: NodePath | None = None
     editable: bool = True
+    stale: bool = False
+    lit_edge: EdgeKey | None = None
+    """The edge into which what is being dragged would be inserted."""
+    lit_frame: NodePath = ()
+    """The open subgraph to which it would be added."""
     _undeclared: frozenset[EdgeKey] = frozenset()
     _declared: frozenset[EdgeKey] = frozenset()
 
@@ -75,6 +80,16 @@ class Board:
 
     def can_connect(self, source: NodePath, target: NodePath) -> bool:
         return self.has_port(source) and source != target and source[:-1] == target[:-1] and target[-1] != START
+
+    def origin(self, graph: NodePath) -> Point:
+        """What the positions in a subgraph are relative to."""
+        return self.origin(graph[:-1]).plus(self.positions[graph]) if graph else ORIGIN
+
+    def is_loose(self, path: NodePath) -> bool:
+        """Nothing leads to it, and no fixed edge leaves it, so an edge can be led through it."""
+        links = (route.link for key, route in self.drawing.routes.items() if path in key)
+        is_node = self.drawing.cards[path].kind != "terminal"
+        return is_node and not any(link.target == path or link.style == "solid" for link in links)
 
     def neighbour_in_reading_order(self, step: int) -> NodePath | None:
         """The node after (1) or before (-1) the selected one: row by row, with a subgraph's nodes after its frame."""

@@ -21,11 +21,12 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QFrame, QGraphicsScene, QGraphicsView, QToolTip, QWidget
 
 from engine.worker.shape import NodePath
+from studio.layout.geometry import Point
 from studio.ui.canvas import parts
 from studio.ui.canvas.board import Board, Selection
 from studio.ui.canvas.camera import Camera
 from studio.ui.canvas.detail import DetailPainter
-from studio.ui.canvas.gestures import Connect, Gesture, MoveNodes, Pan, RubberBand
+from studio.ui.canvas.gestures import Connect, Gesture, MoveNodes, Pan, Reconnect, RubberBand
 from studio.ui.canvas.ground import paint_ground
 from studio.ui.canvas.lettering import Lettering
 from studio.ui.canvas.overview import Overview
@@ -38,6 +39,7 @@ _LEAST_ZOOM_FOR_DETAIL = 0.2
 _MOST_CARDS_IN_DETAIL = 160
 _ZOOM_PER_WHEEL_UNIT = 1.0014
 _SHAKE = 4
+_STALE_OPACITY = 0.4
 
 
 class BoardView(QGraphicsView):
@@ -45,12 +47,16 @@ class BoardView(QGraphicsView):
 
     selection_changed = Signal()
     connect_requested = Signal(object, object)
-    template_dropped = Signal(str, QPointF)
+    reconnect_requested = Signal(object, object)
+    insert_requested = Signal(object, parts.Spot)
+    template_dropped = Signal(str, parts.Spot)
     breakpoint_toggled = Signal(object)
     fold_toggled = Signal(object)
     node_opened = Signal(object)
+    edge_opened = Signal(object)
     nodes_moved = Signal()
     menu_requested = Signal(QPoint)
+    _gesture_ended = Signal()
 
     def __init__(self, parent: QWidget | None = None) -> None:
         super().__init__(parent)
@@ -61,6 +67,8 @@ class BoardView(QGraphicsView):
         self._gesture: Gesture | None = None
         self._pressed_at: QPointF | None = None
         """Set until the mouse has moved far enough for a drag."""
+        self._menu_point: Point | None = None
+        """Where a context menu was last asked for, until the next click."""
         self._space_held = False
         self._frozen = False
         """Set while what is shown is about to be replaced, when only the camera may move."""
@@ -78,7 +86,7 @@ class BoardView(QGraphicsView):
 
     def _select(self, selection: Selection) -> None:
         if selection != self._board.selection:
-            self._board.selection = selection
+            self._board.selection, self._menu_point = selection, None
             self.setAccessibleDescription(", ".join(self._board.drawing.cards[path].title for path in selection.nodes))
             self.viewport().update()
             self.selection_changed.emit()
@@ -89,6 +97,7 @@ class BoardView(QGraphicsView):
     def drawBackground(self, painter: QPainter, rect: QRectF | QRect) -> None:
         palette, area, zoom = colours(), self._camera.area, self._camera.zoom
         paint_ground(painter, area, zoom, palette)
+        painter.setOpacity(_STALE_OPACITY if self._board.stale else 1)
         # Handles and stubs reach beyond their card.
         near = area.grown(40)
         paths = [path for path, box in self._board.drawing.boxes.items() if box.overlaps(near)]
@@ -103,7 +112,7 @@ class BoardView(QGraphicsView):
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if not self._gesture and event.button() in (Qt.MouseButton.LeftButton, Qt.MouseButton.MiddleButton):
-            self._pressed_at = event.position()
+            self._pressed_at, self._menu_point = event.position(), None
             self._gesture = self._gesture_for(event)
 
     def _gesture_for(self, event: QMouseEvent) -> Gesture:
@@ -114,16 +123,19 @@ class BoardView(QGraphicsView):
             return RubberBand(board, camera, start, self._select)
         hit = self._hit(start)
         select = partial(self._select, hit.selection if hit else Selection())
+        if isinstance(hit, parts.EdgeHit) and board.editable:
+            return Reconnect(board, camera, start, hit.key, select, self.reconnect_requested.emit)
         if not isinstance(hit, parts.NodeHit):
             return Pan(camera, start, select)
         if hit.part in ("breakpoint", "fold"):
             signal = self.fold_toggled if hit.part == "fold" else self.breakpoint_toggled
             return Pan(camera, start, partial(signal.emit, hit.path))
         if hit.part == "port":
-            return Connect(board, camera, hit.path, self.connect_requested.emit)
+            port = parts.out_port(board, hit.path)
+            return Connect(board, camera, port, lambda to: (hit.path, to), lambda e: self.connect_requested.emit(*e))
         if not board.selection.includes(hit.selection):
             select()
-        return MoveNodes(board, camera, start, select, self.nodes_moved.emit)
+        return MoveNodes(board, camera, start, select, self.nodes_moved.emit, self.insert_requested.emit)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         if not self._gesture:
@@ -140,10 +152,16 @@ class BoardView(QGraphicsView):
                 gesture.drop()
             else:
                 gesture.click()
+            self._gesture_ended.emit()
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         hit = self._hit(event.position())
-        if isinstance(hit, parts.NodeHit) and hit.part == "body" and event.button() == Qt.MouseButton.LeftButton:
+        if not hit or event.button() != Qt.MouseButton.LeftButton:
+            self.mousePressEvent(event)
+        elif isinstance(hit, parts.EdgeHit):
+            self._select(hit.selection)
+            self.edge_opened.emit(hit.key)
+        elif hit.part == "body":
             self._select(hit.selection)
             self.node_opened.emit(hit.path)
         else:
@@ -152,12 +170,13 @@ class BoardView(QGraphicsView):
     def _end_gesture(self) -> Gesture | None:
         gesture, self._gesture = self._gesture, None
         self.viewport().unsetCursor()
-        self.viewport().update()
+        self._light(None)
         return gesture
 
     def _cancel_gesture(self) -> None:
         if gesture := self._end_gesture():
             gesture.cancel()
+            self._gesture_ended.emit()
 
     def _hover(self, hit: parts.NodeHit | parts.EdgeHit | None) -> None:
         path, part = (hit.path, hit.part) if isinstance(hit, parts.NodeHit) else (None, "body")
@@ -174,6 +193,7 @@ class BoardView(QGraphicsView):
             hit = self._hit(event.pos())
             if not hit or not self._board.selection.includes(hit.selection):
                 self._select(hit.selection if hit else Selection())
+            self._menu_point = self._camera.to_scene(QPointF(event.pos()))
         self.menu_requested.emit(event.globalPos())
 
     def wheelEvent(self, event: QWheelEvent) -> None:
@@ -235,16 +255,24 @@ class BoardView(QGraphicsView):
         self.dragMoveEvent(event)
 
     def dragMoveEvent(self, event: QDragMoveEvent) -> None:
-        event.setAccepted(self._takes(event))
+        spot = self._spot_of(event)
+        event.setAccepted(spot is not None)
+        self._light(spot)
 
     def dragLeaveEvent(self, event: QDragLeaveEvent) -> None:
-        """The base class would warn that the scene never saw the drag enter."""
+        self._light(None)
 
     def dropEvent(self, event: QDropEvent) -> None:
-        if self._takes(event):
+        self._light(None)
+        if spot := self._spot_of(event):
             event.acceptProposedAction()
             key = bytes(event.mimeData().data(TEMPLATE_MIME).data()).decode(errors="replace")
-            self.template_dropped.emit(key, QPointF(*self._camera.to_scene(event.position())))
+            self.template_dropped.emit(key, spot)
 
-    def _takes(self, event: QDropEvent) -> bool:
-        return self._board.editable and event.mimeData().hasFormat(TEMPLATE_MIME)
+    def _spot_of(self, event: QDropEvent) -> parts.Spot | None:
+        is_taken = self._board.editable and not self._frozen and event.mimeData().hasFormat(TEMPLATE_MIME)
+        return parts.spot_at(self._board, self._camera.to_scene(event.position())) if is_taken else None
+
+    def _light(self, spot: parts.Spot | None) -> None:
+        self._board.lit_edge, self._board.lit_frame = (spot.edge, spot.graph) if spot else (None, ())
+        self.viewport().update()

@@ -1,25 +1,31 @@
 """The canvas as the window sees it: which graph it shows, how that is arranged, and the controls on top."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import replace
+from pathlib import Path
 
-from PySide6.QtCore import QPoint, QPointF, QRectF, Qt, Signal
+from PySide6.QtCore import QPoint, QRectF, Qt, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QHBoxLayout, QPushButton, QWidget
 
 from engine.worker.shape import GraphShape, NodePath
-from studio.layout.diagram import CARD_HEIGHT, Diagram, EdgeKey, diagram_of
-from studio.layout.geometry import Point
-from studio.layout.placing import Positions, needs_arranging, place
+from studio.layout.diagram import Diagram, Direction, EdgeKey, diagram_of
+from studio.layout.geometry import Box, Point
+from studio.layout.placing import Positions, needs_arranging, place, place_near
 from studio.layout.succession import node_paths, renamed_nodes
 from studio.ui.canvas import parts
 from studio.ui.canvas.arranger import Arrangement, Arranger
+from studio.ui.canvas.board import Selection
 from studio.ui.canvas.board_view import BoardView
 from studio.ui.canvas.ink import box_of
 from studio.ui.canvas.marks import Marks
 from studio.ui.canvas.minimap import Minimap
+from studio.ui.canvas.picture import save_picture
+from studio.ui.parts import label
 from studio.ui.theme import text_font
 
 _ZOOM_STEP = 1.25
+_COPY_GAP = 40
 
 
 class Canvas(BoardView):
@@ -30,14 +36,17 @@ class Canvas(BoardView):
         super().__init__(parent)
         self._shape = GraphShape()
         self._closed: set[NodePath] = set()
-        self._wishes: dict[NodePath, Point] = {}
+        self.direction: Direction = "down"
+        self._wishes: dict[NodePath, parts.Spot] = {}
+        self._held_back: GraphShape | None = None
+        """An update that came in the middle of a gesture, which it would have spoilt."""
         self._awaited: Diagram | None = None
         self._known: Positions = {}
         """The positions that the awaited arrangement keeps."""
         self._as_arranged: Positions = {}
         """The last arrangement made from nothing. While it stands, there are no places of the user's to keep."""
         self._announce_move = False
-        self._to_select: NodePath | None = None
+        self._to_select: Collection[NodePath] = ()
 
         self._arranger = arranger = Arranger()
         arranger.finished.connect(self._take_arrangement, Qt.ConnectionType.QueuedConnection)
@@ -51,16 +60,26 @@ class Canvas(BoardView):
         row.addWidget(_flat_button("Fit", "Fit the graph in view", self.fit))
         row.addWidget(arrange_button := _flat_button("Arrange", "Arrange the graph", self.arrange))
         row.addWidget(zoom_button := _flat_button("100%", "Zoom to 100%", self.reset_zoom))
+        self._legend = label(role="quiet")
+        self._legend.setFont(text_font(11))
+        self._legend.setIndent(12)
+        row.addWidget(self._legend)
         self._arrange_button, self._zoom_button = arrange_button, zoom_button
         self._minimap = Minimap(self._board, self._camera, self._overview, self)
 
         self.setAccessibleName("Graph")
         self._camera.changed.connect(self._show_zoom)
         self.fold_toggled.connect(self.toggle_subgraph)
+        self._gesture_ended.connect(self._catch_up)
 
-    def show_graph(self, shape: GraphShape, positions: Mapping[NodePath, tuple[float, float]] | None = None) -> None:
+    def show_graph(
+        self,
+        shape: GraphShape,
+        positions: Mapping[NodePath, tuple[float, float]] | None = None,
+        direction: Direction = "down",
+    ) -> None:
         """Shows another graph, fitted. Nodes that `positions` leaves out are arranged."""
-        self._shape = shape
+        self._shape, self.direction, self._held_back = shape, direction, None
         self._closed.clear()
         self._wishes.clear()
         self._announce_move = False
@@ -69,21 +88,43 @@ class Canvas(BoardView):
 
     def update_graph(self, shape: GraphShape) -> None:
         """Shows the same graph after an edit, keeping the view, the selection and the nodes' places."""
-        self._cancel_gesture()
+        self._held_back = shape if self._gesture else None
+        if self._held_back:
+            return
+        renamed = renamed_nodes(self._shape, shape)
         known = dict(self._known if self._awaited else self._board.positions)
-        known |= {new: known[old] for old, new in renamed_nodes(self._shape, shape).items() if old in known}
-        for path in self._wishes.keys() & (node_paths(shape) - node_paths(self._shape)):
-            known[path] = self._wishes.pop(path)
-            self._announce_move = True
+        known |= {new: known[old] for old, new in renamed.items() if old in known}
+        self._closed = {renamed.get(path, path) for path in self._closed}
+        if renamed.keys() & self._board.selection.nodes:
+            self._to_select = [renamed.get(path, path) for path in self._board.selection.nodes]
         self._shape = shape
         self._redraw(known)
 
-    def place_next(self, name: str, scene_point: QPointF) -> None:
-        """Says where the middle of a node goes, when `update_graph` brings it."""
-        self._wishes[name,] = Point(round(scene_point.x()), round(scene_point.y() - CARD_HEIGHT / 2))
+    def place_next(self, path: NodePath, spot: parts.Spot) -> None:
+        """Says where a node goes in the next `update_graph`."""
+        self._wishes[path] = spot
 
-    def arrange(self) -> None:
+    def spot_in_mind(self) -> parts.Spot:
+        """For a node that was not dragged: the selected edge, the context menu's place, or the selection's graph."""
+        board, selected = self._board, self.selected_nodes()
+        if len(board.selection.edges) == 1:
+            return parts.spot_on(board, *board.selection.edges)
+        if self._menu_point:
+            return replace(parts.spot_at(board, self._menu_point), edge=None)
+        return parts.Spot(selected[0][:-1] if selected else ())
+
+    def spots_beside(self, paths: Collection[NodePath]) -> dict[NodePath, parts.Spot]:
+        """For copies of those of the nodes that are in sight, in the same pattern."""
+        boxes = {path: box for path in paths if (box := self._board.drawing.boxes.get(path))}
+        step = Point(Box.around(boxes.values()).width + _COPY_GAP if boxes else 0, 0)
+        return {
+            path: parts.Spot(path[:-1], box.centre.plus(step).minus(self._board.origin(path[:-1])))
+            for path, box in boxes.items()
+        }
+
+    def arrange(self, direction: Direction | None = None) -> None:
         """Arranges every node afresh. `nodes_moved` follows, since saved positions are then out of date."""
+        self.direction = direction or self.direction
         self._announce_move = self._camera.fitted = True
         self._arrange_later(self._diagram(), {})
 
@@ -105,6 +146,7 @@ class Canvas(BoardView):
     def show_marks(self, marks: Marks) -> None:
         self._board.mark(marks)
         self._select(self._board.visible_selection())
+        self._explain_lines()
         self.viewport().update()
 
     def show_locks(self, nodes: Mapping[NodePath, str], edges: Mapping[EdgeKey, str]) -> None:
@@ -118,11 +160,27 @@ class Canvas(BoardView):
             self._cancel_gesture()
             self._board.editable = editable
 
-    def select_node(self, path: NodePath) -> None:
+    def set_stale(self, stale: bool) -> None:
+        """Fades a graph that the code may no longer build."""
+        self._board.stale = stale
+        self.viewport().update()
+
+    def select_nodes(self, paths: Collection[NodePath]) -> None:
         if self._awaited:
-            self._to_select = path
+            self._to_select = paths
+        elif len(paths) == 1:
+            super().select_node(*paths)
         else:
-            super().select_node(path)
+            self._select(Selection.of_nodes(path for path in paths if path in self._board.drawing.cards))
+
+    def select_node(self, path: NodePath) -> None:
+        self.select_nodes([path])
+
+    def select_edges(self, keys: Collection[EdgeKey]) -> None:
+        self._select(Selection(edges=frozenset(key for key in keys if key in self._board.drawing.routes)))
+
+    def save_picture(self, file: Path) -> None:
+        save_picture(self._board, self._lettering, file)
 
     def selected_nodes(self) -> list[NodePath]:
         return sorted(self._board.selection.nodes)
@@ -135,10 +193,16 @@ class Canvas(BoardView):
         return self._camera.to_viewport(parts.grip(self._board, path))
 
     def port_centre(self, path: NodePath) -> QPoint:
-        return self._camera.to_viewport(parts.port_centre(self._board.drawing.boxes[path]))
+        return self._camera.to_viewport(parts.out_port(self._board, path).point)
 
     def edge_centre(self, source: NodePath, target: NodePath) -> QPoint:
         return self._camera.to_viewport(parts.edge_centre(self._board.drawing.routes[source, target]))
+
+    def edge_ends(self, source: NodePath, target: NodePath) -> list[QPoint]:
+        return [self._camera.to_viewport(port.point) for port in self._board.drawing.routes[source, target].ports]
+
+    def spot_centre(self, spot: parts.Spot) -> QPoint | None:
+        return self._camera.to_viewport(self._board.origin(spot.graph).plus(spot.middle)) if spot.middle else None
 
     def fit(self) -> None:
         drawing = self._board.drawing
@@ -164,10 +228,19 @@ class Canvas(BoardView):
             self.fit()
 
     def _diagram(self) -> Diagram:
-        return diagram_of(self._shape, self._lettering.width, self._closed)
+        return diagram_of(self._shape, self._lettering.width, self._closed, self.direction)
+
+    def _catch_up(self) -> None:
+        if self._held_back:
+            self.update_graph(self._held_back)
 
     def _redraw(self, known: Positions) -> None:
         diagram = self._diagram()
+        wishes, self._wishes = self._wishes, {}
+        for path, spot in wishes.items():
+            if spot.middle and any(path in level.cards for level in diagram.levels()):
+                known = place_near(diagram, known, path, spot.middle, spot.edge)
+                self._announce_move = True
         if self._awaited or needs_arranging(diagram, known):
             self._arrange_later(diagram, known)
             return
@@ -198,13 +271,20 @@ class Canvas(BoardView):
         if refit and self._camera.fitted:
             self.fit()
         if self._to_select:
-            self.select_node(self._to_select)
-            self._to_select = None
+            self.select_nodes(self._to_select)
+            self._to_select = ()
+        self._explain_lines()
         self.viewport().update()
         if self._announce_move:
             self._announce_move = False
             self.nodes_moved.emit()
         self.arranged.emit()
+
+    def _explain_lines(self) -> None:
+        drawing = self._board.drawing
+        has_inferred = any(route.link.style == "dotted" for route in drawing.routes.values())
+        entries = ["┈┈ inferred"] * has_inferred + ["?  unknown targets"] * bool(drawing.stubs)
+        self._legend.setText("     ".join(entries))
 
     def _show_zoom(self) -> None:
         zoom = self._camera.zoom

@@ -7,7 +7,8 @@ from PySide6.QtGui import QPainter, QPen
 from engine.worker.shape import NodePath
 from studio.layout.diagram import CARD_PADDING, NAME, QUIET, Card, EdgeKey, TextStyle, one_line
 from studio.layout.drawing import Route, Stub
-from studio.layout.geometry import Box, Point
+from studio.layout.geometry import Box, Curve, Point
+from studio.layout.routing import ARROW_LENGTH
 from studio.palette import Palette
 from studio.ui.canvas import ink, parts
 from studio.ui.canvas.board import Board
@@ -40,6 +41,8 @@ class DetailPainter:
             ink.arrow(self.painter, route.curves, self._edge_pen(key, route, crowded=len(routes) > _CROWD))
         for key, route in routes:
             self._edge_label(key, route)
+            if route.link.joins:
+                self._join_bar(key, route)
         for path in paths:
             card = drawing.cards[path]
             if path in drawing.stubs:
@@ -50,8 +53,14 @@ class DetailPainter:
                 self._card(card, drawing.boxes[path])
         for path in paths:
             self._handles(drawing.cards[path], drawing.boxes[path])
+        for key, route in routes:
+            if board.editable and key in board.selection.edges and key not in board.edge_locks:
+                for port in route.ports:
+                    self._grab_handle(port.point)
 
     def _edge_pen(self, key: EdgeKey, route: Route, crowded: bool = False) -> QPen:
+        if key == self.board.lit_edge:
+            return ink.pen(self.palette.blue, 4, route.link.style)
         if key in self.board.selection.edges:
             return ink.pen(self.palette.blue, 2.4, route.link.style)
         if key in self.board.marks.taken:
@@ -69,6 +78,13 @@ class DetailPainter:
             centre = Point(route.label.right + 5, route.label.centre.y) if route.label else parts.edge_centre(route)
             ink.rounded(self.painter, Box.centred(centre, 13, 14), 6, self.palette.canvas)
             ink.padlock(self.painter, centre, colour)
+
+    def _join_bar(self, key: EdgeKey, route: Route) -> None:
+        """Across the place where the edges of a join meet."""
+        port = route.ports[1]
+        middle, across = port.point.plus(port.outwards, ARROW_LENGTH + 3), Point(-port.outwards.y, port.outwards.x)
+        bar = Curve.line(middle.plus(across, -15), middle.plus(across, 15))
+        ink.stroke(self.painter, [bar], ink.pen(self._edge_pen(key, route).color().name(), 4))
 
     def _stub(self, stub: Stub) -> None:
         ink.stroke(self.painter, [stub.curve], ink.pen(self.palette.quiet, 1.3, "dashed"))
@@ -110,7 +126,7 @@ class DetailPainter:
             outline = ink.pen(
                 colour, 1.3 if card.inside else 2, "dashed" if status == "next" or card.inside else "solid"
             )
-        if card.path in self.board.selection.nodes:
+        if card.path in self.board.selection.nodes or card.path == self.board.lit_frame:
             if colour:
                 ink.rounded(self.painter, box.grown(4), radius + 4, None, ink.pen(self.palette.blue, 1.5))
             else:
@@ -171,4 +187,11 @@ class DetailPainter:
         elif hovered and card.kind != "terminal":
             ink.disc(self.painter, parts.breakpoint_centre(box), 4, palette.red_wash, ink.pen(palette.red))
         if (hovered or card.path in self.board.selection.nodes) and self.board.has_port(card.path):
-            ink.disc(self.painter, parts.port_centre(box), 5, palette.canvas, ink.pen(palette.blue, 1.6))
+            self._grab_handle(parts.out_port(self.board, card.path).point)
+        if card.path in self.board.marks.findings:
+            centre = parts.finding_centre(box)
+            ink.disc(self.painter, centre, 7.5, palette.amber, ink.pen(palette.canvas, 1.5))
+            self.lettering.write_centred(self.painter, "!", _SMALL_BOLD, palette.on_accent, centre)
+
+    def _grab_handle(self, centre: Point) -> None:
+        ink.disc(self.painter, centre, 5, self.palette.canvas, ink.pen(self.palette.blue, 1.6))

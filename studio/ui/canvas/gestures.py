@@ -1,12 +1,15 @@
 """What a press of the mouse starts. A gesture ends with the button's release, or Escape cancels it."""
 
+import math
 from collections.abc import Callable
+from dataclasses import replace
 
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QPainter
 
 from engine.worker.shape import NodePath
-from studio.layout.geometry import Box, Point
+from studio.layout.diagram import EdgeKey
+from studio.layout.geometry import ORIGIN, Box, Point
 from studio.layout.routing import Port, direct_route
 from studio.palette import Palette
 from studio.ui.canvas import ink, parts
@@ -58,14 +61,26 @@ class Pan(Gesture):
 
 
 class MoveNodes(Gesture):
+    """One node that is not yet connected can be dropped onto an edge."""
+
     cursor = Qt.CursorShape.ClosedHandCursor
 
     def __init__(
-        self, board: Board, camera: Camera, start: QPointF, clicked: Callable[[], None], moved: Callable[[], None]
+        self,
+        board: Board,
+        camera: Camera,
+        start: QPointF,
+        clicked: Callable[[], None],
+        moved: Callable[[], None],
+        inserted: Callable[[NodePath, parts.Spot], None],
     ) -> None:
-        self._board, self._camera, self._clicked, self._moved = board, camera, clicked, moved
+        self._board, self._camera = board, camera
+        self._clicked, self._moved, self._inserted = clicked, moved, inserted
         self._held = camera.to_scene(start)
         self._positions, self._drawing = board.positions, board.drawing
+        first, *others = board.selection.nodes
+        self._loose = first if board.editable and not others and board.is_loose(first) else None
+        self._spot: parts.Spot | None = None
 
     def drag(self, position: QPointF) -> None:
         step = Point(*map(round, self._camera.to_scene(position).minus(self._held)))
@@ -73,7 +88,15 @@ class MoveNodes(Gesture):
         # A node inside a frame that moves is carried along.
         moving = (path for path in selected if not any(path[:length] in selected for length in range(1, len(path))))
         moved = {path: self._positions[path].plus(step) for path in moving}
+        if self._loose:
+            # Against the edges as they were, since they step aside for a card that comes near.
+            before = replace(self._board, drawing=self._drawing)
+            self._spot = parts.spot_at(before, parts.grip(before, self._loose).plus(step), self._loose)
+            self._board.lit_edge = self._spot.edge
         self._board.move({**self._positions, **moved}, _ROUTING_SECONDS_WHILE_DRAGGING)
+        if lit := self._board.lit_edge:
+            routes = {**self._board.drawing.routes, lit: self._drawing.routes[lit]}
+            self._board.drawing = replace(self._board.drawing, routes=routes)
 
     def click(self) -> None:
         self._clicked()
@@ -82,41 +105,89 @@ class MoveNodes(Gesture):
         # From the drawing as it was, so that edges which only stepped aside on the way go back.
         self._board.show(self._board.diagram, self._board.positions, self._drawing)
         self._moved()
+        if self._loose and self._spot and self._spot.edge:
+            self._inserted(self._loose, self._spot)
 
     def cancel(self) -> None:
         self._board.show(self._board.diagram, self._positions, self._drawing)
 
 
 class Connect(Gesture):
+    """Draws an edge from a port that stays to the node under the mouse, which may be its target or its source."""
+
     cursor = Qt.CursorShape.CrossCursor
 
     def __init__(
-        self, board: Board, camera: Camera, source: NodePath, connected: Callable[[NodePath, NodePath], None]
+        self,
+        board: Board,
+        camera: Camera,
+        anchor: Port,
+        edge_with: Callable[[NodePath], EdgeKey],
+        connected: Callable[[EdgeKey], None],
     ) -> None:
-        self._board, self._camera, self._source, self._connected = board, camera, source, connected
+        self._board, self._camera, self._anchor = board, camera, anchor
+        self._edge_with, self._connected = edge_with, connected
+        self._seeks_target = True
         self._tip: Point | None = None
-        self._target: NodePath | None = None
+        self._found: NodePath | None = None
 
     def drag(self, position: QPointF) -> None:
         self._tip = self._camera.to_scene(position)
         hit = parts.node_at(self._board, self._tip)
-        self._target = hit.path if hit and self._board.can_connect(self._source, hit.path) else None
+        self._found = hit.path if hit and self._board.can_connect(*self._edge_with(hit.path)) else None
 
     def drop(self) -> None:
-        if self._target:
-            self._connected(self._source, self._target)
+        if self._found:
+            self._connected(self._edge_with(self._found))
 
     def paint(self, painter: QPainter, palette: Palette) -> None:
         if not self._tip:
             return
-        start, tip = parts.port_centre(self._board.drawing.boxes[self._source]), self._tip
-        if self._target:
-            box = self._board.drawing.boxes[self._target]
-            radius = box.height / 2 if self._board.drawing.cards[self._target].kind == "terminal" else CORNER_RADIUS
-            ink.rounded(painter, box.grown(3), radius + 3, None, ink.pen(palette.blue, 2))
-            tip = Point(box.centre.x, box.top - 3)
-        outwards = Point(0, -1) if self._target or tip.y > start.y else start.minus(tip).unit()
-        ink.arrow(painter, direct_route(Port(start, Point(0, 1)), Port(tip, outwards)), ink.pen(palette.blue, 2))
+        anchor, pen = self._anchor, ink.pen(palette.blue, 2)
+        towards_anchor = anchor.point.minus(self._tip)
+        is_ahead = towards_anchor.dot(anchor.outwards) < 0
+        loose = Port(self._tip, ORIGIN.minus(anchor.outwards) if is_ahead else towards_anchor.unit())
+        if self._found:
+            box, out = self._board.drawing.boxes[self._found], parts.out_port(self._board, self._found)
+            radius = box.height / 2 if self._board.drawing.cards[self._found].kind == "terminal" else CORNER_RADIUS
+            ink.rounded(painter, box.grown(3), radius + 3, None, pen)
+            depth = Point(box.width, box.height).dot(out.outwards) + 3
+            loose = (
+                Port(out.point.plus(out.outwards, -depth), ORIGIN.minus(out.outwards)) if self._seeks_target else out
+            )
+        ink.arrow(painter, direct_route(anchor, loose) if self._seeks_target else direct_route(loose, anchor), pen)
+
+
+class Reconnect(Connect):
+    """Moves whichever end of an edge is nearer to where it was taken hold of."""
+
+    def __init__(
+        self,
+        board: Board,
+        camera: Camera,
+        start: QPointF,
+        edge: EdgeKey,
+        clicked: Callable[[], None],
+        reconnected: Callable[[EdgeKey, EdgeKey], None],
+    ) -> None:
+        held, (tail, head) = camera.to_scene(start), board.drawing.routes[edge].ports
+        # The middle, where the label is, counts as the head.
+        seeks_target = math.dist(held, head.point) < 1.5 * math.dist(held, tail.point)
+        super().__init__(
+            board,
+            camera,
+            tail if seeks_target else head,
+            lambda found: (edge[0], found) if seeks_target else (found, edge[1]),
+            lambda moved: reconnected(edge, moved) if moved != edge else None,
+        )
+        self._seeks_target, self._clicked = seeks_target, clicked
+
+    def drag(self, position: QPointF) -> None:
+        self._clicked()
+        super().drag(position)
+
+    def click(self) -> None:
+        self._clicked()
 
 
 class RubberBand(Gesture):

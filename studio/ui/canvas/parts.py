@@ -1,6 +1,7 @@
 """Where the small parts of a card lie, and which part of the board is under a point."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
@@ -8,10 +9,12 @@ from engine.worker.shape import NodePath
 from studio.layout.diagram import CARD_HEIGHT, CARD_PADDING, EdgeKey, one_line
 from studio.layout.drawing import FRAME_HEADER, Route
 from studio.layout.geometry import Box, Point, distance_to, point_along
+from studio.layout.routing import Port
 from studio.ui.canvas.board import Board, Selection
 
 _REACH = 9
 _EDGE_REACH = 6
+_DROP_REACH = CARD_HEIGHT / 2
 
 Part = Literal["body", "port", "breakpoint", "fold"]
 
@@ -35,12 +38,30 @@ class EdgeHit:
         return Selection(edges=frozenset([self.key]))
 
 
-def port_centre(box: Box) -> Point:
-    return Point(box.centre.x, box.bottom)
+@dataclass(frozen=True)
+class Spot:
+    """Where a node is to go."""
+
+    graph: NodePath
+    middle: Point | None = None
+    """Relative to that graph's origin. With none, the canvas chooses."""
+    edge: EdgeKey | None = None
+
+
+def out_port(board: Board, path: NodePath) -> Port:
+    """Where a new edge is drawn from."""
+    box = board.drawing.boxes[path]
+    if board.diagram.direction == "down":
+        return Port(Point(box.centre.x, box.bottom), Point(0, 1))
+    return Port(Point(box.right, box.top + min(box.height, CARD_HEIGHT) / 2), Point(1, 0))
 
 
 def breakpoint_centre(box: Box) -> Point:
     return Point(box.left, box.top + CARD_HEIGHT / 2)
+
+
+def finding_centre(box: Box) -> Point:
+    return Point(box.right - 2, box.top + 1)
 
 
 def fold_centre(box: Box) -> Point:
@@ -67,7 +88,7 @@ def node_at(board: Board, point: Point) -> NodeHit | None:
 def _part_at(board: Board, path: NodePath, point: Point) -> Part | None:
     box, kind = board.drawing.boxes[path], board.drawing.cards[path].kind
     reach = min(_REACH, box.height / 3)
-    if board.has_port(path) and math.dist(point, port_centre(box)) <= reach:
+    if board.has_port(path) and math.dist(point, out_port(board, path).point) <= reach:
         return "port"
     if kind != "terminal" and abs(point.x - box.left) <= _REACH and 0 <= point.y - box.top <= CARD_HEIGHT:
         return "breakpoint"
@@ -77,26 +98,58 @@ def _part_at(board: Board, path: NodePath, point: Point) -> Part | None:
 
 
 def hit_at(board: Board, point: Point) -> NodeHit | EdgeHit | None:
+    # The ends of a selected edge lie on cards and their ports, and come before them.
+    for key in board.selection.edges:
+        if (route := board.drawing.routes.get(key)) and any(
+            math.dist(point, end.point) <= _REACH for end in route.ports
+        ):
+            return EdgeHit(key)
     node = node_at(board, point)
     if node and not (node.part == "body" and board.drawing.cards[node.path].inside):
         return node
+    edge = _nearest_edge(board.drawing.routes, point, _EDGE_REACH)
+    return EdgeHit(edge) if edge else node
+
+
+def spot_at(board: Board, point: Point, moving: NodePath | None = None) -> Spot:
+    """For a new node, in the innermost open subgraph there. A node that is `moving` stays in its own graph."""
+    drawing = board.drawing
+    frames = (path for path, card in drawing.cards.items() if card.inside and drawing.boxes[path].holds(point))
+    graph = moving[:-1] if moving else max(frames, key=len, default=())
+    routes = {key: route for key, route in drawing.routes.items() if key[0][:-1] == graph and moving not in key}
+    middle = Point(*map(round, point.minus(board.origin(graph))))
+    return Spot(graph, middle, _nearest_edge(routes, point, _DROP_REACH))
+
+
+def spot_on(board: Board, edge: EdgeKey) -> Spot:
+    graph = edge[0][:-1]
+    return Spot(graph, Point(*map(round, edge_centre(board.drawing.routes[edge]).minus(board.origin(graph)))), edge)
+
+
+def _nearest_edge(routes: Mapping[EdgeKey, Route], point: Point, reach: float) -> EdgeKey | None:
+    near = Box(*point, *point).grown(reach)
     distances = [
         (-1 if route.label and route.label.holds(point) else distance_to(route.line, point), key)
-        for key, route in board.drawing.routes.items()
-        if route.bounds.holds(point)
+        for key, route in routes.items()
+        if route.bounds.overlaps(near)
     ]
-    return EdgeHit(min(distances)[1]) if distances and min(distances)[0] <= _EDGE_REACH else node
+    return min(distances)[1] if distances and min(distances)[0] <= reach else None
 
 
 def description(board: Board, hit: NodeHit | EdgeHit) -> list[str]:
     """The lines of a tooltip."""
     if isinstance(hit, EdgeHit):
-        inferred = board.drawing.routes[hit.key].link.style == "dotted"
-        lines = ["Not declared: found in the code or seen in a run." * inferred, board.edge_locks.get(hit.key, "")]
+        link = board.drawing.routes[hit.key].link
+        lines = [
+            "Not declared: found in the code or seen in a run." * (link.style == "dotted"),
+            "Part of a join: its target waits for all of them." * link.joins,
+            board.edge_locks.get(hit.key, ""),
+        ]
     elif hit.part == "body":
         card = board.drawing.cards[hit.path]
         unknown = "Its router does not declare where it can go." * card.targets_unknown
         lines = [card.summary, board.marks.of(hit.path).words, unknown, board.node_locks.get(hit.path, "")]
+        lines.append(board.marks.findings.get(hit.path, ""))
     else:
         hints = {"port": "Drag to another node to add an edge", "breakpoint": "Breakpoint", "fold": "Open or close"}
         lines = [hints[hit.part]]

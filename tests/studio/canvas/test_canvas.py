@@ -7,8 +7,9 @@ from PySide6.QtGui import QHelpEvent, QTextDocumentFragment
 from PySide6.QtWidgets import QApplication, QPushButton, QToolTip, QWidget
 
 from engine.worker.shape import END, START, NodeShape
+from studio.layout.geometry import Point
 from studio.palette import DARK, LIGHT
-from studio.ui.canvas import Canvas, Marks, NodeMark
+from studio.ui.canvas import Canvas, Marks, NodeMark, Spot
 from studio.ui.canvas.minimap import Minimap
 from studio.ui.theme import apply_theme
 from tests.studio.layout.graphs import SUPPORT, graph, tangle
@@ -67,7 +68,7 @@ def test_an_update_keeps_view_selection_and_places(canvas):
 
 
 def test_a_new_node_goes_where_it_was_dropped_and_returns_there(canvas):
-    canvas.place_next("audit", canvas.mapToScene(QPoint(700, 90)))
+    canvas.place_next(("audit",), Spot((), Point(*canvas.mapToScene(QPoint(700, 90)).toTuple())))
     canvas.update_graph(WITH_AUDIT)
     canvas.select_node(("audit",))
     canvas.update_graph(SUPPORT)

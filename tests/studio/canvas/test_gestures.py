@@ -4,7 +4,7 @@ from PySide6.QtGui import QContextMenuEvent, QDragEnterEvent, QDropEvent, QKeyEv
 from PySide6.QtWidgets import QApplication
 
 from engine.worker.shape import END, START
-from studio.ui.canvas import TEMPLATE_MIME
+from studio.ui.canvas import TEMPLATE_MIME, Spot
 from studio.ui.canvas.minimap import Minimap
 
 AGENT, REPLY, RESEARCH, REVIEW, TOOLS = ("agent",), ("reply",), ("research",), ("review",), ("tools",)
@@ -125,7 +125,7 @@ def drop_template(canvas, key):
 def test_a_dropped_template_is_reported_with_its_place(canvas, heard):
     drops = heard(canvas.template_dropped)
     drop_template(canvas, "router")
-    assert drops == [("router", QPointF(canvas.mapToScene(GROUND)))]
+    assert drops == [("router", Spot((), canvas.mapToScene(GROUND).toPoint().toTuple()))]
 
 
 def test_a_read_only_canvas_takes_no_edge_and_no_template(canvas, mouse, heard):

@@ -1,20 +1,26 @@
 import pytest
 
 from studio.errors import StepgraphError
-from studio.layout.positions import FILE_NAME, load_positions, save_positions
+from studio.layout.positions import FILE_NAME, SavedLayout, load_layout, save_layout
 
 
 def test_positions_are_kept_by_graph(tmp_path):
     positions = {("研究", 'a/"b"\n'): (1, -2), ("a",): (30, 40)}
-    save_positions(tmp_path, "first", positions)
-    save_positions(tmp_path, "second", {("a",): (5.4, 5.6)})
-    assert load_positions(tmp_path, "first") == positions
-    assert load_positions(tmp_path, "second") == {("a",): (5, 6)}
-    assert load_positions(tmp_path, "third") == {}
+    save_layout(tmp_path, "first", SavedLayout(positions))
+    save_layout(tmp_path, "second", SavedLayout({("a",): (5.4, 5.6)}))
+    assert load_layout(tmp_path, "first").positions == positions
+    assert load_layout(tmp_path, "second").positions == {("a",): (5, 6)}
+    assert load_layout(tmp_path, "third").positions == {}
+
+
+def test_the_direction_is_kept_by_graph(tmp_path):
+    save_layout(tmp_path, "first", SavedLayout({("a",): (1, 2)}, "right"))
+    save_layout(tmp_path, "second", SavedLayout({("a",): (1, 2)}))
+    assert [load_layout(tmp_path, name).direction for name in ("first", "second")] == ["right", "down"]
 
 
 def test_the_file_is_sorted_with_one_node_to_a_line(tmp_path):
-    save_positions(tmp_path, "agent", {("b",): (3, 4), ("a",): (1, 2)})
+    save_layout(tmp_path, "agent", SavedLayout({("b",): (3, 4), ("a",): (1, 2)}))
     assert (tmp_path / FILE_NAME).read_text().splitlines() == [
         "{",
         '  "version": 1,',
@@ -29,16 +35,16 @@ def test_the_file_is_sorted_with_one_node_to_a_line(tmp_path):
 
 
 def test_saving_no_positions_leaves_no_file(tmp_path):
-    save_positions(tmp_path, "agent", {("a",): (1, 2)})
-    save_positions(tmp_path, "agent", {})
+    save_layout(tmp_path, "agent", SavedLayout({("a",): (1, 2)}))
+    save_layout(tmp_path, "agent", SavedLayout({}))
     assert list(tmp_path.iterdir()) == []
 
 
 def test_a_file_saved_on_windows_is_read(tmp_path):
-    save_positions(tmp_path, "agent", {("a",): (1, 2)})
+    save_layout(tmp_path, "agent", SavedLayout({("a",): (1, 2)}))
     file = tmp_path / FILE_NAME
     file.write_bytes(b"\xef\xbb\xbf" + file.read_bytes().replace(b"\n", b"\r\n"))
-    assert load_positions(tmp_path, "agent") == {("a",): (1, 2)}
+    assert load_layout(tmp_path, "agent").positions == {("a",): (1, 2)}
 
 
 @pytest.mark.parametrize(
@@ -55,7 +61,7 @@ def test_a_damaged_or_newer_file_is_reported_and_left_alone(tmp_path, content, c
     file = tmp_path / FILE_NAME
     file.write_bytes(content)
     with pytest.raises(StepgraphError, match=cause):
-        load_positions(tmp_path, "g")
+        load_layout(tmp_path, "g")
     with pytest.raises(StepgraphError, match=FILE_NAME):
-        save_positions(tmp_path, "g", {("a",): (1, 2)})
+        save_layout(tmp_path, "g", SavedLayout({("a",): (1, 2)}))
     assert file.read_bytes() == content

@@ -1,0 +1,68 @@
+"""What edits of nodes and edits of edges both need: the graph, the selection, and ways to ask and to request."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
+
+from engine.worker.shape import END, START, GraphShape, NodePath
+from studio.errors import StepgraphError
+from studio.layout.diagram import EdgeKey
+from studio.source.document import SourceError
+from studio.source.edits import Edit
+from studio.source.foresee import foreseen
+from studio.ui.canvas import Canvas, Spot
+from studio.ui.editing import Editing
+from studio.ui.name_box import NameBox
+from studio.ui.outlook import graph_at
+from studio.ui.picker import Choice, Picker
+
+
+class Desk:
+    def __init__(self, canvas: Canvas, name_box: NameBox, editing: Editing) -> None:
+        self.canvas, self.name_box, self.editing = canvas, name_box, editing
+
+    def graph(self, path: NodePath) -> GraphShape:
+        return graph_at(self.editing.outlook.shape or GraphShape(), path)
+
+    def selected_nodes(self) -> list[NodePath]:
+        return [path for path in self.canvas.selected_nodes() if path[-1] not in (START, END)]
+
+    def submit(self, graph: NodePath, edits: Sequence[Edit], spots: Mapping[NodePath, Spot] | None = None) -> None:
+        """Raises `StepgraphError` for edits that make no sense. `spots` says where nodes are to be drawn."""
+        try:
+            foreseen(self.graph(graph), edits)
+        except SourceError as error:
+            # The fault is in the request, so no line is to blame.
+            raise StepgraphError(error.reason) from error
+        for path, spot in (spots or {}).items():
+            self.canvas.place_next(path, spot)
+        self.editing.request(graph, edits)
+
+    def request(self, graph: NodePath, edits: Sequence[Edit], spots: Mapping[NodePath, Spot] | None = None) -> bool:
+        """Like `submit`, but tells the person what is wrong."""
+        try:
+            self.submit(graph, edits, spots)
+        except StepgraphError as error:
+            self.refuse(error)
+            return False
+        return True
+
+    def may_change(self, graph: NodePath, nodes: Iterable[NodePath] = (), edges: Iterable[EdgeKey] = ()) -> bool:
+        """Tells the person why not, before they are asked for a name or shown a change that cannot be made."""
+        locks = self.editing.locks
+        edge_locks = (locks.edges.get((graph, source[-1], target[-1])) for source, target in edges)
+        lock = next(filter(None, (locks.graphs.get(graph), *map(locks.nodes.get, nodes), *edge_locks)), None)
+        if lock:
+            self.refuse(SourceError(lock.place, lock.reason))
+        return lock is None
+
+    def refuse(self, error: StepgraphError) -> None:
+        self.editing.refused.emit(str(error))
+
+    def choose_node(self, prompt: str, graph: NodePath, chosen: Callable[[NodePath], object], *also: str) -> None:
+        """Offers the graph's nodes, and `also` START or END."""
+        names = [*sorted(node.id for node in self.graph(graph).nodes), *also]
+        Picker(self.canvas, prompt, [Choice(title_of(name), "", partial(chosen, (*graph, name))) for name in names])
+
+
+def title_of(name: str) -> str:
+    return {START: "START", END: "END"}.get(name, name)

@@ -1,0 +1,161 @@
+"""Adds, inserts, renames, copies and deletes nodes."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import partial
+from itertools import count
+
+from PySide6.QtCore import QByteArray, QMimeData
+from PySide6.QtGui import QGuiApplication
+
+from engine.worker.shape import NodePath
+from studio.errors import StepgraphError
+from studio.layout.diagram import EdgeKey
+from studio.source import edits as e
+from studio.source.clip import Clip, pasted_names
+from studio.source.copying import copy_nodes
+from studio.source.templates import NODE_TEMPLATES, worker_of
+from studio.ui.canvas import Spot
+from studio.ui.drafting.desk import Desk, title_of
+from studio.ui.outlook import graph_at
+
+_CLIP_MIME = "application/x-stepgraph-nodes"
+
+
+class NodeDrafting:
+    def __init__(self, desk: Desk) -> None:
+        self._desk, self._canvas = desk, desk.canvas
+
+    def add(self, template: str, spot: Spot | None = None) -> None:
+        """Asks for the name in place, and then adds the node."""
+        spot = spot or self._canvas.spot_in_mind()
+        if not self._desk.may_change(spot.graph, edges=[spot.edge] if spot.edge else []):
+            return
+        stem = next(each.default_name for each in NODE_TEMPLATES if each.key == template)
+        taken = {node.id for node in self._desk.graph(spot.graph).nodes}
+        names = (f"{stem}_{number}" if number > 1 else stem for number in count(1))
+
+        def add_named(name: str) -> None:
+            edits = _added_on(spot.edge, name, template) if spot.edge else [e.AddNode(name, template)]
+            self._desk.submit(spot.graph, edits, {(*spot.graph, name): spot})
+            self._canvas.select_node((*spot.graph, name))
+
+        suggestion, at = next(name for name in names if name not in taken), self._canvas.spot_centre(spot)
+        self._desk.name_box.ask("Name of the new node", suggestion, f"adds it{_whereabouts(spot)}", add_named, at)
+
+    def insert(self, path: NodePath, spot: Spot) -> None:
+        """Leads the spot's edge through a node that is already in the graph."""
+        if spot.edge and self._desk.may_change(spot.graph, edges=[spot.edge]):
+            source, target = spot.edge
+            self._desk.request(spot.graph, [e.InsertNode(path[-1], source[-1], target[-1])], {path: spot})
+
+    def choose_insertion(self) -> None:
+        spot = self._canvas.spot_in_mind()
+        self._desk.choose_node(f"Put a node{_whereabouts(spot)}", spot.graph, partial(self.insert, spot=spot))
+
+    def rename(self) -> None:
+        path = self._desk.selected_nodes()[0]
+
+        def rename_to(name: str) -> None:
+            if name != path[-1]:
+                self._desk.submit(path[:-1], [e.RenameNode(path[-1], name)])
+
+        if self._desk.may_change(path[:-1], [path]):
+            self._canvas.select_node(path)
+            self._desk.name_box.ask("New name", path[-1], "renames it", rename_to, self._canvas.node_centre(path))
+
+    def delete(self, *, with_functions: bool = False) -> None:
+        nodes, edges = self._outermost(), defaultdict[NodePath, list[EdgeKey]](list)
+        gone = set(nodes)
+        for source, target in self._canvas.selected_edges():
+            if target not in gone and gone.isdisjoint(_path_and_holders(source)):
+                edges[source[:-1]].append((source, target))
+        for graph in sorted({*edges, *(path[:-1] for path in nodes)}):
+            here = [path for path in nodes if path[:-1] == graph]
+            if self._desk.may_change(graph, here, edges[graph]):
+                cuts = (e.RemoveEdge(source[-1], target[-1]) for source, target in edges[graph])
+                self._desk.request(graph, [*cuts, *(e.RemoveNode(path[-1], with_functions) for path in here)])
+
+    def select_all(self) -> None:
+        """In the graph that holds the selection."""
+        graph = next((path[:-1] for path in self._outermost()), ())
+        self._canvas.select_nodes([(*graph, node.id) for node in self._desk.graph(graph).nodes])
+
+    @property
+    def can_copy(self) -> bool:
+        """The nodes are of one graph, and their code is in the files."""
+        editing = self._desk.editing
+        is_written = editing.is_settled and editing.outlook.is_current
+        return is_written and len({path[:-1] for path in self._outermost()}) == 1
+
+    @property
+    def can_paste(self) -> bool:
+        data = QGuiApplication.clipboard().mimeData()
+        return data is not None and data.hasFormat(_CLIP_MIME)
+
+    def copy(self) -> bool:
+        if clip := self._clip():
+            data = QMimeData()
+            data.setData(_CLIP_MIME, QByteArray(clip.to_text().encode()))
+            data.setText("\n".join(node.name for node in clip.nodes))
+            QGuiApplication.clipboard().setMimeData(data)
+        return clip is not None
+
+    def cut(self) -> None:
+        if self.copy():
+            self.delete()
+
+    def paste(self) -> None:
+        content = QGuiApplication.clipboard().mimeData().data(_CLIP_MIME)
+        try:
+            clip = Clip.from_text(bytes(content.data()).decode(errors="replace"))
+        except StepgraphError as error:
+            self._desk.refuse(error)
+        else:
+            self._paste(self._canvas.spot_in_mind().graph, clip)
+
+    def duplicate(self) -> None:
+        if clip := self._clip():
+            self._paste(self._outermost()[0][:-1], clip)
+
+    def _clip(self) -> Clip | None:
+        paths, basis = self._outermost(), self._desk.editing.outlook.basis
+        try:
+            return basis and copy_nodes(graph_at(basis, paths[0][:-1]), [path[-1] for path in paths])
+        except StepgraphError as error:
+            self._desk.refuse(error)
+            return None
+
+    def _paste(self, graph: NodePath, clip: Clip) -> None:
+        names = pasted_names(self._desk.graph(graph), (node.id for node in clip.shape.nodes))
+        copies = {(*graph, name): (*graph, new_name) for name, new_name in names.items()}
+        spots = {copies[path]: spot for path, spot in self._canvas.spots_beside(copies).items()}
+        if self._desk.may_change(graph) and self._desk.request(graph, [e.Paste(clip)], spots):
+            self._canvas.select_nodes(list(copies.values()))
+
+    def _outermost(self) -> list[NodePath]:
+        """The selected nodes, without those inside a subgraph that is selected too."""
+        paths = set(self._desk.selected_nodes())
+        return sorted(path for path in paths if paths.isdisjoint(_path_and_holders(path[:-1])))
+
+
+def _path_and_holders(path: NodePath) -> Iterable[NodePath]:
+    return (path[:length] for length in range(1, len(path) + 1))
+
+
+def _added_on(edge: EdgeKey, name: str, template: str) -> list[e.Edit]:
+    """Whatever kind of node it is, a run that reaches it still goes on to the edge's target."""
+    source, target = edge[0][-1], edge[1][-1]
+    match template:
+        case "router":
+            return [e.AddNode(name), e.InsertNode(name, source, target), e.AddRouter(name, (target,))]
+        case "fan_out":
+            leading_in = e.ReconnectEdge(source, target, source, name)
+            return [e.AddNode(name, template), leading_in, e.AddEdge(worker_of(name), target)]
+    return [e.AddNode(name, template), e.InsertNode(name, source, target)]
+
+
+def _whereabouts(spot: Spot) -> str:
+    if spot.edge:
+        return f" between {title_of(spot.edge[0][-1])} and {title_of(spot.edge[1][-1])}"
+    return f" to {spot.graph[-1]}" if spot.graph else ""
