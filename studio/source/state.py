@@ -73,6 +73,9 @@ class Field:
         place, value = self.code.place, self.statement.value
         lock = Lock("A library declares this key, so it cannot be changed.", None) if is_library(place) else None
         kind = self.type.value if isinstance(self.type, ast.Constant) and isinstance(self.type.value, str) else None
+        if lock and self._reducer_name() == "add_messages":
+            # The engine spells this type its own way, so as to load without LangChain.
+            kind = "list[AnyMessage]"
         default = self._text(value) if value else None
         return StateKey(
             self.name, kind or self._text(self.type), self._reducer_name(), default, None if lock else place, lock

@@ -16,8 +16,8 @@ from studio.ui.widgets.line_field import LineField
 
 _COLUMNS = 3
 _IMPORTS: dict[Imports, str] = {
-    "engine": "Stepgraph's own engine. There is nothing more to install.",
-    "langgraph": "Runs here just the same, and wherever LangGraph is installed.",
+    "engine": "Stepgraph's own. Nothing more to install.",
+    "langgraph": "Runs here, and wherever LangGraph does.",
 }
 
 
@@ -28,7 +28,7 @@ class NewProjectPage(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.templates = {each.key: card(each.title, each.description, 92) for each in PROJECT_TEMPLATES}
-        self.imports = {name: card(name, description, 76) for name, description in _IMPORTS.items()}
+        self.imports = {name: card(name, description, 72) for name, description in _IMPORTS.items()}
         self.folder = LineField("Folder of the new project")
         self.create_button = button("Create project", self._create, "primary")
         content = column(
@@ -88,7 +88,8 @@ class NewProjectPage(QWidget):
 
 def _one_of(choices: list[QPushButton]) -> QWidget:
     """Buttons that share a parent exclude each other, and the arrow keys move among them."""
-    grid = QGridLayout(spacing=12)
+    grid = QGridLayout()
+    grid.setSpacing(12)
     grid.setContentsMargins(0, 0, 0, 0)
     for index, choice in enumerate(choices):
         choice.setCheckable(True)

@@ -31,7 +31,10 @@ class OptionsForm(QWidget):
             "defer": TickBox("Defer until nothing else is left to run"),
         }
         self.attempts, self.seconds = LineField("Attempts in all"), LineField("Seconds to keep a result", "for good")
-        self._numbers = {"retry": _number(self.attempts, "attempts"), "cache": _number(self.seconds, "seconds")}
+        self._numbers: dict[Option, QWidget] = {
+            "retry": _number(self.attempts, "attempts"),
+            "cache": _number(self.seconds, "seconds"),
+        }
         self._notes = {option: column(margins=(24, 0, 0, 0)) for option in self.ticks}
         self.setLayout(
             column(
@@ -54,8 +57,8 @@ class OptionsForm(QWidget):
         self.ticks["retry"].clicked.connect(lambda on: self._send(SetRetry, RETRY.default if on else None))
         self.ticks["cache"].clicked.connect(lambda on: self._send(SetCache, on))
         self.ticks["defer"].clicked.connect(lambda on: self._send(SetDefer, on))
-        self.attempts.editingFinished.connect(partial(self._send_number, self.attempts))
-        self.seconds.editingFinished.connect(partial(self._send_number, self.seconds))
+        self.attempts.editingFinished.connect(partial(self._send_number, self.attempts, self.ticks["retry"]))
+        self.seconds.editingFinished.connect(partial(self._send_number, self.seconds, self.ticks["cache"]))
         survey.outdated.connect(self._read)
 
     def show_node(self, path: NodePath | None) -> None:
@@ -64,7 +67,8 @@ class OptionsForm(QWidget):
                 field.setModified(False)
                 field.forgive()
             self._path, self._options = path, None
-            self.setVisible(path is not None)
+            # The last node's values may stay for an instant, to spare a flicker, but not while edits hold up reading.
+            self.setVisible(path is not None and self._survey.is_idle)
             self._read()
 
     def _read(self) -> None:
@@ -72,8 +76,9 @@ class OptionsForm(QWidget):
             self._survey.ask(partial(_read_options, self._path), self._take)
 
     def _take(self, options: NodeOptions | None) -> None:
-        if options is None:
+        if options is None or self._path is None:
             return
+        self.show()
         # A refused edit leaves the options as they were, and the controls must go back to them.
         values = {"retry": options.attempts is not None, "cache": options.cached, "defer": options.deferred}
         for option, tick in self.ticks.items():
@@ -91,7 +96,7 @@ class OptionsForm(QWidget):
                 replace_contents(note, *(self._explain(lock) for lock in last if last[lock] == option))
         self._options = options
 
-    def _send_number(self, field: LineField) -> None:
+    def _send_number(self, field: LineField, tick: TickBox) -> None:
         text = field.text().strip()
         if not field.isModified():
             return
@@ -103,6 +108,8 @@ class OptionsForm(QWidget):
             field.mark_wrong(f"Give a whole number from 1 to {10**_MOST_DIGITS - 1:,}.")
             return
         field.setModified(False)
+        if field.hasFocus():
+            tick.setFocus()  # The field would keep Ctrl+Z for its own text.
         if field is self.attempts:
             self._send(SetRetry, number)
         else:

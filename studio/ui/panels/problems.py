@@ -1,16 +1,15 @@
 """The Problems tab: each finding with its node, its line and its fix."""
 
-from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
-from engine.worker.shape import Place
+from engine.worker.shape import Gap, Place
 from studio.ui.editing import Editing
 from studio.ui.panels.cards import place_link
-from studio.ui.parts import STRETCH, Part, button, column, holder, label, paragraph, replace_contents, row, scrolled
+from studio.ui.parts import STRETCH, button, column, holder, label, paragraph, replace_contents, row, scrolled
 from studio.ui.problems import Problems
 from studio.ui.session import Session
 from studio.ui.stage import Stage
@@ -21,6 +20,7 @@ if TYPE_CHECKING:
     from studio.analysis import Finding
 
 _MOST_ROWS = 100
+_LONGEST_BUTTON = 48
 
 
 class ProblemsPanel(QWidget):
@@ -59,7 +59,7 @@ class ProblemsPanel(QWidget):
         rows = [self._finding_row(finding) for finding in findings[:_MOST_ROWS]]
         if len(findings) > _MOST_ROWS:
             rows.append(paragraph(f"and {counted(len(findings) - _MOST_ROWS, 'more problem')}", "quiet"))
-        rows += [self._row("", f"Not checked: {gap.reason}", gap.place, self._stage.show_place) for gap in shape.gaps]
+        rows += map(self._gap_row, shape.gaps)
         verdict = "The graph is sound: the checks found nothing." if shape.nodes else "There is no graph to check yet."
         replace_contents(self._rows, *rows or [paragraph(verdict, "quiet")])
 
@@ -71,19 +71,26 @@ class ProblemsPanel(QWidget):
             self._stage.show_place(place)
 
         name = node_title(finding.node)
-        node = button(name if len(name) < 30 else f"…{name[-28:]}", select, "link")
-        node.setAccessibleName(f"Select {name}")
-        made = self._row("amber", finding.message, finding.place, show, node)
-        if finding.fix and (layout := made.layout()):
-            fix = button(finding.fix.title, partial(self.fix, finding))
-            layout.addWidget(fix)
-            layout.setAlignment(fix, Qt.AlignmentFlag.AlignTop)
-        return made
+        links = [button(_shortened(name), select, "link")]
+        links[0].setAccessibleName(f"Select {name}")
+        if finding.place:
+            links.append(place_link(finding.place, self._project, show))
+        if finding.fix:
+            links.append(fix := button(_shortened(finding.fix.title), partial(self.fix, finding), "small"))
+            fix.setAccessibleName(finding.fix.title)
+        return _row("amber", finding.message, *links)
 
-    def _row(self, tone: str, text: str, place: Place | None, show: Callable[[Place], None], *links: Part) -> QWidget:
-        dot = label("●", "quiet", tone=tone)
-        dot.setAlignment(Qt.AlignmentFlag.AlignTop)
-        line = [place_link(place, self._project, show)] if place else []
-        layout = row(dot, column(paragraph(text), row(*links, *line, STRETCH, spacing=14), spacing=3), spacing=10)
-        layout.setStretch(1, 1)
-        return holder(layout)
+    def _gap_row(self, gap: Gap) -> QWidget:
+        return _row("", f"Not checked: {gap.reason}", place_link(gap.place, self._project, self._stage.show_place))
+
+
+def _row(tone: str, text: str, *links: QWidget) -> QWidget:
+    dot = label("●", "quiet", tone=tone)
+    dot.setAlignment(Qt.AlignmentFlag.AlignTop)
+    layout = row(dot, column(paragraph(text), row(*links, STRETCH, spacing=14), spacing=4), spacing=10)
+    layout.setStretch(1, 1)
+    return holder(layout)
+
+
+def _shortened(text: str) -> str:
+    return text if len(text) <= _LONGEST_BUTTON else f"{text[:_LONGEST_BUTTON]}…"

@@ -36,6 +36,7 @@ from studio.values.preview import counted
 if TYPE_CHECKING:
     from studio.source.key_drafts import Objection
 
+_REDUCER_WIDTH = 120
 _KINDS = {"typeddict": "TypedDict", "dataclass": "dataclass", "pydantic": "Pydantic model"}
 
 
@@ -158,11 +159,13 @@ class SchemaPanel(QWidget):
     def _row(self, key: StateKey) -> QWidget:
         written = f"{key.type} = {key.default}" if key.default else key.type
         base = f"from {key.inherited_from}" if key.inherited_from else ""
+        reducer = _line(key.reducer or "", "quiet")
+        reducer.setMinimumWidth(min(reducer.sizeHint().width(), _REDUCER_WIDTH))
         words = column(
-            row(_line(key.name, ""), STRETCH, _line(key.reducer or "", "quiet")),
+            row(_line(key.name, ""), STRETCH, reducer),
             row(_line(written, "quiet"), STRETCH, _line(base, "quiet")),
             spacing=2,
-            margins=(8, 6, 8, 6),
+            margins=(8, 8, 8, 8),
         )
         if key.lock:
             words.addWidget(lock_note(key.lock, self._project, self._stage.show_place))
