@@ -29,6 +29,16 @@ def decode(tree: Tree) -> Any:
         raise HistoryError(f"A stored value cannot be read: {error!r}.") from error
 
 
+def decode_state(trees: dict[str, Tree]) -> dict[str, Any]:
+    values = {}
+    for key, tree in trees.items():
+        try:
+            values[key] = decode(tree)
+        except HistoryError as error:
+            raise HistoryError(f"At the key {key!r}: {error}") from error
+    return values
+
+
 def _decode(tree: Tree) -> Any:
     cls = type(tree)
     if cls is list:
@@ -129,7 +139,7 @@ def _array(tree: Tree) -> Any:
 
 
 def _opaque(tree: Tree) -> Any:
-    raise HistoryError(f"The state held {tree['v']} here, which was not stored, so a run cannot start from it.")
+    raise HistoryError(f"It held {tree['v']}, which was not stored. Start from a step before that was made.")
 
 
 _READERS: dict[str, Callable[[Tree], Any]] = {

@@ -6,8 +6,8 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from ..errors import UnknownCheckpointError, UnstorableValueError, blame_key
-from .decoder import decode
+from ..errors import HistoryError, UnknownCheckpointError, UnstorableValueError, blame_key
+from .decoder import decode_state
 from .differences import Patch, difference, extension
 from .encoder import Encoder, encode, is_plain
 from .history import Halt, History, Statement
@@ -54,11 +54,19 @@ class Journal:
         self._tip = states.tip_at(row)
         results = [Result(result.node, ()) for result in row.checkpoint.results]
         checkpoint = row.checkpoint._replace(routes=live_routes(states.routes_at(row)), results=results)
-        values = {key: decode(tree) for key, tree in self._tip.tree.items()}
+        values = {key: self._restored(key) for key in self._tip.tree}
         self._shadows = {key: Shadow(self._describes) for key in values}
         for key, shadow in self._shadows.items():
             shadow.adopt(values[key], self._tip.tree[key])
         return checkpoint, values
+
+    def _restored(self, key: str) -> Any:
+        try:
+            return decode(self._tip.tree[key])
+        except HistoryError as error:
+            if key in self._tip.live:
+                return self._tip.live[key]
+            raise HistoryError(f"The key {key!r} cannot be restored at this step. {error}") from error
 
     def save(self, checkpoint: Checkpoint, values: Mapping[str, Any], carried: Halt | None = None) -> None:
         """Commits a child of the head, with the progress that its tasks have already made."""
@@ -77,7 +85,7 @@ class Journal:
         if carried:
             statements += history.noting(thread, ns, stored.id, "", self._store_progress(carried, {}))
         history.write(statements)
-        history.keep_tip(thread, ns, tip)
+        history.keep_tip(thread, ns, tip._replace(live=values) if self._describes else tip)
         self._tip, self._noted_by = tip, None
 
     def note(self, run: str, tasks: Halt, nodes: Mapping[str, str], *, for_good: bool = False) -> None:

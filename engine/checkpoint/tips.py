@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 from .differences import weight
 from .records import Tree
@@ -23,6 +24,8 @@ class Tip(NamedTuple):
     """The bytes in the rows since the last whole one, with ROW_COST for each."""
     limit: int = _SHORTEST_CHAIN
     """The cost at which to weigh the state again."""
+    live: Mapping[str, Any] = {}
+    """The values themselves, where some may only have been described. A run that goes on from here takes those."""
 
     def followed_by(self, id: str, tree: dict[str, Tree], size: int) -> Tip:
         """The tip after a row of `size` bytes. If its cost is zero, that row should hold the state whole."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Generator, Iterable, Sequence
+from collections.abc import Generator, Iterable, Mapping, Sequence
 from datetime import datetime, timezone
 from operator import attrgetter
 from threading import RLock
@@ -24,19 +24,19 @@ class InMemoryStore(ShelfStore):
 
     def __init__(self, *, index: IndexConfig | None = None) -> None:
         super().__init__(index)
-        self.shelf = _MemoryShelf()
+        self.shelf = MemoryShelf()
 
 
-class _Row(NamedTuple):
+class MemoryRow(NamedTuple):
     namespace: Namespace
     key: str
-    value: dict[str, Any]
+    value: Mapping[str, Any]
     created_at: datetime
     updated_at: datetime
     vectors: Vectors
 
 
-class _MemoryShelf:
+class MemoryShelf:
     """Namespaces, and the keys in each, stay in the order in which they were first put."""
 
     value_of = attrgetter("value")
@@ -44,25 +44,25 @@ class _MemoryShelf:
 
     def __init__(self) -> None:
         self.lock = RLock()
-        self._rows: dict[Namespace, dict[str, _Row]] = {}
+        self._rows: dict[Namespace, dict[str, MemoryRow]] = {}
         self._under: dict[Namespace, dict[Namespace, None]] = {}
         """The namespaces that start with each prefix, so that one user's search passes over no other's."""
 
-    def fields_of(self, row: _Row) -> Fields:
+    def fields_of(self, row: MemoryRow) -> Fields:
         return row.namespace, row.key, _copy_dict(row.value), row.created_at, row.updated_at
 
-    def find(self, namespace: Namespace, key: str) -> _Row | None:
+    def find(self, namespace: Namespace, key: str) -> MemoryRow | None:
         rows = self._rows.get(namespace)
         return rows.get(key) if rows else None
 
-    def scan(self, op: SearchOp, *, ranked: bool) -> Generator[_Row, None, None]:
+    def scan(self, op: SearchOp, *, ranked: bool) -> Generator[MemoryRow, None, None]:
         for namespace in self.namespaces(tuple(op.namespace_prefix)):
             yield from self._rows[namespace].values()
 
     def namespaces(self, prefix: Namespace) -> Iterable[Namespace]:
         return self._under.get(prefix, ())
 
-    def refresh(self, rows: Iterable[_Row]) -> None:
+    def refresh(self, rows: Iterable[MemoryRow]) -> None:
         """Nothing expires here."""
 
     def write(self, changes: Sequence[Change]) -> None:
@@ -72,18 +72,22 @@ class _MemoryShelf:
         for op, value, vectors in copies:
             namespace = tuple(op.namespace)
             if value is None:
-                self._remove(namespace, op.key)
+                self.remove(namespace, op.key)
                 continue
-            rows = self._rows.get(namespace) or self._open(namespace)
-            old = rows.get(op.key)
-            rows[op.key] = _Row(namespace, op.key, value, old.created_at if old else now, now, vectors)
+            self.place(MemoryRow(namespace, op.key, value, now, now, vectors))
 
-    def _open(self, namespace: Namespace) -> dict[str, _Row]:
+    def place(self, row: MemoryRow) -> None:
+        """A row that takes another's place keeps that one's time of creation."""
+        rows = self._rows.get(row.namespace) or self._open(row.namespace)
+        old = rows.get(row.key)
+        rows[row.key] = row._replace(created_at=old.created_at) if old else row
+
+    def _open(self, namespace: Namespace) -> dict[str, MemoryRow]:
         for prefix in _prefixes_of(namespace):
             self._under.setdefault(prefix, {})[namespace] = None
         return self._rows.setdefault(namespace, {})
 
-    def _remove(self, namespace: Namespace, key: str) -> None:
+    def remove(self, namespace: Namespace, key: str) -> None:
         rows = self._rows.get(namespace, {})
         if rows.pop(key, None) and not rows:
             del self._rows[namespace]

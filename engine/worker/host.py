@@ -17,8 +17,8 @@ from ..graph import add_messages
 from ..pregel.drivers import Stopped, adrive, drive
 from ..pregel.graph import Pregel
 from ..pregel.settings import node_names_in
-from ..store.memory import InMemoryStore
 from ..types import Command, Overwrite
+from .branch_store import BranchStore
 from .debugger import Debugger
 from .describe import needs_event_loop, path_of
 from .expressions import StoredSteps, keys_of
@@ -34,8 +34,8 @@ class Host:
     ) -> None:
         saver = SqliteSaver(connect(history))
         saver.describes = True
-        store = InMemoryStore() if graph.store is None else graph.store
-        self._graph = graph.copy({"checkpointer": saver, "store": store})
+        self._store = BranchStore(saver.history, graph.store)
+        self._graph = graph.copy({"checkpointer": saver, "store": self._store})
         self._debugger, self._wait_for = debugger, wait_for
         self._is_async = needs_event_loop(graph)
         self._keys = frozenset(keys_of(graph))
@@ -45,7 +45,8 @@ class Host:
 
     def carry_out(self, request: StartRun | EditState) -> RunEnded:
         try:
-            return self._run(request) if isinstance(request, StartRun) else self._edit(request)
+            with self._store.on_branch(request.thread, request.ns, request.checkpoint):
+                return self._run(request) if isinstance(request, StartRun) else self._edit(request)
         except Stopped:
             return RunEnded("stopped")
         except BaseException as error:

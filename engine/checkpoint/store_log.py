@@ -1,0 +1,141 @@
+"""What runs have put in the long-term store, kept in history so that each branch has its own view of it.
+
+The log has two kinds of entry, in the order of time, and their ids sort with those of checkpoints. A write says what a
+task put. A jump says that a thread went back to an earlier time. To find what a thread sees, read the log backwards,
+and at each jump pass over what that thread had done since the time it went back to. So:
+
+- a branch sees its own writes, and none from its thread's other branches;
+- it sees every other thread as the branch of it that ran last;
+- a fork passes over the other threads' entries too, and so starts from the whole store as it was.
+"""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from .history import History
+from .records import new_checkpoint_id
+from .rows import Row, read_progress
+
+SCHEMA = (
+    """CREATE TABLE IF NOT EXISTS stepgraph_store_writes (
+        thread TEXT NOT NULL, id TEXT NOT NULL, origins TEXT NOT NULL, item TEXT NOT NULL, value TEXT,
+        dims INTEGER NOT NULL, vectors BLOB NOT NULL, PRIMARY KEY (thread, id))""",
+    """CREATE TABLE IF NOT EXISTS stepgraph_store_jumps (
+        thread TEXT NOT NULL, id TEXT NOT NULL, back_to TEXT NOT NULL, is_fork INTEGER NOT NULL,
+        PRIMARY KEY (thread, id))""",
+)
+_CARRIED = """
+    SELECT note.thread, note.checkpoint, fork.parent, note.task, note.body FROM stepgraph_progress note
+    JOIN stepgraph_checkpoints fork ON (fork.thread, fork.ns, fork.id) = (note.thread, note.ns, note.checkpoint)
+    WHERE note.run = ''"""
+_END_OF_TIME = "~"
+
+
+class StoreWrite(NamedTuple):
+    thread: str
+    id: str
+    origins: str
+    """The `origin` of the task that wrote, and of each task around it, with spaces between."""
+    item: str
+    """The namespace's labels and then the key, as a JSON list."""
+    value: str | None
+    """Tagged JSON, or None where the item was deleted."""
+    dims: int
+    vectors: bytes
+
+
+class _Jump(NamedTuple):
+    thread: str
+    id: str
+    back_to: str
+    is_fork: bool
+
+
+class _Carried(NamedTuple):
+    """A fork kept this finished task. It will not run again, so its writes must come along."""
+
+    thread: str
+    id: str
+    origin: str
+
+
+def origin(checkpoint: str, task: str) -> str:
+    return f"{checkpoint}/{task}"
+
+
+def item_name(namespace: Iterable[str], key: str) -> str:
+    return json.dumps([*namespace, key])
+
+
+class StoreLog:
+    def __init__(self, history: History) -> None:
+        self._history = history
+
+    def append(self, writes: Iterable[StoreWrite]) -> None:
+        self._history.write(("INSERT INTO stepgraph_store_writes VALUES (?, ?, ?, ?, ?, ?, ?)", row) for row in writes)
+
+    def jump(self, thread: str, ns: str, checkpoint: str) -> str | None:
+        """Notes that the thread goes on from a checkpoint. Returns the jump's id, unless it stood there already."""
+        row = self._history.find(thread, ns, checkpoint)
+        if row is None:
+            return None
+        is_fork = self._is_past(thread, row)
+        back_to = checkpoint if is_fork else self._left_at(thread, row)
+        if back_to is None:
+            return None
+        jump = _Jump(thread, new_checkpoint_id(back_to), back_to, is_fork)
+        self._history.write([("INSERT INTO stepgraph_store_jumps VALUES (?, ?, ?, ?)", jump)])
+        return jump.id
+
+    def drop_if_unused(self, thread: str, jump: str) -> None:
+        """Forgets a jump that led to no checkpoint, as when a fork is refused."""
+        is_unused = "NOT EXISTS (SELECT 1 FROM stepgraph_checkpoints WHERE thread = ? AND id > ?)"
+        statement = f"DELETE FROM stepgraph_store_jumps WHERE thread = ? AND id = ? AND {is_unused}"
+        self._history.write([(statement, (thread, jump) * 2)])
+
+    def seen_by(self, thread: str) -> list[StoreWrite]:
+        """The writes that make up the store for the branch on which a thread stands, oldest first."""
+        entries = sorted(self._entries(), key=lambda entry: entry.id, reverse=True)
+        # A duplicated thread has the entries of its original, and must not see them a second time from outside.
+        own = {entry.id for entry in entries if entry.thread == thread}
+        horizons: dict[str, str] = {}
+        shared_horizon, carried, seen = _END_OF_TIME, set(), []
+        for entry in (each for each in entries if each.thread == thread or each.id not in own):
+            is_in_sight = entry.id < min(shared_horizon, horizons.get(entry.thread, _END_OF_TIME))
+            if isinstance(entry, StoreWrite):
+                if is_in_sight or any((entry.thread, each) in carried for each in entry.origins.split()):
+                    seen.append(entry)
+            elif is_in_sight and isinstance(entry, _Carried):
+                carried.add((entry.thread, entry.origin))
+            elif is_in_sight and isinstance(entry, _Jump):
+                horizons[entry.thread] = entry.back_to
+                if entry.is_fork and entry.thread == thread:
+                    shared_horizon = entry.back_to
+        return seen[::-1]
+
+    def _entries(self) -> Iterator[StoreWrite | _Jump | _Carried]:
+        query = self._history.query
+        yield from map(StoreWrite._make, query("SELECT * FROM stepgraph_store_writes"))
+        yield from map(_Jump._make, query("SELECT * FROM stepgraph_store_jumps"))
+        for thread, fork, parent, task, body in query(_CARRIED):
+            if read_progress(body).writes is not None:
+                yield _Carried(thread, fork, origin(parent, task))
+
+    def _is_past(self, thread: str, row: Row) -> bool:
+        """Whether the step after a checkpoint has been taken, or the step of a graph around it."""
+        places = {**row.checkpoint.parents, row.ns: row.checkpoint.id}
+        return any(self._history.first_child(thread, ns, at, source="loop") for ns, at in places.items())
+
+    def _left_at(self, thread: str, row: Row) -> str | None:
+        """When the thread moved on from a checkpoint whose step is still to take. None if it has not."""
+        at, latest = row.checkpoint.id, self._history.find(thread, "")
+        if latest and latest.checkpoint.id == at:
+            return None
+        [(jump,)] = self._history.query(
+            "SELECT min(id) FROM stepgraph_store_jumps WHERE thread = ? AND id > ?", thread, at
+        )
+        child = self._history.first_child(thread, row.ns, at)
+        return min(filter(None, [jump, child.checkpoint.id if child else None]), default=None)
