@@ -3,8 +3,7 @@
 from itertools import count
 from pathlib import Path
 
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QKeyEvent
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFileDialog, QGridLayout, QPushButton, QWidget
 
 from studio.errors import StepgraphError
@@ -13,6 +12,7 @@ from studio.project.starters import PROJECT_TEMPLATES, Imports, create_project
 from studio.ui.parts import STRETCH, button, column, holder, label, row
 from studio.ui.start_page import card, centred
 from studio.ui.widgets.line_field import LineField
+from studio.ui.widgets.sheet import Sheet
 
 _COLUMNS = 3
 _IMPORTS: dict[Imports, str] = {
@@ -21,9 +21,8 @@ _IMPORTS: dict[Imports, str] = {
 }
 
 
-class NewProjectPage(QWidget):
+class NewProjectPage(Sheet):
     created = Signal(Path)
-    cancelled = Signal()
 
     def __init__(self) -> None:
         super().__init__()
@@ -48,6 +47,7 @@ class NewProjectPage(QWidget):
             row(self.create_button, button("Cancel", self.cancelled.emit), STRETCH),
         )
         self.setLayout(column(centred(content)))
+        self.confirmed.connect(self._create)
 
     def begin(self) -> None:
         self.folder.setText(str(_free_folder(examples_folder(), "my_graph")))
@@ -55,14 +55,6 @@ class NewProjectPage(QWidget):
         self.folder.setFocus()
         name = Path(self.folder.text()).name
         self.folder.cursorBackward(True, len(name))
-
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() == Qt.Key.Key_Escape:
-            self.cancelled.emit()
-        elif event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
-            self._create()
-        else:
-            super().keyPressEvent(event)
 
     def _browse(self) -> None:
         typed = Path(self.folder.text().strip())

@@ -43,6 +43,7 @@ def test_the_open_project_waits_untouched_behind_the_page(person, tmp_path):
     page = person.window.new_project_page
     page.create_button.setFocus()
     person.press("Del")
-    person.click(button_in(page, "Cancel"))
+    button_in(page, "Cancel").setFocus()
+    person.press("Return")
     settle(person)
     assert person.space is space and space.isVisible() and "n1" in person.nodes

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QAction, QKeyEvent
-from PySide6.QtWidgets import QFormLayout, QFrame, QWidget
+from PySide6.QtCore import Signal
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QFormLayout, QWidget
 
 from engine.worker.shape import Place
 from studio.source.edits import AddKey
@@ -13,6 +13,7 @@ from studio.source.state import REDUCERS, StateKey
 from studio.ui.parts import STRETCH, action_button, button, column, label, paragraph, replace_contents, row
 from studio.ui.widgets.choices import ChoiceBox
 from studio.ui.widgets.line_field import LineField
+from studio.ui.widgets.sheet import Sheet
 
 if TYPE_CHECKING:
     from studio.source.key_drafts import Objection
@@ -21,9 +22,8 @@ _REDUCERS = {None: "None: a write replaces the value"} | {name: f"{name}: {use}"
 _OWN_REDUCER = "A function of yours…"
 
 
-class KeyForm(QFrame):
+class KeyForm(Sheet):
     submitted = Signal()
-    cancelled = Signal()
 
     def __init__(self, remove: QAction, link_to: Callable[[Place], QWidget]) -> None:
         super().__init__()
@@ -53,6 +53,7 @@ class KeyForm(QFrame):
         self.setLayout(
             column(fields, self._note, self.complaint, row(self._links, STRETCH), buttons, margins=(12, 12, 12, 12))
         )
+        self.confirmed.connect(self._submit)
         self.reducer.currentIndexChanged.connect(self._offer_own_reducer)
 
     def fill(self, key: StateKey | None, *, takes_default: bool) -> None:
@@ -85,14 +86,6 @@ class KeyForm(QFrame):
             self.complaint.setText(objection.reason)
             self.complaint.show()
         self._offer_link(objection.place)
-
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() == Qt.Key.Key_Escape:
-            self.cancelled.emit()
-        elif event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
-            self._submit()
-        else:
-            super().keyPressEvent(event)
 
     def _submit(self) -> None:
         self._forgive()
