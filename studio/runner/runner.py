@@ -6,6 +6,7 @@ else to do, and so all of the runner's state changes on the front's own thread.
 
 import uuid
 from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from queue import SimpleQueue
 from threading import Timer
@@ -39,6 +40,7 @@ from studio.errors import StepgraphError
 from studio.project.project import Project
 from studio.runner.catalogue import Catalogue
 from studio.runner.inquiries import Inquiries
+from studio.runner.spare import Spare
 from studio.runner.thread import Step
 from studio.runner.titles import title_for
 from studio.runner.worker import Exited, Worker
@@ -75,6 +77,7 @@ class Runner:
         self._wake = wake
         self._events: SimpleQueue[tuple[Worker | None, Event | Exited]] = SimpleQueue()
         self._worker: Worker | None = None
+        self._spare = Spare(self._receive)
         self._next_job: Job | None = None
         self._reload_wanted = False
         self._inquiries = Inquiries()
@@ -103,12 +106,17 @@ class Runner:
         try:
             self.graph = self.graph or next(iter(project.graph_names()), None)
             entry, paths = project.entry(self.graph), [str(path) for path in project.import_paths()]
-            self._worker = Worker(project.python(), project.variables(), self._receive)
+            self._worker = self._spare.take(project.python(), project.variables())
         except StepgraphError as error:
             self._receive(None, LoadFailed(Failure(str(error))))
             return
         self._worker.send(Load(str(project.root), paths, entry.source, entry.name, str(project.history_file)))
         self._worker.send(self._breakpoints)
+
+    def expect_reload(self) -> None:
+        """Starts the next worker now. Whatever prevents that is for the next load to report."""
+        with suppress(StepgraphError):
+            self._spare.prepare(self.project.python(), self.project.variables())
 
     def submit(self, job: Job) -> None:
         """Starts the job as soon as it can. A paused run gives way to it, and stays in history to be continued."""
@@ -157,6 +165,7 @@ class Runner:
 
     def close(self) -> None:
         worker, self._wake, self._inquiries = self._worker, lambda: None, Inquiries()
+        self._spare.dismiss()
         self._dismiss_worker()
         if worker:
             worker.join()

@@ -72,12 +72,16 @@ class Worker:
     def pid(self) -> int:
         return self._process.pid
 
+    @property
+    def is_alive(self) -> bool:
+        return self._process.returncode is None
+
     def send(self, request: Request) -> None:
         self._raw_output = 0
         self._outbox.put(request)
 
     def kill(self) -> None:
-        if self._process.returncode is None:
+        if self.is_alive:
             self._kill_group()
 
     def join(self) -> None:

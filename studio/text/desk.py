@@ -81,7 +81,7 @@ class Desk:
     def save(self, buffer: Buffer) -> None:
         buffer.look_at_disk()
         if buffer.is_in_conflict:
-            raise StepgraphError(f"{buffer.path}: has changed on disk, so it was not saved. Choose a version first.")
+            raise StepgraphError(f"{buffer.path}: has changed on disk. Choose a version in the code pane, then save.")
         if buffer.is_deleted:
             self._put_back(buffer)
         elif buffer.is_unsaved:

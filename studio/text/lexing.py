@@ -1,8 +1,8 @@
-"""Says how to colour some lines of Python, at a cost that hardly depends on the rest of the file."""
+"""Says how to colour some lines of Python, without lexing the rest of the file."""
 
 import re
-from collections import defaultdict
-from functools import cache
+from functools import cache, lru_cache
+from itertools import count
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
@@ -53,21 +53,14 @@ def lexer_for(language: str) -> "Lexer":
 
 
 def spans_of(source: str, lines: range, lexer: "Lexer") -> dict[int, list[Span]]:
-    """Lines are counted from 0."""
-    start = _safe_start(source, len(source) - len(source.split("\n", lines.start)[-1]))
-    spans: defaultdict[int, list[Span]] = defaultdict(list)
-    line, column = source.count("\n", 0, start), 0
-    for _, token, text in lexer.get_tokens_unprocessed(source[start:] + "\n"):
-        if line >= lines.stop:
-            break
-        colour = _colour_of(token)
-        for index, piece in enumerate(text.split("\n")):
-            if index:
-                line, column = line + 1, 0
-            length = qt_length(piece)
-            if colour and length:
-                spans[line].append(Span(column, length, colour))
-            column += length
+    """Lines are counted from 0. Each is lexed alone, or with those that share a string with it, and remembered."""
+    texts, inside = source.split("\n"), _lines_begun_in_strings(source)
+    spans: dict[int, list[Span]] = {}
+    start = next(line for line in range(lines.start, -1, -1) if line not in inside)
+    while start < lines.stop:
+        stop = next(line for line in count(start + 1) if line not in inside)
+        spans.update(enumerate(_lex("\n".join(texts[start:stop]), lexer), start))
+        start = stop
     return spans
 
 
@@ -76,13 +69,30 @@ def qt_length(text: str) -> int:
     return len(text.encode("utf-16-le", "surrogatepass")) // 2
 
 
-def _safe_start(source: str, offset: int) -> int:
-    """The start of the nearest line, at or before `offset`, that does not begin inside a string."""
-    for match in reversed(list(_COMMENT_OR_STRING.finditer(source, 0, offset))):
-        if match.end() < offset:
-            break
-        offset = source.rfind("\n", 0, match.start()) + 1
-    return offset
+def _lines_begun_in_strings(source: str) -> set[int]:
+    inside: set[int] = set()
+    line = offset = 0
+    for match in _COMMENT_OR_STRING.finditer(source):
+        if breaks := match[0].count("\n"):
+            line, offset = line + source.count("\n", offset, match.start()), match.start()
+            inside.update(range(line + 1, line + 1 + breaks))
+    return inside
+
+
+@lru_cache(maxsize=500)
+def _lex(passage: str, lexer: "Lexer") -> list[list[Span]]:
+    lines: list[list[Span]] = [[]]
+    column = 0
+    for _, token, text in lexer.get_tokens_unprocessed(passage + "\n"):
+        for index, piece in enumerate(text.split("\n")):
+            if index:
+                lines.append([])
+                column = 0
+            length = qt_length(piece)
+            if length and (colour := _colour_of(token)):
+                lines[-1].append(Span(column, length, colour))
+            column += length
+    return lines[:-1]
 
 
 @cache

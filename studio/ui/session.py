@@ -217,6 +217,9 @@ class Session(QObject):
                 if self.thread_on_show is None and self._settings.graph != self.runner.graph:
                     self._restore()
                 self._settings.graph = self.runner.graph
+                # Not after a failure: the cure may be an install, which only a later interpreter is sure to see.
+                if isinstance(event, Loaded):
+                    self.runner.expect_reload()
                 self.graph_changed.emit()
                 self.moment_changed.emit()
             case RunPaused(checkpoint=checkpoint):

@@ -28,6 +28,7 @@ from studio.ui.panels.timeline import TimelinePanel
 from studio.ui.parts import STRETCH, column, holder, row
 from studio.ui.picker import Choice
 from studio.ui.problems import Problems
+from studio.ui.review_panel import ReviewPanel
 from studio.ui.session import Session
 from studio.ui.stage import Stage
 from studio.ui.stepping import Stepping
@@ -71,6 +72,7 @@ class Workspace(QWidget):
             OutputPanel(session),
         )
         self.problems_panel = ProblemsPanel(session, self.problems, self.editing, stage)
+        self.review = ReviewPanel(self.editing, session.project.root, stage.canvas)
         self._lay_out({**_DEFAULT_SIZES, **sizes})
 
         for signal in (session.moment_changed, session.graph_changed, session.step_chosen, self.editing.changed):
@@ -108,7 +110,12 @@ class Workspace(QWidget):
         self.bottom_tabs.addTab(self.problems_panel, self.problems_panel.title)
         side = column(row(self.side_tabs, STRETCH), self.attention, self._side_pages, spacing=0)
         side.setStretch(2, 1)
-        down = _splitter(Qt.Orientation.Vertical, self.stage, self.bottom_tabs)
+        # A review takes the bottom panel's place, so that the graph above it stays as it is.
+        bottom = QStackedWidget()
+        bottom.addWidget(self.bottom_tabs)
+        bottom.addWidget(self.review)
+        self.review.needed.connect(bottom.setCurrentIndex)
+        down = _splitter(Qt.Orientation.Vertical, self.stage, bottom)
         across = _splitter(Qt.Orientation.Horizontal, self.sidebar, down, holder(side))
         down.setStretchFactor(0, 1)
         across.setStretchFactor(1, 1)

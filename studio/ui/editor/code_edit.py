@@ -66,7 +66,7 @@ class CodeEdit(CodeView):
 
     def createMimeDataFromSelection(self) -> QMimeData:
         data = super().createMimeDataFromSelection()
-        data.formats()  # Qt fills it lazily, with normalised text, which would replace ours.
+        data.text()  # Qt fills it lazily, with normalised text, which would replace ours.
         data.clear()
         data.setText(without_stand_ins(self.textCursor().selectedText().replace(_BLOCK_END, "\n")))
         return data

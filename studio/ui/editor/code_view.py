@@ -20,8 +20,9 @@ if TYPE_CHECKING:
 
 
 class CodeView(QPlainTextEdit):
-    def __init__(self, reader: Reader) -> None:
+    def __init__(self, reader: Reader, *, is_numbered: bool = True) -> None:
         super().__init__()
+        self._is_numbered = is_numbered
         self.source = ""
         """What is shown. `toPlainText` would turn a no-break space into a plain one."""
         self.notice = ""
@@ -32,10 +33,11 @@ class CodeView(QPlainTextEdit):
         self._reader = reader
         self._lexer: Lexer | None = None
         self._is_changing_itself = False
+        """Colouring, too, counts as a change of the document."""
         self._gutter = _Gutter(self)
         self.setAccessibleName("Source code")
         self.setProperty("role", "page")
-        self.setFont(code_font(13))
+        self.setFont(code_font())
         self.setUndoRedoEnabled(False)
         self.set_editable(False)
         self.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
@@ -63,7 +65,8 @@ class CodeView(QPlainTextEdit):
         """Takes a new version of the same file. The view and the cursor stay with their lines."""
         if source == self.source:
             return
-        edit, moved, column = Splice.between(self.source, source), LineMap(self.source, source), self._column()
+        edit, moved = Splice.between(self.source, source), LineMap(self.source, source)
+        column = self.textCursor().positionInBlock()
         top, line = moved[self.verticalScrollBar().value() + 1], moved[self.cursor_line]
         left, cursor = self.horizontalScrollBar().value(), QTextCursor(self.document())
         cursor.setPosition(qt_length(self.source[: edit.start]))
@@ -132,9 +135,6 @@ class CodeView(QPlainTextEdit):
         self._lexer = lexer
         self.decorate()
 
-    def _column(self) -> int:
-        return self.textCursor().positionInBlock()
-
     def _line_marks(self) -> list[QTextEdit.ExtraSelection]:
         washes = {self.line: colours().blue_wash, self.fault and self.fault.line: colours().red_wash}
         blocks = {wash: self.document().findBlockByNumber(line - 1) for line, wash in washes.items() if line}
@@ -166,7 +166,7 @@ class CodeView(QPlainTextEdit):
 
     def _place_gutter(self) -> None:
         digits = max(len(str(self.blockCount())), 2)
-        width = 0 if self.notice else self.fontMetrics().horizontalAdvance("0" * (digits + 2))
+        width = self.fontMetrics().horizontalAdvance("0" * (digits + 2)) if self._is_numbered and not self.notice else 0
         if width != self.viewportMargins().left():
             self.setViewportMargins(width, 0, 0, 0)
         text = self.viewport().geometry()

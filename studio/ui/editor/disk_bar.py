@@ -18,7 +18,7 @@ class DiskBar(QFrame):
     def __init__(self, documents: Documents, reader: Reader) -> None:
         super().__init__()
         self._buffer: Buffer | None = None
-        self.text, self.difference = paragraph(), CodeView(reader)
+        self.text, self.difference = paragraph(), CodeView(reader, is_numbered=False)
         self.compare = button("Compare", self._toggle_difference, "link")
         self.keep_mine = button("Keep mine", self._with_buffer(documents.keep_own_version), "link")
         self.take_theirs = button("Use the disk's", self._with_buffer(documents.take_disk_version), "link")
@@ -34,7 +34,7 @@ class DiskBar(QFrame):
 
     def describe(self, buffer: Buffer) -> None:
         self._buffer, is_deleted = buffer, buffer.is_deleted
-        what = "was deleted. Its text is still here." if is_deleted else "has changed on disk, and has unsaved text."
+        what = "was deleted. Its text is still here." if is_deleted else "has changed on disk since you began typing."
         self.text.setText(f"{buffer.path.name} {what}")
         for offer in (self.compare, self.keep_mine, self.take_theirs):
             offer.setVisible(buffer.is_in_conflict)

@@ -1,6 +1,5 @@
 """Marks what is wrong with the file on show: a syntax error in unsaved text, or else why the graph did not load."""
 
-from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QTimer
@@ -43,17 +42,15 @@ class FaultBar(QFrame):
         if subject == self._checked:
             return
         is_other_file, self._buffer, self._checked = buffer is not self._buffer, buffer, subject
+        self._pause.stop()
         if is_other_file or not buffer.is_unsaved:
             self._take_syntax_fault(None)
         if buffer.is_unsaved and buffer.path.suffix == ".py":
             self._pause.start()
 
     def _check_syntax(self) -> None:
-        self._reader.read(partial(self._find, self._view.source, self._session.project.python()), self._take_finding)
-
-    @staticmethod
-    def _find(source: str, python: Path) -> tuple[str, Fault | None]:
-        return source, syntax_fault(source, python)
+        source, python = self._view.source, self._session.project.python()
+        self._reader.read(lambda: (source, syntax_fault(source, python)), self._take_finding)
 
     def _take_finding(self, finding: tuple[str, Fault | None]) -> None:
         if finding[0] == self._view.source and self._buffer and self._buffer.is_unsaved:

@@ -14,7 +14,7 @@ from studio.text.exact import retyped, shown
 from studio.text.external import editor_command
 from studio.text.lexing import qt_length
 from studio.text.listing import is_own, own_files
-from studio.text.splice import LineMap
+from studio.text.splice import LineMap, Splice
 from studio.ui.documents import Documents
 from studio.ui.editor.code_edit import CodeEdit
 from studio.ui.editor.completion import Completion
@@ -149,7 +149,7 @@ class CodePane(QWidget):
                 self._cursor_lines[self.buffer] = self.edit.cursor_line
             self.buffer = buffer
             self.edit.show_source(shown(buffer.text), _LANGUAGES.get(buffer.path.suffix, "text"))
-            self.edit.put_cursor(self._cursor_lines.get(buffer, 1))
+            self.edit.put_cursor(self._cursor_lines.get(buffer) or _first_unsaved_line(buffer))
             self.edit.centerCursor()
             self._redraw()
             self.changed.emit()
@@ -189,3 +189,8 @@ class CodePane(QWidget):
     def _redraw_title(self) -> None:
         on_show = None if self.isHidden() else self.buffer
         self.title.describe(on_show, self._documents.desk.unsaved, is_read_only=self.edit.isReadOnly())
+
+
+def _first_unsaved_line(buffer: Buffer) -> int:
+    start = Splice.between(buffer.saved_text, buffer.text).start if buffer.is_unsaved else 0
+    return shown(buffer.text[:start]).count("\n") + 1
