@@ -182,6 +182,15 @@ class History:
         with self._lock:
             self._tips.clear()
 
+    def give_space_back(self) -> None:
+        """Shrinks a file that was made with incremental vacuuming, and empties its log."""
+        with self._lock:
+            try:
+                # Only a script steps the pragma to its end. Each step frees one page.
+                self.connection.executescript("PRAGMA incremental_vacuum; PRAGMA wal_checkpoint(TRUNCATE)")
+            except sqlite3.Error as error:
+                raise _failure("shrunk", error) from error
+
     def find(self, thread: str, ns: str, checkpoint: str | None = None) -> Row | None:
         """The named checkpoint, or else the latest."""
         rows = self._rows(f"{_ROWS} AND id = ?", thread, ns, checkpoint) if checkpoint else self.page(thread, ns, 1)

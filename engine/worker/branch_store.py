@@ -13,7 +13,7 @@ from ..checkpoint.decoder import decode
 from ..checkpoint.encoder import encode
 from ..checkpoint.history import History
 from ..checkpoint.records import created_at, new_checkpoint_id
-from ..checkpoint.store_log import SCHEMA, StoreLog, StoreWrite, item_name, origin
+from ..checkpoint.store_log import StoreLog, StoreWrite, item_name, origin
 from ..errors import HistoryError
 from ..pregel.frame import active_frame
 from ..store.base import BaseStore, Op, SearchOp
@@ -29,7 +29,6 @@ class BranchStore(ShelfStore):
 
     def __init__(self, history: History, projects: BaseStore | None) -> None:
         super().__init__(getattr(projects, "index_config", None))
-        history.write((statement, ()) for statement in SCHEMA)
         self.supports_ttl = projects is not None and projects.supports_ttl
         self._log, self._projects = StoreLog(history), projects
         self.shelf: _LoggedShelf = _LoggedShelf(self._log, "")

@@ -1,14 +1,17 @@
 """A project's threads and runs, kept in its history file beside the checkpoints."""
 
 import json
+import sqlite3
 import time
 from bisect import bisect
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from hashlib import sha256
 from pathlib import Path
 from typing import Any, Literal
 
+from engine.checkpoint import store_log
 from engine.checkpoint.history import History, connect
 from engine.checkpoint.records import new_checkpoint_id
 from engine.errors import HistoryError
@@ -28,6 +31,9 @@ _SCHEMA = (
     """CREATE TABLE IF NOT EXISTS studio_runs (
         thread TEXT NOT NULL, id TEXT NOT NULL, shape TEXT NOT NULL, code_version TEXT NOT NULL,
         status TEXT NOT NULL, failure TEXT, updated REAL NOT NULL, PRIMARY KEY (thread, id))""",
+    """CREATE TABLE IF NOT EXISTS studio_branches (
+        thread TEXT NOT NULL, first_step TEXT NOT NULL, name TEXT NOT NULL, PRIMARY KEY (thread, first_step))""",
+    *store_log.SCHEMA,
 )
 _THREADS = """
     SELECT thread.id, graph, title, branches, status, failure, updated FROM studio_threads thread
@@ -67,8 +73,13 @@ class Catalogue:
     def __init__(self, file: Path) -> None:
         connection = None
         try:
-            self.history = History(connection := connect(file))
-            if not self.history.query("SELECT 1 FROM sqlite_master WHERE name = 'studio_format'"):
+            is_new, connection = not file.exists(), connect(file)
+            if is_new:
+                # It can be chosen only before the first table. A fault in the file is for History to explain.
+                with suppress(sqlite3.Error):
+                    connection.execute("PRAGMA auto_vacuum = INCREMENTAL")
+            self.history = History(connection)
+            if not self.history.query("SELECT 1 FROM sqlite_master WHERE name = 'studio_branches'"):
                 self.history.write((statement, ()) for statement in _SCHEMA)
             if self.history.query("SELECT max(version) FROM studio_format") != [(_FORMAT_VERSION,)]:
                 raise HistoryError("A newer Stepgraph wrote this history. Upgrade to open it.")
@@ -80,6 +91,10 @@ class Catalogue:
     def close(self) -> None:
         self.history.connection.close()
 
+    def revision(self) -> object:
+        """Changes when any process begins or ends a run or deletes a thread, and when this one writes anything."""
+        return self.history.query("SELECT count(*), max(updated), total_changes() FROM studio_runs")
+
     def threads(self, graph: str | None = None) -> list[ThreadSummary]:
         """Newest first."""
         rows = self.history.query(f"{_THREADS} WHERE ? IN (graph, '') ORDER BY run.id DESC", graph or "")
@@ -90,7 +105,9 @@ class Catalogue:
         return _summary(*rows[0]) if rows else None
 
     def thread_holding(self, checkpoint: str) -> str | None:
-        rows = self.history.query("SELECT thread FROM stepgraph_checkpoints WHERE id = ? LIMIT 1", checkpoint)
+        """The original, where there are duplicates."""
+        statement = "SELECT thread FROM stepgraph_checkpoints WHERE id = ? ORDER BY +serial LIMIT 1"
+        rows = self.history.query(statement, checkpoint)
         return rows[0][0] if rows else None
 
     def runs(self, thread: str) -> list[RunRecord]:

@@ -9,11 +9,21 @@ from engine.checkpoint.records import Checkpoint, Route, Tree, due
 from engine.checkpoint.rows import Row
 from engine.checkpoint.states import States
 from engine.worker.shape import NodePath
+from studio.runner.housekeeping import branch_names, name_branch
 
 ROOT = "__root__"
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
+class Branch:
+    """A step's first child continues its branch, and each later child opens another."""
+
+    index: int
+    """Among the branches of its namespace, in the order in which they were opened."""
+    steps: "list[Step]" = field(default_factory=list)
+
+
+@dataclass(eq=False, slots=True)
 class Step:
     """A checkpoint, in its place in the tree."""
 
@@ -25,6 +35,7 @@ class Step:
     """The subgraph nodes that it lies within."""
     number: int
     """Its distance from the start. A checkpoint that only holds a run's input is not counted."""
+    branch: Branch
     children: "list[Step]" = field(default_factory=list)
 
     @property
@@ -65,10 +76,7 @@ class Step:
 
     def tip(self) -> "Step":
         """The end of the branch that this step is on."""
-        step = self
-        while step.children:
-            step = step.children[0]
-        return step
+        return self.branch.steps[-1]
 
 
 class Thread:
@@ -81,6 +89,8 @@ class Thread:
         self.steps: dict[str, Step] = {}
         self.scopes: dict[str, list[Step]] = {"": []}
         """The steps of each namespace, oldest first."""
+        self.branches: dict[str, list[Branch]] = {}
+        self._names = branch_names(history, id)
         self.refresh()
 
     @property
@@ -93,6 +103,13 @@ class Thread:
         self._states.add(rows)
         self._halts.clear()
         return [self._add(row) for row in rows]
+
+    def name_of(self, branch: Branch) -> str:
+        return self._names.get(branch.steps[0].id) or (f"fork {branch.index}" if branch.index else "main")
+
+    def rename(self, branch: Branch, name: str) -> None:
+        name_branch(self._history, self.id, branch.steps[0].id, name)
+        self._names[branch.steps[0].id] = name
 
     def values(self, step: Step) -> dict[str, Tree]:
         """The state by key. A state whose schema is a plain `dict` has that dict's keys."""
@@ -133,14 +150,26 @@ class Thread:
     def _add(self, row: Row) -> Step:
         checkpoint = row.checkpoint
         parent = self.steps.get(checkpoint.parent or "")
-        outer = self.steps.get(next(reversed(list(checkpoint.parents.values())), ""))
-        caller = checkpoint.caller or row.ns
-        calls = [part.split(":") for part in caller.split("|") if ":" in part]
         number = (parent.number if parent else -1) + (checkpoint.source != "input")
-        step = self.steps[checkpoint.id] = Step(row, parent, outer, tuple(node for node, _ in calls), number)
+        branch = parent.branch if parent and not parent.children else self._open_branch(row.ns)
+        step = self.steps[checkpoint.id] = Step(row, parent, None, (), number, branch)
+        branch.steps.append(step)
         if parent:
             parent.children.append(step)
-        if calls:
-            self._calls.setdefault(calls[-1][1], {}).setdefault(caller, []).append(step)
+        if row.ns:
+            self._place_inside(step)
         self.scopes.setdefault(row.ns, []).append(step)
         return step
+
+    def _open_branch(self, ns: str) -> Branch:
+        branches = self.branches.setdefault(ns, [])
+        branches.append(Branch(len(branches)))
+        return branches[-1]
+
+    def _place_inside(self, step: Step) -> None:
+        caller = step.checkpoint.caller or step.ns
+        calls = [part.split(":") for part in caller.split("|") if ":" in part]
+        step.outer = self.steps.get(next(reversed(list(step.checkpoint.parents.values())), ""))
+        step.path = tuple(node for node, _ in calls)
+        if calls:
+            self._calls.setdefault(calls[-1][1], {}).setdefault(caller, []).append(step)

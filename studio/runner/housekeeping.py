@@ -1,0 +1,50 @@
+"""What a person does to a whole thread: name it or its branches, copy it, delete it."""
+
+from engine.checkpoint.history import History, Statement
+
+# Each table that holds rows of a thread, and the column that says which.
+_TABLES = {
+    "studio_threads": "id",
+    "studio_runs": "thread",
+    "studio_branches": "thread",
+    "stepgraph_checkpoints": "thread",
+    "stepgraph_progress": "thread",
+    "stepgraph_store_writes": "thread",
+    "stepgraph_store_jumps": "thread",
+}
+
+
+def rename_thread(history: History, thread: str, title: str) -> None:
+    history.write([_titling(thread, title)])
+
+
+def name_branch(history: History, thread: str, first_step: str, name: str) -> None:
+    """An empty name gives the branch its usual one again."""
+    history.write([("INSERT OR REPLACE INTO studio_branches VALUES (?, ?, ?)", (thread, first_step, name))])
+
+
+def branch_names(history: History, thread: str) -> dict[str, str]:
+    """By the id of each branch's first step."""
+    return dict(history.query("SELECT first_step, name FROM studio_branches WHERE thread = ?", thread))
+
+
+def duplicate_thread(history: History, thread: str, copy: str, title: str) -> None:
+    """The copy keeps the ids of the checkpoints, by which its rows refer to each other."""
+    statements: list[Statement] = []
+    for table, owner in _TABLES.items():
+        columns = history.query("SELECT name FROM pragma_table_info(?) WHERE name NOT IN ('serial', ?)", table, owner)
+        rest = ", ".join(name for (name,) in columns)
+        source = f"SELECT ?, {rest} FROM {table} WHERE {owner} = ? ORDER BY rowid"
+        statements.append((f"INSERT INTO {table} ({owner}, {rest}) {source}", (copy, thread)))
+    history.write([*statements, _titling(copy, title)])
+
+
+def delete_thread(history: History, thread: str) -> None:
+    """The file shrinks by as much as the thread took."""
+    deletions: list[Statement] = [(f"DELETE FROM {table} WHERE {owner} = ?", (thread,)) for table, owner in _TABLES.items()]
+    history.write([*deletions, ("DELETE FROM studio_shapes WHERE digest NOT IN (SELECT shape FROM studio_runs)", ())])
+    history.give_space_back()
+
+
+def _titling(thread: str, title: str) -> Statement:
+    return "UPDATE studio_threads SET title = ? WHERE id = ?", (title, thread)
