@@ -71,6 +71,7 @@ class RunRecord:
 
 class Catalogue:
     def __init__(self, file: Path) -> None:
+        self._shapes: dict[str, GraphShape] = {}
         connection = None
         try:
             is_new, connection = not file.exists(), connect(file)
@@ -118,9 +119,10 @@ class Catalogue:
         ]
 
     def shape(self, digest: str) -> GraphShape:
-        [(text,)] = self.history.query("SELECT shape FROM studio_shapes WHERE digest = ?", digest)
-        shape: GraphShape = adapter_for(GraphShape).validate_python(json.loads(text))
-        return shape
+        if digest not in self._shapes:
+            [(text,)] = self.history.query("SELECT shape FROM studio_shapes WHERE digest = ?", digest)
+            self._shapes[digest] = adapter_for(GraphShape).validate_python(json.loads(text))
+        return self._shapes[digest]
 
     def begin_run(self, thread: str, graph: str, title: str, shape: GraphShape, code_version: str) -> str:
         text = json.dumps(asdict(shape))

@@ -4,18 +4,21 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import zip_longest
+from os.path import commonprefix
 from typing import NamedTuple
 
 from studio.runner.tasks import names_of
 from studio.runner.thread import Step, Thread
 from studio.values.children import children
 from studio.values.messages import is_message
+from studio.values.preview import preview
 from studio.values.tags import MISSING, Tree, tag_of
 
 _UUID = re.compile(r"[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}", re.IGNORECASE)
 _MESSAGE_IDS = frozenset({"id", "tool_call_id", "call_id"})
 # Within a message, these hold the user's own data, in which an `id` means something.
 _DATA_FIELDS = frozenset({"args", "arguments", "input", "artifact"})
+_LETTERS_OF_CONTEXT = 8
 
 Pair = tuple[Step | None, Step | None]
 
@@ -31,6 +34,10 @@ class Difference(NamedTuple):
     left: Tree
     right: Tree
     """Either may be MISSING."""
+
+    @property
+    def place(self) -> str:
+        return "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in self.path).removeprefix(".")
 
 
 @dataclass(frozen=True)
@@ -60,10 +67,14 @@ class Comparison:
     def differences(self, index: int) -> Iterator[Difference]:
         """Past the end of the shorter branch, the other is compared with how that one ended."""
         left, right = self.pairs[index]
-        return differences(self.left.thread.values(left or self.left.step), self.right.thread.values(right or self.right.step))
+        return differences(
+            self.left.thread.values(left or self.left.step), self.right.thread.values(right or self.right.step)
+        )
 
 
-def differences(left: Tree, right: Tree, path: tuple[str | int, ...] = (), *, in_message: bool = False) -> Iterator[Difference]:
+def differences(
+    left: Tree, right: Tree, path: tuple[str | int, ...] = (), *, in_message: bool = False
+) -> Iterator[Difference]:
     """The smallest parts that differ, in order."""
     if left is right:
         return
@@ -79,6 +90,16 @@ def differences(left: Tree, right: Tree, path: tuple[str | int, ...] = (), *, in
             yield from differences(*items, (*path, index), in_message=in_message)
     elif not is_same_kind or (left != right and _without_uuids(left) != _without_uuids(right)):
         yield Difference(path, left, right)
+
+
+def excerpts(difference: Difference, limit: int) -> list[str]:
+    """Both sides, a line each. Two texts are shown from just before where they part."""
+    left, right = difference.left, difference.right
+    if isinstance(left, str) and isinstance(right, str):
+        start = len(commonprefix([left, right])) - _LETTERS_OF_CONTEXT
+        if start > 1:
+            left, right = f"…{left[start : start + limit]}", f"…{right[start : start + limit]}"
+    return ["absent" if side is MISSING else preview(side, limit) for side in (left, right)]
 
 
 def label_of(step: Step) -> str:

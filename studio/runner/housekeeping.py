@@ -41,7 +41,9 @@ def duplicate_thread(history: History, thread: str, copy: str, title: str) -> No
 
 def delete_thread(history: History, thread: str) -> None:
     """The file shrinks by as much as the thread took."""
-    deletions: list[Statement] = [(f"DELETE FROM {table} WHERE {owner} = ?", (thread,)) for table, owner in _TABLES.items()]
+    deletions: list[Statement] = [
+        (f"DELETE FROM {table} WHERE {owner} = ?", (thread,)) for table, owner in _TABLES.items()
+    ]
     history.write([*deletions, ("DELETE FROM studio_shapes WHERE digest NOT IN (SELECT shape FROM studio_runs)", ())])
     history.give_space_back()
 

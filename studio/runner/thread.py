@@ -97,6 +97,10 @@ class Thread:
     def latest(self) -> Step | None:
         return self.scopes[""][-1] if self.scopes[""] else None
 
+    @property
+    def is_behind(self) -> bool:
+        return bool(self._history.rows_since(self.id, self._serial)[0])
+
     def refresh(self) -> list[Step]:
         """Reads what has been saved since, and returns the new steps."""
         rows, self._serial = self._history.rows_since(self.id, self._serial)

@@ -8,12 +8,13 @@ from studio.source.templates import NODE_TEMPLATES
 from studio.ui.actions import Command
 from studio.ui.editor.commands import CODE_COMMANDS
 from studio.ui.stage import BOTH, CODE, GRAPH, Stage
+from studio.ui.travel_commands import TRAVEL_COMMANDS
 
 if TYPE_CHECKING:
     from studio.ui.window import Window
     from studio.ui.workspace import Workspace
 
-MENUS = ("File", "Edit", "View", "Graph", "Run", "Help")
+MENUS = ("File", "Edit", "View", "Graph", "Run", "Thread", "Help")
 
 _Window = Command["Window"]
 _Work = Command["Workspace"]
@@ -157,6 +158,7 @@ WORKSPACE_COMMANDS = (
           lambda w: w.stepping.can_replay),
     _Work("toggle_breakpoint", "Run/more", "Toggle breakpoint", lambda w: w.toggle_breakpoints(), "F9",
           lambda w: w.stage.selected_nodes()),
-    _Work("new_thread", "Run/more", "New thread", lambda w: w.session.open_thread(None), "Ctrl+T", short_text="+"),
+
+    *TRAVEL_COMMANDS,
 )
 # fmt: on

@@ -93,7 +93,7 @@ class Outlook(QObject):
                 self._adopt(sketch)
         elif runner.loaded and not runner.load_failed:
             if is_sketched:
-                self._trusts_sketch = sketch is not None and _outline(sketch) == _outline(runner.loaded.shape)
+                self._trusts_sketch = sketch is not None and wiring_of(sketch) == wiring_of(runner.loaded.shape)
             self._adopt(runner.loaded.shape)
         elif is_sketched:
             self._trusts_sketch |= sketch is not None
@@ -132,6 +132,6 @@ def _sketch(project: Project, graph: str | None) -> GraphShape | None:
     return None
 
 
-def _outline(shape: GraphShape) -> object:
-    nodes = {node.id: node.subgraph and _outline(node.subgraph) for node in shape.nodes}
+def wiring_of(shape: GraphShape) -> object:
+    nodes = {node.id: node.subgraph and wiring_of(node.subgraph) for node in shape.nodes}
     return nodes, {(edge.source, edge.target, edge.kind, edge.label) for edge in shape.edges}

@@ -24,7 +24,7 @@ from engine.worker.protocol import (
 from engine.worker.shape import NodePath
 from studio.project.project import Project
 from studio.project.settings import GraphSettings, ProjectSettings
-from studio.runner.catalogue import RunRecord
+from studio.runner.catalogue import RunRecord, run_that_made
 from studio.runner.moment import Moment, moment_at
 from studio.runner.runner import Job, LiveRun, Runner, new_thread_id
 from studio.runner.thread import Step, Thread
@@ -81,6 +81,14 @@ class Session(QObject):
     def is_paused_here(self) -> bool:
         return bool(self.live and self.live.paused and self.step and self.live.paused.checkpoint == self.step.id)
 
+    @property
+    def older_run(self) -> RunRecord | None:
+        """The run that made the selected step, if the code has changed since."""
+        run, loaded = run_that_made(self.runs, self.step.id) if self.step else None, self.runner.loaded
+        return (
+            run if run and (self.runner.load_failed or (loaded and run.code_version != loaded.code_version)) else None
+        )
+
     def start(self) -> None:
         self.reload()
         if self.runner.graph:
@@ -93,19 +101,27 @@ class Session(QObject):
     def close(self) -> None:
         self._is_closed = True
         self._settings.save()
-        with self._reporting():
+        with self.reporting():
             self.runner.close()
 
     def open_thread(self, thread_id: str | None) -> None:
         """With None, the next run starts a new thread."""
-        with self._reporting():
+        with self.reporting():
             self._show_thread(thread_id)
             self._select_latest()
         self.step_chosen.emit()
 
+    def read_again(self) -> None:
+        """Catches up with what another process has added to the thread on show."""
+        if self.thread_on_show and (runs := self.runner.catalogue.runs(self.thread_on_show.id)):
+            has_news = runs != self.runs or self.thread_on_show.is_behind
+            self.runs = runs
+            if has_news:
+                self._catch_up()
+
     def select(self, step: Step) -> None:
         self._follows_run = not step.children
-        with self._reporting():
+        with self.reporting():
             self._select(step)
         self.step_chosen.emit()
 
@@ -150,7 +166,7 @@ class Session(QObject):
     def _submit(self, job: Job) -> None:
         self._follows_run = True
         self.recent_prints.clear()
-        with self._reporting():
+        with self.reporting():
             self.runner.submit(job)
             self._note_job()
         self._settings.save()
@@ -160,7 +176,7 @@ class Session(QObject):
         self.runner.set_breakpoints(self.settings.breakpoints)
         self.breakpoints_changed.emit()
         thread = self.settings.thread
-        with self._reporting():
+        with self.reporting():
             self._show_thread(thread if thread and self.runner.catalogue.thread(thread) else None)
             self._select_latest()
 
@@ -189,7 +205,7 @@ class Session(QObject):
         if self._is_closed:
             return
         prints, has_moved = [], False
-        with self._reporting():
+        with self.reporting():
             for event in self.runner.poll():
                 if isinstance(event, Printed):
                     prints.append(event)
@@ -266,7 +282,7 @@ class Session(QObject):
         self._select(step)
 
     @contextmanager
-    def _reporting(self) -> Iterator[None]:
+    def reporting(self) -> Iterator[None]:
         try:
             yield
         except HistoryError as error:

@@ -12,7 +12,6 @@ from engine.worker.shape import GraphShape, NodePath, Place
 from studio.errors import StepgraphError
 from studio.layout.positions import SavedLayout, load_layout, save_layout
 from studio.layout.succession import node_paths, renamed_nodes
-from studio.runner.catalogue import run_that_made
 from studio.runner.failures import place_text
 from studio.ui.canvas import Canvas
 from studio.ui.drafting.desk import Desk
@@ -23,8 +22,8 @@ from studio.ui.editor import CodePane
 from studio.ui.marking import marks_of
 from studio.ui.name_box import NameBox
 from studio.ui.notice_bar import NoticeBar
+from studio.ui.outlook import wiring_of
 from studio.ui.parts import STRETCH, column, row
-from studio.ui.review_panel import ReviewPanel
 from studio.ui.session import Session
 
 GRAPH, BOTH, CODE = range(3)
@@ -36,6 +35,7 @@ class Stage(QWidget):
         super().__init__()
         self._session, self._editing = session, editing
         self.shape = GraphShape()
+        self._asked_for: GraphShape | None = None
         self._is_drawn = self._shows_old_graph = self._has_saved_layout = False
         self._today = GraphShape()
         self._findings: Mapping[NodePath, str] = {}
@@ -43,7 +43,6 @@ class Stage(QWidget):
         self.name_box, self.code = NameBox(self.canvas), CodePane(session, editing.documents)
         self._desk = Desk(self.canvas, self.name_box, editing)
         self.nodes, self.edges = NodeDrafting(self._desk), EdgeDrafting(self._desk)
-        self.review = ReviewPanel(editing, session.project.root, self.canvas)
         self.tabs.setAccessibleName("View")
         for title in ("Graph", "Graph + code", "Code"):
             self.tabs.addTab(title)
@@ -53,14 +52,14 @@ class Stage(QWidget):
         self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
         self.setProperty("role", "stage")
         top = row(self.tabs, STRETCH, self.code.title, margins=(0, 0, 10, 0))
-        self.setLayout(column(top, self.notices, self.splitter, self.review, spacing=0))
+        self.setLayout(column(top, self.notices, self.splitter, spacing=0))
         self.splitter.setSizePolicy(self.canvas.sizePolicy())
 
         self.tabs.currentChanged.connect(self._lay_out)
         self.code.wanted.connect(self._reveal_code)
         self.canvas.connect_requested.connect(self.edges.connect)
         self.canvas.reconnect_requested.connect(self.edges.reconnect)
-        self.canvas.edge_opened.connect(lambda: self.is_editable and self.edges.relabel())
+        self.canvas.edge_opened.connect(self.edges.relabel)
         self.canvas.insert_requested.connect(self.nodes.insert)
         self.canvas.template_dropped.connect(self.nodes.add)
         self.canvas.breakpoint_toggled.connect(session.toggle_breakpoint)
@@ -117,6 +116,18 @@ class Stage(QWidget):
         if len(nodes) == 1 and (place := self._place_of(nodes[0])):
             self.code.show_place(place)
 
+    @property
+    def has_own_graph(self) -> bool:
+        """The selected step ran on other nodes or edges than those that are drawn."""
+        run = self._session.older_run
+        return run is not None and wiring_of(self._session.runner.catalogue.shape(run.shape)) != wiring_of(self.shape)
+
+    def show_own_graph(self) -> None:
+        """Until another graph's step is selected, or the code changes again."""
+        assert self._session.older_run
+        self._asked_for = self._session.runner.catalogue.shape(self._session.older_run.shape)
+        self._show_graph_of_step()
+
     def _lay_out(self, view: int) -> None:
         self.canvas.setVisible(view != CODE)
         self.code.setVisible(view != GRAPH)
@@ -125,6 +136,7 @@ class Stage(QWidget):
             self.code.setFocus()
 
     def _show_todays_graph(self) -> None:
+        self._asked_for = None
         runner, today = self._session.runner, self._editing.outlook.shape
         if today:
             renamed, self._today = renamed_nodes(self._today, today), today
@@ -145,11 +157,9 @@ class Stage(QWidget):
     def _show_graph_of_step(self) -> None:
         """A thread is drawn on the graph that it ran on, if today's has lost a node that it visited."""
         session, runner, today = self._session, self._session.runner, self._editing.outlook.shape
-        run = run_that_made(session.runs, session.step.id) if session.step else None
-        visited = marks_of(session).nodes.keys()
-        if run and (runner.load_failed or (runner.loaded and run.code_version != runner.loaded.code_version)):
-            old = runner.catalogue.shape(run.shape)
-            if today is None or (visited & node_paths(old)) - node_paths(today):
+        if run := session.older_run:
+            old, visited = runner.catalogue.shape(run.shape), marks_of(session).nodes.keys()
+            if today is None or old is self._asked_for or (visited & node_paths(old)) - node_paths(today):
                 self._draw(old, is_old=True)
                 return
         if today and self._shows_old_graph:

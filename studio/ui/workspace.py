@@ -16,6 +16,7 @@ from studio.ui.canvas_menus import CANVAS_ONLY, EDGE_MENU, GROUND_MENU, NODE_MEN
 from studio.ui.editing import Editing
 from studio.ui.panels.attention import Attention
 from studio.ui.panels.chat import ChatPanel
+from studio.ui.panels.compare import ComparePanel
 from studio.ui.panels.input import InputPanel
 from studio.ui.panels.node import NodePanel
 from studio.ui.panels.output import OutputPanel
@@ -73,6 +74,7 @@ class Workspace(QWidget):
         )
         self.problems_panel = ProblemsPanel(session, self.problems, self.editing, stage)
         self.review = ReviewPanel(self.editing, session.project.root, stage.canvas)
+        self.compare = ComparePanel(session)
         self._lay_out({**_DEFAULT_SIZES, **sizes})
 
         for signal in (session.moment_changed, session.graph_changed, session.step_chosen, self.editing.changed):
@@ -89,6 +91,8 @@ class Workspace(QWidget):
             signal.connect(self._refresh)
         stage.canvas.menu_requested.connect(self._show_canvas_menu)
         self.timeline.timeline.menu_requested.connect(self._show_step_menu)
+        self.compare.opened.connect(partial(self._show_comparison, True))
+        self.compare.closed.connect(partial(self._show_comparison, False))
         self.input.run_requested.connect(self.stepping.run_input)
         self.input.needs_attention.connect(partial(self.show_panel, self.input))
         self.editing.applied.connect(self.said)
@@ -108,6 +112,7 @@ class Workspace(QWidget):
         for title, panel in {"Timeline": self.timeline, "Tasks": self.tasks, "Output": self.output}.items():
             self.bottom_tabs.addTab(panel, title)
         self.bottom_tabs.addTab(self.problems_panel, self.problems_panel.title)
+        self.bottom_tabs.setTabVisible(self.bottom_tabs.addTab(self.compare, "Compare"), False)
         side = column(row(self.side_tabs, STRETCH), self.attention, self._side_pages, spacing=0)
         side.setStretch(2, 1)
         # A review takes the bottom panel's place, so that the graph above it stays as it is.
@@ -218,8 +223,12 @@ class Workspace(QWidget):
         keys = NODE_MENU if canvas.selected_nodes() else EDGE_MENU if canvas.selected_edges() else GROUND_MENU
         self._actions.menu_of(*keys).popup(point)
 
+    def _show_comparison(self, is_open: bool) -> None:
+        self.bottom_tabs.setTabVisible(self.bottom_tabs.indexOf(self.compare), is_open)
+        self.bottom_tabs.setCurrentWidget(self.compare if is_open else self.timeline)
+
     def _show_step_menu(self, step: str, point: QPoint) -> None:
-        self._actions.menu_of("replay", "edit_state").popup(point)
+        self._actions.menu_of("replay", "edit_state", "compare", "name_branch").popup(point)
 
 
 def _splitter(orientation: Qt.Orientation, *parts: QWidget) -> QSplitter:

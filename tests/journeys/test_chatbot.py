@@ -19,7 +19,7 @@ def test_it_remembers_within_a_thread_and_not_across_threads(person, tmp_path):
     person.press("Ctrl+T")
     assert say(person, "What is my name?")["content"].startswith("I don't know your name")
 
-    person.click_row(person.space.sidebar.threads, 1)
+    person.click_row(person.space.sidebar.threads.list, 1)
     assert len(person.state["messages"]) == 4
 
 

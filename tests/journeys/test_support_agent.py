@@ -45,7 +45,7 @@ def test_edit_step_change_state_go_back_fork_and_find_both_branches_after_a_rest
     assert last_message(person) == "We cannot refund this order."
 
     person.restart(project)
-    assert person.space.sidebar.threads.rows[0].details.startswith("done · 2 branches")
+    assert person.space.sidebar.threads.list.rows[0].details.startswith("done · 2 branches")
     endings = []
     for tip in [step for step in person.space.session.thread_on_show.scopes[""] if not step.children]:
         person.click_step(tip)

@@ -1,6 +1,8 @@
 """A list whose rows are a coloured dot, a title and, below that, a quiet line."""
 
 from collections.abc import Sequence
+from itertools import compress, count
+from operator import ne
 from typing import Any, NamedTuple
 
 from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QPointF, QRect, QSize, Qt, Signal
@@ -10,6 +12,7 @@ from PySide6.QtWidgets import QListWidget, QSizePolicy, QStyle, QStyledItemDeleg
 from studio.ui.theme import colours, text_font
 
 _TEXT_LEFT = 26
+_MOST_IN_SIGHT = 12
 
 
 class DotRow(NamedTuple):
@@ -18,6 +21,10 @@ class DotRow(NamedTuple):
     """A colour's name in the palette."""
     title: str
     details: str = ""
+
+    @property
+    def spoken(self) -> str:
+        return f"{self.title} {self.details}".strip()
 
 
 class DotList(QListWidget):
@@ -37,19 +44,20 @@ class DotList(QListWidget):
 
     def show_rows(self, rows: Sequence[DotRow], current: Any = ...) -> None:
         self.blockSignals(True)
-        if len(rows) != len(self.rows):
+        before, self.rows = self.rows, rows
+        if len(rows) != len(before):
             self.clear()
-            self.addItems([""] * len(rows))
+            self.addItems([row.spoken for row in rows])
             self.updateGeometry()
-        self.rows = rows
-        for index, row in enumerate(rows):
-            self.item(index).setText(f"{row.title} {row.details}".strip())
+        else:
+            for index in compress(count(), map(ne, before, rows)):
+                self.item(index).setText(rows[index].spoken)
         self.setCurrentRow(next((index for index, row in enumerate(rows) if row.key == current), -1))
         self.blockSignals(False)
         self.viewport().update()
 
     def sizeHint(self) -> QSize:
-        return QSize(0, self.row_height * len(self.rows))
+        return QSize(0, self.row_height * min(len(self.rows), _MOST_IN_SIGHT))
 
     def minimumSizeHint(self) -> QSize:
         return QSize(0, self.row_height * min(len(self.rows), 2))

@@ -10,7 +10,7 @@ from studio.source.templates import NODE_TEMPLATES
 from studio.ui.actions import Actions
 from studio.ui.canvas import TEMPLATE_MIME
 from studio.ui.panels.dot_list import DotList, DotRow
-from studio.ui.panels.thread_rows import thread_rows
+from studio.ui.panels.threads import ThreadsPanel
 from studio.ui.parts import STRETCH, action_button, column, label, paragraph, row
 from studio.ui.session import Session
 
@@ -19,7 +19,7 @@ class Sidebar(QWidget):
     def __init__(self, session: Session, actions: Actions, select_node: Callable[[tuple[str, ...]], None]) -> None:
         super().__init__()
         self._session = session
-        self.threads, self.breakpoints = DotList("Threads", 48), DotList("Breakpoints", 26)
+        self.threads, self.breakpoints = ThreadsPanel(session, actions), DotList("Breakpoints", 26)
         self._no_breakpoints = paragraph("Select a node and press F9.", "quiet")
         self._no_breakpoints.setContentsMargins(8, 0, 0, 0)
         self.templates = {
@@ -43,16 +43,10 @@ class Sidebar(QWidget):
                 margins=(6, 10, 6, 12),
             )
         )
-        self.threads.chosen.connect(session.open_thread)
         self.breakpoints.chosen.connect(select_node)
         self.breakpoints.dot_clicked.connect(session.toggle_breakpoint)
-        session.threads_changed.connect(self._show_threads)
         session.breakpoints_changed.connect(self._show_breakpoints)
         self._show_breakpoints()
-
-    def _show_threads(self) -> None:
-        thread = self._session.thread_on_show
-        self.threads.show_rows(thread_rows(self._session), thread and thread.id)
 
     def _show_breakpoints(self) -> None:
         paths = sorted(self._session.settings.breakpoints)
@@ -69,7 +63,7 @@ class _Template(QPushButton):
         super().__init__(title)
         self._key, self._pressed_at = key, QPoint()
         self.setProperty("role", "template")
-        self.setToolTip("Click to add it, or drag it onto the canvas.")
+        self.setToolTip("Click to add it, or drag it onto the canvas or onto an edge.")
         self.setEnabled(action.isEnabled())
         self.clicked.connect(action.trigger)
         action.enabledChanged.connect(self.setEnabled)
@@ -86,7 +80,8 @@ class _Template(QPushButton):
             data.setData(TEMPLATE_MIME, QByteArray(self._key.encode()))
             drag.setMimeData(data)
             drag.setPixmap(self.grab())
-            drag.setHotSpot(self.rect().center())
+            # Beside the pointer, so that it does not hide the edge that lights up.
+            drag.setHotSpot(QPoint(-14, -14))
             drag.exec(Qt.DropAction.CopyAction)
 
 

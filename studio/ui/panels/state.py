@@ -42,7 +42,12 @@ class StatePanel(MomentPanel):
         self._why_heading, self._why, self._link = paragraph(role="heading"), paragraph(), row()
         self._reason: tuple[str, Place | None] | None = None
         self._why_box = holder(column(rule(), 4, self._why_heading, self._why, row(self._link, STRETCH), spacing=4))
-        buttons = row(action_button(self._edit_action), action_button(actions["replay"]), STRETCH)
+        buttons = row(
+            action_button(self._edit_action),
+            action_button(actions["replay"]),
+            action_button(actions["compare"]),
+            STRETCH,
+        )
         self._pages = QStackedLayout(self)
         self._pages.addWidget(holder(column(self.tree, self._why_box, buttons, spacing=10, margins=_MARGINS)))
         self._pages.addWidget(self.editor)

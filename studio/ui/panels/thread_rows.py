@@ -1,27 +1,16 @@
 """Words each thread for the list: how it stands, how far it has come, and when."""
 
 from studio.runner.catalogue import ThreadSummary
+from studio.runner.runner import LiveRun
 from studio.runner.tasks import names_of
 from studio.ui.panels.dot_list import DotRow
-from studio.ui.session import Session
 from studio.ui.wording import age
 
 _TONES = {"running": "blue", "done": "green", "failed": "red"}
 
 
-def thread_rows(session: Session) -> list[DotRow]:
-    runner = session.runner
-    threads = runner.catalogue.threads(runner.graph) if runner.graph else []
-    rows = [_row(session, thread) for thread in threads]
-    if session.thread_on_show is None or all(thread.id != session.thread_on_show.id for thread in threads):
-        rows.insert(
-            0, DotRow(session.thread_on_show and session.thread_on_show.id, "quiet", "New thread", "not run yet")
-        )
-    return rows
-
-
-def _row(session: Session, thread: ThreadSummary) -> DotRow:
-    live, status = session.runner.live, str(thread.status)
+def thread_row(thread: ThreadSummary, live: LiveRun | None) -> DotRow:
+    status = str(thread.status)
     if live and live.job.thread == thread.id:
         status = "paused" if live.paused else "running"
     elif status == "running":

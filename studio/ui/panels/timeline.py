@@ -1,16 +1,22 @@
 """The Timeline tab: the thread's branches or, inside a subgraph, that subgraph's."""
 
 from collections.abc import Sequence
+from functools import partial
+from typing import Literal
 
 from PySide6.QtWidgets import QWidget
 
+from studio.runner.comparison import label_of
 from studio.runner.moment import Standing, failure_among, standing_of
-from studio.runner.tasks import names_of, pending_at_any_depth
-from studio.runner.thread import Step, Thread
+from studio.runner.tasks import pending_at_any_depth
+from studio.runner.thread import Branch, Step, Thread
 from studio.ui.actions import Actions
 from studio.ui.parts import STRETCH, action_button, column, holder, label, row
 from studio.ui.session import Session
+from studio.ui.widgets.name_field import NameField
 from studio.ui.widgets.timeline import Timeline, TimelineStep
+
+_KINDS: dict[str, Literal["edit", "replay"]] = {"update": "edit", "fork": "replay"}
 
 
 class TimelinePanel(QWidget):
@@ -21,15 +27,39 @@ class TimelinePanel(QWidget):
         self._shown: set[str] = set()
         self._tips: dict[str, Step] = {}
         self.timeline, self._where = Timeline(), label(tone="violet")
-        self._banner = holder(
-            row(self._where, action_button(actions["step_out"], "flat"), STRETCH, margins=(16, 4, 16, 0))
-        )
-        self._banner.hide()
-        self.setLayout(column(self._banner, self.timeline, spacing=0))
+        self.name_field = NameField("Name of the branch", self.timeline)
+        self.name_field.setParent(self.timeline)
+        self._inside = holder(row(self._where, action_button(actions["step_out"], "flat"), margins=(16, 4, 0, 0)))
+        self.own_graph = action_button(actions["own_graph"], "flat")
+        changed = label("The code has changed since this step ran.", "quiet")
+        self.old_code = holder(row(changed, self.own_graph, margins=(16, 4, 16, 0)))
+        self._inside.hide()
+        self.old_code.hide()
+        self.setLayout(column(row(self._inside, STRETCH, self.old_code), self.timeline, spacing=0))
         self.timeline.step_selected.connect(self._select)
+        self.timeline.name_activated.connect(actions["name_branch"].trigger)
+        actions["own_graph"].enabledChanged.connect(self.own_graph.setVisible)
+        self.own_graph.hide()
         session.steps_added.connect(self._add)
         session.moment_changed.connect(self._follow)
         session.run_halted.connect(self._restate_tips)
+
+    def name_branch(self) -> None:
+        thread, step = self._session.thread_on_show, self._session.step
+        assert thread and step
+        self.timeline.select(step.id)
+        self.name_field.setGeometry(self.timeline.name_box())
+        self.name_field.ask(thread.name_of(step.branch), partial(self._rename, thread, step.branch))
+
+    def _rename(self, thread: Thread, branch: Branch, name: str) -> None:
+        with self._session.reporting():
+            thread.rename(branch, name)
+        self._name_lanes()
+
+    def _name_lanes(self) -> None:
+        thread, ns = self._scope
+        if thread:
+            self.timeline.name_lanes({each.steps[-1].id: thread.name_of(each) for each in thread.branches.get(ns, ())})
 
     def _select(self, step_id: str) -> None:
         if self._session.thread_on_show:
@@ -43,12 +73,13 @@ class TimelinePanel(QWidget):
             self.timeline.show_steps([])
             self._add(thread.scopes[scope[1]] if thread else [])
             self._where.setText(f"Inside {' › '.join(step.path)}" if step else "")
-            self._banner.setVisible(bool(scope[1]))
+            self._inside.setVisible(bool(scope[1]))
         if step and step.is_input and not step.children and not self._session.runner.is_busy:
             # The run failed on its input, so there is no later dot to stand for it.
             self._show([step])
         if self.timeline.selected() != (selected := step.id if step else None):
             self.timeline.select(selected)
+        self.old_code.setVisible(self._session.older_run is not None)
 
     def _add(self, steps: Sequence[Step]) -> None:
         if self._session.thread_on_show is self._scope[0]:
@@ -59,6 +90,7 @@ class TimelinePanel(QWidget):
         outgrown = [tip for tip in self._tips.values() if tip.children]
         self._tips = {step.id: step for step in (*self._tips.values(), *steps) if not step.children}
         self.timeline.append_steps([self._dot(step) for step in (*outgrown, *steps)])
+        self._name_lanes()
 
     def _restate_tips(self) -> None:
         self._show(list(self._tips.values()))
@@ -67,18 +99,9 @@ class TimelinePanel(QWidget):
         before = step.parent
         while before and before.id not in self._shown:
             before = before.parent
-        place = (step.id, before.id if before else None, max(step.number, 0))
         status = "" if step.children or self._session.runner.is_busy else self._standing(step)
-        match step.checkpoint.source:
-            case "update":
-                return TimelineStep(*place, "your edit", "edit", status)
-            case "fork":
-                return TimelineStep(
-                    *place, "replay" if step.parent and step.parent.outcome else "resumed", "replay", status
-                )
-        return TimelineStep(
-            *place, names_of([(each.node,) for each in step.checkpoint.results]) or "input", "step", status
-        )
+        kind = _KINDS.get(step.checkpoint.source, "step")
+        return TimelineStep(step.id, before.id if before else None, max(step.number, 0), label_of(step), kind, status)
 
     def _standing(self, step: Step) -> Standing:
         assert self._scope[0]

@@ -1,6 +1,6 @@
 """The steps of a thread, drawn as a tree of branches."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from PySide6.QtCore import QEvent, QPoint, QRect, Qt, Signal
 from PySide6.QtGui import (
@@ -16,7 +16,7 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QAbstractScrollArea, QFrame, QScrollBar, QToolTip, QWidget
 
 from studio.ui.theme import colours, text_font
-from studio.ui.widgets.lanes import Lanes, Place, TimelineStep
+from studio.ui.widgets.lanes import Lane, Lanes, Place, TimelineStep
 from studio.ui.widgets.notices import as_tooltip, paint_notice
 from studio.ui.widgets.timeline_painting import (
     COLUMN_WIDTH,
@@ -31,7 +31,7 @@ from studio.ui.widgets.timeline_painting import (
 
 __all__ = ["Timeline", "TimelineStep"]
 
-HINT = "← → move through steps     Right-click a step: replay, edit and fork"
+HINT = "← → move through steps     Right-click a step: replay, edit and fork, compare, name its branch"
 EMPTY = "Run the graph to see its steps here."
 
 _HINT_HEIGHT = 30
@@ -40,6 +40,8 @@ _HINT_HEIGHT = 30
 class Timeline(QAbstractScrollArea):
     step_selected = Signal(str)
     menu_requested = Signal(str, QPoint)
+    name_activated = Signal()
+    """The name of the selected step's branch was double-clicked."""
 
     def __init__(self, parent: QWidget | None = None) -> None:
         super().__init__(parent)
@@ -64,6 +66,17 @@ class Timeline(QAbstractScrollArea):
 
     def update_step(self, step: TimelineStep) -> None:
         self.append_steps([step])
+
+    def name_lanes(self, names: Mapping[str, str]) -> None:
+        """Names the lane of each of these steps."""
+        for step_id, name in names.items():
+            if place := self._lanes.places.get(step_id):
+                self._lanes.lanes[place.lane].name = name
+        self.viewport().update()
+
+    def name_box(self) -> QRect:
+        """Where to type a name for the selected step's lane."""
+        return QRect(8, cell(self._selected_place() or Place(0, 0)).top() - self._view().top(), 200, 30)
 
     def selected(self) -> str | None:
         return self._selected
@@ -120,6 +133,11 @@ class Timeline(QAbstractScrollArea):
         if event.button() == Qt.MouseButton.LeftButton and (step := self._step_at(event.position().toPoint())):
             self._choose(step.id)
 
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        if lane := self._lane_named_at(event.position().toPoint()):
+            self._choose(lane.steps[-1].id)
+            self.name_activated.emit()
+
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
         if event.reason() == QContextMenuEvent.Reason.Keyboard and self._selected is not None:
             self._reveal_selection()
@@ -138,8 +156,8 @@ class Timeline(QAbstractScrollArea):
     def viewportEvent(self, event: QEvent) -> bool:
         if not isinstance(event, QHelpEvent) or event.type() != QEvent.Type.ToolTip:
             return super().viewportEvent(event)
-        step = self._step_at(event.pos())
-        QToolTip.showText(event.globalPos(), as_tooltip(_describe(step)) if step else "", self)
+        step, lane = self._step_at(event.pos()), self._lane_named_at(event.pos())
+        QToolTip.showText(event.globalPos(), as_tooltip(_describe(step) if step else lane.name if lane else ""), self)
         return True
 
     def _view(self) -> QRect:
@@ -153,6 +171,10 @@ class Timeline(QAbstractScrollArea):
         return (
             self._lanes.at(place_at(point)) if view.adjusted(NAMES_WIDTH, RULER_HEIGHT, 0, 0).contains(point) else None
         )
+
+    def _lane_named_at(self, point: QPoint) -> Lane | None:
+        index, lanes = place_at(point + self._view().topLeft()).lane, self._lanes.lanes
+        return lanes[index] if point.x() < NAMES_WIDTH and 0 <= index < len(lanes) else None
 
     def _selected_place(self) -> Place | None:
         return self._lanes.places.get(self._selected or "")

@@ -8,7 +8,7 @@ from studio.ui.widgets.lanes import Lanes, Place, TimelineStep
 
 COLUMN_WIDTH = 90
 LANE_HEIGHT = 64
-NAMES_WIDTH = 68
+NAMES_WIDTH = 100
 RULER_HEIGHT = 26
 
 _DOT_TOP = 16
@@ -112,8 +112,10 @@ class TimelinePainting:
             current = self._selected is not None and self._selected.lane == row
             self._painter.setFont(text_font(12, bold=current))
             self._painter.setPen(self._colours.text if current else self._colours.quiet)
-            box = QRectF(self._view.left() + 16, cell(Place(row, 0)).top(), NAMES_WIDTH, 2 * _DOT_TOP)
-            self._painter.drawText(box, Qt.AlignmentFlag.AlignVCenter, self._lanes.lanes[row].name)
+            box = QRect(self._view.left() + 16, cell(Place(row, 0)).top(), NAMES_WIDTH - 16, 2 * _DOT_TOP)
+            name = self._lanes.lanes[row].name
+            fitting = self._painter.fontMetrics().elidedText(name, Qt.TextElideMode.ElideRight, box.width())
+            self._painter.drawText(box, Qt.AlignmentFlag.AlignVCenter, fitting)
 
 
 def _fork_curve(start: QPoint, end: QPoint) -> QPainterPath:

@@ -1,0 +1,192 @@
+"""The Compare tab: two steps, branches or threads side by side. It is there only while a comparison is."""
+
+from functools import partial
+from itertools import islice
+from typing import Any
+
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, Qt, Signal
+from PySide6.QtGui import QColor
+from PySide6.QtWidgets import QHeaderView, QTreeView, QTreeWidget, QTreeWidgetItem, QWidget
+
+from studio.runner.comparison import Comparison, Difference, Side, excerpts, label_of
+from studio.runner.thread import Step, Thread
+from studio.ui.parts import STRETCH, ElidedLabel, button, column, restyle, row
+from studio.ui.picker import Choice, Picker
+from studio.ui.session import Session
+from studio.ui.theme import code_font, colours
+from studio.ui.widgets.notices import as_tooltip
+from studio.ui.widgets.state_model import Index
+from studio.ui.wording import age
+
+_MOST_DIFFERENCES = 200
+_NO_INDEX = QModelIndex()
+
+
+class ComparePanel(QWidget):
+    opened = Signal()
+    closed = Signal()
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session, self._pairs = session, _Pairs(self)
+        self._pinned: Side | None = None
+        """A step that is compared with whichever one is selected."""
+        self.verdict, self.close_button = ElidedLabel(), button("Close", self._close, "flat")
+        self.steps, self.differences = QTreeView(uniformRowHeights=True), QTreeWidget(columnCount=3)
+        self.steps.setModel(self._pairs)
+        for view, name in ((self.steps, "Steps side by side"), (self.differences, "Differences")):
+            view.setAccessibleName(name)
+            view.setProperty("role", "comparison")
+            view.setRootIsDecorated(False)
+            view.header().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+        self.steps.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Fixed)
+        self.steps.header().resizeSection(0, 58)
+        tables = row(self.steps, self.differences, spacing=16)
+        tables.setStretch(0, 2)
+        tables.setStretch(1, 4)
+        self.setLayout(column(row(self.verdict, STRETCH, self.close_button), tables, spacing=2, margins=(16, 4, 12, 4)))
+        self.steps.selectionModel().currentRowChanged.connect(self._choose_pair)
+        session.step_chosen.connect(self._follow_selection)
+
+    def choose_other(self) -> None:
+        """Offers what the selected step, or its branch, can be compared with."""
+        thread, step, runner = self._session.thread_on_show, self._session.step, self._session.runner
+        assert thread and step
+        branches = (each for each in thread.branches[step.ns] if each is not step.branch)
+        threads = (each for each in runner.catalogue.threads(runner.graph) if each.id != thread.id)
+        choices = [
+            *(
+                Choice(thread.name_of(each), "branch", partial(self._with_branch, thread, step, each.steps[-1]))
+                for each in branches
+            ),
+            Choice("The step that I select next", "step", partial(self._pin, thread, step)),
+            *(
+                Choice(each.title, f"thread · {age(each.updated)}", partial(self._with_thread, thread, step, each.id))
+                for each in threads
+            ),
+        ]
+        Picker(self.window(), "Compare with…", choices)
+
+    def _with_branch(self, thread: Thread, step: Step, other: Step) -> None:
+        self._show_branches(*(Side(thread, each.tip(), thread.name_of(each.branch)) for each in (step, other)))
+
+    def _with_thread(self, thread: Thread, step: Step, other_id: str) -> None:
+        with self._session.reporting():
+            other = Thread(self._session.runner.catalogue.history, other_id)
+            if other.latest:
+                left = Side(thread, step.outermost.tip(), self._title_of(thread))
+                self._show_branches(left, Side(other, other.latest, self._title_of(other)))
+
+    def _show_branches(self, left: Side, right: Side) -> None:
+        self._pinned, comparison = None, Comparison.of_branches(left, right)
+        first = comparison.first_difference()
+        self._pairs.show(comparison, first)
+        self.steps.show()
+        self.opened.emit()
+        if first is None:
+            self._say("No difference: the same nodes ran, and left the same values.", "green")
+        else:
+            self._say(f"First difference at step {self._pairs.number(first)}", "amber")
+        index = self._pairs.index(len(comparison.pairs) - 1 if first is None else first, 0)
+        self.steps.setCurrentIndex(index)
+        self.steps.scrollTo(index, QTreeView.ScrollHint.PositionAtCenter)
+        self.steps.setFocus()
+
+    def _pin(self, thread: Thread, step: Step) -> None:
+        self._pinned = Side(thread, step, _place_of(thread, step))
+        self.steps.hide()
+        self._follow_selection()
+        self.opened.emit()
+
+    def _follow_selection(self) -> None:
+        pinned, thread, step = self._pinned, self._session.thread_on_show, self._session.step
+        if pinned and thread and step:
+            elsewhere = "" if thread.id == pinned.thread.id else f"{self._title_of(thread)}, "
+            comparison = Comparison.of_steps(pinned, Side(thread, step, elsewhere + _place_of(thread, step)))
+            first = self._list_differences(comparison, 0)
+            if step is pinned.step:
+                self._say("Select another step: with ← and →, in the Timeline, or in another thread.", "")
+            else:
+                self._say(
+                    f"First difference in {first.place}" if first else "No difference", "amber" if first else "green"
+                )
+
+    def _choose_pair(self, index: QModelIndex) -> None:
+        if index.isValid() and self._pairs.comparison:
+            with self._session.reporting():
+                self._list_differences(self._pairs.comparison, index.row())
+
+    def _list_differences(self, comparison: Comparison, pair: int) -> Difference | None:
+        found = list(islice(comparison.differences(pair), _MOST_DIFFERENCES + 1))
+        items = [_item(each) for each in found[:_MOST_DIFFERENCES]]
+        if len(found) != len(items) or not found:
+            items.append(QTreeWidgetItem(["and more" if found else "The values are the same."]))
+        self.differences.clear()
+        self.differences.setHeaderLabels(["KEY", comparison.left.title, comparison.right.title])
+        self.differences.addTopLevelItems(items)
+        if found:
+            items[0].setForeground(0, QColor(colours().amber))
+        return found[0] if found else None
+
+    def _say(self, text: str, tone: str) -> None:
+        self.verdict.setText(text)
+        restyle(self.verdict, tone=tone)
+
+    def _title_of(self, thread: Thread) -> str:
+        summary = self._session.runner.catalogue.thread(thread.id)
+        return summary.title if summary else thread.id
+
+    def _close(self) -> None:
+        self._pinned = None
+        self._pairs.show(None, None)
+        self.closed.emit()
+
+
+class _Pairs(QAbstractTableModel):
+    """Two branches, a step to a row. They may be thousands long, so a row is worded only when it is in sight."""
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.comparison: Comparison | None = None
+        self._first: int | None = None
+
+    def show(self, comparison: Comparison | None, first_difference: int | None) -> None:
+        self.beginResetModel()
+        self.comparison, self._first = comparison, first_difference
+        self.endResetModel()
+
+    def number(self, pair: int) -> int:
+        assert self.comparison
+        return next(max(step.number, 0) for step in self.comparison.pairs[pair] if step)
+
+    def rowCount(self, parent: Index = _NO_INDEX) -> int:
+        return len(self.comparison.pairs) if self.comparison and not parent.isValid() else 0
+
+    def columnCount(self, parent: Index = _NO_INDEX) -> int:
+        return 3
+
+    def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
+        is_first = index.row() == self._first
+        if role == Qt.ItemDataRole.ForegroundRole and is_first:
+            return QColor(colours().amber)
+        if role != Qt.ItemDataRole.DisplayRole or self.comparison is None:
+            return None
+        labels = (label_of(step) if step else "" for step in self.comparison.pairs[index.row()])
+        return [f"{self.number(index.row())}{'  ≠' * is_first}", *labels][index.column()]
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
+        if role != Qt.ItemDataRole.DisplayRole or self.comparison is None:
+            return None
+        return ("STEP", self.comparison.left.title, self.comparison.right.title)[section]
+
+
+def _place_of(thread: Thread, step: Step) -> str:
+    return f"{' › '.join((*step.path, thread.name_of(step.branch)))}, step {max(step.number, 0)}"
+
+
+def _item(difference: Difference) -> QTreeWidgetItem:
+    item = QTreeWidgetItem([difference.place, *excerpts(difference, 80)])
+    for index, text in enumerate((difference.place, *excerpts(difference, 600))):
+        item.setFont(index, code_font())
+        item.setToolTip(index, as_tooltip(text))
+    return item

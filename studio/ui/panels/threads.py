@@ -1,0 +1,166 @@
+"""The sidebar's list of threads, and what can be done to the one on show."""
+
+from functools import partial
+
+from PySide6.QtCore import QPoint, Qt, QTimer
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QFrame, QLineEdit, QSizePolicy, QWidget
+
+from studio.runner.catalogue import ThreadSummary
+from studio.runner.housekeeping import delete_thread, duplicate_thread, rename_thread
+from studio.runner.runner import new_thread_id
+from studio.ui.actions import Actions
+from studio.ui.panels.dot_list import DotList, DotRow
+from studio.ui.panels.thread_rows import thread_row
+from studio.ui.parts import STRETCH, button, column, paragraph, row
+from studio.ui.session import Session
+from studio.ui.widgets.name_field import NameField
+
+_POLL_MILLISECONDS = 1_000
+_MOST_WITHOUT_SEARCH = 7
+
+
+class ThreadsPanel(QWidget):
+    def __init__(self, session: Session, actions: Actions) -> None:
+        super().__init__()
+        self._session, self._actions = session, actions
+        self.summaries: dict[str, ThreadSummary] = {}
+        """Newest first."""
+        self._rows: dict[str, DotRow] = {}
+        self._revision: object = None
+        self.list = DotList("Threads", 48)
+        self.search = QLineEdit(placeholderText="Search threads", clearButtonEnabled=True)
+        self.search.setAccessibleName("Search threads")
+        self.name_field = NameField("Name of the thread", self.list)
+        self._no_match, self._question = paragraph("No thread matches.", "quiet"), paragraph()
+        self._no_match.setContentsMargins(8, 0, 0, 0)
+        self.delete_button, self.keep_button = button("Delete", self._delete), button("Keep", self._withdraw_question)
+        self.confirmation = QFrame()
+        self.confirmation.setProperty("role", "card")
+        self.confirmation.setProperty("tone", "red")
+        answers = row(self.delete_button, self.keep_button, STRETCH)
+        self.confirmation.setLayout(column(self._question, answers, margins=(10, 10, 10, 10)))
+        self.setLayout(column(self.search, self.name_field, self.confirmation, self.list, self._no_match, spacing=4))
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
+        for part in (self.search, self.confirmation, self._no_match):
+            part.hide()
+
+        self.list.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        self.list.customContextMenuRequested.connect(self._show_menu)
+        self.list.chosen.connect(session.open_thread)
+        self.search.textChanged.connect(self._redraw)
+        self.search.returnPressed.connect(self._open_first_match)
+        session.threads_changed.connect(self._redraw)
+        session.step_chosen.connect(self._withdraw_question)
+        # SQLite tells nobody of another process's commit, so the command line's threads have to be looked for.
+        poll = QTimer(self, interval=_POLL_MILLISECONDS)
+        poll.timeout.connect(self._look_again)
+        poll.start()
+
+    @property
+    def current(self) -> ThreadSummary | None:
+        thread = self._session.thread_on_show
+        return self.summaries.get(thread.id) if thread else None
+
+    @property
+    def is_at_rest(self) -> bool:
+        """The thread on show is stored, and no run is adding to it."""
+        return self.current is not None and not (self._session.live and self._session.runner.is_busy)
+
+    def begin_search(self) -> None:
+        self.search.show()
+        self.search.setFocus()
+        self.search.selectAll()
+
+    def rename(self) -> None:
+        assert self.current
+        self.name_field.ask(self.current.title, partial(self._rename, self.current.id))
+
+    def duplicate(self) -> None:
+        assert self.current
+        copy, catalogue = new_thread_id(), self._session.runner.catalogue
+        with self._session.reporting():
+            duplicate_thread(catalogue.history, self.current.id, copy, f"{self.current.title} (copy)")
+            if self._session.live:
+                catalogue.end_run(copy, self._session.live.id, "stopped", None)
+            self._session.open_thread(copy)
+
+    def ask_to_delete(self) -> None:
+        assert self.current
+        self._question.setText(f"Delete “{self.current.title}”, with its steps and what it put in the store?")
+        self.confirmation.show()
+        self.keep_button.setFocus()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Escape:
+            self.list.setFocus()
+            self._withdraw_question()
+            self.search.clear()
+            self._redraw()
+        else:
+            super().keyPressEvent(event)
+
+    def _rename(self, thread: str, title: str) -> None:
+        if title:
+            with self._session.reporting():
+                rename_thread(self._session.runner.catalogue.history, thread, title)
+            self._redraw()
+
+    def _delete(self) -> None:
+        session, thread = self._session, self.current
+        self.list.setFocus()
+        self._withdraw_question()
+        if thread and session.live:
+            # Its worker must let go first, or it would write to a thread that is gone.
+            session.run_halted.connect(partial(self._remove, thread.id), Qt.ConnectionType.SingleShotConnection)
+            session.stop()
+        elif thread:
+            self._remove(thread.id)
+
+    def _remove(self, thread: str) -> None:
+        with self._session.reporting():
+            delete_thread(self._session.runner.catalogue.history, thread)
+            self._session.open_thread(None)
+
+    def _withdraw_question(self) -> None:
+        self.confirmation.hide()
+
+    def _open_first_match(self) -> None:
+        self.list.setCurrentRow(0)
+
+    def _show_menu(self, point: QPoint) -> None:
+        menu = self._actions.menu_of("rename_thread", "duplicate_thread", "compare", "delete_thread")
+        menu.popup(self.list.viewport().mapToGlobal(point))
+
+    def _look_again(self) -> None:
+        before = self.current
+        self._rows.clear()  # Their ages have moved on.
+        with self._session.reporting():
+            self._redraw()
+            if before and not self._session.live:
+                if self.current is None:
+                    self._session.open_thread(None)
+                elif self.current.updated != before.updated or self.current.status == "running":
+                    self._session.read_again()
+
+    def _redraw(self) -> None:
+        runner, thread = self._session.runner, self._session.thread_on_show
+        if (revision := (runner.graph, runner.catalogue.revision())) != self._revision:
+            threads = runner.catalogue.threads(runner.graph) if runner.graph else []
+            self._revision, self.summaries, self._rows = revision, {each.id: each for each in threads}, {}
+        self._rows = self._rows or {id: thread_row(each, runner.live) for id, each in self.summaries.items()}
+        if runner.live and (running := self.summaries.get(runner.live.job.thread)):
+            self._rows[running.id] = thread_row(running, runner.live)
+        rows, words = list(self._rows.values()), self.search.text().casefold().split()
+        if words:
+            rows = [each for each in rows if _matches(each, words)]
+        elif self.current is None:
+            rows.insert(0, DotRow(thread and thread.id, "quiet", "New thread", "not run yet"))
+        self.list.show_rows(rows, thread and thread.id)
+        self._no_match.setVisible(not rows)
+        self.search.setVisible(bool(words) or self.search.hasFocus() or len(rows) > _MOST_WITHOUT_SEARCH)
+
+
+def _matches(thread: DotRow, words: list[str]) -> bool:
+    text = f"{thread.title} {thread.details}".casefold()
+    return all(word in text or thread.key.casefold().startswith(word) for word in words)
