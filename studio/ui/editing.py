@@ -2,12 +2,12 @@
 
 from collections import deque
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
+from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import TypeVar
 
-from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtCore import QObject, QTimer, Signal
 
 from engine.worker.shape import GraphShape, NodePath
 from studio.errors import StepgraphError
@@ -17,8 +17,11 @@ from studio.source.edits import Edit
 from studio.source.locks import Locks, find_locks
 from studio.ui.documents import Documents
 from studio.ui.outlook import Outlook, Request, graph_at
+from studio.ui.reading import Reader
 from studio.ui.session import Session
 from studio.ui.watching import Reloader
+
+_Result = TypeVar("_Result")
 
 
 class Editing(QObject):
@@ -26,7 +29,6 @@ class Editing(QObject):
     """The locks, what is under review, or whether gestures are waiting."""
     applied = Signal(str)
     refused = Signal(str)
-    _computed = Signal(object, object)
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
@@ -38,8 +40,7 @@ class Editing(QObject):
         self._gestures: deque[Request] = deque()
         """The first stays until it is written or given up."""
         self._is_planning = False
-        self._background = ThreadPoolExecutor(max_workers=1)
-        self._computed.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
+        self._reader = Reader(self)
         self.documents.applied.connect(self.applied)
         self.documents.refused.connect(self.refused)
         self.outlook.read.connect(self._follow_reading)
@@ -52,14 +53,15 @@ class Editing(QObject):
         self._reloader.close()
         self.documents.close()
         self.outlook.close()
-        self.blockSignals(True)
-        self._background.shutdown(cancel_futures=True)
+        self._gestures.clear()
+        self._reader.close()
 
     def request(self, graph: NodePath, edits: Sequence[Edit]) -> None:
         """Edits wait their turn, because each is planned on the lines that the one before it left."""
         self._gestures.append(request := Request(graph, edits))
         self.outlook.expect(request)
-        self._plan_next()
+        # Painting comes first: the planner's thread would compete with it for the interpreter.
+        QTimer.singleShot(0, self, self._plan_next)
 
     def accept_review(self) -> None:
         self._end_gesture(self.under_review)
@@ -68,12 +70,10 @@ class Editing(QObject):
         self._end_gesture(None)
 
     def export(self, shape: GraphShape, file: Path) -> None:
-        self._compute(partial(self._report_export, file), export_shape, shape, file)
+        self._reader.read(partial(_or_error, partial(export_shape, shape, file)), partial(self._report_export, file))
 
-    def _report_export(self, file: Path, exported: Future[None]) -> None:
-        try:
-            exported.result()
-        except StepgraphError as error:
+    def _report_export(self, file: Path, error: StepgraphError | None) -> None:
+        if error:
             self.refused.emit(str(error))
         else:
             self.applied.emit(f"Exported {file.name}")
@@ -85,19 +85,17 @@ class Editing(QObject):
                 self._end_gesture(None)
             elif self.outlook.is_current and self.outlook.basis:
                 self._is_planning = True
-                self._compute(self._take_plan, _plan, self.outlook.basis, self._gestures[0])
+                plan = partial(_plan, self.outlook.basis, self._gestures[0])
+                self._reader.read(partial(_or_error, plan), self._take_plan)
             elif self.outlook.is_stale and self._session.runner.is_up_to_date:
                 self.refused.emit("The graph cannot be edited until its code can be read again.")
                 self._end_gesture(None)
 
-    def _take_plan(self, planned: Future[SourceChange]) -> None:
-        try:
-            change = planned.result()
-        except StepgraphError as error:
-            self.refused.emit(str(error))
+    def _take_plan(self, change: SourceChange | StepgraphError) -> None:
+        if isinstance(change, StepgraphError):
+            self.refused.emit(str(change))
             self._end_gesture(None)
-            return
-        if change.needs_review:
+        elif change.needs_review:
             self.under_review = change
             self.changed.emit()
         else:
@@ -116,19 +114,21 @@ class Editing(QObject):
 
     def _follow_reading(self) -> None:
         self._plan_next()
-        if self.outlook.is_current:
-            self._compute(self._take_locks, find_locks, self.outlook.basis)
+        if self.outlook.is_current and self.outlook.basis:
+            self._reader.read(partial(find_locks, self.outlook.basis), self._take_locks)
+            # So that the first gesture does not wait for it.
+            self._reader.read(partial(import_module, "studio.source.rewrite"), lambda module: None)
 
-    def _take_locks(self, found: Future[Locks]) -> None:
-        self.locks = found.result()
+    def _take_locks(self, locks: Locks) -> None:
+        self.locks = locks
         self.changed.emit()
 
-    def _compute(self, deliver: Callable[[Future[Any]], None], work: Callable[..., Any], *arguments: Any) -> None:
-        self._background.submit(work, *arguments).add_done_callback(lambda done: self._computed.emit(deliver, done))
 
-    def _deliver(self, deliver: Callable[[Future[Any]], None], done: Future[Any]) -> None:
-        if not self.signalsBlocked():
-            deliver(done)
+def _or_error(work: Callable[[], _Result]) -> _Result | StepgraphError:
+    try:
+        return work()
+    except StepgraphError as error:
+        return error
 
 
 def _plan(shape: GraphShape, gesture: Request) -> SourceChange:

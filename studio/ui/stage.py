@@ -147,10 +147,8 @@ class Stage(QWidget):
 
     def _follow_renames(self, renamed: Mapping[NodePath, NodePath]) -> None:
         breakpoints = self._session.settings.breakpoints
-        for path in renamed.keys() & breakpoints:
-            self._session.toggle_breakpoint(path)
-            if renamed[path] not in breakpoints:
-                self._session.toggle_breakpoint(renamed[path])
+        if any(each.node in renamed for each in breakpoints):
+            self._session.set_breakpoints(replace(each, node=renamed.get(each.node, each.node)) for each in breakpoints)
         if renamed and self._has_saved_layout:
             self._save_positions()
 
@@ -167,6 +165,8 @@ class Stage(QWidget):
 
     def _draw(self, shape: GraphShape, *, is_old: bool) -> None:
         self._shows_old_graph = is_old
+        awaits_code = any(self._place_of(path) is None for path in self.selected_nodes()[:1])
+        awaits_code = not all(map(self._place_of, self.selected_nodes()))
         before, self.shape = self.shape, shape
         if not self._is_drawn:
             self._is_drawn, saved = True, self._saved_layout()
@@ -174,6 +174,10 @@ class Stage(QWidget):
             self.canvas.show_graph(shape, saved.positions, saved.direction)
         elif shape != before:
             self.canvas.update_graph(shape)
+        if awaits_code:
+            self._follow_selection()
+        if awaits_code:
+            self._follow_selection()
         self._say_what_is_drawn()
         self.canvas.set_editable(self.is_editable)
         self.canvas.set_stale(self._editing.outlook.is_stale and not is_old)

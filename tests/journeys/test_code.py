@@ -37,6 +37,19 @@ def test_selecting_a_node_shows_its_code_even_below_unsaved_lines(person, typist
     assert typist.line == "def second(state):" and typist.pane.line == line_of(file, "def second") + 2
 
 
+def test_a_new_node_shows_its_code_once_it_is_written(person, typist):
+    person.add_node("extra")
+    person.wait_until(lambda: typist.line.startswith("def extra"))
+
+
+def test_the_message_of_an_error_does_not_cover_the_line_being_typed(person, tmp_path):
+    typist = Typist(person.start(write_project(tmp_path, (SOURCE + "\n" * 100).encode())))
+    person.press("Ctrl+End")
+    typist.type("(")
+    person.wait_until(typist.pane.fault_bar.isVisible)
+    person.wait_until(lambda: typist.edit.viewport().rect().contains(typist.edit.cursorRect()))
+
+
 def test_run_saves_first(person, typist, file):
     typist.go_to('"second ran"')
     person.press("Shift+Home")

@@ -124,6 +124,9 @@ class CodeView(QPlainTextEdit):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
+        # A bar that appears must not cover the line that is being typed.
+        if self.hasFocus() and 0 <= self.cursorRect().top() < event.oldSize().height():
+            self.ensureCursorVisible()
         self.decorate()
 
     def changeEvent(self, event: QEvent) -> None:
