@@ -14,6 +14,7 @@ from pathlib import Path
 
 from engine.worker.shape import Place
 from studio.errors import StepgraphError
+from studio.source.parsing import parse_module
 
 Located = ast.expr | ast.stmt | ast.keyword
 Definition = ast.FunctionDef | ast.AsyncFunctionDef
@@ -44,7 +45,7 @@ class Document:
         self.text = text + self.newline if self._is_unterminated else text
         self._lines = StringIO(self.text, newline="").readlines()
         self._offsets = [0, *accumulate(map(len, self._lines))]
-        self.tree = ast.parse(self.text, path)
+        self.tree = parse_module(self.text, path)
 
         self.parents: dict[ast.AST, ast.AST] = {}
         self.scopes: dict[ast.AST, Scope] = {}

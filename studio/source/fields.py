@@ -6,6 +6,7 @@ import typing
 
 from engine.worker.shape import Place
 from studio.source.document import SourceError, last_line
+from studio.source.parsing import parse_expression
 from studio.source.state import StateClass
 from studio.source.workspace import Page
 
@@ -70,7 +71,7 @@ def reducer_code(page: Page, name: str, line: int) -> str:
 def checked_code(page: Page, text: str, line: int) -> str:
     """Checks that text from a person is one expression that can run at a line, and imports the usual types in it."""
     try:
-        syntax = ast.parse(text := text.strip(), mode="eval")
+        syntax = parse_expression(text := text.strip())
     except (SyntaxError, ValueError) as error:
         raise SourceError(None, f"{text!r} is not a Python expression. Write one such as list[str].") from error
     if "\n" in text or "\r" in text or isinstance(syntax.body, ast.Tuple) or "#" in text[syntax.body.end_col_offset :]:

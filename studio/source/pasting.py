@@ -14,6 +14,7 @@ from studio.source.document import Definition, SourceError
 from studio.source.foresee import pasted_target
 from studio.source.functions import FunctionSite
 from studio.source.names import PACKAGES
+from studio.source.parsing import parse_expression, parse_module
 from studio.source.workspace import Workspace
 
 
@@ -63,7 +64,9 @@ class _Paster:
         return pasted_target(self._work.shape, self._nodes, name)
 
     def _answer(self, code: str) -> str:
-        return self._page.style.string(ast.literal_eval(code)) if code[0] in "'\"" else self._fill(code)
+        return (
+            self._page.style.string(ast.literal_eval(parse_expression(code))) if code[0] in "'\"" else self._fill(code)
+        )
 
     def _fill(self, code: str) -> str:
         return Template(code).substitute(self._values)
@@ -118,7 +121,7 @@ class _Paster:
             call.function and builder.names.definition(call.function) is statement for call in builder.calls
         ):
             return None
-        wanted = ast.parse(self._fill(group[0].code)).body[0]
+        wanted = parse_module(self._fill(group[0].code)).body[0]
         # A model or a prompt that has been changed since it was copied is still the one that is meant.
         is_kept = self._is_same_file and not isinstance(statement, Definition)
         return statement.lineno if is_kept or ast.dump(statement) == ast.dump(wanted) else None
@@ -128,7 +131,7 @@ class _Paster:
         old, new = self._clip.indent, self._page.style.indent
         if old == new:
             return code
-        strings = (each for each in ast.walk(ast.parse(code)) if isinstance(each, ast.Constant | ast.JoinedStr))
+        strings = (each for each in ast.walk(parse_module(code)) if isinstance(each, ast.Constant | ast.JoinedStr))
         inside = {line for each in strings for line in range(each.lineno + 1, (each.end_lineno or 0) + 1)}
         margin = re.compile(f"^(?:{old})+")
         lines = enumerate(code.split("\n"), 1)
