@@ -97,19 +97,29 @@ def _stacked(diagram: Diagram, rows: list[Row], boxes: Mapping[NodePath, Box]) -
 
 
 def _side_by_side(diagram: Diagram, columns: list[Row], boxes: Mapping[NodePath, Box]) -> dict[NodePath, Box]:
-    """Before each column is room for the widest label on the way to it."""
-    label_room: dict[NodePath, float] = defaultdict(float)
+    """Columns go on beside a wide frame, until one has a node that follows the frame or would run into it."""
+    arriving = defaultdict(list)
     for link in diagram.links.values():
-        label_room[link.target] = max(label_room[link.target], link.label_width)
+        arriving[link.target].append(link)
     middle = columns[0][diagram.start]
     placed: dict[NodePath, Box] = {}
+    frames: list[Box] = []
     left = 0.0
     for column in columns:
-        left += round(max(label_room[path] for path in column))
-        for path, y in column.items():
-            top = round(y - middle - boxes[path].height / 2)
+        tops = {path: round(y - middle - boxes[path].height / 2) for path, y in column.items()}
+        for path, top in tops.items():
+            for link in arriving[path]:
+                if before := placed.get(link.source):
+                    for_curve = min(abs(before.top - top) * 0.14, 110)
+                    left = max(left, before.right + _COLUMN_GAP + max(link.label_width, for_curve))
+            for frame in frames:
+                if frame.top - _ROW_GAP < top + boxes[path].height and top < frame.bottom + _ROW_GAP:
+                    left = max(left, frame.right + _COLUMN_GAP)
+        left = round(left)
+        for path, top in tops.items():
             placed[path] = Box(left, top, left + boxes[path].width, top + boxes[path].height)
-        left = max(placed[path].right for path in column) + _COLUMN_GAP
+        frames += [placed[path] for path in column if diagram.cards[path].inside]
+        left += max(diagram.cards[path].width for path in column) + _COLUMN_GAP
         left += _EMPTY_GRAPH_GAP * (len(columns) == 2 and not diagram.path)
     return placed
 

@@ -18,6 +18,7 @@ FRAME_HEADER = 32
 _FRAME_PADDING = Point(22, 12)
 _LABEL_SHARES = (0.5, 0.42, 0.58, 0.34, 0.66, 0.26, 0.74, 0.18, 0.82)
 _WIDE_FAN = 4
+_MOST_SEPARATE_CHANGES = 24
 
 Hurry = Callable[[], bool]
 """Says when time is up. The edges that remain are then drawn directly, and routed in a later drawing."""
@@ -157,6 +158,8 @@ def _undisturbed(diagram: Diagram, boxes: dict[NodePath, Box], previous: Drawing
     """The earlier routes that lie away from every box that came, went or moved."""
     before = {box for path, box in previous.boxes.items() if path[:-1] == diagram.path}
     changes = [box.grown(40) for box in before.symmetric_difference(boxes.values())]
+    if len(changes) > _MOST_SEPARATE_CHANGES:
+        changes = [Box.around(changes)]
     return {
         key: route
         for key, link in diagram.links.items()

@@ -1,6 +1,8 @@
 """Gives every node a position, keeping those that are known."""
 
 from collections.abc import Mapping
+from functools import partial
+from operator import attrgetter
 
 from engine.worker.shape import NodePath
 from studio.layout.arranging import arrange
@@ -37,7 +39,7 @@ def place(diagram: Diagram, known: Positions, graphviz: Graphviz | None = None) 
 
 
 def place_near(diagram: Diagram, known: Positions, path: NodePath, middle: Point, edge: EdgeKey | None) -> Positions:
-    """Puts a node as near a point as is free. On an edge that runs with the graph, what follows moves on for it."""
+    """Puts a node as near a point as is free. On an edge, what lies beyond moves on to make room for it."""
     level = next(level for level in diagram.levels() if path in level.cards)
     positions = place(diagram, {**known, path: middle})
     boxes = _boxes(level, positions)
@@ -46,7 +48,7 @@ def place_near(diagram: Diagram, known: Positions, path: NodePath, middle: Point
         boxes[path] = Box.around((boxes[path], Box.centred(boxes[path].centre, WIDEST_FOR_SUMMARY, 0)))
     placed = {each: box.moved(known[each]) for each, box in boxes.items() if each in known and each != path}
     wish = boxes[path].moved(middle.minus(boxes[path].centre))
-    if edge and edge[0] in placed and edge[1] in placed:
+    if edge and edge[0] != edge[1] and all(end in placed for end in edge):
         wish = _open_gap(level, placed, wish, path, edge)
     placed[path] = _nearest_free(wish, Obstacles(placed.values()))
     inner = {each: point for each, point in positions.items() if each[: len(path)] == path}
@@ -54,20 +56,27 @@ def place_near(diagram: Diagram, known: Positions, path: NodePath, middle: Point
 
 
 def _open_gap(diagram: Diagram, placed: dict[NodePath, Box], wish: Box, path: NodePath, edge: EdgeKey) -> Box:
-    def turned(box: Box) -> Box:
-        return box if diagram.direction == "down" else box.transposed()
-
-    source, target, box = turned(placed[edge[0]]), turned(placed[edge[1]]), turned(wish)
-    if target.top < source.bottom:
+    """An edge that leads back has room enough beside it."""
+    arriving, runs_down = diagram.links.get((edge[0], path)), diagram.direction == "down"
+    label = Box(0, 0, arriving.label_width, LABEL_HEIGHT) if arriving and arriving.label else Box(0, 0, 0, 0)
+    source, target = (_turned(placed[end], runs_down) for end in edge)
+    if source.top >= target.bottom:
         return wish
-    arriving = diagram.links.get((edge[0], path))
-    label_room = turned(Box(0, 0, arriving.label_width, LABEL_HEIGHT)).height if arriving and arriving.label else 0
-    top = max(source.bottom + _EDGE_ROOM + label_room, min(box.top, target.top - _EDGE_ROOM - box.height))
-    step = Point(0, round(max(0, top + box.height + _EDGE_ROOM - target.top)))
+    # Between two nodes that lie side by side, the gap opens across the graph.
+    is_across = target.top < source.bottom
+    turned = partial(_turned, downwards=runs_down != is_across)
+    near, far = sorted((turned(placed[end]) for end in edge), key=attrgetter("top"))
+    box, room = turned(wish), _EDGE_ROOM + turned(label).height
+    top = max(near.bottom + room, min(box.top, far.top - _EDGE_ROOM - box.height))
+    step = Point(0, round(max(0, top + box.height + _EDGE_ROOM - far.top)))
     for other, each in placed.items():
-        if turned(each).top >= min(top, target.top):
+        if turned(each).top >= min(top, far.top):
             placed[other] = turned(turned(each).moved(step))
-    return turned(box.moved(Point(0, round(top - box.top))))
+    return turned(box.moved(Point(round(near.centre.x - box.centre.x) * is_across, round(top - box.top))))
+
+
+def _turned(box: Box, downwards: bool) -> Box:
+    return box if downwards else box.transposed()
 
 
 def _boxes(diagram: Diagram, known: Positions) -> dict[NodePath, Box]:

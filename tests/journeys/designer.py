@@ -74,30 +74,21 @@ class Designer(Person):
         self.type_into(self.window.focusWidget(), text)
         self.click(self.question.send_button)
 
-    def pick(self, text):
-        field = QApplication.activePopupWidget().field
-        QTest.keyClicks(field, text)
-        QTest.keyClick(field, Qt.Key.Key_Return)
-        self.come_back()
-
     def menu_at(self, point):
         viewport = self.canvas.viewport()
         click = QContextMenuEvent(QContextMenuEvent.Reason.Mouse, point, viewport.mapToGlobal(point))
         QApplication.sendEvent(viewport, click)
         return QApplication.activePopupWidget()
 
-    def choose(self, point, text):
+    def choose_at(self, point, text):
         menu = self.menu_at(point)
         action = next(action for action in menu.actions() if action.text() == text)
         assert action.isEnabled()
         QTest.mouseClick(menu, LEFT, pos=menu.actionGeometry(action).center())
         if not QApplication.activePopupWidget():
-            self.come_back()
-
-    def come_back(self):
-        """With no window manager, nothing else gives the window its focus back after a popup."""
-        self.window.activateWindow()
-        self.wait_until(self.window.isActiveWindow)
+            # Offscreen, no window manager gives the focus back.
+            self.window.activateWindow()
+            self.wait_until(self.window.isActiveWindow)
 
     def colour_at(self, point):
         return self.canvas.viewport().grab().toImage().pixelColor(point).name()

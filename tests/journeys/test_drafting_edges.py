@@ -36,17 +36,16 @@ def test_a_join_is_made_from_selected_edges_drawn_as_one_and_split_again(designe
     assert len(heads()) == 1
     assert 'builder.add_edge(["left", "right"], "merge")' in designer.source
 
-    designer.choose(designer.middle_of("left", "merge"), "Split the join")
+    designer.choose_at(designer.middle_of("left", "merge"), "Split the join")
     assert designer.built["left", "merge"] == designer.built["right", "merge"] == "fixed"
 
 
 def test_a_router_is_added_given_a_branch_labelled_retargeted_and_removed(designer, tmp_path):
     designer.open(diamond(tmp_path))
-    designer.choose(designer.canvas.node_centre(("merge",)), "Add a router")
+    designer.choose_at(designer.canvas.node_centre(("merge",)), "Add a router")
     assert designer.built["merge", END] == "router"
 
     designer.draw("merge", "plan")
-    designer.apply_review()
     assert designer.built["merge", "plan"] == "router"
 
     QTest.mouseDClick(designer.canvas.viewport(), LEFT, pos=designer.middle_of("merge", "plan"))
@@ -56,7 +55,7 @@ def test_a_router_is_added_given_a_branch_labelled_retargeted_and_removed(design
     designer.drag_end(("merge", "plan"), 1, "left")
     assert designer.built["merge", "left"] == "once more"
 
-    designer.choose(designer.canvas.node_centre(("merge",)), "Remove the router")
+    designer.choose_at(designer.canvas.node_centre(("merge",)), "Remove the router")
     assert not any(source == "merge" for source, _ in designer.built)
 
 
@@ -69,14 +68,14 @@ def test_a_first_branch_turns_the_nodes_edges_into_a_router(designer, tmp_path):
 
 def test_the_entry_point_is_set_from_the_menu(designer, tmp_path):
     designer.open(diamond(tmp_path))
-    designer.choose(designer.canvas.node_centre(("left",)), "Set as the entry point")
+    designer.choose_at(designer.canvas.node_centre(("left",)), "Set as the entry point")
     assert [target for source, target in designer.built if source == START] == ["left"]
     assert not designer.window.commands["set_entry"].isEnabled()
 
 
 def test_a_change_inside_a_function_waits_for_apply_and_is_taken_back_by_cancel(designer, tmp_path):
     before = designer.open(copy_example("support_agent", tmp_path) / "graph.py").source
-    review = designer.space.stage.review
+    review = designer.space.review
     designer.click_edge("agent", "review")
     designer.press("F2")
     designer.enter("ask first")

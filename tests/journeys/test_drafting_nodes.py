@@ -48,7 +48,7 @@ def test_the_palette_and_the_menu_insert_into_the_selected_edge(designer, tmp_pa
     designer.open(diamond(tmp_path)).add_node("spare")
     designer.click_edge("merge", END)
     designer.add_node("last")
-    designer.choose(designer.middle_of("last", END), "Insert a node into the edge…")
+    designer.choose_at(designer.middle_of("last", END), "Insert a node into the edge…")
     designer.pick("spare")
     assert {("merge", "last"), ("last", "spare"), ("spare", END)} <= set(designer.built)
 
@@ -59,6 +59,12 @@ def test_a_node_dropped_inside_an_open_subgraph_is_added_there(designer, tmp_pat
     designer.wait_for_graph()
     built = designer.space.session.runner.loaded.shape
     assert built.node_at(("research", "rank")) and not built.node_at(("rank",))
+
+
+def test_the_code_pane_goes_to_a_new_node_once_it_is_written(designer, tmp_path):
+    designer.open(diamond(tmp_path)).press("Ctrl+2")
+    designer.add_node("extra")
+    designer.wait_until(lambda: designer.space.stage.code.edit.textCursor().block().text().startswith("def extra"))
 
 
 def test_a_name_that_cannot_be_used_is_explained_in_place(designer, tmp_path):
@@ -84,7 +90,7 @@ def test_a_renamed_node_keeps_its_place_selection_and_breakpoint(designer, tmp_p
     assert ("plan", "west") in designer.built
 
     designer.restart(designer.file)
-    assert designer.space.session.settings.breakpoints == {("west",)}
+    assert [each.node for each in designer.space.session.settings.breakpoints] == [("west",)]
     assert designer.canvas.positions()["west",] == pytest.approx(place, abs=1)
 
 
@@ -92,7 +98,7 @@ def test_deleting_keeps_the_function_unless_asked(designer, tmp_path):
     designer.open(diamond(tmp_path)).click_node("left")
     designer.press("Del")
     assert "def left" in designer.source
-    designer.choose(designer.canvas.node_centre(("right",)), "Delete with its function")
+    designer.choose_at(designer.canvas.node_centre(("right",)), "Delete with its function")
     assert "-def right(state):" in designer.apply_review()
     assert "right" not in designer.source
 

@@ -102,7 +102,7 @@ def test_a_node_with_a_finding_is_marked(designer, tmp_path):
 
 
 def test_a_left_to_right_arrangement_is_remembered(designer, tmp_path):
-    designer.open(diamond(tmp_path)).choose(QPoint(20, 20), "Arrange left to right")
+    designer.open(diamond(tmp_path)).choose_at(QPoint(20, 20), "Arrange left to right")
     designer.wait_for_graph()
     designer.restart(designer.file)
     across = [designer.canvas.node_centre((name,)).x() for name in (START, "plan", "left", "merge", END)]

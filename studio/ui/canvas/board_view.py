@@ -39,7 +39,7 @@ _LEAST_ZOOM_FOR_DETAIL = 0.2
 _MOST_CARDS_IN_DETAIL = 160
 _ZOOM_PER_WHEEL_UNIT = 1.0014
 _SHAKE = 4
-_STALE_OPACITY = 0.4
+_STALE_OPACITY = 0.5
 
 
 class BoardView(QGraphicsView):
@@ -53,7 +53,7 @@ class BoardView(QGraphicsView):
     breakpoint_toggled = Signal(object)
     fold_toggled = Signal(object)
     node_opened = Signal(object)
-    edge_opened = Signal(object)
+    edge_opened = Signal()
     nodes_moved = Signal()
     menu_requested = Signal(QPoint)
     _gesture_ended = Signal()
@@ -92,7 +92,8 @@ class BoardView(QGraphicsView):
             self.selection_changed.emit()
 
     def _hit(self, position: QPointF | QPoint) -> parts.NodeHit | parts.EdgeHit | None:
-        return None if self._frozen else parts.hit_at(self._board, self._camera.to_scene(QPointF(position)))
+        point = self._camera.to_scene(QPointF(position))
+        return None if self._frozen else parts.hit_at(self._board, point, self._camera.zoom)
 
     def drawBackground(self, painter: QPainter, rect: QRectF | QRect) -> None:
         palette, area, zoom = colours(), self._camera.area, self._camera.zoom
@@ -160,7 +161,8 @@ class BoardView(QGraphicsView):
             self.mousePressEvent(event)
         elif isinstance(hit, parts.EdgeHit):
             self._select(hit.selection)
-            self.edge_opened.emit(hit.key)
+            if self._board.editable:
+                self.edge_opened.emit()
         elif hit.part == "body":
             self._select(hit.selection)
             self.node_opened.emit(hit.path)
@@ -194,7 +196,10 @@ class BoardView(QGraphicsView):
             if not hit or not self._board.selection.includes(hit.selection):
                 self._select(hit.selection if hit else Selection())
             self._menu_point = self._camera.to_scene(QPointF(event.pos()))
-        self.menu_requested.emit(event.globalPos())
+            self.menu_requested.emit(event.globalPos())
+        else:
+            grips = (self._camera.to_viewport(parts.grip(self._board, path)) for path in self._board.selection.nodes)
+            self.menu_requested.emit(self.viewport().mapToGlobal(next(grips, self._camera.middle.toPoint())))
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         self._camera.zoom_to(self._camera.zoom * _ZOOM_PER_WHEEL_UNIT ** event.angleDelta().y(), event.position())

@@ -211,7 +211,7 @@ class RubberBand(Gesture):
         return box.overlaps(self._band)
 
     def click(self) -> None:
-        if hit := parts.hit_at(self._board, self._corner):
+        if hit := parts.hit_at(self._board, self._corner, self._camera.zoom):
             self._select(self._before.toggled(hit.selection))
 
     def cancel(self) -> None:

@@ -14,6 +14,7 @@ from studio.ui.canvas.board import Board, Selection
 
 _REACH = 9
 _EDGE_REACH = 6
+"""On the screen, whatever the zoom."""
 _DROP_REACH = CARD_HEIGHT / 2
 
 Part = Literal["body", "port", "breakpoint", "fold"]
@@ -97,7 +98,7 @@ def _part_at(board: Board, path: NodePath, point: Point) -> Part | None:
     return "body" if box.holds(point) else None
 
 
-def hit_at(board: Board, point: Point) -> NodeHit | EdgeHit | None:
+def hit_at(board: Board, point: Point, zoom: float) -> NodeHit | EdgeHit | None:
     # The ends of a selected edge lie on cards and their ports, and come before them.
     for key in board.selection.edges:
         if (route := board.drawing.routes.get(key)) and any(
@@ -107,7 +108,7 @@ def hit_at(board: Board, point: Point) -> NodeHit | EdgeHit | None:
     node = node_at(board, point)
     if node and not (node.part == "body" and board.drawing.cards[node.path].inside):
         return node
-    edge = _nearest_edge(board.drawing.routes, point, _EDGE_REACH)
+    edge = _nearest_edge(board.drawing.routes, point, min(_EDGE_REACH / zoom, _DROP_REACH))
     return EdgeHit(edge) if edge else node
 
 

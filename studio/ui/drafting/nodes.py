@@ -121,7 +121,7 @@ class NodeDrafting:
     def _clip(self) -> Clip | None:
         paths, basis = self._outermost(), self._desk.editing.outlook.basis
         try:
-            return basis and copy_nodes(graph_at(basis, paths[0][:-1]), [path[-1] for path in paths])
+            return copy_nodes(graph_at(basis, paths[0][:-1]), [path[-1] for path in paths]) if basis else None
         except StepgraphError as error:
             self._desk.refuse(error)
             return None

@@ -4,8 +4,11 @@ from PySide6.QtGui import QContextMenuEvent, QDragEnterEvent, QDropEvent, QKeyEv
 from PySide6.QtWidgets import QApplication
 
 from engine.worker.shape import END, START
+from studio.source.edits import AddNode
+from studio.source.foresee import foreseen
 from studio.ui.canvas import TEMPLATE_MIME, Spot
 from studio.ui.canvas.minimap import Minimap
+from tests.studio.layout.graphs import SUPPORT
 
 AGENT, REPLY, RESEARCH, REVIEW, TOOLS = ("agent",), ("reply",), ("research",), ("review",), ("tools",)
 SEARCH, SUMMARISE = ("research", "search"), ("research", "summarise")
@@ -70,6 +73,15 @@ def test_escape_cancels_each_gesture(canvas, mouse, heard):
     mouse.drag(agent, agent + STEP, escape=True)
     mouse.drag(canvas.port_centre(AGENT), canvas.node_centre(REPLY), escape=True)
     assert (canvas.node_centre(AGENT), canvas.positions(), signals) == (agent, positions, ([], []))
+
+
+def test_an_update_waits_for_the_gesture_that_is_under_way(canvas, qtbot, heard):
+    requests, target = heard(canvas.connect_requested), canvas.node_centre(REPLY)
+    qtbot.mousePress(canvas.viewport(), LEFT, pos=canvas.port_centre(TOOLS))
+    qtbot.mouseMove(canvas.viewport(), target)
+    canvas.update_graph(foreseen(SUPPORT, [AddNode("audit")]))
+    qtbot.mouseRelease(canvas.viewport(), LEFT, pos=target)
+    assert requests == [(TOOLS, REPLY)] and ("audit",) in canvas.positions()
 
 
 def test_three_ways_to_pan(canvas, mouse, qtbot):

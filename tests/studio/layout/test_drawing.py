@@ -9,7 +9,7 @@ from studio.layout.diagram import diagram_of, estimated_width
 from studio.layout.drawing import draw
 from studio.layout.geometry import Point
 from studio.layout.graphviz import Graphviz, GraphvizStopped
-from studio.layout.placing import place
+from studio.layout.placing import place, place_near
 from studio.layout.ranking import skeleton_of
 from tests.studio.layout.graphs import SUPPORT, fans, graph, tangle
 
@@ -20,8 +20,8 @@ def graphviz():
         yield running
 
 
-def drawn(shape, graphviz=None, known=None):
-    diagram = diagram_of(shape, estimated_width)
+def drawn(shape, graphviz=None, known=None, direction="down"):
+    diagram = diagram_of(shape, estimated_width, direction=direction)
     return draw(diagram, place(diagram, known or {}, graphviz))
 
 
@@ -67,6 +67,35 @@ def test_any_graph_is_drawn_tidily(graphviz, shape, plain):
     drawing = drawn(shape, None if plain else graphviz)
     assert_tidy(drawing)
     assert_start_on_top_and_end_at_the_bottom(drawing)
+
+
+@settings(max_examples=60)
+@given(shape=shapes(), plain=st.booleans())
+def test_any_graph_is_drawn_tidily_from_left_to_right(graphviz, shape, plain):
+    drawing = drawn(shape, None if plain else graphviz, direction="right")
+    assert_tidy(drawing)
+    assert drawing.boxes[START,].right < drawing.boxes[END,].left
+
+
+@pytest.mark.parametrize("direction", ["down", "right"])
+def test_a_node_put_on_an_edge_gets_room_between_its_ends(direction):
+    before = place(diagram_of(graph("START a", "a b", "b END"), estimated_width, direction=direction), {})
+    diagram = diagram_of(graph("START a", "a new", "new b", "b END"), estimated_width, direction=direction)
+    between = Point(*((a + b) / 2 for a, b in zip(before["a",], before["b",], strict=True)))
+    drawing = draw(diagram, place_near(diagram, before, ("new",), between, (("a",), ("b",))))
+    assert_tidy(drawing)
+    along = [drawing.boxes[name,].centre[direction == "down"] for name in (START, "a", "new", "b", END)]
+    assert along == sorted(set(along))
+
+
+def test_a_node_put_into_a_tight_loop_joins_its_row(graphviz):
+    edges = "START agent", "agent END", "tools agent"
+    before = place(diagram_of(graph(*edges, "agent tools"), estimated_width), {}, graphviz)
+    diagram = diagram_of(graph(*edges, "agent new", "new tools"), estimated_width)
+    drawing = draw(diagram, place_near(diagram, before, ("new",), before["tools",], (("agent",), ("tools",))))
+    assert_tidy(drawing)
+    agent, new, tools = (drawing.boxes[name,] for name in ("agent", "new", "tools"))
+    assert agent.top == new.top == tools.top and agent.right < new.left < tools.left
 
 
 @pytest.mark.parametrize("shape", [SUPPORT, tangle(40, seed=2), fans(14)])
