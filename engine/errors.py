@@ -138,7 +138,11 @@ class NodeError:
 
 def is_invalid_resume(error: BaseException) -> bool:
     """Whether an answer failed its question's `response_schema`."""
-    return getattr(error, "invalid_resume", False)
+    return misanswered_question(error) is not None
+
+
+def misanswered_question(error: BaseException) -> str | None:
+    return getattr(error, "misanswered", None)
 
 
 def blame_key(error: BaseException, key: str) -> None:

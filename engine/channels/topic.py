@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..constants import MISSING
+from ..types import Overwrite
 from .base import FoldedChannel, Value
 
 
@@ -21,6 +22,8 @@ class Topic(FoldedChannel[Sequence[Value]]):
     def fold(self, stored: Any, updates: Sequence[Any]) -> Any:
         items = [] if self.ticks or stored is MISSING else list(stored)
         for update in updates:
+            if type(update) is Overwrite:
+                items, update = [], update.value
             items += update if isinstance(update, list) else [update]
         return items or MISSING
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 
+from ..constants import ROOT
 from ..errors import HistoryError
 from .differences import Patch, patched
 from .history import History
@@ -121,6 +122,12 @@ class States:
         if row := self._history.find(self._thread, ns, name):
             return row
         raise HistoryError(f"Checkpoint {name} was deleted while it was being read.")
+
+
+def by_key(state: dict[str, Tree]) -> dict[str, Tree]:
+    """The state as people see it: one whose schema is a plain `dict` has that dict's keys."""
+    root = state.get(ROOT)
+    return root if isinstance(root, dict) and "$" not in root else state
 
 
 def written_trees(writes: Iterable[tuple[str, Patch]], state: dict[str, Tree]) -> list[Write]:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from ..checkpoint.records import Checkpoint, Result, Route, Write, due, new_checkpoint_id
 from ..constants import END, START
 from ..errors import InvalidUpdateError, did_you_mean
-from ..types import StateUpdate
+from ..types import Overwrite, StateUpdate
 from .drivers import Procedure
 from .execute import ask_routers
 from .frame import Frame
@@ -18,6 +18,7 @@ from .plan import plan
 from .positions import caller_of
 from .routing import read_output
 from .settings import inside
+from .state import State
 from .task import Task
 
 if TYPE_CHECKING:
@@ -130,7 +131,9 @@ def _edit_waiting_subgraph(run: Run, task: Task, writes: Sequence[Write], checkp
     if not subgraph or task.route.payload or task.writes is not None or task.ns not in task.subgraphs:
         return
     shared = [
-        (key, value) for key, value in writes if key in subgraph.program.input.keys and key in task.node.view.keys
+        (key, _passed_down(run.program.state, subgraph.program.state, key, value))
+        for key, value in writes
+        if key in subgraph.program.input.keys and key in task.node.view.keys
     ]
     if shared:
         frame = Frame(run, task)
@@ -139,6 +142,13 @@ def _edit_waiting_subgraph(run: Run, task: Task, writes: Sequence[Write], checkp
         row = yield run.on_history(scope.position, task.ns, inner.parents, task.subgraphs[task.ns])
         inner.settings.checkpoint_id, inner.parents[run.settings.ns] = row.checkpoint.id, checkpoint_id
         yield from edit_state(inner, [[StateUpdate(shared[0][1] if subgraph.program.state.is_root else shared)]])
+
+
+def _passed_down(outer: State, inner: State, key: str, write: Any) -> Any:
+    """What replaces a value outside replaces it inside too, whichever of the two graphs gives the key a reducer."""
+    if type(write) is Overwrite:
+        return inner.replacing(key, write.value)
+    return write if outer.reduces(key) else inner.replacing(key, write)
 
 
 def _act_as_nodes(run: Run, updates: Sequence[StateUpdate]) -> Procedure[None]:

@@ -193,15 +193,14 @@ class Pregel(Described, RunnableLike):
         return await self.abulk_update_state(config, [[StateUpdate(values, as_node, task_id)]])
 
     def bulk_update_state(self, config: Config, supersteps: Sequence[Sequence[Any]]) -> dict[str, Any]:
-        return drive(self.editing(config, supersteps, is_async=False))
+        return _config_after(drive(self.editing(config, supersteps, is_async=False)))
 
     async def abulk_update_state(self, config: Config, supersteps: Sequence[Sequence[Any]]) -> dict[str, Any]:
-        return await adrive(self.editing(config, supersteps, is_async=True))
+        return _config_after(await adrive(self.editing(config, supersteps, is_async=True)))
 
     def editing(
         self, config: Config, supersteps: Sequence[Sequence[Any]], *, is_async: bool, **options: Any
-    ) -> Procedure[dict[str, Any]]:
-        from ..checkpoint.reading import config_of
+    ) -> Procedure[Run]:
         from .edits import edit_state
 
         thread, ns = self._address(config)
@@ -214,7 +213,7 @@ class Pregel(Described, RunnableLike):
             graph, settle(saved, {**config, CONF: {**address, "thread_id": thread}}, **options), is_async=is_async
         )
         yield from edit_state(run, [[StateUpdate(*update) for update in updates] for updates in supersteps])
-        return config_of(thread, ns, run.checkpoint.id, run.checkpoint.parents)
+        return run
 
     def _saver(self, config: Config) -> Any:
         frame: Frame | None = config.get(CONF, {}).get(FRAME_KEY)
@@ -266,3 +265,10 @@ class Pregel(Described, RunnableLike):
 
     def _cache_namespaces(self, names: Sequence[str] | None) -> list[tuple[str, ...]]:
         return [node.cache_namespace for name, node in self.nodes.items() if node.cache and name in (names or [name])]
+
+
+def _config_after(edit: Run) -> dict[str, Any]:
+    from ..checkpoint.reading import config_of
+
+    assert edit.journal
+    return config_of(edit.journal.thread, edit.journal.ns, edit.checkpoint.id, edit.checkpoint.parents)

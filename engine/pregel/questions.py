@@ -55,7 +55,7 @@ def ask(frame: Frame, value: Any, response_schema: Any) -> Any:
         return adapter.validate_python(answer) if adapter else answer
     except ValueError as error:
         del answers[name]
-        vars(error)["invalid_resume"] = True
+        vars(error)["misanswered"] = name
         raise
 
 

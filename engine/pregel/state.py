@@ -7,11 +7,12 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from copy import copy
 from typing import Any, NamedTuple
 
-from ..channels import BaseChannel, LastValue, UntrackedValue
+from ..channels import BaseChannel, BinaryOperatorAggregate, LastValue, Topic, UntrackedValue
 from ..checkpoint.records import Write
 from ..constants import MISSING, ROOT
 from ..errors import InvalidUpdateError, blame_key
 from ..managed.base import ManagedValueSpec, Steps
+from ..types import Overwrite
 from .action import is_runnable
 
 Values = dict[str, Any]
@@ -68,6 +69,13 @@ class State:
         """Like `apply`, for writes that will be applied again: a reducer that works in place is given a copy."""
         reduced = {key for key, _ in writes if key in values and not isinstance(self.channels.get(key), LastValue)}
         return self.apply({**values, **{key: copy(values[key]) for key in reduced}}, writes, ends_step=ends_step)
+
+    def reduces(self, key: str) -> bool:
+        return isinstance(self.channels[key], (BinaryOperatorAggregate, Topic))
+
+    def replacing(self, key: str, value: Any) -> Any:
+        """The write that leaves a key with just this value."""
+        return Overwrite(value) if self.reduces(key) else value
 
     def read(self, values: Values, keys: Sequence[str]) -> Any:
         """The keys that have a value, as a dict; or the one value of a state with no keys."""

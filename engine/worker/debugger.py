@@ -1,30 +1,33 @@
-"""Watches a run for the runner, and holds it between steps.
-
-A pause is the run loop waiting in place. Nothing unwinds and nothing runs twice, so pausing changes no result.
-"""
+"""Watches a run for the runner: it reports progress, notes what each task did, and asks `pauses` where to hold."""
 
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Iterable
-from dataclasses import asdict
+from collections.abc import Callable
+from dataclasses import asdict, replace
+from functools import partial
 from pathlib import Path
-from threading import Condition, Event, Lock, Thread
+from threading import Event, Lock, Thread
+from typing import Any
 
-from ..constants import START
-from ..errors import GraphBubbleUp
-from ..pregel.drivers import Call, Stopped
+from ..errors import GraphBubbleUp, misanswered_question
+from ..pregel.drivers import Call
 from ..pregel.loop import Run
+from ..pregel.state import Values
 from ..pregel.task import Task
 from . import protocol
+from .breakpoints import RAISED
 from .describe import path_of
 from .failures import describe_failure
+from .mistakes.detective import Detective
 from .output import Output
-from .protocol import Failure, Pace, Progressed, RunPaused
+from .pauses import Pauses
+from .protocol import Failure, Progressed, StartRun
 from .secrets import without_secrets
 from .shape import NodePath
 
 _FRAME_SECONDS = 0.016
+_LASTING_NOTES = ("attempts", "mistakes")
 
 
 class Debugger:
@@ -32,34 +35,20 @@ class Debugger:
 
     def __init__(self, send: Callable[[protocol.Event], None], output: Output, root: Path) -> None:
         self._send, self._output, self._root = send, output, root
-        self._breakpoints: frozenset[NodePath] = frozenset()
-        self._turn = Condition()
+        self.pauses = Pauses(self.send_now)
+        self._detective = Detective(root)
         self._running: dict[int, NodePath] = {}
         self._news, self._reporting = Event(), Lock()
-        self.begin("continue")
+        self.begin(None)
         Thread(target=self._report_progress, daemon=True).start()
 
-    def begin(self, pace: Pace) -> None:
-        self._pace, self._depth = pace, 0
-        self._paused = self._stopping = False
+    def begin(self, request: StartRun | None) -> None:
+        self.pauses.begin(request)
+        self._detective.begin()
+        self._raised: dict[str, BaseException] = {}
+        """The last error of each task in whose own code one was raised."""
         self._failures: list[tuple[BaseException, Failure]] = []
         self.outermost: Run | None = None
-
-    def set_breakpoints(self, nodes: Iterable[Iterable[str]]) -> None:
-        self._breakpoints = frozenset(map(tuple, nodes))
-
-    def proceed(self, pace: Pace) -> None:
-        with self._turn:
-            self._pace, self._paused = pace, False
-            self._turn.notify_all()
-
-    def pause(self) -> None:
-        self._pace = "into"
-
-    def stop(self) -> None:
-        with self._turn:
-            self._stopping = True
-            self._turn.notify_all()
 
     def failure_of(self, error: BaseException) -> Failure:
         """An error is described where it was first raised, however many subgraphs it then passed through."""
@@ -75,24 +64,55 @@ class Debugger:
     def before_step(self, run: Run) -> Call | None:
         if not run.outer:
             self.outermost = run
-        if run.resumed:
-            # It was told to go on from just here, so stopping here again would get nowhere.
-            self._depth = max(self._depth, len(run.parents))
-        if self._stopping or (self._paused and run.tasks[0].node.name != START) or self._should_pause(run):
-            return self._hold, self._hold_async, (run,)
-        return None
+        return self.pauses.before_step(run)
+
+    def between_tasks(self, run: Run) -> Call:
+        return self.pauses.between_tasks(run)
+
+    def before_end(self, run: Run) -> Call | None:
+        return self.pauses.before_step(run)
+
+    def task_raised(self, run: Run, task: Task, error: BaseException) -> Call | None:
+        notes, failure = task.notes or {}, describe_failure(error, self._root, site=task.node.site)
+        attempt = asdict(replace(failure, traceback=""))
+        task.notes = {**notes, "attempts": [*notes.get("attempts", ()), attempt]}
+        # An error that comes out of a subgraph has been seen there, unless that one saves no step to pause at.
+        is_seen = any(error is seen for owner, seen in self._raised.copy().items() if owner != task.id)
+        if is_seen or not run.journal or misanswered_question(error):
+            return None
+        self._raised[task.id] = error
+        return self.pauses.on_error(
+            run, partial(describe_failure, error, self._root, path_of(run, task), task.node.site)
+        )
 
     def task_started(self, run: Run, task: Task) -> None:
         self._running[id(task)] = path_of(run, task)
         self._announce()
 
+    def node_returned(self, run: Run, task: Task, input: Any, output: Any) -> None:
+        self._detective.node_returned(run, task, input, output)
+
+    def step_ended(self, run: Run, values: Values) -> None:
+        self._detective.step_ended(run, values)
+
     def task_ended(self, run: Run, task: Task) -> None:
         path = self._running.pop(id(task))
-        notes: dict[str, object] = {}
+        notes = {name: note for name, note in task.notes.items() if name in _LASTING_NOTES} if task.notes else {}
+        # A lone task ends as its checkpoint is made, which says when it started.
+        if len(run.tasks) > 1 or not task.finished:
+            notes["started"] = task.started_at
+        if len(task.node.view.keys) < len(run.program.state.keys):
+            notes["reads"] = task.node.view.keys
         if text := (task.notes or {}).get("output", "") + self._output.take(task):
             notes["output"] = text
+        if self._raised and task.id in self._raised:
+            notes[RAISED] = True
         if not task.takes_answer:
             notes["takes_no_answer"] = True
+        if task.raised and (question := misanswered_question(task.raised)):
+            # The node has not failed: it waits as before. The tasks around a subgraph hold the answer too.
+            task.error = None
+            task.answers.pop(question, None)
         if task.error and task.raised and not isinstance(task.raised, GraphBubbleUp):
             self._failures.append((task.raised, describe_failure(task.raised, self._root, path, task.node.site)))
             notes["failure"], task.error = asdict(self.failure_of(task.raised)), without_secrets(task.error)
@@ -113,34 +133,3 @@ class Debugger:
                     self._news.clear()
                     self._send(Progressed(tuple(set(self._running.copy().values()))))
             time.sleep(_FRAME_SECONDS)
-
-    def _should_pause(self, run: Run) -> bool:
-        if self._pace == "continue" and not self._breakpoints:
-            return False
-        if run.resumed or not run.journal or run.tasks[0].node.name == START:
-            return False
-        depth = len(run.parents)
-        arrived = {"continue": False, "into": True, "step": depth <= self._depth, "out": depth < self._depth}
-        return arrived[self._pace] or self._is_at_breakpoint(run)
-
-    def _is_at_breakpoint(self, run: Run) -> bool:
-        return any(path_of(run, task) in self._breakpoints for task in run.tasks)
-
-    def _hold(self, run: Run) -> None:
-        with self._turn:
-            # Parallel subgraphs wait out each other's pauses, so that the whole run stands still.
-            self._turn.wait_for(self._may_move)
-            if not self._stopping and self._should_pause(run):
-                self._paused, self._depth = True, len(run.parents)
-                self.send_now(RunPaused(run.settings.ns, run.checkpoint.id, self._is_at_breakpoint(run)))
-                self._turn.wait_for(self._may_move)
-            if self._stopping:
-                raise Stopped
-
-    async def _hold_async(self, run: Run) -> None:
-        import asyncio
-
-        await asyncio.to_thread(self._hold, run)
-
-    def _may_move(self) -> bool:
-        return self._stopping or not self._paused

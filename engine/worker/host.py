@@ -7,25 +7,30 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Any
 
-from ..channels import BinaryOperatorAggregate
-from ..checkpoint.decoder import decode
 from ..checkpoint.history import connect
 from ..checkpoint.sqlite import SqliteSaver
 from ..constants import CONF, ROOT
-from ..errors import HistoryError, UnknownInterruptError, UnstorableValueError, did_you_mean
-from ..graph import add_messages
+from ..errors import (
+    HistoryError,
+    UnknownInterruptError,
+    UnstorableValueError,
+    blamed_key,
+    did_you_mean,
+    misanswered_question,
+)
 from ..pregel.drivers import Stopped, adrive, drive
 from ..pregel.graph import Pregel
-from ..pregel.settings import node_names_in
-from ..types import Command, Overwrite
+from ..types import Command
 from .branch_store import BranchStore
 from .debugger import Debugger
 from .describe import needs_event_loop, path_of
+from .editor import Edit
 from .expressions import StoredSteps, keys_of
 from .failures import Refusal
-from .forms import holds_messages
-from .protocol import EditState, Failure, RunEnded, StartRun
+from .fitting import Misfit, misfits_in
+from .protocol import EditRefused, EditState, EditTried, Failure, Fault, NodeTried, RunEnded, StartRun, TryNode
 from .shape import Place
+from .trial import run_alone
 
 
 class Host:
@@ -50,7 +55,18 @@ class Host:
         except Stopped:
             return RunEnded("stopped")
         except BaseException as error:
+            if question := misanswered_question(error):
+                return RunEnded("waiting", misanswered=(question, misfits_in(error, ())[0].fault))
             return RunEnded("failed", self._explain(error))
+
+    def try_node(self, request: TryNode) -> NodeTried:
+        self._store.for_trial(request.thread)
+        try:
+            trial = run_alone(self._graph, request, self._debugger, self._context_of(request), is_async=self._is_async)
+            tried: NodeTried = self._wait_for(adrive(trial)) if self._is_async else drive(trial)
+        except BaseException as error:
+            return NodeTried(failure=self._explain(error))
+        return tried
 
     def _run(self, request: StartRun) -> RunEnded:
         input: Any = Command(resume=request.resume[0]) if request.resume else None
@@ -74,25 +90,33 @@ class Host:
         return input
 
     def _edit(self, request: EditState) -> RunEnded:
-        config = _config_of(request)
-        graph = self._graph.subgraph_at(node_names_in(request.ns)) or self._graph
-        channels, values = graph.program.state.channels, {key: decode(tree) for key, tree in request.values.items()}
-        if ROOT in channels and ROOT not in values:
-            values = {ROOT: {**(self._graph.get_state(config).values or {}), **values}}
-        for key, value in values.items():
-            if key not in channels:
-                raise Refusal(f"The state has no key {key!r}. {did_you_mean(key, channels)}")
-            stored = add_messages([], value) if holds_messages(channels[key]) else value
-            values[key] = Overwrite(stored) if isinstance(channels[key], BinaryOperatorAggregate) else stored
-        update = values[ROOT] if ROOT in channels else values
-        editing = self._graph.editing(config, [[(update,)]], is_async=self._is_async, context=self._context_of(request))
+        edit = Edit(self._graph, request)
+        editing = edit.made(_config_of(request), is_async=self._is_async, context=self._context_of(request))
         if self._is_async:
             self._wait_for(adrive(editing))
         else:
             drive(editing)
         return RunEnded("edited")
 
-    def _context_of(self, request: StartRun | EditState) -> Any:
+    def try_edit(self, request: EditState) -> EditTried | EditRefused:
+        """Called beside any run, on another thread, and so with an event loop of its own."""
+        try:
+            edit = Edit(self._graph, request)
+            trial = edit.tried(_config_of(request), is_async=self._is_async, context=self._context_of(request))
+            if not self._is_async:
+                return drive(trial)
+            import asyncio
+
+            return asyncio.run(adrive(trial))
+        except Misfit as misfit:
+            return EditRefused(misfit.fault)
+        except (Refusal, HistoryError) as error:
+            return EditRefused(Fault((), str(error)))
+        except BaseException as error:
+            key, message = blamed_key(error), self._debugger.failure_of(error).message
+            return EditRefused(Fault((key,) if key else (), message), may_be_forced=key is None)
+
+    def _context_of(self, request: StartRun | EditState | TryNode) -> Any:
         schema = self._graph.context_schema
         if request.context or not (dataclasses.is_dataclass(schema) or hasattr(schema, "model_fields")):
             return request.context or None

@@ -6,20 +6,27 @@ from collections.abc import Callable
 from queue import SimpleQueue
 
 from ..errors import HistoryError
-from .expressions import StoredSteps, evaluate_all
+from .attaching import listen
+from .breakpoints import find_hit
+from .expressions import evaluate_all
 from .failures import Refusal
-from .protocol import Answer, Event, Inquiry, Unanswered
+from .host import Host
+from .protocol import Answer, EditState, Event, FindHit, Inquiry, Listen, TryEdit, Unanswered
 
 
-def answer_inquiries(
-    inquiries: SimpleQueue[Inquiry], steps_of: Callable[[str], StoredSteps], send: Callable[[Event], None]
-) -> None:
+def answer_inquiries(inquiries: SimpleQueue[Inquiry], host: Host, send: Callable[[Event], None]) -> None:
     while True:
         try:
-            send(_answer(inquiries.get(), steps_of))
+            send(_answer(inquiries.get(), host))
         except (Refusal, HistoryError) as error:
             send(Unanswered(str(error)))
 
 
-def _answer(inquiry: Inquiry, steps_of: Callable[[str], StoredSteps]) -> Answer:
-    return evaluate_all(inquiry, steps_of(inquiry.thread))
+def _answer(inquiry: Inquiry, host: Host) -> Answer:
+    if isinstance(inquiry, TryEdit):
+        return host.try_edit(EditState(**inquiry.edit))
+    if isinstance(inquiry, Listen):
+        return listen()
+    if isinstance(inquiry, FindHit):
+        return find_hit(inquiry, host.steps_of(inquiry.thread))
+    return evaluate_all(inquiry, host.steps_of(inquiry.thread))

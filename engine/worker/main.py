@@ -16,9 +16,10 @@ from queue import SimpleQueue
 from threading import Thread
 from typing import Any
 
-from ..constants import START
+from ..constants import ROOT, START
 from .debugger import Debugger
 from .describe import shape_of
+from .expressions import keys_of
 from .failures import describe_failure
 from .forms import form_of, state_form
 from .host import Host
@@ -38,6 +39,7 @@ from .protocol import (
     SetBreakpoints,
     StartRun,
     Stop,
+    TryNode,
 )
 from .secrets import look_again
 
@@ -52,7 +54,7 @@ def main() -> None:
     output = Output(line.send)
     output.install()
     debugger = Debugger(line.send, output, Path(load.root))
-    jobs: SimpleQueue[StartRun | EditState] = SimpleQueue()
+    jobs: SimpleQueue[StartRun | EditState | TryNode] = SimpleQueue()
     inquiries: SimpleQueue[Inquiry] = SimpleQueue()
     Thread(target=_listen, args=(requests, debugger, jobs, inquiries), daemon=True).start()
 
@@ -65,12 +67,14 @@ def main() -> None:
         output.flush()
         line.send(LoadFailed(describe_failure(error, loader.root), tuple(loader.sources)))
         leave()
+    debugger.pauses.steps_of = host.steps_of
     look_again()
     output.take(None)
     line.send(loaded)
-    Thread(target=answer_inquiries, args=(inquiries, host.steps_of, line.send), daemon=True).start()
+    Thread(target=answer_inquiries, args=(inquiries, host, line.send), daemon=True).start()
     while True:
-        ended = host.carry_out(jobs.get())
+        job = jobs.get()
+        ended = host.try_node(job) if isinstance(job, TryNode) else host.carry_out(job)
         output.take(None)
         debugger.send_now(ended)
 
@@ -78,23 +82,25 @@ def main() -> None:
 def _listen(
     requests: Iterator[Request],
     debugger: Debugger,
-    jobs: SimpleQueue[StartRun | EditState],
+    jobs: SimpleQueue[StartRun | EditState | TryNode],
     inquiries: SimpleQueue[Inquiry],
 ) -> None:
     for request in requests:
         match request:
             case StartRun() | EditState():
                 # Here, not on the main thread, so that a Stop which follows at once is not forgotten.
-                debugger.begin(request.pace if isinstance(request, StartRun) else "continue")
+                debugger.begin(request if isinstance(request, StartRun) else None)
                 jobs.put(request)
-            case SetBreakpoints(nodes):
-                debugger.set_breakpoints(nodes)
-            case Proceed(pace):
-                debugger.proceed(pace)
+            case TryNode():
+                jobs.put(request)
+            case SetBreakpoints(breakpoints):
+                debugger.pauses.set_breakpoints(breakpoints)
+            case Proceed():
+                debugger.pauses.proceed(request)
             case Pause():
-                debugger.pause()
+                debugger.pauses.pause()
             case Stop():
-                debugger.stop()
+                debugger.pauses.stop()
             case _ if isinstance(request, Inquiry):
                 inquiries.put(request)
     leave()
@@ -105,8 +111,16 @@ def _describe(found: Found, loader: Loader) -> Loaded:
     version = sha256(b"\0".join(sources[file] for file in sorted(sources))).hexdigest()[:12]
     program, whole_state = graph.program, graph.nodes[START].view
     forms = state_form(program, program.input), state_form(program, whole_state), form_of(graph.context_schema)
+    keys = tuple(dict.fromkeys(keys_of(graph)))
     return Loaded(
-        found.name, found.siblings, shape_of(graph), *forms, tuple(sources), version, platform.python_version()
+        found.name,
+        found.siblings,
+        shape_of(graph),
+        *forms,
+        tuple(sources),
+        version,
+        platform.python_version(),
+        () if ROOT in keys else keys,
     )
 
 

@@ -14,7 +14,10 @@ from .shape import GraphShape, NodePath, Place
 
 Pace: TypeAlias = Literal["continue", "step", "into", "out"]
 """Where the run pauses next, besides breakpoints: nowhere, at this depth, at any depth, or in the enclosing graph."""
+BreakpointKind: TypeAlias = Literal["before", "after", "when", "change", "error"]
 Schema: TypeAlias = dict[str, Any]
+ValuePath: TypeAlias = tuple[str | int, ...]
+"""The keys, fields and indexes that lead to a part of a value."""
 
 
 @dataclass(frozen=True)
@@ -39,22 +42,50 @@ class StartRun:
     ns: str = ""
     context: dict[str, Any] | None = None
     pace: Pace = "continue"
+    task: str | None = None
+    until: list[str] = field(default_factory=list)
+    """These three are as for `Proceed`."""
 
 
 @dataclass(frozen=True)
 class EditState:
-    """Makes a checkpoint in which these keys have these values, given as tagged JSON. No reducer is applied."""
+    """Makes a checkpoint in which these keys have these values, given as tagged JSON, of which parts may be plain."""
 
     thread: str
     values: dict[str, Any]
     checkpoint: str | None = None
     ns: str = ""
     context: dict[str, Any] | None = None
+    as_node: str | None = None
+    """With a node, the values are its output and go through the reducers. Otherwise they are stored as they are."""
+
+
+@dataclass(frozen=True)
+class TryEdit:
+    """Asks what an edit would lead to. Nothing is saved."""
+
+    edit: dict[str, Any]
+    """The fields of an `EditState`."""
+
+
+@dataclass(frozen=True)
+class Breakpoint:
+    kind: BreakpointKind
+    node: NodePath = ()
+    """For "error" it may be left out, and a subgraph stands for all the nodes in it."""
+    key: str = ""
+    """For "change"."""
+    condition: str = ""
+    """A Python expression. With "when", the breakpoint is hit where this becomes true."""
+    from_hit: int = 1
+    """It is passed over until it has been met this many times since the run's input."""
+    is_enabled: bool = True
 
 
 @dataclass(frozen=True)
 class SetBreakpoints:
-    nodes: list[list[str]]
+    breakpoints: list[dict[str, Any]]
+    """The fields of each that is enabled."""
 
 
 @dataclass(frozen=True)
@@ -62,6 +93,10 @@ class Proceed:
     """Ends a pause."""
 
     pace: Pace
+    task: str | None = None
+    """A task to run alone, while the others of its step stay pending."""
+    until: list[str] = field(default_factory=list)
+    """A node before which to pause."""
 
 
 @dataclass(frozen=True)
@@ -72,6 +107,33 @@ class Pause:
 @dataclass(frozen=True)
 class Stop:
     """Ends the run before its next step. The runner kills a worker that does not get there."""
+
+
+@dataclass(frozen=True)
+class FindHit:
+    """Asks where a breakpoint is last hit on the way to this step."""
+
+    thread: str
+    ns: str
+    checkpoint: str
+    breakpoints: list[dict[str, Any]]
+
+
+@dataclass(frozen=True)
+class Listen:
+    """Asks the worker to let a debugpy client attach."""
+
+
+@dataclass(frozen=True)
+class TryNode:
+    """Runs one node, and saves nothing. It takes the main thread, so it is for a worker that does nothing else."""
+
+    thread: str
+    node: list[str]
+    input: Any
+    """As tagged JSON: the state, or what a `Send` gives the node in its place."""
+    is_sent: bool = False
+    context: dict[str, Any] | None = None
 
 
 @dataclass(frozen=True)
@@ -93,6 +155,34 @@ class Failure:
     node: NodePath = ()
 
 
+MistakeKind: TypeAlias = Literal[
+    "dropped key", "changed in place", "doubled items", "triggered twice", "wrong type", "ignored default"
+]
+
+
+@dataclass(frozen=True)
+class Mistake:
+    """Something that raised no error, but is unlikely to be meant. It is stored in the notes of its task."""
+
+    kind: MistakeKind
+    node: NodePath
+    key: str
+    title: str
+    detail: str
+    place: Place | None
+
+
+@dataclass(frozen=True)
+class Fault:
+    """A part of what a person typed that does not fit its schema."""
+
+    path: ValuePath
+    message: str
+
+    def __str__(self) -> str:
+        return f"{'.'.join(map(str, self.path))}: {self.message}" if self.path else self.message
+
+
 @dataclass(frozen=True)
 class Loaded:
     name: str
@@ -106,6 +196,8 @@ class Loaded:
     """The project's own files that were imported."""
     code_version: str
     python: str
+    keys: tuple[str, ...] = ()
+    """Those of the state and of its subgraphs' states. Empty if one of them may have any key."""
 
 
 @dataclass(frozen=True)
@@ -129,10 +221,19 @@ class Printed:
 
 
 @dataclass(frozen=True)
+class Hit:
+    breakpoint: Breakpoint
+    fault: str = ""
+    """Why its condition could not be evaluated, which counts as a hit."""
+    failure: Failure | None = None
+    """The error at which a run has paused."""
+
+
+@dataclass(frozen=True)
 class RunPaused:
     ns: str
     checkpoint: str
-    at_breakpoint: bool
+    hit: Hit | None = None
 
 
 @dataclass(frozen=True)
@@ -141,6 +242,23 @@ class RunEnded:
 
     status: Literal["done", "waiting", "stopped", "failed", "edited"]
     failure: Failure | None = None
+    misanswered: tuple[str, Fault] | None = None
+    """A question that stays open because its answer failed its schema, and how."""
+
+
+@dataclass(frozen=True)
+class EditTried:
+    change: Any
+    """A patch, from the stored state to the one that the edit would leave."""
+    next: tuple[str, ...]
+    open_questions: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class EditRefused:
+    fault: Fault
+    may_be_forced: bool = False
+    """The user's code raised, which it may not do on the run's own thread."""
 
 
 @dataclass(frozen=True)
@@ -162,14 +280,36 @@ class Evaluated:
 
 
 @dataclass(frozen=True)
+class HitFound:
+    checkpoint: str | None = None
+    hit: Hit | None = None
+
+
+@dataclass(frozen=True)
+class Listening:
+    host: str
+    port: int
+
+
+@dataclass(frozen=True)
+class NodeTried:
+    writes: tuple[tuple[str, Any], ...] = ()
+    next: tuple[str, ...] = ()
+    questions: tuple[Any, ...] = ()
+    output: str = ""
+    failure: Failure | None = None
+    seconds: float = 0
+
+
+@dataclass(frozen=True)
 class Unanswered:
     reason: str
 
 
-Inquiry: TypeAlias = Evaluate
+Inquiry: TypeAlias = FindHit | Listen | TryEdit | Evaluate
 """A request that is answered beside any run. Each gets one `Answer`, in the order of asking."""
-Answer: TypeAlias = Evaluated | Unanswered
-Request: TypeAlias = Inquiry | Load | StartRun | EditState | SetBreakpoints | Proceed | Pause | Stop
+Answer: TypeAlias = HitFound | Listening | NodeTried | EditTried | EditRefused | Evaluated | Unanswered
+Request: TypeAlias = Inquiry | TryNode | Load | StartRun | EditState | SetBreakpoints | Proceed | Pause | Stop
 Event: TypeAlias = Answer | Loaded | LoadFailed | Progressed | Printed | RunPaused | RunEnded
 
 _RECORDS = {record.__name__: record for record in (*get_args(Request), *get_args(Event))}

@@ -3,10 +3,10 @@
 import json
 import sys
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self, TextIO
 
-from engine.worker.protocol import EditState, RunEnded, StartRun
+from engine.worker.protocol import EditState, Failure, RunEnded, StartRun
 from studio.cli.loading import loaded_runner, wait_for
 from studio.errors import StepgraphError, WrongCall
 from studio.project.project import Project
@@ -16,6 +16,7 @@ from studio.runner.runner import Runner, new_thread_id
 from studio.runner.tasks import names_of, open_questions, pending_at_any_depth
 from studio.runner.thread import Step, Thread
 from studio.values.plain import plain
+from studio.values.revisions import typed_over
 
 
 @dataclass(frozen=True)
@@ -88,14 +89,19 @@ def _carry_out(runner: Runner, thread_id: str, options: RunOptions, printed: Tex
     start = thread.steps[options.checkpoint] if thread and options.checkpoint else None
     is_new = runner.catalogue.history.find(thread_id, "") is None
     if thread and options.edit:
-        runner.submit(EditState(thread_id, options.edit[0], *_address_of(start)))
+        state = thread.values(edited_step) if (edited_step := start or thread.latest) else {}
+        runner.submit(EditState(thread_id, typed_over(state, options.edit[0]), *_address_of(start)))
         if (edited := wait_for(runner, RunEnded, printed)).failure:
             return edited
         ns, is_new = start.ns if start else "", False
         start = [step for step in thread.refresh() if step.ns == ns][-1]
     input = options.input or ([{}] if is_new else [])
     runner.submit(StartRun(thread_id, input, options.resume, *_address_of(start)))
-    return wait_for(runner, RunEnded, printed)
+    ended = wait_for(runner, RunEnded, printed)
+    if ended.misanswered:
+        message = f"The answer does not fit the question, which stays open. {ended.misanswered[1]}"
+        return replace(ended, failure=Failure(message))
+    return ended
 
 
 def _address_of(step: Step | None) -> tuple[str | None, str]:

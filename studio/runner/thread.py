@@ -7,7 +7,7 @@ from typing import Any
 from engine.checkpoint.history import Halt, History
 from engine.checkpoint.records import Checkpoint, Route, Tree, due
 from engine.checkpoint.rows import Row
-from engine.checkpoint.states import States
+from engine.checkpoint.states import States, by_key
 from engine.worker.shape import NodePath
 from studio.runner.housekeeping import branch_names, name_branch
 
@@ -116,10 +116,7 @@ class Thread:
         self._names[branch.steps[0].id] = name
 
     def values(self, step: Step) -> dict[str, Tree]:
-        """The state by key. A state whose schema is a plain `dict` has that dict's keys."""
-        values = self._states.at(step.row)
-        root = values.get(ROOT)
-        return root if isinstance(root, dict) and "$" not in root else values
+        return by_key(self._states.at(step.row))
 
     def whole_state(self, step: Step) -> Any:
         values = self._states.at(step.row)
@@ -127,6 +124,10 @@ class Thread:
 
     def stored_values(self, step: Step) -> dict[str, Tree]:
         return self._states.at(step.row)
+
+    def due_after(self, step: Step) -> Sequence[Route]:
+        """The same as `step.next`, with what each `Send` carries in full."""
+        return due(self._states.routes_at(step.row))
 
     def halt(self, step: Step) -> Halt:
         """How the tasks after a step stood when they stopped: as they stand now, or as they were when they asked."""

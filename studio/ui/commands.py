@@ -6,7 +6,9 @@ from typing import TYPE_CHECKING
 from studio.layout.diagram import Direction
 from studio.source.templates import NODE_TEMPLATES
 from studio.ui.actions import Command
+from studio.ui.debugging.commands import DEBUGGING_COMMANDS
 from studio.ui.editor.commands import CODE_COMMANDS
+from studio.ui.revising import REVISING_COMMANDS
 from studio.ui.stage import BOTH, CODE, GRAPH, Stage
 from studio.ui.travel_commands import TRAVEL_COMMANDS
 
@@ -14,7 +16,7 @@ if TYPE_CHECKING:
     from studio.ui.window import Window
     from studio.ui.workspace import Workspace
 
-MENUS = ("File", "Edit", "View", "Graph", "Run", "Thread", "Help")
+MENUS = ("File", "Edit", "View", "Add", "Graph", "Run", "Thread", "Help")
 
 _Window = Command["Window"]
 _Work = Command["Workspace"]
@@ -44,7 +46,7 @@ def _edit(
 
 
 def _add_node(key: str, title: str) -> "Command[Workspace]":
-    return _edit(f"add_{key}", "Graph/add", f"Add node: {title}", lambda s: s.add_node(key), "", lambda s: True)
+    return _edit(f"add_{key}", "Add", f"Add node: {title}", lambda s: s.add_node(key), "", lambda s: True)
 
 
 def _arrange(direction: Direction, text: str) -> "Command[Workspace]":
@@ -98,6 +100,7 @@ WORKSPACE_COMMANDS = (
           lambda s: s.nodes.delete(with_functions=True), "Shift+Del", lambda s: s.selected_nodes()),
     _Work("edit_state", "Edit/state", "Edit state…", lambda w: w.edit_state(), "Ctrl+E",
           lambda w: w.session.moment and w.stepping.can_run),
+    *REVISING_COMMANDS,
 
     _view(GRAPH, "Graph"),
     _view(BOTH, "Graph + code"),
@@ -156,8 +159,7 @@ WORKSPACE_COMMANDS = (
           lambda w: w.stepping.later()),
     _Work("replay", "Run/history", "Replay from here", lambda w: w.stepping.replay(), "Ctrl+F5",
           lambda w: w.stepping.can_replay),
-    _Work("toggle_breakpoint", "Run/more", "Toggle breakpoint", lambda w: w.toggle_breakpoints(), "F9",
-          lambda w: w.stage.selected_nodes()),
+    *DEBUGGING_COMMANDS,
 
     *TRAVEL_COMMANDS,
 )

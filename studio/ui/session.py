@@ -1,21 +1,25 @@
 """One open graph: its runner, the thread on show and the selected step. Panels read it, and listen to its signals."""
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from engine.errors import HistoryError
 from engine.worker.protocol import (
+    Breakpoint,
     EditState,
     Event,
     Failure,
+    Hit,
+    HitFound,
     Loaded,
     LoadFailed,
     Pace,
     Printed,
+    Proceed,
     Progressed,
     RunEnded,
     RunPaused,
@@ -29,8 +33,11 @@ from studio.runner.moment import Moment, moment_at
 from studio.runner.runner import Job, LiveRun, Runner, new_thread_id
 from studio.runner.thread import Step, Thread
 from studio.runner.trail import Trails
+from studio.runner.unstored import why_unusable
 
 _RECENT_PRINTS = 2_000
+# Often enough to watch. Drawing every frame would cost more than a fast run does, and would draw a quick step twice.
+_MILLISECONDS_BETWEEN_GLANCES = 120
 
 
 class Session(QObject):
@@ -46,6 +53,8 @@ class Session(QObject):
     run_halted = Signal()
     printed = Signal(list)
     refused = Signal(str)
+    misanswered = Signal(str, object)
+    """A question's id, and the fault in the answer that it was given."""
     _woken = Signal()
 
     def __init__(self, project: Project, graph: str | None, settings: ProjectSettings) -> None:
@@ -60,7 +69,11 @@ class Session(QObject):
         self.context: dict[str, Any] | None = None
         self._follows_run = True
         self._job: Job | None = None
+        self.found = HitFound()
+        self._restored_graph: str | None = None
         self._is_closed = False
+        self._glance = QTimer(self, singleShot=True, interval=_MILLISECONDS_BETWEEN_GLANCES)
+        self._glance.timeout.connect(self._follow_run)
         self._woken.connect(self._take_events, Qt.ConnectionType.QueuedConnection)
 
     @property
@@ -88,6 +101,13 @@ class Session(QObject):
         return (
             run if run and (self.runner.load_failed or (loaded and run.code_version != loaded.code_version)) else None
         )
+
+    @property
+    def hit(self) -> Hit | None:
+        """The breakpoint that brought a run, or a search backwards, to the selected step."""
+        if self.is_paused_here and self.live and self.live.paused:
+            return self.live.paused.hit
+        return self.found.hit if self.step and self.step.id == self.found.checkpoint else None
 
     def start(self) -> None:
         self.reload()
@@ -126,33 +146,43 @@ class Session(QObject):
         self.step_chosen.emit()
 
     def toggle_breakpoint(self, node: NodePath) -> None:
-        self.settings.breakpoints ^= {node}
+        """Removes those before the node, whatever their conditions, or else adds one."""
+        now = self.settings.breakpoints
+        others = [each for each in now if (each.kind, each.node) != ("before", node)]
+        self.set_breakpoints(others if others != now else [*now, Breakpoint("before", node)])
+
+    def replace_breakpoint(self, old: Breakpoint | None, new: Breakpoint | None) -> None:
+        self.set_breakpoints(
+            filter(None, (new if each == old else each for each in (*self.settings.breakpoints, None)))
+        )
+
+    def set_breakpoints(self, breakpoints: Iterable[Breakpoint]) -> None:
+        self.settings.breakpoints = list(dict.fromkeys(breakpoints))
         self._settings.save()
         self.runner.set_breakpoints(self.settings.breakpoints)
         self.breakpoints_changed.emit()
 
-    def run_input(self, input: Any, pace: Pace) -> None:
+    def run_input(self, input: Any, pace: Pace, until: NodePath = ()) -> None:
         """Starts a run: in a new thread, or at the end of the selected branch."""
         self.settings.input = input
         if self.thread_on_show is None:
             self._show_thread(new_thread_id())
-        self._run_from(self.step and self.step.outermost.tip(), pace, input=[input])
+        self._run_from(self.step and self.step.outermost.tip(), pace, input=[input], until=list(until))
 
-    def go_on(self, pace: Pace) -> None:
+    def go_on(self, pace: Pace, task: str | None = None, until: NodePath = ()) -> None:
         """Carries on from the selected step, which from a past one makes a branch."""
         if self.is_paused_here:
             self._follows_run = True
-            self.runner.proceed(pace)
+            self.runner.proceed(Proceed(pace, task, list(until)))
             self.moment_changed.emit()
         else:
-            self._run_from(self.step, pace)
+            self._run_from(self.step, pace, task=task, until=list(until))
 
     def answer(self, question: str, answer: Any) -> None:
         self._run_from(self.step, "continue", resume=[{question: answer}])
 
-    def edit_state(self, values: dict[str, Any]) -> None:
-        if self.thread_on_show and self.step:
-            self._submit(EditState(self.thread_on_show.id, values, self.step.id, self.step.ns, self.context))
+    def edit_state(self, edit: EditState) -> None:
+        self._submit(edit)
 
     def stop(self) -> None:
         self.runner.stop()
@@ -163,9 +193,19 @@ class Session(QObject):
         place: dict[str, Any] = {"checkpoint": step.id, "ns": step.ns} if step else {}
         self._submit(StartRun(self.thread_on_show.id, context=self.context, pace=pace, **place, **given))
 
+    def _would_be_in_vain(self, job: Job) -> str | None:
+        """Only a paused run has the values that history could not store, and starting a job ends that run."""
+        thread, paused = self.thread_on_show, self.runner.live and self.runner.live.paused
+        step = thread.steps.get(job.checkpoint or "") if thread and paused else None
+        return why_unusable(thread, step) if thread and step and not self.is_paused_here else None
+
     def _submit(self, job: Job) -> None:
+        if cause := self._would_be_in_vain(job):
+            self.refused.emit(cause)
+            return
         self._follows_run = True
         self.recent_prints.clear()
+        self.found = HitFound()
         with self.reporting():
             self.runner.submit(job)
             self._note_job()
@@ -173,6 +213,7 @@ class Session(QObject):
         self.moment_changed.emit()
 
     def _restore(self) -> None:
+        self._restored_graph = self.runner.graph
         self.runner.set_breakpoints(self.settings.breakpoints)
         self.breakpoints_changed.emit()
         thread = self.settings.thread
@@ -204,21 +245,24 @@ class Session(QObject):
     def _take_events(self) -> None:
         if self._is_closed:
             return
-        prints, has_moved = [], False
+        prints = []
         with self.reporting():
             for event in self.runner.poll():
                 if isinstance(event, Printed):
                     prints.append(event)
                     self.recent_prints.append(event)
                 elif isinstance(event, Progressed):
-                    has_moved = True
+                    if not self._glance.isActive():
+                        self._glance.start()
                 else:
                     self._flush(prints)
                     self._react(event)
-                    has_moved = False
                 self._note_job()
             self._flush(prints)
-            if has_moved and self.live:
+
+    def _follow_run(self) -> None:
+        if self.live and not self._is_closed:
+            with self.reporting():
                 # Parallel subgraphs go on to their next step after one of them has paused.
                 self._catch_up(ns=self.live.paused.ns if self.live.paused else "")
 
@@ -230,7 +274,8 @@ class Session(QObject):
     def _react(self, event: Event) -> None:
         match event:
             case Loaded() | LoadFailed():
-                if self.thread_on_show is None and self._settings.graph != self.runner.graph:
+                # A lone file's graph has no name until it has loaded.
+                if self.thread_on_show is None and self._restored_graph != self.runner.graph:
                     self._restore()
                 self._settings.graph = self.runner.graph
                 # Not after a failure: the cure may be an install, which only a later interpreter is sure to see.
@@ -239,6 +284,7 @@ class Session(QObject):
                 self.graph_changed.emit()
                 self.moment_changed.emit()
             case RunPaused(checkpoint=checkpoint):
+                self._glance.stop()
                 self._catch_up(checkpoint)
                 self.threads_changed.emit()
                 self.run_halted.emit()
@@ -262,6 +308,8 @@ class Session(QObject):
             # Stopping and editing leave the person where they were, which may be inside a subgraph.
             ns = job.ns if ended.status == "edited" else self.step.ns if ended.status == "stopped" and self.step else ""
             self._catch_up(ns=ns)
+        if ended.misanswered:
+            self.misanswered.emit(*ended.misanswered)
         if ended.failure and not (self.moment and self.moment.failure == ended.failure):
             self.refused.emit(ended.failure.message)
         self.threads_changed.emit()

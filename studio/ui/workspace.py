@@ -13,6 +13,8 @@ from studio.layout.succession import node_paths
 from studio.ui.actions import Actions
 from studio.ui.canvas.picture import PICTURE_SUFFIXES
 from studio.ui.canvas_menus import CANVAS_ONLY, EDGE_MENU, GROUND_MENU, NODE_MENU
+from studio.ui.debugging.commands import edit_breakpoint
+from studio.ui.debugging.trial_window import TrialWindow
 from studio.ui.editing import Editing
 from studio.ui.panels.attention import Attention
 from studio.ui.panels.chat import ChatPanel
@@ -30,6 +32,7 @@ from studio.ui.parts import STRETCH, column, holder, row
 from studio.ui.picker import Choice
 from studio.ui.problems import Problems
 from studio.ui.review_panel import ReviewPanel
+from studio.ui.revising import Revising
 from studio.ui.session import Session
 from studio.ui.stage import Stage
 from studio.ui.stepping import Stepping
@@ -62,9 +65,10 @@ class Workspace(QWidget):
         )
         self.attention = Attention(session, self.stepping, stage.show_place)
         self.state, self.chat = (
-            StatePanel(session, actions, stage.show_place),
+            StatePanel(session, actions, stage.show_place, self.input.take_context),
             ChatPanel(session, self.stepping.run_value),
         )
+        self.revising = Revising(session, self.stepping, actions, self.input.take_context, (self.state, self.chat))
         self.node = NodePanel(session, self.editing, stage, self.survey, actions)
         self.schema = SchemaPanel(session, self.editing, stage, self.survey, actions)
         self.timeline, self.tasks, self.output = (
@@ -82,6 +86,8 @@ class Workspace(QWidget):
         for signal in (stage.canvas.selection_changed, stage.canvas.arranged, stage.tabs.currentChanged):
             signal.connect(self._refresh)
         self.schema.changed.connect(self.changed)
+        self.sidebar.breakpoints.edit_requested.connect(partial(edit_breakpoint, self))
+        session.breakpoints_changed.connect(self.changed)
         self.problems.changed.connect(self._count_problems)
         self.problems.changed.connect(self._mark_problems)
         self.editing.outlook.changed.connect(self._refresh)
@@ -109,6 +115,7 @@ class Workspace(QWidget):
             self.side_tabs.addTab(title)
             self._side_pages.addWidget(page)
         self.side_tabs.currentChanged.connect(self._side_pages.setCurrentIndex)
+        self.side_tabs.currentChanged.connect(self.changed)
         for title, panel in {"Timeline": self.timeline, "Tasks": self.tasks, "Output": self.output}.items():
             self.bottom_tabs.addTab(panel, title)
         self.bottom_tabs.addTab(self.problems_panel, self.problems_panel.title)
@@ -133,6 +140,8 @@ class Workspace(QWidget):
         return {name: splitter.sizes() for name, splitter in self._splitters.items()}
 
     def shut_down(self) -> None:
+        for trial in self.findChildren(TrialWindow):
+            trial.close()
         self.survey.close()
         self.stage.code.shut_down()
         self.editing.close()
@@ -160,10 +169,6 @@ class Workspace(QWidget):
     def show_next_problem(self) -> None:
         self.bottom_tabs.setCurrentWidget(self.problems_panel)
         self.problems_panel.go_to_next()
-
-    def toggle_breakpoints(self) -> None:
-        for path in self.stage.selected_nodes():
-            self.session.toggle_breakpoint(path)
 
     def node_choices(self) -> list[Choice]:
         paths = (path for path in sorted(node_paths(self.stage.shape)) if path[-1] not in (START, END))

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from studio.values.messages import Message, ToolCall, is_message, read_message
@@ -21,6 +21,10 @@ class Passage:
     heading: str
     text: str
     failed: bool = False
+    call: int | None = field(default=None, compare=False)
+    """Which of that message's tool calls it shows."""
+    result: int | None = field(default=None, compare=False)
+    """The index of the message that holds the call's result."""
 
 
 def passages(messages: Sequence[Tree], span: range) -> list[Passage]:
@@ -45,19 +49,20 @@ def _passages(index: int, unread: dict[int, Message]) -> Iterator[Passage]:
             "human" if message.role == "human" else "ai" if message.role == "ai" else "other"
         )
         yield Passage(index, kind, heading, message.text)
-    for call in message.calls:
-        if result := _take_result(call, unread):
-            yield Passage(index, "tool", _signature(call), result.text or '""', result.failed)
+    for number, call in enumerate(message.calls):
+        if (place := _result_of(call, unread)) is None:
+            yield Passage(index, "tool", _signature(call), "", call=number)
         else:
-            yield Passage(index, "tool", _signature(call), "")
+            result = unread.pop(place)
+            yield Passage(index, "tool", _signature(call), result.text or '""', result.failed, number, place)
 
 
-def _take_result(call: ToolCall, unread: dict[int, Message]) -> Message | None:
+def _result_of(call: ToolCall, unread: dict[int, Message]) -> int | None:
     for index, message in unread.items():
         if message.role == "ai":  # Some models number their calls afresh on each turn.
             break
         if message.role == "tool" and message.answers == call.id:
-            return unread.pop(index)
+            return index
     return None
 
 

@@ -5,6 +5,8 @@ import math
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 
+from studio.values.plain import plain
+from studio.values.retyping import retyped
 from studio.values.schema import Schema, resolve, skeleton
 from studio.values.tags import MISSING, OBJECT_TAGS, Tree, payload, tag_of
 
@@ -49,7 +51,7 @@ class Field:
             return str(self.start[0]["content"])
         if self.kind is Kind.TEXT or (self.kind is Kind.JSON_OR_TEXT and _is_plain_text(self.start)):
             return str(payload(self.start))
-        return _as_json(self.start)
+        return _as_json(plain(self.start))
 
     def parse(self, text: str) -> Tree:
         """The value that the text stands for, or MISSING. Raises ValueError with the cause, worded for people."""
@@ -61,9 +63,9 @@ class Field:
             case Kind.MESSAGE:
                 return [{"role": "user", "content": text}]
             case Kind.JSON:
-                return parse_json(text)
+                return retyped(parse_json(text), self.start)
             case Kind.JSON_OR_TEXT:
-                return text if _is_plain_text(text) else parse_json(text)
+                return text if _is_plain_text(text) else retyped(parse_json(text), MISSING)
             case _:
                 return _parse_number(text, self.kind)
 

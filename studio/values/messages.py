@@ -44,13 +44,15 @@ def is_conversation(tree: Tree) -> bool:
     return isinstance(items, list) and bool(items) and is_message(items[0]) and is_message(items[-1])
 
 
+def conversation_key(values: Mapping[str, Tree]) -> str | None:
+    """Where the state's conversation is: `messages` if that is one, else the first list of messages, else None."""
+    found = next((key for key in ("messages", *values) if is_conversation(values.get(key))), None)
+    return found or ("messages" if values.get("messages") == [] else None)
+
+
 def find_messages(values: Mapping[str, Tree]) -> list[Tree] | None:
-    """The state's conversation: `messages` if that is one, else the first list of messages, else None."""
-    usual = values.get("messages")
-    for candidate in (usual, *values.values()):
-        if is_conversation(candidate):
-            return list(payload(candidate))
-    return [] if usual == [] else None
+    key = conversation_key(values)
+    return list(payload(values[key])) if key else None
 
 
 def role_of(message: Tree) -> str:

@@ -2,6 +2,7 @@
 
 from typing import Any, TypeAlias
 
+from engine.worker.protocol import ValuePath
 from studio.values.tags import Tree
 
 Schema: TypeAlias = dict[str, Any]
@@ -25,6 +26,15 @@ def resolve(schema: Schema | bool, root: Schema, followed: tuple[str, ...] = ())
         only = resolve(others[0], root, followed) if len(others) == 1 else {}
         return only | rest | {"nullable": len(others) < len(options)}
     return rest | {"enum": [rest["const"]]} if "const" in rest else rest
+
+
+def part_of(root: Schema | None, path: ValuePath) -> Schema | None:
+    """The schema of a part of a value, where there is one."""
+    schema = root or {}
+    for name in path:
+        holder = resolve(schema, root or {})
+        schema = holder.get("items", {}) if isinstance(name, int) else holder.get("properties", {}).get(name, {})
+    return schema or None
 
 
 def skeleton(schema: Schema, root: Schema, depth: int = _SKELETON_DEPTH) -> Tree:

@@ -3,8 +3,10 @@
 from PySide6.QtCore import QCoreApplication, QEvent, QPoint, Qt
 from PySide6.QtGui import QKeySequence
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QApplication
 
-from studio.ui.panels.cards import FailureCard, QuestionCard
+from studio.ui.panels.cards import FailureCard
+from studio.ui.panels.questions import QuestionCard
 from studio.ui.window import Window
 
 LEFT = Qt.MouseButton.LeftButton
@@ -110,6 +112,20 @@ class Person:
         self.press("Backspace")
         QTest.keyClicks(control, text)
 
+    def choose(self, command):
+        """Finds a command by its words, and runs it."""
+        self.press("Ctrl+K")
+        self.pick(command)
+
+    def pick(self, words):
+        field = QApplication.activePopupWidget().field
+        QTest.keyClicks(field, words)
+        QTest.keyClick(field, Qt.Key.Key_Return)
+        if not QApplication.activePopupWidget():
+            # Offscreen, no window manager gives the focus back.
+            self.window.activateWindow()
+            self.qtbot.waitUntil(self.window.isActiveWindow)
+
     def click_tab(self, bar, title):
         index = next(index for index in range(bar.count()) if bar.tabText(index).startswith(title))
         QTest.mouseClick(bar, LEFT, pos=bar.tabRect(index).center())
@@ -148,7 +164,7 @@ class Person:
 
     def apply_review(self):
         """Returns the diff that was shown."""
-        review = self.space.stage.review
+        review = self.space.review
         self.wait_until(review.isVisible)
         diff = review.diff.toPlainText()
         self.click(review.apply_button)
@@ -166,7 +182,7 @@ class Person:
         editor, before = self.space.state.editor, self.space.session.step
         for key, text in typed.items():
             self.type_into(editor.form.control(key), text)
-        self.click(editor.save_button)
+        self.click(editor.apply_button)
         self.wait_until(lambda: self.space.session.step is not before and not self.space.session.runner.is_busy)
 
     def click_row(self, rows, index):

@@ -1,26 +1,48 @@
 """The top of the side panel: whatever is waiting for the person, whichever tab they are on."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Sequence
 from functools import partial
+from typing import NamedTuple
 
-from PySide6.QtCore import QEvent, QObject, QSize
+from PySide6.QtCore import QEvent, QObject, QSize, Qt
 from PySide6.QtWidgets import QFrame, QScrollArea, QSizePolicy
 
-from studio.runner.tasks import names_of
-from studio.ui.panels.cards import Card, FailureCard, QuestionCard, ShowPlace
-from studio.ui.parts import column, holder, replace_contents
+from engine.checkpoint.records import Question
+from engine.worker.protocol import EditState, Failure, Fault
+from studio.runner.held_calls import HeldCalls, held_calls
+from studio.runner.moment import Moment
+from studio.runner.tasks import TaskRecord, names_of
+from studio.runner.thread import Step
+from studio.ui.panels.cards import Card, FailureCard, ShowPlace
+from studio.ui.panels.questions import AnswerCard, QuestionCard, ReviewCard
+from studio.ui.parts import STRETCH, button, column, holder, label, row
 from studio.ui.session import Session
 from studio.ui.stepping import Stepping
+from studio.values.reviews import Decision, read_review
 
-_MOST_QUESTIONS = 12
+_QUESTIONS_TO_A_PAGE = 5
+
+
+class _Wanted(NamedTuple):
+    make: Callable[[], Card]
+    heading: str = ""
+    question: str | None = None
 
 
 class Attention(QScrollArea):
     def __init__(self, session: Session, stepping: Stepping, show_place: ShowPlace) -> None:
         super().__init__(widgetResizable=True)
         self._session, self._stepping, self._show_place = session, stepping, show_place
-        self._cards: dict[object, Card] = {}
-        self._layout = column(margins=(14, 12, 14, 0))
+        self._cards: dict[Hashable, Card] = {}
+        """Those on show, and those out of sight on which something has been typed."""
+        self._shown: dict[Hashable, _Wanted] = {}
+        self._focused: set[Hashable] = set()
+        self._first = 0
+        self._range, self._stack = label(role="quiet"), column()
+        self.earlier_button = button("Earlier", partial(self._turn_page, -1), "flat")
+        self.later_button = button("Later", partial(self._turn_page, 1), "flat")
+        self._pager = holder(row(self._range, STRETCH, self.earlier_button, self.later_button))
+        self._layout = column(self._pager, self._stack, margins=(14, 12, 14, 0))
         self._content = holder(self._layout)
         self._content.installEventFilter(self)
         self.setWidget(self._content)
@@ -28,10 +50,11 @@ class Attention(QScrollArea):
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
         self.hide()
         session.moment_changed.connect(self._redraw)
+        session.misanswered.connect(self._mark)
 
     @property
     def cards(self) -> list[Card]:
-        return list(self._cards.values())
+        return [self._cards[key] for key in self._shown]
 
     def sizeHint(self) -> QSize:
         return QSize(self.width(), max(self._layout.heightForWidth(self.viewport().width()), 0) + 2)
@@ -45,35 +68,101 @@ class Attention(QScrollArea):
         return super().eventFilter(watched, event)
 
     def focus_question(self) -> None:
-        if card := next((card for card in self.cards if isinstance(card, QuestionCard)), None):
-            card.form.setFocus()
+        """Only once for each, so that an Enter which was meant for something else does not answer it."""
+        fresh = [key for key in self._shown if key not in self._focused and self._cards[key].focusProxy()]
+        self._focused = set(self._shown)
+        if fresh and not self.isAncestorOf(self.window().focusWidget()):
+            self._cards[fresh[0]].setFocus()
+
+    def _turn_page(self, by: int) -> None:
+        self._first += by * _QUESTIONS_TO_A_PAGE
+        self._redraw()
+
+    def _mark(self, question: str, fault: Fault) -> None:
+        for wanted, card in zip(self._shown.values(), self.cards, strict=True):
+            if wanted.question == question and isinstance(card, AnswerCard):
+                card.mark(fault)
 
     def _redraw(self) -> None:
-        wanted = self._wanted()
-        if list(wanted) != list(self._cards):
-            # A card that stays is kept, with whatever has been typed into it.
-            kept = {key: card for key, card in self._cards.items() if key in wanted}
-            for card in kept.values():
-                self._layout.removeWidget(card)
-            self._cards = {key: kept.get(key) or make() for key, make in wanted.items()}
-            replace_contents(self._layout, *self._cards.values())
-            self.setVisible(bool(wanted))
-        self._content.setEnabled(not (self._session.runner.is_busy and self._session.live))
+        moment = self._session.moment
+        questions = moment.questions if moment else []
+        wanted = self._failures() | (self._answerable(moment, self._page_of(questions)) if moment else {})
+        self._pager.setVisible(len(questions) > _QUESTIONS_TO_A_PAGE)
+        if list(wanted) != list(self._shown):
+            self._replace_cards(wanted)
+        self._shown = wanted
+        for each, card in zip(wanted.values(), self.cards, strict=True):
+            if isinstance(card, AnswerCard):
+                card.show_standing(each.heading, can_answer=not (self._session.runner.is_busy and self._session.live))
 
-    def _wanted(self) -> dict[object, Callable[[], Card]]:
-        session, wanted = self._session, dict[object, Callable[[], Card]]()
-        runner, moment = session.runner, session.moment
-        failure_card = partial(FailureCard, project=session.project, show_place=self._show_place)
-        if runner.load_failed:
-            wanted[runner.load_failed] = partial(failure_card, "The graph did not load", runner.load_failed.failure)
-        if moment and moment.failure:
-            wanted[moment.failure] = partial(
-                failure_card, f"{names_of([moment.failure.node]) or 'The run'} failed", moment.failure
-            )
-        for task, question in moment.questions[:_MOST_QUESTIONS] if moment else ():
-            is_past = bool(moment and moment.step.children)
-            send = partial(self._stepping.answer, question.id)
-            wanted[question.id, is_past, repr(question.value)] = partial(
-                QuestionCard, task, question, send, is_past=is_past
-            )
+    def _replace_cards(self, wanted: dict[Hashable, _Wanted]) -> None:
+        for key in self._shown.keys() - wanted.keys():
+            card = self._cards[key]
+            self._stack.removeWidget(card)
+            card.hide()
+            if not (isinstance(card, AnswerCard) and card.is_touched):
+                self._cards.pop(key).deleteLater()
+        for place, (key, each) in enumerate(wanted.items()):
+            if key not in self._cards:
+                self._cards[key] = each.make()
+            self._stack.insertWidget(place, self._cards[key])
+            self._cards[key].show()
+        self.setVisible(bool(wanted))
+
+    def _page_of(self, questions: list[tuple[TaskRecord, Question]]) -> list[tuple[TaskRecord, Question]]:
+        last_page = max(len(questions) - 1, 0) // _QUESTIONS_TO_A_PAGE
+        self._first = first = max(min(self._first, last_page * _QUESTIONS_TO_A_PAGE), 0)
+        page = questions[first : first + _QUESTIONS_TO_A_PAGE]
+        self._range.setText(f"Questions {first + 1:,}–{first + len(page):,} of {len(questions):,}")
+        self.earlier_button.setEnabled(first > 0)
+        self.later_button.setEnabled(first + len(page) < len(questions))
+        return page
+
+    def _failures(self) -> dict[Hashable, _Wanted]:
+        session, failures = self._session, {}
+        if session.runner.load_failed:
+            failures["The graph did not load"] = session.runner.load_failed.failure
+        if (hit := session.hit) and hit.failure:
+            failures[f"{names_of([hit.failure.node])} raised an error"] = hit.failure
+        if hit and hit.fault:
+            failures[f"The condition “{hit.breakpoint.condition}” is faulty"] = Failure(hit.fault)
+        if session.moment and (failure := session.moment.failure):
+            failures[f"{names_of([failure.node]) or 'The run'} failed"] = failure
+        return {
+            (heading, each): _Wanted(partial(FailureCard, heading, each, session.project, self._show_place))
+            for heading, each in failures.items()
+        }
+
+    def _answerable(self, moment: Moment, questions: list[tuple[TaskRecord, Question]]) -> dict[Hashable, _Wanted]:
+        wanted: dict[Hashable, _Wanted] = {}
+        is_past, runner = bool(moment.step.children), self._session.runner
+        for task, question in questions:
+            verb = "asked. Another answer makes a fork" if is_past else "asks"
+            heading = f"{' › '.join(task.path)} {verb if task.takes_answer else 'interrupted the run'}"
+            make = partial(self._card_for, task, question)
+            wanted[question.id, repr(question.value)] = _Wanted(make, heading, question.id)
+        # A pause of the debugger's own is not a request for approval.
+        if runner.loaded and not (is_past or self._session.live) and (held := held_calls(moment, runner.loaded.shape)):
+            make_review = partial(ReviewCard, held.proposals, partial(self._release, moment.step, held))
+            wanted[moment.step.id] = _Wanted(make_review, f"{held.node} is about to run")
         return wanted
+
+    def _card_for(self, task: TaskRecord, question: Question) -> Card:
+        send = partial(self._stepping.answer, question.id)
+        if task.takes_answer and (review := read_review(question)):
+            return ReviewCard(review.proposals, lambda decisions: send(review.answer_for(decisions)))
+        return QuestionCard(question, send if task.takes_answer else None)
+
+    def _release(self, step: Step, held: HeldCalls, decisions: Sequence[Decision]) -> None:
+        session, (values, as_node) = self._session, held.edit_for(decisions)
+        assert session.thread_on_show
+        if not values:
+            self._stepping.run()
+            return
+
+        def run_if_edited() -> None:
+            if session.step and session.step.parent is step and session.step.checkpoint.source == "update":
+                self._stepping.run()
+
+        session.run_halted.connect(run_if_edited, Qt.ConnectionType.SingleShotConnection)
+        session.edit_state(EditState(session.thread_on_show.id, values, step.id, step.ns, session.context, as_node))

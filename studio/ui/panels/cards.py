@@ -1,24 +1,17 @@
-"""The cards for the two things that need a person: a question, and a failure."""
+"""The card, the card of a failure, and the pieces that cards share."""
 
-import json
 from collections.abc import Callable
-from contextlib import suppress
-from typing import Any
 
 from PySide6.QtWidgets import QFrame, QPlainTextEdit, QPushButton, QWidget
 
-from engine.checkpoint.records import Question
 from engine.worker.protocol import Failure
 from engine.worker.shape import Place
 from studio.project.project import Project
 from studio.runner.failures import advice_for, place_text
-from studio.runner.tasks import TaskRecord
 from studio.source.locks import Lock
 from studio.ui.parts import STRETCH, Part, button, column, holder, paragraph, row
 from studio.ui.theme import code_font
-from studio.ui.widgets.form import InvalidForm, ValueForm
-from studio.values.plain import plain
-from studio.values.questions import read_question
+from studio.ui.widgets.form import ValueForm
 
 ShowPlace = Callable[[Place], None]
 
@@ -34,32 +27,9 @@ class Card(QFrame):
         self.setLayout(column(*parts, margins=(14, 12, 14, 14)))
 
 
-class QuestionCard(Card):
-    def __init__(self, task: TaskRecord, question: Question, send: Callable[[Any], None], *, is_past: bool) -> None:
-        asked, name = read_question(question), " › ".join(task.path)
-        verb = ("asked" if is_past else "asks") if task.takes_answer else "interrupted the run"
-        parts: list[Part] = [paragraph(f"{name} {verb}", tone="amber"), paragraph(_cut(asked.title), "title")]
-        if asked.details is not None:
-            parts.append(text_block(json.dumps(asked.details, indent=2, ensure_ascii=False), "Details"))
-        self.form, self._send = ValueForm(), send
-        self.send_button = button("Answer again in a fork" if is_past else "Send answer", self._submit, "answer")
-        if task.takes_answer:
-            self.form.set_schema(question.schema, asked.draft)
-            parts += [self.form, 4, row(self.send_button, json_toggle(self.form), STRETCH)]
-        else:
-            parts.append(paragraph("It takes no answer. Edit the state, then continue.", "quiet"))
-        super().__init__("amber", *parts)
-        self.setAccessibleName(f"Question from {name}")
-        self.form.submitted.connect(self._submit)
-
-    def _submit(self) -> None:
-        with suppress(InvalidForm):
-            self._send(plain(self.form.value()))
-
-
 class FailureCard(Card):
     def __init__(self, heading: str, failure: Failure, project: Project, show_place: ShowPlace) -> None:
-        parts: list[Part] = [paragraph(heading, tone="red"), paragraph(_cut(failure.message))]
+        parts: list[Part] = [paragraph(heading, tone="red"), paragraph(cut(failure.message))]
         if advice := advice_for(failure, project):
             parts.append(paragraph(advice, "quiet"))
         if failure.place:
@@ -102,5 +72,5 @@ def text_block(text: str, name: str, *, from_end: bool = False) -> QWidget:
     return block
 
 
-def _cut(text: str) -> str:
+def cut(text: str) -> str:
     return text if len(text) <= _LONGEST_PARAGRAPH else f"{text[:_LONGEST_PARAGRAPH]}…"

@@ -12,6 +12,7 @@ from studio.ui.panels.cards import json_toggle
 from studio.ui.parts import STRETCH, button, column, holder, label, paragraph, row, scrolled
 from studio.ui.session import Session
 from studio.ui.widgets.form import InvalidForm, ValueForm
+from studio.values.plain import plain
 from studio.values.tags import MISSING, Tree
 
 
@@ -53,7 +54,7 @@ class InputPanel(QWidget):
 
     def _read(self, form: ValueForm) -> Tree:
         try:
-            return form.value()
+            return plain(form.value())
         except InvalidForm:
             self.needs_attention.emit()
             raise

@@ -1,4 +1,4 @@
-"""Messages as a read-only conversation.
+"""Messages as a conversation, in which one passage can be selected.
 
 The document holds only a window of the messages. Scrolling to either end of it slides the window along, so a step
 costs the same however long the conversation is, and the text can still be selected and copied.
@@ -6,8 +6,8 @@ costs the same however long the conversation is, and the text can still be selec
 
 from collections.abc import Sequence
 
-from PySide6.QtCore import QEvent, QRectF, Qt, QUrl
-from PySide6.QtGui import QColor, QKeyEvent, QPainter, QPaintEvent
+from PySide6.QtCore import QEvent, QPoint, QRectF, Qt, QUrl, Signal, SignalInstance
+from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QFrame, QTextBrowser, QWidget
 
 from studio.ui.theme import colours
@@ -20,6 +20,11 @@ _WINDOW = 40
 
 
 class ChatView(QTextBrowser):
+    selection_changed = Signal()
+    edit_requested = Signal()
+    add_requested = Signal()
+    delete_requested = Signal()
+
     def __init__(self, parent: QWidget | None = None) -> None:
         self._messages: Sequence[Tree] = ()
         self._count = 0
@@ -27,6 +32,7 @@ class ChatView(QTextBrowser):
         self._passages: list[Passage] = []
         self._cards: list[Card] = []
         self._unfolded: dict[PassageKey, int] = {}
+        self._selected: PassageKey | None = None
         self._notice = ""
         self._following = True
         self._writing = False
@@ -44,6 +50,18 @@ class ChatView(QTextBrowser):
         bar.sliderReleased.connect(self._on_scrolled)
         bar.rangeChanged.connect(self._follow)
 
+    @property
+    def selected(self) -> Passage | None:
+        return next((card.passage for card in self._cards if card.key == self._selected), None)
+
+    def passage_centre(self, number: int) -> QPoint:
+        return self._box(self._cards[number]).center().toPoint()
+
+    def selected_top(self) -> int:
+        """Where the selected passage begins, or else where the conversation ends."""
+        boxes = (self._box(card).top() for card in self._cards if card.key == self._selected)
+        return round(next(boxes, self._box(self._cards[-1]).bottom() if self._cards else 0))
+
     def show_messages(self, messages: Sequence[Tree]) -> None:
         """Shows the end of the conversation, unless the person has scrolled away from it."""
         self._messages, self._notice = messages, "There are no messages at this step."
@@ -53,6 +71,7 @@ class ChatView(QTextBrowser):
 
     def show_empty(self, text: str) -> None:
         self._unfolded.clear()
+        self._selected = None
         self.show_messages(())
         self._notice = text
         self.viewport().update()
@@ -72,12 +91,31 @@ class ChatView(QTextBrowser):
                     painter.setPen(palette.red if card.passage.failed else palette.border)
                     painter.setBrush(QColor(palette.red_wash if card.passage.failed else palette.canvas))
                 else:
-                    continue
+                    painter.setPen(Qt.PenStyle.NoPen)
+                    painter.setBrush(Qt.BrushStyle.NoBrush)
+                if card.key == self._selected:
+                    painter.setPen(palette.blue)
                 painter.drawRoundedRect(self._box(card), 8, 8)
         super().paintEvent(event)
 
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self._select(next((card for card in self._cards if self._box(card).contains(event.position())), None))
+        super().mousePressEvent(event)
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        self.edit_requested.emit()
+
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if event.key() in (Qt.Key.Key_Home, Qt.Key.Key_End):
+        requests: dict[int, SignalInstance] = {
+            Qt.Key.Key_Return: self.edit_requested,
+            Qt.Key.Key_Insert: self.add_requested,
+            Qt.Key.Key_Delete: self.delete_requested,
+        }
+        if event.key() in requests and not self.textCursor().charFormat().isAnchor():
+            requests[event.key()].emit()
+        elif event.key() in (Qt.Key.Key_Up, Qt.Key.Key_Down) and self._selected:
+            self._move_selection(1 if event.key() == Qt.Key.Key_Down else -1)
+        elif event.key() in (Qt.Key.Key_Home, Qt.Key.Key_End):
             self._following = event.key() == Qt.Key.Key_End
             self._show_window(self._count if self._following else 0)
             bar = self.verticalScrollBar()
@@ -89,6 +127,18 @@ class ChatView(QTextBrowser):
         super().changeEvent(event)
         if event.type() == QEvent.Type.PaletteChange and self._cards:
             self._write()
+
+    def _select(self, card: Card | None) -> None:
+        self._selected = card.key if card else None
+        self.viewport().update()
+        self.selection_changed.emit()
+
+    def _move_selection(self, by: int) -> None:
+        places = (place + by for place, card in enumerate(self._cards) if card.key == self._selected)
+        if 0 <= (place := next(places, -1)) < len(self._cards):
+            self._select(self._cards[place])
+            box, bar = self._box(self._cards[place]), self.verticalScrollBar()
+            bar.setValue(bar.value() + round(min(box.top(), max(box.bottom() - self.viewport().height(), 0))))
 
     def _box(self, card: Card) -> QRectF:
         return card.box(self.document(), self.viewport().width()).translated(0, -self.verticalScrollBar().value())

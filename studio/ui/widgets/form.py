@@ -6,6 +6,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QGridLayout, QLabel, QSizePolicy, QVBoxLayout, QWidget
 
+from engine.worker.protocol import Fault
 from studio.errors import StepgraphError
 from studio.ui.theme import text_font
 from studio.ui.widgets.field_controls import Control, TypedControl, control_for
@@ -23,6 +24,7 @@ class InvalidForm(StepgraphError):
 
 class ValueForm(QWidget):
     submitted = Signal()
+    edited = Signal()
     json_mode_changed = Signal(bool)
 
     def __init__(self, parent: QWidget | None = None) -> None:
@@ -35,15 +37,38 @@ class ValueForm(QWidget):
         self._layout.addWidget(self._page)
         self.set_schema(None)
 
-    def set_schema(self, schema: Schema | None, value: Tree = MISSING) -> None:
-        """Starts afresh, in the mode that the form is in."""
-        self._schema, self._original = schema, value
+    def set_schema(self, schema: Schema | None, value: Tree = MISSING, *, leaves_out_empty: bool = False) -> None:
+        """Starts afresh, in the mode that the form is in. A field that `value` fills must usually stay filled."""
+        self._schema, self._original = schema, MISSING if leaves_out_empty else value
         self._show(value)
 
     def value(self) -> Tree:
         """What the form holds: None where its only field is empty. Raises InvalidForm, keeping what was typed."""
         value = self._read()
         return None if value is MISSING else value
+
+    def value_so_far(self) -> Tree:
+        """For while the person types: MISSING if a field cannot be read yet, and nothing is marked."""
+        try:
+            value = assemble(self._schema, self._start, {name: row.control.value() for name, row in self._rows.items()})
+        except ValueError:
+            return MISSING
+        return None if value is MISSING else value
+
+    def mark(self, fault: Fault) -> Control | None:
+        """Marks the field in which a fault lies, and returns its control. None where it lies in no one field."""
+        name, inner = (None, fault.path) if None in self._rows else (next(iter(fault.path), None), fault.path[1:])
+        row = next((row for key, row in self._rows.items() if key == name), None)
+        if row:
+            row.mark_wrong(str(Fault(inner, fault.message)))
+        return row.control if row else None
+
+    def clear_marks(self) -> None:
+        for row in self._rows.values():
+            row.describe()
+
+    def has_field(self, name: str | None) -> bool:
+        return name in self._rows
 
     def control(self, name: str | None = None) -> Control:
         """The control of a field; with no name, the one that holds the whole value."""
@@ -97,6 +122,7 @@ class ValueForm(QWidget):
 
         controls = self._controls()
         for control in controls:
+            control.edited.connect(self.edited)
             if isinstance(control, TypedControl):
                 control.entered.connect(self.submitted)
         # New widgets join the end of the window's tab order, after the host's buttons. These take the old ones' place.
@@ -120,7 +146,7 @@ class _FieldRow(QWidget):
         self._field = field
         self.control = control_for(field)
         self.control.setAccessibleName(field.name or "Value")
-        self.control.edited.connect(self._describe)
+        self.control.edited.connect(self.describe)
         self._note = _quiet_label(11)
         self._note.setWordWrap(True)
         self._note.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
@@ -129,12 +155,12 @@ class _FieldRow(QWidget):
         layout.setSpacing(3)
         layout.addWidget(self.control)
         layout.addWidget(self._note)
-        self._describe()
+        self.describe()
 
     def mark_wrong(self, cause: str) -> None:
         self._show_note(cause, wrong=True)
 
-    def _describe(self) -> None:
+    def describe(self) -> None:
         self._show_note(self._json_warning() or self._field.description, wrong=False)
 
     def _json_warning(self) -> str:

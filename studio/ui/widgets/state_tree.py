@@ -1,6 +1,5 @@
 """The state at one step, with what changed since the step before."""
 
-from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QPushButton, QVBoxLayout, QWidget
 
 from studio.ui.widgets.state_model import WrittenBy
@@ -10,8 +9,6 @@ from studio.values.tags import Tree
 
 
 class StateTree(QWidget):
-    edit_requested = Signal(str)
-
     def __init__(self, parent: QWidget | None = None) -> None:
         super().__init__(parent)
         self.filter_box = QLineEdit(placeholderText="Filter keys and values", clearButtonEnabled=True)
@@ -33,7 +30,6 @@ class StateTree(QWidget):
 
         self.filter_box.textChanged.connect(self._refresh)
         self.changes_only.toggled.connect(self._refresh)
-        self.view.edit_requested.connect(self.edit_requested)
         self.show_empty("")
 
     def show_state(self, values: dict[str, Tree], previous: dict[str, Tree] | None, written_by: WrittenBy) -> None:

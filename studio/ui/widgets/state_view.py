@@ -17,7 +17,9 @@ _MOST_ROWS_OPENED_UNASKED = 120
 
 
 class StateView(QTreeView):
-    edit_requested = Signal(str)
+    edit_requested = Signal()
+    add_requested = Signal()
+    delete_requested = Signal()
 
     def __init__(self) -> None:
         super().__init__()
@@ -94,6 +96,10 @@ class StateView(QTreeView):
             self._copy()
         elif event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
             self._activate(self.currentIndex())
+        elif event.key() == Qt.Key.Key_Insert:
+            self.add_requested.emit()
+        elif event.key() == Qt.Key.Key_Delete:
+            self.delete_requested.emit()
         else:
             super().keyPressEvent(event)
 
@@ -152,7 +158,7 @@ class StateView(QTreeView):
             first = self.rows.index_of(row)
             self.setExpanded(first, not self.isExpanded(first))
         elif index.isValid():
-            self.edit_requested.emit(row.path[0])
+            self.edit_requested.emit()
 
     def _copy(self) -> None:
         row = self.rows.row_at(self.currentIndex())

@@ -116,14 +116,14 @@ def test_copy_gives_plain_json(tree, qtbot):
     assert "".join(QGuiApplication.clipboard().text().split()) == '{"id":1182,"lines":["cup"]}'
 
 
-def test_double_click_and_enter_ask_to_edit_the_key(tree, qtbot):
+def test_double_click_and_enter_ask_to_edit_the_row(tree, qtbot):
     asked = []
-    tree.edit_requested.connect(asked.append)
+    tree.view.edit_requested.connect(lambda: asked.append(tree.view.rows.row_at(tree.view.currentIndex()).path))
     for click in (qtbot.mouseClick, qtbot.mouseDClick):
         click(tree.view.viewport(), LEFT, pos=box(tree, "messages", 1).center())
     qtbot.keyClick(tree.view, Qt.Key.Key_Down)
     qtbot.keyClick(tree.view, Qt.Key.Key_Return)
-    assert asked == ["messages", "refund"]
+    assert asked == [("messages", 1), ("refund",)]
 
 
 def test_tooltips_are_not_markup(tree):
