@@ -96,6 +96,8 @@ def _attempt(run: Run, task: Task, node: Node, frame: Frame) -> Procedure[None]:
             task.writes, task.routes = read_output(program, node, output, program.state.channels)
             if task.pushed:
                 task.writes, task.pushed = [*task.pushed, *task.writes], ()
+            if run.settings.observer:
+                run.settings.observer.node_returned(run, task, input, output)
         routed = (yield from ask_routers(run, task, node, frame)) if node.routers else ()
         if task.subtasks:
             yield from _finish_subtasks(task, None)
@@ -104,6 +106,14 @@ def _attempt(run: Run, task: Task, node: Node, frame: Frame) -> Procedure[None]:
         yield from _finish_subtasks(task, error)
         if span:
             yield span.fail(error)
+        observer, is_fault = run.settings.observer, isinstance(error, Exception)
+        if (
+            observer
+            and is_fault
+            and not isinstance(error, GraphBubbleUp)
+            and (pause := observer.task_raised(run, task, error))
+        ):
+            yield pause
         raise
     task.routes = [*node.edges, *task.routes, *routed] if routed or task.routes else node.edges
     if span:

@@ -21,6 +21,7 @@ from ..errors import GraphDrained, GraphInterrupt, GraphRecursionError, HistoryE
 from ..types import Interrupt
 from .drivers import FLUSH, Call, Procedure, Stopped
 from .execute import execute
+from .one_by_one import run_one_by_one
 from .opening import open_run
 from .parallel import run_side_by_side
 from .plan import plan
@@ -128,6 +129,8 @@ class Run:
                     "If the graph needs more steps, raise recursion_limit in its config."
                 )
             if not tasks:
+                if settings.observer and (pause := settings.observer.before_end(self)):
+                    yield pause
                 return
             if settings.interrupt_before and not self.resumed and _any_named(tasks, settings.interrupt_before):
                 return self._halt([])
@@ -135,9 +138,9 @@ class Run:
                 raise GraphDrained(settings.control.drain_reason)
             if self.outer and self.is_abandoned():
                 raise Stopped
+            started = starting = [task for task in tasks if self._starts(task)] if self.resumed else tasks
             if settings.observer and (pause := settings.observer.before_step(self)):
-                yield pause
-            starting = [task for task in tasks if self._starts(task)] if self.resumed else tasks
+                starting = yield from run_one_by_one(self, starting, (yield pause))
             if streams:
                 streams.step_started(starting)
                 yield FLUSH
@@ -148,7 +151,7 @@ class Run:
             elif starting:
                 yield from run_side_by_side(self, starting)
             if not (tasks[0].finished if len(tasks) == 1 else all(task.finished for task in tasks)):
-                return (yield from self._leave_unfinished(starting))
+                return (yield from self._leave_unfinished(started))
             try:
                 yield from self._commit(tasks)
             except Exception as error:
@@ -209,6 +212,8 @@ class Run:
         values = self.program.state.apply(self.values, writes) if first.values is None else first.values
         routes, held = plan(self.program, checkpoint.held, arrivals)
         if self.journal:
+            if self.settings.observer:
+                self.settings.observer.step_ended(self, values)
             results = [Result(task.node.name, task.writes or (), task.microseconds, task.notes) for task in tasks]
             memory = checkpoint.memory
             for task in tasks:

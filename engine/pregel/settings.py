@@ -32,11 +32,24 @@ class Observer(Protocol):
     """Watches a run and its subgraphs, and may hold them between steps. It can change no result."""
 
     def before_step(self, run: Run) -> Call | None:
-        """Returns a call that waits, to pause the run here."""
+        """Returns a call that waits, to pause the run here. If that gives a task, the task is run before the rest."""
+
+    def between_tasks(self, run: Run) -> Call:
+        """Follows such a task. The call gives the next one, or None for all the rest."""
+
+    def before_end(self, run: Run) -> Call | None: ...
+
+    def task_raised(self, run: Run, task: Task, error: BaseException) -> Call | None:
+        """Comes before any retry policy or error handler has seen the error."""
 
     def task_started(self, run: Run, task: Task) -> None: ...
 
+    def node_returned(self, run: Run, task: Task, input: Any, output: Any) -> None: ...
+
     def task_ended(self, run: Run, task: Task) -> None: ...
+
+    def step_ended(self, run: Run, values: dict[str, Any]) -> None:
+        """The tasks' writes have made these values, which are not saved yet."""
 
     def saved(self, run: Run) -> None:
         """A checkpoint, or a task's progress, is now in history."""

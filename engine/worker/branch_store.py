@@ -44,6 +44,10 @@ class BranchStore(ShelfStore):
             if jump:
                 self._log.drop_if_unused(thread, jump)
 
+    def for_trial(self, thread: str) -> None:
+        """From now on, the store is read as the thread has it, and what is written is not kept."""
+        self.shelf = _UnloggedShelf(self._log, thread)
+
     def _apply(self, ops: list[Op], embedded: Embedded) -> list[Any]:
         # Most graphs never use the store, and so never pay for reading it.
         with self.shelf.lock:
@@ -85,6 +89,11 @@ class _LoggedShelf(MemoryShelf):
             writes.append(StoreWrite(self._thread, new_checkpoint_id(), origins, item, value, *vectors))
         self._log.append(writes)
         super().write(changes)
+
+
+class _UnloggedShelf(_LoggedShelf):
+    def write(self, changes: Sequence[Change]) -> None:
+        MemoryShelf.write(self, changes)
 
 
 class _StoredValue(Mapping[str, Any]):

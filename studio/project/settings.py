@@ -6,7 +6,7 @@ from typing import Any, Literal, Self
 
 from pydantic import BaseModel, PrivateAttr
 
-from engine.worker.shape import NodePath
+from engine.worker.protocol import Breakpoint
 from studio.files import write_atomically
 from studio.project.home import home
 from studio.project.project import Project
@@ -46,7 +46,7 @@ class AppSettings(_Remembered):
 
 
 class GraphSettings(BaseModel):
-    breakpoints: set[NodePath] = set()
+    breakpoints: list[Breakpoint] = []
     input: Any = None
     thread: str | None = None
 

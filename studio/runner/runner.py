@@ -5,9 +5,9 @@ else to do, and so all of the runner's state changes on the front's own thread.
 """
 
 import uuid
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from queue import SimpleQueue
 from threading import Timer
 from typing import Any
@@ -15,16 +15,18 @@ from typing import Any
 from engine.checkpoint.records import due
 from engine.worker.protocol import (
     Answer,
+    Breakpoint,
     EditState,
     Evaluate,
     Evaluated,
     Event,
     Failure,
+    FindHit,
+    HitFound,
     Inquiry,
     Load,
     Loaded,
     LoadFailed,
-    Pace,
     Pause,
     Proceed,
     Progressed,
@@ -33,6 +35,7 @@ from engine.worker.protocol import (
     SetBreakpoints,
     StartRun,
     Stop,
+    TryNode,
     Unanswered,
 )
 from engine.worker.shape import NodePath
@@ -73,6 +76,8 @@ class Runner:
         """The last graph that loaded. It stays when a later load fails."""
         self.load_failed: LoadFailed | None = None
         self.is_loading = False
+        self.is_recovering = False
+        """The last load only replaces a worker that died or was killed, and is no news beside that."""
         self.live: LiveRun | None = None
         self._wake = wake
         self._events: SimpleQueue[tuple[Worker | None, Event | Exited]] = SimpleQueue()
@@ -101,7 +106,7 @@ class Runner:
                 self.stop()
             return
         self._dismiss_worker()
-        self.is_loading, self._reload_wanted = True, False
+        self.is_loading, self._reload_wanted, self.is_recovering = True, False, False
         project = self.project
         try:
             self.graph = self.graph or next(iter(project.graph_names()), None)
@@ -127,10 +132,10 @@ class Runner:
         self._next_job = job
         self._start_next()
 
-    def proceed(self, pace: Pace) -> None:
+    def proceed(self, request: Proceed) -> None:
         if self._worker and self.live and self.live.paused:
             self.live.paused = None
-            self._worker.send(Proceed(pace))
+            self._worker.send(request)
 
     def pause(self) -> None:
         if self._worker and self.live:
@@ -144,8 +149,8 @@ class Runner:
             self.live.paused, self.live.deadline = None, Timer(_SECONDS_TO_STOP, self._worker.kill)
             self.live.deadline.start()
 
-    def set_breakpoints(self, nodes: Collection[NodePath]) -> None:
-        self._breakpoints = SetBreakpoints([list(path) for path in nodes])
+    def set_breakpoints(self, breakpoints: Iterable[Breakpoint]) -> None:
+        self._breakpoints = SetBreakpoints([asdict(each) for each in breakpoints if each.is_enabled])
         if self._worker:
             self._worker.send(self._breakpoints)
 
@@ -155,7 +160,10 @@ class Runner:
         """Finds a Python expression's value at each step. See `engine.worker.expressions`."""
         self.ask(Evaluate(thread, expression, [[step.ns, step.id] for step in steps]), then)
 
-    def ask(self, inquiry: Inquiry, then: Callable[[Any], object]) -> None:
+    def find_hit_before(self, thread: str, step: Step, then: Callable[[HitFound | Unanswered], object]) -> None:
+        self.ask(FindHit(thread, step.ns, step.id, self._breakpoints.breakpoints), then)
+
+    def ask(self, inquiry: Inquiry | TryNode, then: Callable[[Any], object]) -> None:
         """Leaves any run as it is. `then` is called once: with the answer, or with `Unanswered`."""
         if self._worker:
             self._inquiries.expect(then)
@@ -219,8 +227,10 @@ class Runner:
                     self.stop()
             case RunEnded():
                 self._finish(event)
-                if self._reload_wanted or (self._worker is None and self._next_job):
+                if self._reload_wanted or self._worker is None:
+                    is_recovering = not (self._reload_wanted or self._next_job)
                     self.load()
+                    self.is_recovering = is_recovering
         self._start_next()
         return event
 

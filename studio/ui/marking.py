@@ -1,14 +1,24 @@
 """Turns the selected moment into the marks that the canvas draws."""
 
+from engine.worker.protocol import Breakpoint
 from engine.worker.shape import END, START, NodePath
 from studio.ui.canvas import Marks, NodeMark
-from studio.ui.canvas.marks import Status
+from studio.ui.canvas.marks import Dot, Status
 from studio.ui.session import Session
 from studio.ui.wording import duration
 
 
+def _dots_of(breakpoints: list[Breakpoint]) -> dict[NodePath, list[Dot]]:
+    dots: dict[NodePath, list[Dot]] = {}
+    # Where two share a place, one that is on is drawn last.
+    for each in sorted(breakpoints, key=lambda each: each.is_enabled):
+        is_conditional = bool(each.condition) or each.from_hit > 1 or each.kind == "error"
+        dots.setdefault(each.node, []).append(Dot(each.kind != "before", each.is_enabled, is_conditional))
+    return dots
+
+
 def marks_of(session: Session) -> Marks:
-    breakpoints, moment = frozenset(session.settings.breakpoints), session.moment
+    breakpoints, moment = _dots_of(session.settings.breakpoints), session.moment
     if moment is None:
         return Marks(breakpoints=breakpoints)
     trail = moment.trail
@@ -31,6 +41,8 @@ def marks_of(session: Session) -> Marks:
                 mark(task.path, task.status)
     if moment.failure and moment.failure.node:
         mark(moment.failure.node, "failed", moment.failure.message.partition("\n")[0])
+    if session.hit and session.hit.failure:
+        mark(session.hit.failure.node, "failed", session.hit.failure.message.partition("\n")[0])
     if session.live and not moment.step.children:
         for path in session.live.running:
             mark(path, "running")

@@ -6,9 +6,11 @@ never makes a branch by accident: that takes Replay, an edit or a second answer.
 
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
-from engine.worker.protocol import Pace
+from engine.worker.protocol import HitFound, Pace, Unanswered
+from engine.worker.shape import NodePath
 from studio.runner.thread import Step
 from studio.ui.documents import Documents
 from studio.ui.session import Session
@@ -49,20 +51,41 @@ class Stepping:
         step = self._session.step
         return self.can_run and bool(step and step.next and step.children)
 
-    def run(self, pace: Pace = "continue") -> None:
+    def separate_tasks(self) -> list[str]:
+        """The tasks after the selected step that have yet to start, if there are several to be stepped one by one."""
+        session, step = self._session, self._session.step
+        if not (session.moment and step and len(step.next) > 1 and self.can_run) or step.children:
+            return []
+        # At an error the step's tasks are under way already.
+        if session.hit and session.hit.failure:
+            return []
+        unstarted = {task.id for task in session.moment.pending if task.status in ("next", "failed")}
+        return [id for id in map(step.checkpoint.task_id, range(len(step.next))) if id in unstarted]
+
+    def run(self, pace: Pace = "continue", until: NodePath = ()) -> None:
         if tip := self._unfinished_tip():
             self._session.select(tip)
-            self._go_on(pace)
+            self._go_on(pace, until=until)
         else:
-            self.run_input(pace)
+            self.run_input(pace, until)
 
-    def run_input(self, pace: Pace = "continue") -> None:
+    def run_input(self, pace: Pace = "continue", until: NodePath = ()) -> None:
         with suppress(InvalidForm):
-            self.run_value(self._take_input(), pace)
+            self.run_value(self._take_input(), pace, until)
 
-    def run_value(self, input: Any, pace: Pace = "continue") -> None:
-        if self._get_ready():
-            self._session.run_input(input, pace)
+    def run_value(self, input: Any, pace: Pace = "continue", until: NodePath = ()) -> None:
+        if self.get_ready():
+            self._session.run_input(input, pace, until)
+
+    def step_task(self, task: str) -> None:
+        self._go_on("step", task)
+
+    def continue_backwards(self) -> None:
+        session = self._session
+        if session.thread_on_show and session.step:
+            session.runner.find_hit_before(
+                session.thread_on_show.id, session.step, partial(self._go_back, session.step)
+            )
 
     def step(self, pace: Pace = "step") -> None:
         step = self._session.step
@@ -81,7 +104,8 @@ class Stepping:
     def step_out(self) -> None:
         step = self._session.step
         if step and step.outer:
-            if step.children or not step.next or step.outer.outcome or not self.can_run:
+            is_over = step.children or not step.next or step.outer.outcome or not self.can_run
+            if is_over and not self._session.is_paused_here:
                 self._session.select(step.outer.outcome or step.outer)
             else:
                 self._go_on("out")
@@ -90,7 +114,7 @@ class Stepping:
         self._go_on("continue")
 
     def answer(self, question: str, answer: Any) -> None:
-        if self._get_ready():
+        if self.get_ready():
             self._session.answer(question, answer)
 
     def earlier(self) -> Step | None:
@@ -105,11 +129,7 @@ class Stepping:
         if step:
             self._session.select(step)
 
-    def _go_on(self, pace: Pace) -> None:
-        if self._get_ready():
-            self._session.go_on(pace)
-
-    def _get_ready(self) -> bool:
+    def get_ready(self) -> bool:
         """Reads the context, and saves, so that what runs is the code on the screen."""
         try:
             self._session.context = self._take_context()
@@ -117,12 +137,28 @@ class Stepping:
             return False
         return self._documents.save_all()
 
+    def _go_back(self, start: Step, answer: HitFound | Unanswered) -> None:
+        """With no hit on the way, it goes to the start of the thread."""
+        session = self._session
+        if isinstance(answer, Unanswered):
+            session.refused.emit(answer.reason)
+        elif session.step is start and session.thread_on_show:
+            first = [each for each in start.outermost.lineage() if not each.is_input][-1]
+            session.found = answer
+            session.select(session.thread_on_show.steps.get(answer.checkpoint or "", first))
+
+    def _go_on(self, pace: Pace, task: str | None = None, until: NodePath = ()) -> None:
+        if self.get_ready():
+            self._session.go_on(pace, task, until)
+
     def _unfinished_tip(self) -> Step | None:
         """The end of the selected branch, if there is more to run there."""
-        step = self._session.step
+        step, live = self._session.step, self._session.live
         while step:
             tip = step.tip()
-            if tip.next and not (tip.outer and tip.outer.outcome):
+            # A breakpoint may hold a run after a graph's last step.
+            is_held = live and live.paused and live.paused.checkpoint == tip.id
+            if is_held or (tip.next and not (tip.outer and tip.outer.outcome)):
                 return tip
             step = tip.outer
         return None

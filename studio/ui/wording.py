@@ -2,6 +2,7 @@
 
 import time
 
+from engine.worker.protocol import Breakpoint, Hit
 from engine.worker.shape import END, START, NodePath
 from studio.runner.moment import Moment
 from studio.runner.tasks import names_of
@@ -38,15 +39,37 @@ def status_of(session: Session) -> tuple[str, str]:
     if runner.live and not runner.live.paused:
         where = "" if session.live else " in another thread"
         return f"Running {names_of(runner.live.running)}".strip() + where, "blue"
-    if runner.is_loading:
+    if runner.is_loading and not runner.is_recovering:
         return "Loading the graph…", "quiet"
     if runner.load_failed:
         return "The graph did not load", "red"
     if moment is None:
         return "Ready", "quiet"
+    if session.hit:
+        return _at_hit(session.hit, "Paused" if session.is_paused_here else "Back")
     if moment.step.children:
         return f"Looking back at step {moment.step.number}", "violet"
     return _standing(session, moment)
+
+
+def breakpoint_title(breakpoint: Breakpoint) -> str:
+    node, condition = node_title(breakpoint.node), breakpoint.condition
+    occasions = {
+        "when": "",
+        "change": f"when {breakpoint.key} changes",
+        "error": f"on error in {node}" if node else "on error",
+    }
+    occasion = occasions.get(breakpoint.kind, f"{breakpoint.kind} {node}")
+    title = f"{occasion} if {condition}" if occasion and condition else occasion or f"when {condition}"
+    return f"{title}, from hit {breakpoint.from_hit}" if breakpoint.from_hit > 1 else title
+
+
+def _at_hit(hit: Hit, verb: str) -> tuple[str, str]:
+    if hit.fault:
+        return f"{verb} at a faulty condition", "red"
+    if hit.failure:
+        return f"{verb} at an error in {names_of([hit.failure.node])}", "red"
+    return f"{verb} at the breakpoint {breakpoint_title(hit.breakpoint)}", "amber" if verb == "Paused" else "violet"
 
 
 def _standing(session: Session, moment: Moment) -> tuple[str, str]:
@@ -59,7 +82,5 @@ def _standing(session: Session, moment: Moment) -> tuple[str, str]:
     if not moment.pending:
         return f"End of {moment.step.path[-1]}" if moment.step.path else "Done", "green"
     names, live = names_of([task.path for task in moment.up_next]), session.live
-    if live and live.paused and live.paused.at_breakpoint:
-        return f"Paused at the breakpoint before {names}", "amber"
     was_stopped = not live and session.runs and session.runs[-1].status in ("stopped", "running")
     return f"{'Stopped' if was_stopped else 'Paused'} before {names}", "amber"

@@ -51,12 +51,15 @@ class Workspace(QWidget):
         super().__init__()
         # With no parent it would be left to Python's collector, which may run on any thread and take its timers along.
         session.setParent(self)
-        self.session, self._actions = session, actions
+        self.session: Session = session
+        self._actions = actions
         self.editing: Editing = Editing(session)
         self.input = InputPanel(session)
         self.survey = Survey(self.editing)
         self.problems = Problems(self.survey)
-        self.stepping = Stepping(session, self.editing.documents, self.input.take_input, self.input.take_context)
+        self.stepping: Stepping = Stepping(
+            session, self.editing.documents, self.input.take_input, self.input.take_context
+        )
         stage = Stage(session, self.editing)
         self.stage: Stage = stage
         self.toolbar, self.sidebar = (

@@ -36,7 +36,10 @@ class Watcher:
         pass
 
     task_ended = task_started
-    saved = before_step
+    saved = before_end = before_step
+
+    def task_raised(self, run, task, error):
+        pass
 
 
 def unpaused(seed, calls=None, memory=False):

@@ -1,6 +1,7 @@
 import pytest
 from PySide6.QtWidgets import QLabel, QPlainTextEdit, QPushButton
 
+from engine.worker.protocol import Breakpoint
 from studio.ui.marking import marks_of
 from tests.projects import copy_example, line_of, write_graph, write_manifest
 
@@ -191,7 +192,7 @@ def test_the_search_finds_commands_and_nodes(person, qapp, tmp_path):
         person.press("Ctrl+K")
         field = qapp.activePopupWidget().field
         person.qtbot.keyClicks(field, f"{typed}\r")
-    assert person.space.session.settings.breakpoints == {("n2",)}
+    assert person.space.session.settings.breakpoints == [Breakpoint("before", ("n2",))]
 
 
 def test_a_breakpoint_in_one_of_two_parallel_subgraphs_shows_that_subgraphs_state(person, tmp_path):
@@ -203,7 +204,7 @@ def test_a_breakpoint_in_one_of_two_parallel_subgraphs_shows_that_subgraphs_stat
     person.click_node(("left", "y"))
     person.press("F9")
     person.press("F5")
-    person.sees("Paused at the breakpoint before y")
+    person.sees("Paused at the breakpoint before left › y")
     assert person.state == {"log": ["x"]}
     person.press("F5")
     person.sees("Done")

@@ -182,9 +182,14 @@ class DetailPainter:
 
     def _handles(self, card: Card, box: Box) -> None:
         palette, hovered = self.palette, card.path == self.board.hovered
-        if card.path in self.board.marks.breakpoints:
-            ink.disc(self.painter, parts.breakpoint_centre(box), 6, palette.red, ink.pen(palette.canvas, 1.5))
-        elif hovered and card.kind != "terminal":
+        dots = self.board.marks.breakpoints.get(card.path, ())
+        for dot in dots:
+            centre = parts.breakpoint_centre(box).plus(Point(box.width if dot.is_after else 0, 0))
+            fill, rim = (palette.red, palette.canvas) if dot.is_enabled else (palette.canvas, palette.quiet)
+            ink.disc(self.painter, centre, 6 if dot.is_enabled else 5, fill, ink.pen(rim, 1.5))
+            if dot.is_conditional and dot.is_enabled:
+                ink.disc(self.painter, centre, 1.5, rim, ink.pen(rim))
+        if hovered and card.kind != "terminal" and all(dot.is_after for dot in dots):
             ink.disc(self.painter, parts.breakpoint_centre(box), 4, palette.red_wash, ink.pen(palette.red))
         if (hovered or card.path in self.board.selection.nodes) and self.board.has_port(card.path):
             self._grab_handle(parts.out_port(self.board, card.path).point)

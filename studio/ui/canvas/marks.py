@@ -1,6 +1,6 @@
 """What the canvas shows on top of the graph for one moment of a thread."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -28,10 +28,19 @@ UNMARKED = NodeMark()
 
 
 @dataclass(frozen=True)
+class Dot:
+    """A breakpoint on a node."""
+
+    is_after: bool = False
+    is_enabled: bool = True
+    is_conditional: bool = False
+
+
+@dataclass(frozen=True)
 class Marks:
     nodes: Mapping[NodePath, NodeMark] = field(default_factory=dict)
     taken: frozenset[tuple[NodePath, NodePath]] = frozenset()
-    breakpoints: frozenset[NodePath] = frozenset()
+    breakpoints: Mapping[NodePath, Sequence[Dot]] = field(default_factory=dict)
     findings: Mapping[NodePath, str] = field(default_factory=dict)
     """What the checks say about a node, one finding to a line."""
 

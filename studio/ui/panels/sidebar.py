@@ -9,9 +9,9 @@ from PySide6.QtWidgets import QApplication, QPushButton, QWidget
 from studio.source.templates import NODE_TEMPLATES
 from studio.ui.actions import Actions
 from studio.ui.canvas import TEMPLATE_MIME
-from studio.ui.panels.dot_list import DotList, DotRow
+from studio.ui.debugging.breakpoint_list import BreakpointList
 from studio.ui.panels.threads import ThreadsPanel
-from studio.ui.parts import STRETCH, action_button, column, label, paragraph, row
+from studio.ui.parts import STRETCH, action_button, column, holder, label, paragraph, row
 from studio.ui.session import Session
 
 
@@ -19,7 +19,7 @@ class Sidebar(QWidget):
     def __init__(self, session: Session, actions: Actions, select_node: Callable[[tuple[str, ...]], None]) -> None:
         super().__init__()
         self._session = session
-        self.threads, self.breakpoints = ThreadsPanel(session, actions), DotList("Breakpoints", 26)
+        self.threads, self.breakpoints = ThreadsPanel(session, actions), BreakpointList(session)
         self._no_breakpoints = paragraph("Select a node and press F9.", "quiet")
         self._no_breakpoints.setContentsMargins(8, 0, 0, 0)
         self.templates = {
@@ -27,12 +27,15 @@ class Sidebar(QWidget):
         }
         new_thread = action_button(actions["new_thread"], "flat")
         new_thread.setAccessibleName("New thread")
+        self.add_breakpoint = action_button(actions["add_breakpoint"], "flat")
+        self.add_breakpoint.setAccessibleName("Add a breakpoint")
+        self.breakpoints_heading = holder(row(_heading("BREAKPOINTS"), STRETCH, self.add_breakpoint))
         self.setLayout(
             column(
                 row(_heading("THREADS"), STRETCH, new_thread),
                 self.threads,
                 14,
-                _heading("BREAKPOINTS"),
+                self.breakpoints_heading,
                 self.breakpoints,
                 self._no_breakpoints,
                 14,
@@ -43,17 +46,13 @@ class Sidebar(QWidget):
                 margins=(6, 10, 6, 12),
             )
         )
-        self.breakpoints.chosen.connect(select_node)
-        self.breakpoints.dot_clicked.connect(session.toggle_breakpoint)
+        self.breakpoints.chosen.connect(lambda breakpoint: select_node(breakpoint.node) if breakpoint.node else None)
         session.breakpoints_changed.connect(self._show_breakpoints)
         self._show_breakpoints()
 
     def _show_breakpoints(self) -> None:
-        paths = sorted(self._session.settings.breakpoints)
-        self.breakpoints.show_rows([DotRow(path, "red", f"before {' › '.join(path)}") for path in paths])
-        self.breakpoints.setToolTip("Click a dot to remove its breakpoint.")
-        self.breakpoints.setVisible(bool(paths))
-        self._no_breakpoints.setVisible(not paths)
+        self.breakpoints.setVisible(bool(self.breakpoints.rows))
+        self._no_breakpoints.setVisible(not self.breakpoints.rows)
 
 
 class _Template(QPushButton):

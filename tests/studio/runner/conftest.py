@@ -1,6 +1,6 @@
 import pytest
 
-from engine.worker.protocol import Loaded, LoadFailed, RunEnded, RunPaused, StartRun
+from engine.worker.protocol import Loaded, LoadFailed, Proceed, RunEnded, RunPaused, StartRun
 from studio.project.project import find_project
 from studio.runner.runner import Runner
 from studio.runner.thread import Thread
@@ -16,8 +16,8 @@ class Driver(Runner):
         self.submit(StartRun("t", [] if input is None else [input], **options))
         return self.until(RunEnded, RunPaused)
 
-    def go(self, pace):
-        self.proceed(pace)
+    def go(self, pace="continue", **course):
+        self.proceed(Proceed(pace, **course))
         return self.until(RunEnded, RunPaused)
 
     @property

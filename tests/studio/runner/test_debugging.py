@@ -6,7 +6,8 @@ import sys
 
 import pytest
 
-from engine.worker.protocol import Printed, RunEnded, RunPaused, StartRun
+from engine.worker.protocol import Breakpoint, Printed, RunEnded, RunPaused, StartRun
+from studio.runner.origins import Origins
 from studio.runner.tasks import pending_at_any_depth, printed_on_branch
 from studio.runner.trail import Trails
 from tests.projects import write_graph
@@ -48,8 +49,8 @@ def test_pausing_runs_nothing_twice(load, tmp_path, kind, pace, stops):
 
 def test_a_run_stopped_inside_a_subgraph_goes_on_from_there(load, tmp_path):
     runner = load(write_graph(tmp_path, NESTED.format(kind="def")))
-    runner.set_breakpoints([("sub", "y")])
-    assert runner.start({}).at_breakpoint
+    runner.set_breakpoints([Breakpoint("before", ("sub", "y"))])
+    assert runner.start({}).hit
     runner.stop()
     assert runner.until(RunEnded).status == "stopped"
     thread = runner.thread
@@ -67,7 +68,8 @@ def test_each_list_item_knows_the_task_that_wrote_it(load, tmp_path):
     )
     runner.start({"log": ["given"]})
     thread = runner.thread
-    assert [Trails(thread).item_writer(thread.latest, "log", index) for index in range(4)] == ["input", "a", "b", "c"]
+    origins = [Origins(thread).of(thread.latest, "log", index) for index in range(4)]
+    assert [origin.writer for origin in origins] == ["input", "a", "b", "c"]
 
 
 def test_a_value_that_cannot_be_stored_is_described_and_the_run_goes_on(load, tmp_path):

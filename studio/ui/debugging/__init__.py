@@ -1,0 +1,1 @@
+"""Breakpoints, and the ways of running that first ask the person something."""

@@ -1,0 +1,84 @@
+"""The Run menu's finer ways of stepping, and its breakpoints."""
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+from engine.worker.protocol import Breakpoint, Listen, Listening, Unanswered
+from engine.worker.shape import END, START
+from studio.layout.succession import node_paths
+from studio.ui.actions import Command
+from studio.ui.debugging.attach_window import AttachWindow
+from studio.ui.debugging.breakpoint_form import BreakpointForm
+from studio.ui.debugging.trial_window import TrialWindow
+from studio.ui.picker import Choice, Picker
+from studio.values.preview import preview
+
+if TYPE_CHECKING:
+    from studio.ui.workspace import Workspace
+
+_Work = Command["Workspace"]
+
+
+def edit_breakpoint(w: "Workspace", shown: Breakpoint) -> None:
+    nodes = [path for path in sorted(node_paths(w.stage.shape)) if path[-1] not in (START, END)]
+    BreakpointForm(w.sidebar.breakpoints_heading, w.session, shown, nodes)
+
+
+def _add_breakpoint(w: "Workspace") -> None:
+    selected = w.stage.selected_nodes()
+    edit_breakpoint(w, Breakpoint("before", selected[0]) if selected else Breakpoint("when"))
+
+
+def _toggle_breakpoints(w: "Workspace") -> None:
+    for path in w.stage.selected_nodes():
+        w.session.toggle_breakpoint(path)
+
+
+def _choose_task(w: "Workspace") -> None:
+    thread, step, waiting = w.session.thread_on_show, w.session.step, set(w.stepping.separate_tasks())
+    assert thread and step
+    choices = []
+    for index, route in enumerate(thread.due_after(step)):
+        if (task := step.checkpoint.task_id(index)) in waiting:
+            title = f"{route.target}  {preview(route.payload[0])}" if route.payload else route.target
+            choices.append(Choice(title, "Send" if route.payload else "", partial(w.stepping.step_task, task)))
+    Picker(w, "Step one task. The others stay pending.", choices)
+
+
+def _run_alone(w: "Workspace") -> None:
+    TrialWindow(w, w.session, w.stage.selected_nodes()[0], w.stepping.get_ready, w.stage.show_place)
+
+
+def _attach(w: "Workspace") -> None:
+    def show(answer: Listening | Unanswered) -> None:
+        if isinstance(answer, Unanswered):
+            w.session.refused.emit(answer.reason)
+        else:
+            w.session.graph_changed.connect(AttachWindow(w, answer).close)
+
+    w.session.runner.ask(Listen(), show)
+
+
+def _can_run_node(w: "Workspace") -> bool:
+    return w.stepping.can_run and len(w.stage.selected_nodes()) == 1
+
+
+# fmt: off
+DEBUGGING_COMMANDS = (
+    _Work("step_task", "Run/step", "Step one task…", _choose_task, "Ctrl+Shift+F10",
+          lambda w: w.stepping.separate_tasks()),
+    _Work("run_to_node", "Run/step", "Run to the node", lambda w: w.stepping.run(until=w.stage.selected_nodes()[0]),
+          "Ctrl+F10", _can_run_node),
+    _Work("continue_backwards", "Run/history", "Continue backwards", lambda w: w.stepping.continue_backwards(),
+          "Ctrl+Shift+F5", lambda w: w.stepping.earlier() and not w.session.runner.is_busy),
+    _Work("toggle_breakpoint", "Run/breakpoints", "Toggle breakpoint", _toggle_breakpoints, "F9",
+          lambda w: w.stage.selected_nodes()),
+    _Work("add_breakpoint", "Run/breakpoints", "Add a breakpoint…", _add_breakpoint, "Shift+F9",
+          lambda w: w.stage.shape.nodes, "+"),
+    _Work("clear_breakpoints", "Run/breakpoints", "Remove all breakpoints", lambda w: w.session.set_breakpoints([]),
+          "Ctrl+Shift+F9", lambda w: w.session.settings.breakpoints),
+    _Work("run_alone", "Run/more", "Run the node alone…", _run_alone, "", _can_run_node),
+    _Work("attach", "Run/more", "Attach a debugger…", _attach, "",
+          lambda w: w.session.runner.loaded and not w.session.runner.load_failed),
+)
+# fmt: on
