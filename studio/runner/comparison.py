@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import zip_longest
 from os.path import commonprefix
 from typing import NamedTuple
@@ -96,7 +97,7 @@ def excerpts(difference: Difference, limit: int) -> list[str]:
     """Both sides, a line each. Two texts are shown from just before where they part."""
     left, right = difference.left, difference.right
     if isinstance(left, str) and isinstance(right, str):
-        start = len(commonprefix([left, right])) - _LETTERS_OF_CONTEXT
+        start = len(commonprefix([left, right])) - _LETTERS_OF_CONTEXT  # noqa: RUF071 (these are not paths)
         if start > 1:
             left, right = f"…{left[start : start + limit]}", f"…{right[start : start + limit]}"
     return ["absent" if side is MISSING else preview(side, limit) for side in (left, right)]
@@ -108,11 +109,17 @@ def label_of(step: Step) -> str:
         return "your edit"
     if step.checkpoint.source == "fork":
         return "replay" if step.parent and step.parent.outcome else "resumed"
-    return names_of([(node,) for node in _nodes_of(step)]) or "input"
+    return _names(_nodes_of(step))
+
+
+@lru_cache(maxsize=256)
+def _names(nodes: tuple[str, ...]) -> str:
+    """A long thread repeats a few steps thousands of times."""
+    return names_of([(node,) for node in nodes]) or "input"
 
 
 def _line_to(end: Step) -> list[Step]:
-    """A checkpoint that only holds an input or copies its parent is left out, so a replay lines up with its original."""
+    """Leaves out what only holds an input or copies its parent, so that a replay lines up with its original."""
     line: list[Step] = []
     edit = None
     for step in end.lineage():
@@ -125,8 +132,8 @@ def _line_to(end: Step) -> list[Step]:
     return [*filter(None, [edit]), *reversed(line)] or [end]
 
 
-def _nodes_of(step: Step) -> list[str]:
-    return [result.node for result in step.checkpoint.results]
+def _nodes_of(step: Step) -> tuple[str, ...]:
+    return tuple([result.node for result in step.checkpoint.results])
 
 
 def _change_alike(left: Step, right: Step) -> bool:

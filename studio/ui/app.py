@@ -1,5 +1,6 @@
 """Starts Qt and shows the window."""
 
+import gc
 import signal
 import sys
 
@@ -10,14 +11,23 @@ from studio.bundled import ICON
 from studio.project.project import Project
 from studio.ui.window import Window
 
+# Reading a thread makes objects by the hundred thousand, and no garbage. At Python's usual threshold, half of the time
+# goes on looking for some.
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
+
+
+def make_app() -> QApplication:
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    app = QApplication(sys.argv[:1])
+    app.setApplicationName("Stepgraph")
+    app.setWindowIcon(QIcon(str(ICON)))
+    return app
+
 
 def run_app(project: Project | None, graph: str | None) -> int:
     # Python would hold Ctrl+C until Qt next called it. Every step is saved already, and workers leave with us.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    app = QApplication(sys.argv[:1])
-    app.setApplicationName("Stepgraph")
-    app.setWindowIcon(QIcon(str(ICON)))
-    window = Window()
+    app, window = make_app(), Window()
     if project:
         window.open_project(project, graph)
     window.show()

@@ -1,6 +1,7 @@
 """Applies the palette and the fonts, following the system's light or dark setting."""
 
 from dataclasses import asdict
+from functools import cache
 from string import Template
 
 from PySide6.QtCore import Qt
@@ -18,13 +19,16 @@ def colours() -> Palette:
     return LIGHT if QGuiApplication.palette().window().color().name() == LIGHT.panel else DARK
 
 
+@cache
 def text_font(pixels: int = 13, *, bold: bool = False) -> QFont:
+    """Shared, as `code_font` is, because rows ask for it as they paint. Copy it to change it."""
     font = QFont(["Inter", QFontDatabase.systemFont(QFontDatabase.SystemFont.GeneralFont).family()])
     font.setPixelSize(pixels)
     font.setWeight(QFont.Weight.DemiBold if bold else QFont.Weight.Normal)
     return font
 
 
+@cache
 def code_font(pixels: int = 12) -> QFont:
     font = QFont(_MONOSPACE)
     # Ligatures would draw `->` as an arrow, which is not what the file says.

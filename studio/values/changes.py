@@ -4,6 +4,7 @@ from enum import Enum, auto
 from itertools import repeat, zip_longest
 from typing import TypeAlias
 
+from engine.checkpoint.differences import shared_prefix
 from studio.values.children import children
 from studio.values.messages import is_message
 from studio.values.tags import MISSING, Tree, payload
@@ -26,7 +27,7 @@ def same(old: Tree, new: Tree) -> bool:
     if type(old) is not type(new):
         return False
     if isinstance(new, list):
-        return len(old) == len(new) and all(map(same, old, new))
+        return len(old) == len(new) and _common_run(old, new) == len(new)
     if isinstance(new, dict):
         return old.keys() == new.keys() and all(same(old[key], item) for key, item in new.items())
     return bool(old == new)
@@ -68,7 +69,8 @@ def _align_items(before: list[Tree], after: list[Tree]) -> list[Entry]:
 
 
 def _common_run(before: list[Tree], after: list[Tree]) -> int:
-    for index, (old, new) in enumerate(zip(before, after, strict=False)):
+    shared = shared_prefix(before, after)
+    for index, (old, new) in enumerate(zip(before[shared:], after[shared:], strict=False), shared):
         if old is not new and not same(old, new):
             return index
     return min(len(before), len(after))

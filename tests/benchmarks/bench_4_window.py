@@ -31,7 +31,7 @@ _LOOP = """
         return {"count": state["count"] + 1}
 
     builder = StateGraph(Chat).add_node(speak).add_node(count).add_edge(START, "speak").add_edge("speak", "count")
-    builder.add_conditional_edges("count", lambda state: "speak" if state["count"] < state["goal"] else END, ["speak", END])
+    builder.add_conditional_edges("count", lambda state: state["count"] < state["goal"], {True: "speak", False: END})
     graph = builder.compile().with_config(recursion_limit=10**6)
     """
 _LARGE_VALUE = """
@@ -53,11 +53,10 @@ class Desk:
     """A window on one graph, with a clock."""
 
     def __init__(self, trial, file):
-        from PySide6.QtWidgets import QApplication
-
+        from studio.ui.app import make_app
         from studio.ui.window import Window
 
-        self.app, self._counts_cpu = QApplication([]), trial.clock == "process_time"
+        self.app, self._counts_cpu = make_app(), trial.clock == "process_time"
         self.window = Window()
         self.window.resize(1440, 900)
         self.window.show()
@@ -70,6 +69,7 @@ class Desk:
         # Reading the source for the other tabs goes on in threads for a moment more.
         while self.is_working():
             pass
+        self._workers = _clocks_of_children()
 
     def is_working(self):
         before = time.process_time()
@@ -78,7 +78,11 @@ class Desk:
         return time.process_time() - before > 0.02
 
     def now(self):
-        return time.process_time() + _workers_time() if self._counts_cpu else time.perf_counter()
+        return (
+            time.process_time() + sum(map(time.clock_gettime, self._workers))
+            if self._counts_cpu
+            else time.perf_counter()
+        )
 
     def until(self, condition):
         """Waits on the event loop, and notes the longest that one turn of it kept the window's thread busy."""
@@ -115,14 +119,16 @@ class Desk:
         return seconds
 
 
-def _workers_time():
+def _clocks_of_children():
     children = (pid for file in Path("/proc/self/task").glob("*/children") for pid in file.read_text().split())
     # This is how Linux numbers the clock of another process.
-    return sum(time.clock_gettime(~int(pid) << 3 | 2) for pid in children)
+    return [~int(pid) << 3 | 2 for pid in children]
 
 
 def _project(trial, code):
-    os.environ.update(STEPGRAPH_HOME=str(trial.folder / "home"), QT_QPA_PLATFORM="offscreen")
+    os.environ.update(
+        STEPGRAPH_HOME=str(trial.folder / "home"), QT_QPA_PLATFORM="offscreen", QT_LOGGING_RULES="default.warning=false"
+    )
     root = Path(__file__).parents[2]
     return write_graph(trial.folder / "project", f"\n    sys.path.append({str(root)!r}){code}")
 

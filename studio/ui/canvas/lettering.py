@@ -35,6 +35,6 @@ class Lettering:
 
 def _unhinted_font(style: TextStyle) -> QFont:
     """Hinted text does not scale evenly, and would outgrow its card at some zooms."""
-    font = text_font(style.pixels, bold=style.bold)
+    font = QFont(text_font(style.pixels, bold=style.bold))
     font.setHintingPreference(QFont.HintingPreference.PreferNoHinting)
     return font

@@ -72,7 +72,7 @@ class StatePanel(MomentPanel):
 
     def _writer(self, moment: Moment, key: str, index: int | None) -> str:
         if index is None or self.session.trails is None:
-            return moment.trail.writer(key)
+            return moment.trail.writers.get(key, "")
         return self.session.trails.item_writer(moment.step, key, index)
 
     def _stop_editing(self) -> None:

@@ -4,7 +4,7 @@ import math
 from functools import lru_cache
 
 from PySide6.QtCore import QPointF, QRect, QRectF, Qt
-from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QTextLayout, QTextOption
+from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter, QTextLayout, QTextOption
 
 from studio.ui.theme import code_font, colours, text_font
 from studio.values.changes import Mark
@@ -55,7 +55,7 @@ def paint_cells(painter: QPainter, box: QRect, row: Row, note: str, value_left: 
     right = box.right() - _PADDING
     _paint_line(painter, box, right - note_width, right, note, palette.quiet)
 
-    font = code_font()
+    font = QFont(code_font())
     font.setStrikeOut(row.mark is Mark.REMOVED)
     painter.setFont(font)
     # Deep rows push their value along, or the key would have no room left.
