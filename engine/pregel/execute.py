@@ -106,13 +106,8 @@ def _attempt(run: Run, task: Task, node: Node, frame: Frame) -> Procedure[None]:
         yield from _finish_subtasks(task, error)
         if span:
             yield span.fail(error)
-        observer, is_fault = run.settings.observer, isinstance(error, Exception)
-        if (
-            observer
-            and is_fault
-            and not isinstance(error, GraphBubbleUp)
-            and (pause := observer.task_raised(run, task, error))
-        ):
+        is_fault = isinstance(error, Exception) and not isinstance(error, GraphBubbleUp)
+        if is_fault and run.settings.observer and (pause := run.settings.observer.task_raised(run, task, error)):
             yield pause
         raise
     task.routes = [*node.edges, *task.routes, *routed] if routed or task.routes else node.edges

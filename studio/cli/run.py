@@ -11,7 +11,8 @@ from studio.cli.loading import loaded_runner, wait_for
 from studio.errors import StepgraphError, WrongCall
 from studio.project.project import Project
 from studio.runner.catalogue import Catalogue
-from studio.runner.failures import report_of
+from studio.runner.failures import place_text, report_of
+from studio.runner.mistakes import once_each, sightings_among, sightings_at
 from studio.runner.runner import Runner, new_thread_id
 from studio.runner.tasks import names_of, open_questions, pending_at_any_depth
 from studio.runner.thread import Step, Thread
@@ -50,8 +51,10 @@ def run_thread(project: Project, graph: str | None, options: RunOptions, as_json
         with loaded_runner(project, graph, printed) as (runner, _):
             if (known := runner.catalogue.thread(thread)) and known.graph != runner.graph:
                 raise WrongCall(f"The thread {thread!r} belongs to the graph {known.graph!r}, not {runner.graph!r}.")
+            history = Thread(runner.catalogue.history, thread)
             ended = _carry_out(runner, thread, options, printed)
-            report = _report(Thread(runner.catalogue.history, thread), ended)
+            _warn_of_mistakes(history, history.refresh(), project)
+            report = _report(history, ended)
     except WrongCall:
         raise
     except StepgraphError as error:
@@ -106,6 +109,13 @@ def _carry_out(runner: Runner, thread_id: str, options: RunOptions, printed: Tex
 
 def _address_of(step: Step | None) -> tuple[str | None, str]:
     return (step.id, step.ns) if step else (None, "")
+
+
+def _warn_of_mistakes(thread: Thread, new_steps: list[Step], project: Project) -> None:
+    pending = pending_at_any_depth(thread, thread.latest) if thread.latest else ()
+    for seen in once_each([*sightings_at(new_steps), *sightings_among(pending)]):
+        place = f"{place_text(seen.mistake.place, project)}: " if seen.mistake.place else ""
+        print(f"{place}warning: {seen.mistake.title}. {seen.mistake.detail}", file=sys.stderr)
 
 
 def _report(thread: Thread, ended: RunEnded) -> dict[str, Any]:

@@ -30,6 +30,7 @@ ALL_EXAMPLES = (
     Example("support_agent", "Support agent", "A tool loop, a subgraph, and a refund that waits for your approval."),
     Example("chatbot", "Chatbot", "Remembers within a thread, and pauses before it uses a tool."),
     Example("counter", "Counter", "Two nodes and a loop: the smallest graph worth stepping through."),
+    Example("three_bugs", "Three bugs", "An invoice that comes out wrong, with no error. Find out why."),
 )
 PROJECT_TEMPLATES = (
     ProjectTemplate("blank", "Blank", "One node, to build on."),

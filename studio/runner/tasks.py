@@ -1,14 +1,15 @@
 """The tasks on either side of a step: those that made it, and those that are due after it."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from engine.checkpoint.records import Progress, Question, Route, Write
+from engine.checkpoint.quotes import unquoted
+from engine.checkpoint.records import Progress, Question, Route, Tree, Write
 from engine.checkpoint.states import written_trees
 from engine.worker.protocol import Failure
 from engine.worker.shape import START, NodePath
-from studio.runner.thread import Step, Thread
+from studio.runner.thread import ROOT, Step, Thread
 from studio.runner.worker import adapter_for
 
 TaskStatus = Literal["ran", "next", "waiting", "failed"]
@@ -20,12 +21,23 @@ class TaskRecord:
     path: NodePath
     status: TaskStatus
     route: Route
+    before: Step
+    """The step that it started from."""
     seconds: float = 0
     writes: Sequence[Write] = ()
     questions: Sequence[Question] = ()
     takes_answer: bool = True
     failure: Failure | None = None
-    output: str = ""
+    notes: Mapping[str, Any] = field(default_factory=dict)
+    """What the worker noted as the task ran."""
+
+    @property
+    def output(self) -> str:
+        return str(self.notes.get("output", ""))
+
+    @property
+    def failed_attempts(self) -> list[Failure]:
+        return [adapter_for(Failure).validate_python(each) for each in self.notes.get("attempts", ())]
 
 
 def finished_tasks(thread: Thread, step: Step) -> list[TaskRecord]:
@@ -40,9 +52,10 @@ def finished_tasks(thread: Thread, step: Step) -> list[TaskRecord]:
             (*step.path, result.node),
             "ran",
             route,
+            before,
             result.microseconds / 1e6,
             written_trees(result.writes, state),
-            output=(result.notes or {}).get("output", ""),
+            notes=result.notes or {},
         )
         for index, (route, result) in enumerate(zip(before.next, step.checkpoint.results, strict=False))
     ]
@@ -61,6 +74,15 @@ def pending_at_any_depth(thread: Thread, step: Step) -> Iterator[TaskRecord]:
         if task.status != "ran":
             for inner in thread.inner_steps(step, task.id, finished=False):
                 yield from pending_at_any_depth(thread, inner)
+
+
+def input_of(thread: Thread, task: TaskRecord) -> Tree:
+    """What was sent to a task, or else the part of the state that its node reads."""
+    if task.route.payload:
+        quoted = task.before.outer if task.route.kind == "input" else task.before
+        return unquoted(task.route.payload, thread.stored_values(quoted) if quoted else {})[0]
+    values = thread.stored_values(task.before)
+    return values.get(ROOT, {key: values[key] for key in task.notes.get("reads", values) if key in values})
 
 
 def open_questions(tasks: Sequence[TaskRecord]) -> list[tuple[TaskRecord, Question]]:
@@ -98,12 +120,13 @@ def _record(id: str, step: Step, route: Route, progress: Progress) -> TaskRecord
         path,
         status,
         route,
+        step,
         progress.microseconds / 1e6,
         progress.writes or (),
         questions,
         not notes.get("takes_no_answer"),
         failure,
-        notes.get("output", ""),
+        notes,
     )
 
 

@@ -11,6 +11,7 @@ from studio.ui.editor.commands import CODE_COMMANDS
 from studio.ui.revising import REVISING_COMMANDS
 from studio.ui.stage import BOTH, CODE, GRAPH, Stage
 from studio.ui.travel_commands import TRAVEL_COMMANDS
+from studio.ui.why.commands import WHY_COMMANDS
 
 if TYPE_CHECKING:
     from studio.ui.window import Window
@@ -110,6 +111,7 @@ WORKSPACE_COMMANDS = (
     _Work("fit", "View/zoom", "Fit the graph in view", lambda w: w.stage.canvas.fit(), "Ctrl+0"),
     _arrange("down", "Arrange top-down"),
     _arrange("right", "Arrange left to right"),
+    *WHY_COMMANDS,
 
     *(_add_node(template.key, template.title) for template in NODE_TEMPLATES),
     _edit("connect", "Graph/wire", "Connect to…", lambda s: s.edges.choose_edge(), "Ctrl+L", lambda s: s.edges.source),
@@ -140,7 +142,7 @@ WORKSPACE_COMMANDS = (
     _Work("remove_key", "Graph/state", "Remove the open key", lambda w: w.schema.remove_key(), "",
           lambda w: w.schema.can_add and w.schema.opened, "Remove key"),
     _Work("next_problem", "Graph/problems", "Go to the next problem", lambda w: w.show_next_problem(), "F8",
-          lambda w: w.problems.findings),
+          lambda w: w.problems_panel.nodes),
     _Work("fix_problem", "Graph/problems", "Fix the node's problem",
           lambda w: w.problems_panel.fix(w.problems_panel.fixable()), "Ctrl+.", lambda w: w.problems_panel.fixable()),
 

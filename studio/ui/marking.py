@@ -1,10 +1,15 @@
 """Turns the selected moment into the marks that the canvas draws."""
 
+from collections.abc import Mapping
+from dataclasses import replace
+
 from engine.worker.protocol import Breakpoint
 from engine.worker.shape import END, START, NodePath
+from studio.runner.reasons import awaited_in
+from studio.runner.trail import Trail
 from studio.ui.canvas import Marks, NodeMark
 from studio.ui.canvas.marks import Dot, Status
-from studio.ui.session import Session
+from studio.ui.session import Session, Shading
 from studio.ui.wording import duration
 
 
@@ -31,6 +36,8 @@ def marks_of(session: Session) -> Marks:
     def mark(path: NodePath, status: Status, note: str = "") -> None:
         nodes[path] = NodeMark(status, trail.visits.get(path, 0), note)
 
+    for path, sources in awaited_in(moment):
+        mark(path, "idle", f"awaits {', '.join(sources)}")
     for task in moment.pending:
         if task.status == "ran":
             nodes.setdefault(task.path, NodeMark("ran", 1, duration(task.seconds)))
@@ -46,4 +53,15 @@ def marks_of(session: Session) -> Marks:
     if session.live and not moment.step.children:
         for path in session.live.running:
             mark(path, "running")
+    if session.shading:
+        _shade(nodes, trail, session.shading)
     return Marks(nodes, frozenset(trail.taken), breakpoints)
+
+
+def _shade(nodes: dict[NodePath, NodeMark], trail: Trail, by: Shading) -> None:
+    measures: Mapping[NodePath, float] = trail.total_seconds if by == "time" else trail.visits
+    most = max((measures[path] for path in measures.keys() & nodes.keys()), default=0) or 1
+    for path in measures.keys() & nodes.keys():
+        mark = nodes[path]
+        note = f"{duration(measures[path])} in all" if by == "time" and mark.status == "ran" else mark.note
+        nodes[path] = replace(mark, note=note, heat=measures[path] / most)

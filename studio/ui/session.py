@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, Literal
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
@@ -30,10 +30,13 @@ from studio.project.project import Project
 from studio.project.settings import GraphSettings, ProjectSettings
 from studio.runner.catalogue import RunRecord, run_that_made
 from studio.runner.moment import Moment, moment_at
+from studio.runner.origins import Origins
 from studio.runner.runner import Job, LiveRun, Runner, new_thread_id
 from studio.runner.thread import Step, Thread
 from studio.runner.trail import Trails
 from studio.runner.unstored import why_unusable
+
+Shading = Literal["time", "visits"]
 
 _RECENT_PRINTS = 2_000
 # Often enough to watch. Drawing every frame would cost more than a fast run does, and would draw a quick step twice.
@@ -63,6 +66,8 @@ class Session(QObject):
         self.runner = Runner(project, graph, self._woken.emit)
         self.thread_on_show: Thread | None = None
         self.trails: Trails | None = None
+        self.origins: Origins | None = None
+        self.shading: Shading | None = None
         self.runs: list[RunRecord] = []
         self.moment: Moment | None = None
         self.recent_prints: deque[Printed] = deque(maxlen=_RECENT_PRINTS)
@@ -162,6 +167,10 @@ class Session(QObject):
         self.runner.set_breakpoints(self.settings.breakpoints)
         self.breakpoints_changed.emit()
 
+    def shade(self, by: Shading | None) -> None:
+        self.shading = by
+        self.moment_changed.emit()
+
     def run_input(self, input: Any, pace: Pace, until: NodePath = ()) -> None:
         """Starts a run: in a new thread, or at the end of the selected branch."""
         self.settings.input = input
@@ -225,6 +234,7 @@ class Session(QObject):
         catalogue = self.runner.catalogue
         thread = Thread(catalogue.history, thread_id) if thread_id else None
         self.thread_on_show, self.trails, self.moment = thread, Trails(thread) if thread else None, None
+        self.origins = Origins(thread) if thread else None
         self.runs = catalogue.runs(thread_id) if thread_id else []
         self.settings.thread, self._follows_run = thread_id, True
         self.threads_changed.emit()

@@ -24,7 +24,7 @@ from studio.ui.parts import (
     scrolled,
 )
 
-_WIDTH = 760
+_WIDTH = 860
 
 
 class StartPage(QWidget):

@@ -38,6 +38,8 @@ from studio.ui.stage import Stage
 from studio.ui.stepping import Stepping
 from studio.ui.survey import Survey
 from studio.ui.toolbar import Toolbar
+from studio.ui.why.mistakes import Mistakes
+from studio.ui.why.search import SearchPanel
 
 _DEFAULT_SIZES = {"across": [220, 760, 400], "down": [600, 230]}
 
@@ -76,23 +78,26 @@ class Workspace(QWidget):
         self.schema = SchemaPanel(session, self.editing, stage, self.survey, actions)
         self.timeline, self.tasks, self.output = (
             TimelinePanel(session, actions),
-            TasksPanel(session),
+            TasksPanel(session, stage.show_place),
             OutputPanel(session),
         )
-        self.problems_panel = ProblemsPanel(session, self.problems, self.editing, stage)
+        self.search, self.mistakes = SearchPanel(session), Mistakes(session)
+        self.problems_panel = ProblemsPanel(session, self.problems, self.mistakes, self.editing, stage)
         self.review = ReviewPanel(self.editing, session.project.root, stage.canvas)
         self.compare = ComparePanel(session)
         self._lay_out({**_DEFAULT_SIZES, **sizes})
 
-        for signal in (session.moment_changed, session.graph_changed, session.step_chosen, self.editing.changed):
+        for signal in (session.moment_changed, session.graph_changed, stage.drawn, self.editing.changed):
             signal.connect(self._refresh)
         for signal in (stage.canvas.selection_changed, stage.canvas.arranged, stage.tabs.currentChanged):
             signal.connect(self._refresh)
         self.schema.changed.connect(self.changed)
         self.sidebar.breakpoints.edit_requested.connect(partial(edit_breakpoint, self))
         session.breakpoints_changed.connect(self.changed)
-        self.problems.changed.connect(self._count_problems)
-        self.problems.changed.connect(self._mark_problems)
+        self.state.tree.view.selection_moved.connect(self.changed)
+        for signal in (self.problems.changed, self.mistakes.changed):
+            signal.connect(self._count_problems)
+            signal.connect(self._mark_problems)
         self.editing.outlook.changed.connect(self._refresh)
         QGuiApplication.clipboard().dataChanged.connect(self._refresh)
         actions.confine(stage.canvas, *CANVAS_ONLY)
@@ -122,6 +127,7 @@ class Workspace(QWidget):
         for title, panel in {"Timeline": self.timeline, "Tasks": self.tasks, "Output": self.output}.items():
             self.bottom_tabs.addTab(panel, title)
         self.bottom_tabs.addTab(self.problems_panel, self.problems_panel.title)
+        self.bottom_tabs.addTab(self.search, "Search")
         self.bottom_tabs.setTabVisible(self.bottom_tabs.addTab(self.compare, "Compare"), False)
         side = column(row(self.side_tabs, STRETCH), self.attention, self._side_pages, spacing=0)
         side.setStretch(2, 1)
@@ -215,6 +221,8 @@ class Workspace(QWidget):
         messages: dict[NodePath, list[str]] = {}
         for finding in self.problems.findings:
             messages.setdefault(finding.node, []).append(finding.message)
+        for seen in self.mistakes.sightings:
+            messages.setdefault(seen.mistake.node, []).append(f"{seen.mistake.title}. {seen.mistake.detail}")
         self.stage.show_findings({node: "\n".join(lines) for node, lines in messages.items()})
 
     def _bring_forward_what_matters(self) -> None:

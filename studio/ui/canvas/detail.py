@@ -114,7 +114,9 @@ class DetailPainter:
         closed = card.kind == "subgraph"
         outline = ink.pen(self.palette.violet, 1, "dashed") if closed else ink.pen(self.palette.border)
         washes = {"running": self.palette.green_wash, "failed": self.palette.red_wash}
-        fill = washes.get(self.board.marks.of(card.path).status, self.palette.card)
+        mark = self.board.marks.of(card.path)
+        fill = ink.heated(self.palette.card, mark.heat, self.palette) if mark.heat else self.palette.card
+        fill = washes.get(mark.status, fill)
         self._body(card, box, CORNER_RADIUS, fill, outline)
         self._title(card, box, NAME, self.palette.violet if closed else self.palette.text)
         self._quiet_line(card, box)

@@ -25,6 +25,13 @@ def status_colour(status: Status, palette: Palette) -> str | None:
     return {"next": palette.blue, "running": palette.green, "waiting": palette.amber, "failed": palette.red}.get(status)
 
 
+def heated(colour: str, heat: float, palette: Palette) -> str:
+    """Never so far that text on it is hard to read."""
+    cold, hot, share = QColor(colour), QColor(palette.green), 0.38 * heat
+    parts = ((cold.red(), hot.red()), (cold.green(), hot.green()), (cold.blue(), hot.blue()))
+    return "#" + "".join(f"{round(start + (end - start) * share):02x}" for start, end in parts)
+
+
 def pen(colour: str, width: float = 1, style: str = "solid") -> QPen:
     result = QPen(QColor(colour), width)
     result.setCapStyle(Qt.PenCapStyle.FlatCap)

@@ -15,6 +15,8 @@ class NodeMark:
     visits: int = 0
     note: str = ""
     """Follows the node's summary: a duration, say, or the first line of an error."""
+    heat: float = 0
+    """Its share of the most that any node has of time or visits, where the graph is shaded by one."""
 
     @property
     def words(self) -> str:

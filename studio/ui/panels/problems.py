@@ -1,4 +1,4 @@
-"""The Problems tab: each finding with its node, its line and its fix."""
+"""The Problems tab: the mistakes that a run made, and what the checks found, each with its node and its line."""
 
 from functools import partial
 from typing import TYPE_CHECKING
@@ -6,13 +6,15 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QWidget
 
-from engine.worker.shape import Gap, Place
+from engine.worker.shape import Gap, NodePath, Place
+from studio.runner.mistakes import Sighting
 from studio.ui.editing import Editing
 from studio.ui.panels.cards import place_link
 from studio.ui.parts import STRETCH, button, column, holder, label, paragraph, replace_contents, row, scrolled
 from studio.ui.problems import Problems
 from studio.ui.session import Session
 from studio.ui.stage import Stage
+from studio.ui.why.mistakes import Mistakes
 from studio.ui.wording import node_title
 from studio.values.preview import counted
 
@@ -24,22 +26,33 @@ _LONGEST_BUTTON = 48
 
 
 class ProblemsPanel(QWidget):
-    def __init__(self, session: Session, problems: Problems, editing: Editing, stage: Stage) -> None:
+    def __init__(
+        self, session: Session, problems: Problems, mistakes: Mistakes, editing: Editing, stage: Stage
+    ) -> None:
         super().__init__()
         self._project, self._problems, self._editing, self._stage = session.project, problems, editing, stage
+        self._session, self._mistakes = session, mistakes
         self._rows = column(spacing=12)
         self.setAccessibleName("Problems")
         self.setLayout(column(scrolled(holder(column(self._rows, STRETCH, margins=(16, 12, 16, 12))))))
         problems.changed.connect(self._redraw)
+        mistakes.changed.connect(self._redraw)
         self._redraw()
 
     @property
     def title(self) -> str:
-        return f"Problems {len(self._problems.findings) or ''}".strip()
+        return f"Problems {len(self.nodes) or ''}".strip()
+
+    @property
+    def nodes(self) -> list[NodePath]:
+        """The node of each problem."""
+        return [each.mistake.node for each in self._mistakes.sightings] + [
+            each.node for each in self._problems.findings
+        ]
 
     def go_to_next(self) -> None:
         """Selects the node of the finding after that of the selected node, and starts again at the end."""
-        nodes = list(dict.fromkeys(finding.node for finding in self._problems.findings))
+        nodes = list(dict.fromkeys(self.nodes))
         selected = self._stage.canvas.selected_nodes()
         at = next((index for index, node in enumerate(nodes) if node in selected), -1)
         self._stage.canvas.select_node(nodes[(at + 1) % len(nodes)])
@@ -56,29 +69,40 @@ class ProblemsPanel(QWidget):
 
     def _redraw(self) -> None:
         shape, findings = self._problems.shape, self._problems.findings
-        rows = [self._finding_row(finding) for finding in findings[:_MOST_ROWS]]
+        rows = [self._mistake_row(seen) for seen in self._mistakes.sightings[:_MOST_ROWS]]
+        rows += map(self._finding_row, findings[:_MOST_ROWS])
         if len(findings) > _MOST_ROWS:
             rows.append(paragraph(f"and {counted(len(findings) - _MOST_ROWS, 'more problem')}", "quiet"))
         rows += map(self._gap_row, shape.gaps)
         verdict = "The graph is sound: the checks found nothing." if shape.nodes else "There is no graph to check yet."
         replace_contents(self._rows, *rows or [paragraph(verdict, "quiet")])
 
+    def _mistake_row(self, seen: Sighting) -> QWidget:
+        mistake, step = seen.mistake, seen.step
+        number = step.outermost.number + bool(step.outer)
+        visit = button(f"step {number}", partial(self._session.select, step), "link")
+        return _row("amber", f"{mistake.title}. {mistake.detail}", *self._links(mistake.node, mistake.place), visit)
+
     def _finding_row(self, finding: "Finding") -> QWidget:
-        select = partial(self._stage.canvas.select_node, finding.node)
+        links = self._links(finding.node, finding.place)
+        if finding.fix:
+            links.append(fix := button(_shortened(finding.fix.title), partial(self.fix, finding), "small"))
+            fix.setAccessibleName(finding.fix.title)
+        return _row("amber", finding.message, *links)
+
+    def _links(self, node: NodePath, place: Place | None) -> list[QWidget]:
+        select = partial(self._stage.canvas.select_node, node)
 
         def show(place: Place) -> None:
             select()
             self._stage.show_place(place)
 
-        name = node_title(finding.node)
-        links = [button(_shortened(name), select, "link")]
+        name = node_title(node)
+        links: list[QWidget] = [button(_shortened(name), select, "link")]
         links[0].setAccessibleName(f"Select {name}")
-        if finding.place:
-            links.append(place_link(finding.place, self._project, show))
-        if finding.fix:
-            links.append(fix := button(_shortened(finding.fix.title), partial(self.fix, finding), "small"))
-            fix.setAccessibleName(finding.fix.title)
-        return _row("amber", finding.message, *links)
+        if place:
+            links.append(place_link(place, self._project, show))
+        return links
 
     def _gap_row(self, gap: Gap) -> QWidget:
         return _row("", f"Not checked: {gap.reason}", place_link(gap.place, self._project, self._stage.show_place))

@@ -1,65 +1,61 @@
-"""The Tasks tab: the tasks that made the selected step, and those that come after it."""
+"""The Tasks tab: the run's tasks on a time axis, and all there is to know about one of them."""
 
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QColor, QPaintEvent
-from PySide6.QtWidgets import QTreeWidget, QTreeWidgetItem
-
-from studio.runner.tasks import TaskRecord, names_of
+from studio.runner.schedule import STEPS_AROUND, Span, schedule_of, steps_around
+from studio.runner.thread import Step, Thread
+from studio.ui.panels.cards import ShowPlace
 from studio.ui.panels.panel import MomentPanel
-from studio.ui.parts import column
+from studio.ui.parts import column, label, row
 from studio.ui.session import Session
-from studio.ui.theme import code_font, colours
-from studio.ui.widgets.notices import paint_notice
+from studio.ui.why.task_view import TaskView
+from studio.ui.why.time_axis import TimeAxis
 from studio.ui.wording import duration
-from studio.values.preview import counted, preview
-
-_MOST_ROWS = 200
-_COLUMNS = {"NODE": 250, "STATUS": 90, "TIME": 80, "WROTE": 200}
+from studio.values.preview import counted
 
 
 class TasksPanel(MomentPanel):
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, show_place: ShowPlace) -> None:
         super().__init__(session)
-        self.table = _Table()
-        self.table.setProperty("role", "table")
-        self.table.setRootIsDecorated(False)
-        self.table.setAccessibleName("Tasks")
-        self.table.setHeaderLabels(list(_COLUMNS))
-        self.table.setSelectionMode(QTreeWidget.SelectionMode.NoSelection)
-        for index, width in enumerate(_COLUMNS.values()):
-            self.table.setColumnWidth(index, width)
-        self.setLayout(column(self.table, margins=(12, 4, 12, 4)))
+        self.axis, self.task, self.summary = TimeAxis(), TaskView(session, show_place), label(role="heading")
+        self._wanted: str | None = None
+        self._laid_out: object = None
+        self._covered: set[Step] = set()
+        layout = row(column(self.summary, self.axis, spacing=4), self.task, spacing=14, margins=(12, 8, 12, 2))
+        layout.setStretch(0, 1)
+        layout.setStretch(1, 1)
+        self.setLayout(layout)
+        self.axis.chosen.connect(self._go_to)
+
+    def show_task(self, step: Step, task: str | None) -> None:
+        self._wanted = task
+        self.session.select(step)
 
     def redraw(self) -> None:
-        moment = self.session.moment
+        thread, moment = self.session.thread_on_show, self.session.moment
         tasks = [*moment.finished, *moment.pending] if moment else []
-        self.table.clear()
-        self.table.setHeaderHidden(not tasks)
-        self.table.addTopLevelItems([_item(task) for task in tasks[:_MOST_ROWS]])
-        if len(tasks) > _MOST_ROWS:
-            self.table.addTopLevelItem(QTreeWidgetItem([f"and {counted(len(tasks) - _MOST_ROWS, 'more task')}"]))
+        self.task.setVisible(bool(tasks))
+        self.summary.setVisible(bool(moment))
+        if not (thread and moment):
+            self._laid_out = None
+            self.axis.show_spans([])
+            return
+        self._lay_out(thread, moment.step)
+        troubled = next((task for task in reversed(tasks) if task.status in ("failed", "waiting")), None)
+        task = next((task for task in tasks if task.id == self._wanted), troubled or next(iter(tasks), None))
+        self.axis.mark(moment.step, task.id if task else None)
+        if task:
+            self.task.show_task(thread, task)
 
+    def _lay_out(self, thread: Thread, step: Step) -> None:
+        """Only when there are other tasks to show, so that the rows stay still as the selection moves."""
+        tip = step.outermost.tip()
+        news = (thread, tip, len(thread.steps), thread.halt(tip))
+        if news == self._laid_out and step.outermost in self._covered:
+            return
+        steps = steps_around(step)
+        self._laid_out, self._covered = news, set(steps)
+        self.axis.show_spans(spans := schedule_of(thread, steps))
+        part = f"steps {steps[0].number:,} to {steps[-1].number:,}: " if len(steps) > STEPS_AROUND else ""
+        self.summary.setText(f"{part}{counted(len(spans), 'task')} in ".upper() + duration(self.axis.rows.seconds))
 
-class _Table(QTreeWidget):
-    def paintEvent(self, event: QPaintEvent) -> None:
-        super().paintEvent(event)
-        if not self.topLevelItemCount():
-            paint_notice(self.viewport(), "Select a step to see the tasks that made it, and those that come next.")
-
-
-def _item(task: TaskRecord) -> QTreeWidgetItem:
-    palette = colours()
-    writes = ", ".join(f"{key}: {preview(value, 70)}" for key, value in task.writes[:8])
-    sent = f"sent {preview(task.route.payload[0], 90)}" if task.route.payload else ""
-    said = task.failure.message if task.failure else preview(task.questions[0].value, 90) if task.questions else sent
-    name = " › ".join((*task.path[:-1], names_of([task.path])))
-    time = duration(task.seconds) if task.status != "next" else ""
-    item = QTreeWidgetItem(
-        [name, task.status, time, writes or (said.partition("\n")[0] if task.status != "ran" else "nothing")]
-    )
-    tones = {"ran": palette.green, "next": palette.blue, "waiting": palette.amber, "failed": palette.red}
-    item.setForeground(1, QColor(tones[task.status]))
-    item.setForeground(2, QColor(palette.quiet))
-    item.setFont(3, code_font())
-    item.setFlags(Qt.ItemFlag.ItemIsEnabled)
-    return item
+    def _go_to(self, span: Span) -> None:
+        self.show_task(span.step, span.task)

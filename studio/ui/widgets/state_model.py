@@ -10,7 +10,7 @@ from studio.values.changes import Mark
 from studio.values.outline import Filter, Row, TextRow, ValueRow, outline
 
 Index: TypeAlias = QModelIndex | QPersistentModelIndex
-WrittenBy: TypeAlias = Callable[[str, int | None], str]
+WrittenBy: TypeAlias = Callable[[str, int | str | None], str]
 
 KEY, VALUE, WRITTEN_BY = range(3)
 
@@ -84,10 +84,16 @@ class StateModel(QAbstractItemModel):
         return _HEADINGS[section] if role == _DISPLAY else None
 
     def _writer(self, row: Row) -> str:
-        match row.path if isinstance(row, ValueRow) else None:
-            case (str(key),):
-                return self._written_by(key, None)
-            case (str(key), int(index)) if index >= 0:
-                return self._written_by(key, index)
-            case _:
-                return ""
+        address = address_of(row) if len(row.path) <= 2 else None
+        return self._written_by(*address) if address and isinstance(row, ValueRow) else ""
+
+
+def address_of(row: Row) -> tuple[str, int | str | None] | None:
+    """The key that a row lies within, and the item or field of it."""
+    match row.path:
+        case (str(key), int(part) | str(part), *_) if isinstance(row, ValueRow):
+            return None if isinstance(part, int) and part < 0 else (key, part)
+        case (str(key), *_):
+            return key, None
+        case _:
+            return None

@@ -14,6 +14,7 @@ INDENT = 16
 
 _ROW_HEIGHT = 30
 _PADDING = 5
+_ELIDE, _MIDDLE = Qt.TextElideMode.ElideRight, Qt.AlignmentFlag.AlignVCenter.value
 
 
 def row_height(row: Row, width: int) -> int:
@@ -45,31 +46,34 @@ def paint_arrow(painter: QPainter, box: QRect, row: Row, *, expanded: bool) -> N
     painter.drawPolygon([middle + QPointF(x, y) for x, y in corners])
 
 
+def note_left(note: str, width: int) -> int:
+    return width - 1 - _PADDING - min(math.ceil(QFontMetricsF(text_font(11)).horizontalAdvance(note)) + 1, width // 4)
+
+
 def paint_cells(painter: QPainter, box: QRect, row: Row, note: str, value_left: int) -> None:
     palette = colours()
     ink = palette.quiet if isinstance(row, FoldRow) else palette.text
     accents = {Mark.ADDED: palette.green, Mark.CHANGED: palette.blue, Mark.REMOVED: palette.red}
 
     painter.setFont(text_font(11))
-    note_width = min(painter.fontMetrics().horizontalAdvance(note) + 1, box.width() // 4)
-    right = box.right() - _PADDING
-    _paint_line(painter, box, right - note_width, right, note, palette.quiet)
+    left = note_left(note, box.width())
+    _paint_line(painter, box, left, box.right() - _PADDING, note, palette.quiet)
 
     font = QFont(code_font())
     font.setStrikeOut(row.mark is Mark.REMOVED)
     painter.setFont(font)
     # Deep rows push their value along, or the key would have no room left.
     value_left = max(value_left, _left(row) + min(painter.fontMetrics().horizontalAdvance(row.label) + 12, 96))
-    value_right = right - note_width - (14 if note else 0)
+    value_right = left - (14 if note else 0)
     _paint_line(painter, box, _left(row), value_left - 8, row.label, ink)
     limit = int((value_right - value_left) / QFontMetricsF(font).horizontalAdvance("0"))
     _paint_line(painter, box, value_left, value_right, row.summary(limit), accents.get(row.mark, ink))
 
 
 def _paint_line(painter: QPainter, box: QRect, left: int, right: int, text: str, colour: str) -> None:
-    painter.setPen(colour)
-    shown = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, right - left + 1)
-    painter.drawText(QRect(left, box.top(), right - left + 1, box.height()), Qt.AlignmentFlag.AlignVCenter, shown)
+    painter.setPen(QColor(colour))
+    shown = painter.fontMetrics().elidedText(text, _ELIDE, right - left + 1)
+    painter.drawText(left, box.top(), right - left + 1, box.height(), _MIDDLE, shown)
 
 
 def _left(row: Row) -> int:

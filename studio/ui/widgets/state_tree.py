@@ -33,7 +33,7 @@ class StateTree(QWidget):
         self.show_empty("")
 
     def show_state(self, values: dict[str, Tree], previous: dict[str, Tree] | None, written_by: WrittenBy) -> None:
-        """Shows a state. `written_by(key, list index or None)` is asked only about rows that are in sight."""
+        """Shows a state. `written_by(key, index or field or None)` is asked only about rows that are in sight."""
         self._show(values, previous, written_by, "The state has no keys at this step.")
 
     def show_empty(self, text: str) -> None:

@@ -3,12 +3,12 @@
 import json
 
 from PySide6.QtCore import QModelIndex, QPoint, QRect, QSize, Qt, Signal
-from PySide6.QtGui import QGuiApplication, QKeyEvent, QKeySequence, QPainter, QPaintEvent, QResizeEvent
+from PySide6.QtGui import QGuiApplication, QKeyEvent, QKeySequence, QMouseEvent, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QStyleOptionViewItem, QTreeView
 
 from studio.ui.widgets import state_painting
 from studio.ui.widgets.notices import paint_notice
-from studio.ui.widgets.state_model import KEY, VALUE, WRITTEN_BY, Index, StateModel, WrittenBy
+from studio.ui.widgets.state_model import KEY, VALUE, WRITTEN_BY, Index, StateModel, WrittenBy, address_of
 from studio.values.outline import FoldRow, Row, RowPath, TextRow, ValueRow
 from studio.values.plain import plain
 
@@ -20,6 +20,8 @@ class StateView(QTreeView):
     edit_requested = Signal()
     add_requested = Signal()
     delete_requested = Signal()
+    writer_clicked = Signal()
+    selection_moved = Signal()
 
     def __init__(self) -> None:
         super().__init__()
@@ -32,6 +34,7 @@ class StateView(QTreeView):
         self._restoring = False
 
         self.setAccessibleName("State")
+        self.setMouseTracking(True)
         self.setModel(self.rows)
         self.setItemDelegate(_RowHeights(self))
         self.setIndentation(state_painting.INDENT)
@@ -50,6 +53,13 @@ class StateView(QTreeView):
         self.expanded.connect(self._on_expanded)
         self.collapsed.connect(self._on_collapsed)
         self.doubleClicked.connect(self._activate)
+
+    @property
+    def selected_address(self) -> tuple[str, int | str | None] | None:
+        return address_of(self.rows.row_at(self.currentIndex()))
+
+    def open_by_default(self, *paths: RowPath) -> None:
+        self._opened.update(dict.fromkeys(paths, True))
 
     def show_rows(self, root: Row, written_by: WrittenBy, notice: str) -> None:
         """Shows an outline, or the notice where the outline is empty."""
@@ -91,6 +101,21 @@ class StateView(QTreeView):
         if event.size().width() != event.oldSize().width():
             self.scheduleDelayedItemsLayout()  # Opened texts wrap anew.
 
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        super().mouseMoveEvent(event)
+        is_link = self._is_on_writer(event.position().toPoint())
+        self.viewport().setCursor(Qt.CursorShape.PointingHandCursor if is_link else Qt.CursorShape.ArrowCursor)
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        super().mouseReleaseEvent(event)
+        if event.button() == Qt.MouseButton.LeftButton and self._is_on_writer(event.position().toPoint()):
+            self.writer_clicked.emit()
+
+    def _is_on_writer(self, point: QPoint) -> bool:
+        index, width = self.indexAt(point), self.viewport().width()
+        note = self.rows.note(self.rows.row_at(index)) if index.isValid() else ""
+        return bool(note) and point.x() >= state_painting.note_left(note, width) - 6
+
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.matches(QKeySequence.StandardKey.Copy):
             self._copy()
@@ -107,6 +132,7 @@ class StateView(QTreeView):
         if not self._restoring:
             self._selected = self.rows.row_at(current).path if current.isValid() else None
             super().currentChanged(current, previous)
+            self.selection_moved.emit()
         self.viewport().update()
 
     def _on_expanded(self, index: QModelIndex) -> None:

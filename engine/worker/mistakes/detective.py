@@ -1,0 +1,202 @@
+"""Looks at what each node returned and at what each step made of it, and notes mistakes on the task that made them.
+
+Notes are stored with the step. A cause is noted once in a run, however often a loop repeats it.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import asdict
+from operator import is_
+from pathlib import Path
+from typing import Any
+
+from ...channels import BinaryOperatorAggregate, LastValue
+from ...constants import MISSING, START
+from ...errors import did_you_mean
+from ...pregel.loop import Run
+from ...pregel.state import Values
+from ...pregel.task import Task
+from ...types import Command
+from ..describe import path_of
+from ..failures import is_project_file
+from ..protocol import Mistake, MistakeKind
+from ..secrets import without_secrets
+from ..shape import NodePath, Place
+from . import lines
+from .hints import hint_text, keys_with_defaults, misfit
+from .rejoining import Races
+
+# Finding a change in place means going over the whole state again, so a long loop is only sampled.
+_VISITS_ALL_SEARCHED = 25
+_VISITS_BETWEEN_SEARCHES = 10
+
+
+class Detective:
+    def __init__(self, root: Path) -> None:
+        self._root, self._races = root, Races()
+        self.begin()
+
+    def begin(self) -> None:
+        self._settled: set[tuple[MistakeKind, NodePath, str]] = set()
+        self._visits: Counter[int] = Counter()
+
+    def node_returned(self, run: Run, task: Task, input: Any, output: Any) -> None:
+        if task.node.writes_of or run.program.state.is_root:
+            return
+        # The user's objects may raise when they are compared or printed, and that must not fail their run.
+        with suppress(Exception):
+            if type(output) is not dict or len(output) != len(task.writes or ()):
+                self._find_dropped_keys(run, task, output)
+            if type(input) is dict and not task.route.payload:
+                self._find_lost_assignments(run, task, input)
+
+    def step_ended(self, run: Run, values: Values) -> None:
+        """`values` are those that the step is about to commit."""
+        first = run.tasks[0]
+        if first.node.writes_of:
+            return
+        with suppress(Exception):
+            self._find_second_triggers(run)
+            if first.node.name == START:
+                self._find_ignored_defaults(run, first)
+            else:
+                self._find_changes_in_place(run, values)
+            for task in run.tasks:
+                for key, written in task.writes or ():
+                    self._check_type(run, task, key, written, values)
+                    if type(written) is list:
+                        self._check_for_doubles(run, task, key, written, values)
+
+    def _find_dropped_keys(self, run: Run, task: Task, output: Any) -> None:
+        node, keys = task.node, run.program.state.channels
+        managed = {key for key, _ in node.view.managed}
+        for key in _keys_in(output):
+            if key in keys or key in managed or not self._is_new("dropped key", run, task, key):
+                continue
+            place = self._own(lines.line_that_writes(node, key))
+            # A subgraph's private keys, or those of a Send, are meant to be left behind.
+            passes_on = node.subgraph or task.subgraphs or task.route.payload or not self._own(lines.start_of(node))
+            if place or not (passes_on and isinstance(output, dict)):
+                detail = f"{key!r} was dropped. {did_you_mean(key, keys)}"
+                self._note("dropped key", run, task, key, "wrote a key that the state lacks", detail, place)
+
+    def _find_lost_assignments(self, run: Run, task: Task, input: dict[str, Any]) -> None:
+        channels, values = run.program.state.channels, run.values
+        for key, value in input.items():
+            if value is values.get(key, MISSING) or key not in channels or not channels[key].stores_its_value:
+                continue
+            if all(key != name for name, _ in task.writes or ()) and self._is_new("changed in place", run, task, key):
+                detail = f"It assigned to state[{key!r}] but did not return that key, so the change was lost."
+                place = lines.line_that_changes(task.node, key)
+                self._note("changed in place", run, task, key, "changed the state in place", detail, place)
+
+    def _find_changes_in_place(self, run: Run, values: Values) -> None:
+        assert run.journal
+        self._visits[node := id(run.tasks[0].node)] += 1
+        if self._visits[node] > _VISITS_ALL_SEARCHED and self._visits[node] % _VISITS_BETWEEN_SEARCHES:
+            return
+        # A subgraph's own steps have been searched already.
+        suspects = list({task.node.name: task for task in run.tasks if not task.node.subgraph}.values())
+        for key, (_, edited) in run.journal.edited_in_place(run.values).items() if suspects else ():
+            channel = run.program.state.channels.get(key)
+            is_written = any(key == name for task in run.tasks for name, _ in task.writes or ())
+            is_replaced = isinstance(channel, LastValue) or values.get(key) is run.values[key]
+            is_described = isinstance(edited, dict) and edited.get("$") == "opaque"
+            if (is_written and is_replaced) or is_described or not channel or channel.ticks:
+                continue
+            places = ((task, lines.line_that_changes(task.node, key)) for task in suspects)
+            task, place = next(((task, place) for task, place in places if place), (suspects[0], None))
+            if self._is_new("changed in place", run, task, key):
+                doubt = "" if place or len(run.tasks) == 1 else "or a task beside it "
+                detail = (
+                    f"{key!r} was altered where it stood, so no reducer or stream saw the change, and parallel tasks "
+                    "share it. Make a copy, and return what should change."
+                )
+                self._note("changed in place", run, task, key, f"{doubt}changed the state in place", detail, place)
+
+    def _check_type(self, run: Run, task: Task, key: str, written: Any, values: Values) -> None:
+        channel, is_input = run.program.state.channels.get(key), task.node.name == START
+        if not isinstance(channel, (LastValue, BinaryOperatorAggregate)) or type(written) is channel.typ:
+            return
+        # Pydantic converts what it can and raises at the rest. A subgraph passes on values that were checked already.
+        if _is_validated(run) or task.node.subgraph or (is_input and run.outer):
+            return
+        # A reducer may take other types than it gives, so a write is at fault only if it spoilt the result.
+        wrong = misfit(values.get(key), channel.typ)
+        if wrong and misfit(written, channel.typ) and self._is_new("wrong type", run, task, key):
+            detail = f"{key!r} is declared as {hint_text(channel.typ)}, but now holds {wrong}."
+            place = lines.line_of_field(_schema_of(run), key) if is_input else lines.line_that_writes(task.node, key)
+            self._note("wrong type", run, task, key, "wrote a value of the wrong type", detail, place)
+
+    def _check_for_doubles(self, run: Run, task: Task, key: str, written: list[Any], values: Values) -> None:
+        old, new, inner = run.values.get(key), values.get(key), task.node.subgraph
+        if not (type(old) is type(new) is list and 0 < len(old) <= len(written) <= len(new) - len(old)):
+            return
+        # Equal items may be written twice on purpose. These are the very ones that the task was given.
+        if inner and not task.route.payload:
+            is_echo = key in inner.program.input.keys and written[: len(old)] == old
+        else:
+            is_shared = len(written) > len(old) > 1 or not isinstance(old[0], (str, int, float))
+            is_echo = written is old or (is_shared and task.node.name != START and all(map(is_, old, written)))
+        if is_echo and self._is_new("doubled items", run, task, key):
+            way_out = "Give the subgraph a key of its own for what it adds." if inner else "Return only the new items."
+            detail = f"It returned the items that {key!r} held already, and the reducer added them again. {way_out}"
+            place = lines.line_that_writes(task.node, key)
+            self._note("doubled items", run, task, key, "doubled the items of a list", detail, place)
+
+    def _find_second_triggers(self, run: Run) -> None:
+        for name, first, second in self._races.follow(run):
+            task = next(task for task in run.tasks if task.node.name == name)
+            if self._is_new("triggered twice", run, task, ""):
+                detail = (
+                    f"It ran after {first!r} and again after {second!r}, since a plain edge waits for no other. "
+                    f"To wait for both, use add_edge({[first, second]!r}, {name!r})."
+                )
+                place = Place(*vars(run.graph)["builder"].edge_sites[second, name])
+                self._note("triggered twice", run, task, "", "was triggered twice", detail, place)
+
+    def _find_ignored_defaults(self, run: Run, task: Task) -> None:
+        state, schema, given = run.program.state, _schema_of(run), {key for key, _ in task.writes or ()}
+        if run.checkpoint.parent or state.is_root:
+            return
+        for key in keys_with_defaults(schema, (key for key in state.keys if state.reduces(key) and key not in given)):
+            if self._is_new("ignored default", run, task, key):
+                start = f"starts as {run.values[key]!r}" if key in run.values else "starts from its first write"
+                detail = f"A key with a reducer never takes its default: {key!r} {start}. Give it in the input."
+                place = lines.line_of_field(schema, key)
+                self._note("ignored default", run, task, key, "left out a key whose default is ignored", detail, place)
+
+    def _is_new(self, kind: MistakeKind, run: Run, task: Task, key: str) -> bool:
+        cause = (kind, path_of(run, task), key)
+        is_new = cause not in self._settled
+        self._settled.add(cause)
+        return is_new
+
+    def _own(self, place: Place | None) -> Place | None:
+        return place if place and is_project_file(place.file, self._root) else None
+
+    def _note(
+        self, kind: MistakeKind, run: Run, task: Task, key: str, deed: str, detail: str, place: Place | None
+    ) -> None:
+        node, notes = task.node, task.notes or {}
+        place = self._own(place) or self._own(lines.start_of(node)) or (Place(*node.site) if node.site else None)
+        title = f"{'The input' if node.name == START else node.name} {deed}"
+        mistake = Mistake(kind, path_of(run, task), key, title, without_secrets(detail), place)
+        task.notes = {**notes, "mistakes": [*notes.get("mistakes", ()), asdict(mistake)]}
+
+
+def _schema_of(run: Run) -> Any:
+    return run.program.nodes[START].view.schema
+
+
+def _is_validated(run: Run) -> bool:
+    return hasattr(_schema_of(run), "model_fields")
+
+
+def _keys_in(output: Any) -> Iterator[str]:
+    for part in output if isinstance(output, (list, tuple)) else [output]:
+        update = part.update if isinstance(part, Command) else part
+        yield from map(str, update) if isinstance(update, dict) else ()

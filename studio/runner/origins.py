@@ -1,0 +1,142 @@
+"""Who wrote a value: follows a key, or one item or field of it, back through a thread and into subgraphs."""
+
+from dataclasses import dataclass, replace
+
+from engine.checkpoint.differences import Patch
+from engine.checkpoint.records import Tree
+from engine.worker.shape import START, NodePath
+from studio.runner.patches import changes_at, index_before, supplies
+from studio.runner.tasks import names_of
+from studio.runner.thread import ROOT, Step, Thread
+from studio.values.changes import same
+from studio.values.children import children
+from studio.values.tags import MISSING
+
+Part = int | str | None
+"""An item's index or a field's name. None is the key as a whole."""
+
+# Answers are kept at every so many steps, so that the next search that passes by ends there.
+_STEPS_BETWEEN_KEPT = 50
+
+
+@dataclass(frozen=True)
+class Origin:
+    step: Step
+    """The first step that holds the value."""
+    nodes: tuple[NodePath, ...] = ()
+    """Empty for a person's edit."""
+    task: str | None = None
+    in_place: bool = False
+
+    @property
+    def writer(self) -> str:
+        return f"{names_of(self.nodes)}{' (in place)' * self.in_place}" if self.nodes else "you"
+
+    @property
+    def is_input(self) -> bool:
+        return any(node[-1] == START for node in self.nodes)
+
+
+class Origins:
+    def __init__(self, thread: Thread) -> None:
+        self._thread = thread
+        self._known: dict[tuple[Step, str, Part], Origin | None] = {}
+        self._whole_changes: dict[Step, dict[str, Patch]] = {}
+
+    def of(self, step: Step, key: str, part: Part = None) -> Origin | None:
+        """None for a value that nothing has written, such as a reducer's empty list."""
+        passed, origin = [(step, key, part)], None
+        for each in step.lineage():
+            if each.number % _STEPS_BETWEEN_KEPT == 0 or each is step:
+                if (each, key, part) in self._known:
+                    origin = self._known[each, key, part]
+                    break
+                passed.append((each, key, part))
+            if each.is_input:
+                continue
+            if part is None:
+                origin = self._key_written_at(each, key)
+            elif (earlier := self._part_before(each, key, part)) is None:
+                origin = self._written_at(each, key, part)
+            else:
+                part = earlier
+            if origin:
+                break
+        self._known.update(dict.fromkeys(passed, origin))
+        return origin
+
+    def _changes(self, step: Step) -> dict[str, Patch]:
+        if not step.row.whole:
+            return changes_at(self._thread, step)
+        if step not in self._whole_changes:
+            self._whole_changes[step] = changes_at(self._thread, step)
+        return self._whole_changes[step]
+
+    def _key_written_at(self, step: Step, key: str) -> Origin | None:
+        is_loop = step.checkpoint.source == "loop"
+        written = [name for result in step.checkpoint.results for name, _ in result.writes] if is_loop else []
+        # Comparing two whole states is slow, and after a task it could reveal only a change in place.
+        is_plain = is_loop and step.row.whole and ROOT not in written
+        if key not in written and (is_plain or key not in self._changes(step)):
+            return None
+        origin = self._written_at(step, key, None)
+        # A subgraph returns all of its keys, whether or not it wrote them.
+        is_passed_through = origin.step is step and self._ends(step, origin.task) and key not in self._changes(step)
+        return None if is_passed_through else origin
+
+    def _part_before(self, step: Step, key: str, part: int | str) -> int | str | None:
+        """What the part was called a step earlier, or None if this step wrote it."""
+        patch = self._changes(step).get(key)
+        if patch is None or (patch[0] == "{" and not {part, "v"} & patch[1].keys()):
+            return part
+        if patch[0] == "[" and isinstance(part, int):
+            return index_before(patch, part)
+        old = self._value(step.parent, key, part) if step.parent else MISSING
+        return part if same(old, self._value(step, key, part)) else None
+
+    def _written_at(self, step: Step, key: str, part: Part) -> Origin:
+        results, before = step.checkpoint.results, step.parent
+        if step.checkpoint.source != "loop" or before is None:
+            return Origin(step)
+        writes = [(at, patch) for at, each in enumerate(results) for name, patch in each.writes if name in (key, ROOT)]
+        writers = [at for at, patch in writes if _holds(patch, part)] or [at for at, _ in writes]
+        tasks = writers or range(len(results))
+        nodes = tuple((*step.path, results[at].node) for at in tasks)
+        origin = Origin(step, nodes, before.checkpoint.task_id(tasks[-1]), in_place=not writers)
+        return (len(tasks) == 1 and self._inside(origin, key, part)) or origin
+
+    def _inside(self, outer: Origin, key: str, part: Part) -> Origin | None:
+        """The node that wrote the value within a subgraph that the task called."""
+        for end in reversed(self._ends(outer.step, outer.task)):
+            inner_part, parts = part, children(self._thread.values(end).get(key))
+            if part is not None:
+                value = self._value(outer.step, key, part)
+                if isinstance(part, int) and isinstance(parts, list):
+                    # A reducer appends the subgraph's list, so an item is most likely as far from the end in both.
+                    aligned = part + len(parts) - len(children(self._thread.values(outer.step)[key]) or ())
+                    places = (at for at in (aligned, *range(len(parts))) if 0 <= at < len(parts))
+                    inner_part = next((at for at in places if same(parts[at], value)), part)
+                if not same(self._value(end, key, inner_part), value):
+                    continue
+            if (origin := self.of(end, key, inner_part)) and not origin.is_input:
+                return replace(origin, in_place=origin.in_place or outer.in_place)
+        return None
+
+    def _ends(self, step: Step, task: str | None) -> list[Step]:
+        return self._thread.inner_steps(step.parent, task, finished=True) if step.parent and task else []
+
+    def _value(self, step: Step, key: str, part: Part) -> Tree:
+        parts = children(self._thread.values(step).get(key))
+        if isinstance(parts, list):
+            return parts[part] if isinstance(part, int) and part < len(parts) else MISSING
+        return (parts or {}).get(str(part), MISSING)
+
+
+def _holds(write: Patch, part: Part) -> bool:
+    if isinstance(part, int):
+        return supplies(write, part)
+    # A write to a dict is stored whole, or as what the new value must lose to become it.
+    return write is not None and (
+        (write[0] == "=" and isinstance(write[1], dict) and part in write[1])
+        or (write[0] == "{" and len(write) > 2 and part is not None and part not in write[2])
+    )
