@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import zlib
+from itertools import starmap
 from typing import Any, NamedTuple, TypeAlias
 
 from .differences import Patch
@@ -55,10 +56,12 @@ def checkpoint_text(checkpoint: Checkpoint, change: Patch) -> str:
 
 def read_row(ns: str, checkpoint_id: str, parent: str | None, body: bytes) -> Row:
     text = _unpack(body)
-    fields = json.loads(text)
-    fields[3:5] = [[Route(*route) for route in routes] for routes in fields[3:5]]
+    fields = _read_json_at(text)[0]
+    fields[3] = list(starmap(Route, fields[3]))
+    if len(fields) > 4:
+        fields[4] = list(starmap(Route, fields[4]))
     if len(fields) > 5:
-        fields[5] = [Result(*result) for result in fields[5]]
+        fields[5] = list(starmap(Result, fields[5]))
     return Row(ns, Checkpoint(checkpoint_id, parent, *fields[1:]), _as_patch(fields[0]), len(text))
 
 

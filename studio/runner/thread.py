@@ -28,6 +28,10 @@ class Step:
     """A checkpoint, in its place in the tree."""
 
     row: Row
+    checkpoint: Checkpoint
+    id: str
+    ns: str
+    """These three repeat parts of the row, because walks over thousands of steps read them at each."""
     parent: "Step | None"
     outer: "Step | None"
     """For a step of a subgraph: the enclosing graph's step, whose task called it."""
@@ -39,29 +43,23 @@ class Step:
     children: "list[Step]" = field(default_factory=list)
 
     @property
-    def checkpoint(self) -> Checkpoint:
-        return self.row.checkpoint
-
-    @property
-    def id(self) -> str:
-        return self.row.checkpoint.id
-
-    @property
-    def ns(self) -> str:
-        return self.row.ns
-
-    @property
     def is_input(self) -> bool:
-        return self.row.checkpoint.source == "input"
+        return self.checkpoint.source == "input"
 
     @property
     def next(self) -> Sequence[Route]:
-        return due(self.row.checkpoint.routes)
+        return due(self.checkpoint.routes)
 
     @property
     def outcome(self) -> "Step | None":
         """The checkpoint that this one's tasks made, once they have all finished."""
         return next((child for child in self.children if child.checkpoint.source == "loop"), None)
+
+    @property
+    def returned_to(self) -> "Step | None":
+        """For a step of a subgraph: the enclosing graph's step that its call led to. A later edit has led to none."""
+        outcome = self.outer.outcome if self.outer else None
+        return outcome if outcome and outcome.id > self.id else None
 
     @property
     def outermost(self) -> "Step":
@@ -157,7 +155,9 @@ class Thread:
         parent = self.steps.get(checkpoint.parent or "")
         number = (parent.number if parent else -1) + (checkpoint.source != "input")
         branch = parent.branch if parent and not parent.children else self._open_branch(row.ns)
-        step = self.steps[checkpoint.id] = Step(row, parent, None, (), number, branch)
+        step = self.steps[checkpoint.id] = Step(
+            row, checkpoint, checkpoint.id, row.ns, parent, None, (), number, branch
+        )
         branch.steps.append(step)
         if parent:
             parent.children.append(step)

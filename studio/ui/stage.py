@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QSplitter, QTabBar, QWidget
 
 from engine.worker.shape import GraphShape, NodePath, Place
@@ -31,6 +31,9 @@ _PLACED_MESSAGE = re.compile(r"(.+?\.py):(\d+): (.*)", re.DOTALL)
 
 
 class Stage(QWidget):
+    drawn = Signal()
+    """Another graph, or the same one again, is on the canvas."""
+
     def __init__(self, session: Session, editing: Editing) -> None:
         super().__init__()
         self._session, self._editing = session, editing
@@ -182,6 +185,7 @@ class Stage(QWidget):
         self.canvas.set_editable(self.is_editable)
         self.canvas.set_stale(self._editing.outlook.is_stale and not is_old)
         self._mark()
+        self.drawn.emit()
 
     def _say_what_is_drawn(self) -> None:
         runner, outlook = self._session.runner, self._editing.outlook

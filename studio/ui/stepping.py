@@ -104,9 +104,9 @@ class Stepping:
     def step_out(self) -> None:
         step = self._session.step
         if step and step.outer:
-            is_over = step.children or not step.next or step.outer.outcome or not self.can_run
+            is_over = step.children or not step.next or step.returned_to or not self.can_run
             if is_over and not self._session.is_paused_here:
-                self._session.select(step.outer.outcome or step.outer)
+                self._session.select(step.returned_to or step.outer)
             else:
                 self._go_on("out")
 
@@ -158,7 +158,7 @@ class Stepping:
             tip = step.tip()
             # A breakpoint may hold a run after a graph's last step.
             is_held = live and live.paused and live.paused.checkpoint == tip.id
-            if is_held or (tip.next and not (tip.outer and tip.outer.outcome)):
+            if is_held or (tip.next and not tip.returned_to):
                 return tip
             step = tip.outer
         return None
@@ -167,7 +167,7 @@ class Stepping:
         if step.children:
             child = step.children[0]
             return child.children[0] if child.is_input and child.children else child
-        return step.outer.outcome if step.outer else None
+        return step.returned_to
 
     def _inside(self, step: Step) -> Step | None:
         """The first step of a subgraph that the next task has been into already, or where it stands now."""
