@@ -8,6 +8,7 @@ AGENT = """
     from langchain_core.language_models import GenericFakeChatModel
     from langchain_core.messages import AIMessage
     from langchain_core.tools import tool
+    from langgraph.prebuilt import create_react_agent
 
     @tool
     def pay(amount: int) -> str:
@@ -21,22 +22,12 @@ AGENT = """
             return self
 
     model = Model(messages=iter([AIMessage("", tool_calls=calls), AIMessage("Done")]))
-    """
-MIDDLEWARE = """
-    from langchain.agents import create_agent
-    from langchain.agents.middleware import HumanInTheLoopMiddleware
-
-    graph = create_agent(model, [pay], middleware=[HumanInTheLoopMiddleware({"pay": True}, interrupt_mode=%r)])
-    """
-STATIC = """
-    from langgraph.prebuilt import create_react_agent
-
     graph = create_react_agent(model, [pay], interrupt_before=["tools"])
     """
 
 
-def start_agent(person, folder, code):
-    person.start(write_graph(folder, AGENT + code))
+def start_agent(person, folder):
+    person.start(write_graph(folder, AGENT))
     person.type_into(person.space.input.form.control("messages"), "Pay")
     person.press("F5")
     person.wait_until(lambda: person.space.attention.cards and not person.space.session.runner.is_busy)
@@ -52,17 +43,27 @@ def decide(person, call, verdict):
     person.click(call.buttons[verdict])
 
 
-@pytest.mark.parametrize("mode", ["batched", "per_call"])
-def test_the_middlewares_calls_are_edited_and_rejected(person, tmp_path, mode):
-    pytest.importorskip("langchain")
-    first, second = start_agent(person, tmp_path, MIDDLEWARE % mode)
-    person.type_into(first.form.control("amount"), "9")
+def test_a_turn_is_sent_once_each_of_its_calls_has_a_verdict(person, tmp_path):
+    code = """
+        request = {
+            "action_requests": [{"name": "pay", "args": {"amount": amount}} for amount in (1, 2)],
+            "review_configs": [{"action_name": "pay", "allowed_decisions": ["approve", "edit", "reject"]}],
+        }
+        graph = chain(ask=lambda state: {"value": interrupt(request)["decisions"]}).compile()
+        """
+    person.start(write_graph(tmp_path, code))
+    person.press("F5")
+    person.sees("Waiting for your answer in ask")
+    first, second = person.card(ReviewCard).calls
     person.type_into(second.reason, "Too much")
     decide(person, second, "reject")
+    person.type_into(first.form.control("amount"), "9")
     decide(person, first, "approve")
     person.sees("Done")
-    edited, rejected = sorted(results(person), key=lambda text: "paid" not in text)
-    assert edited.endswith("paid 9") and rejected.endswith("Too much")
+    assert person.state["value"] == [
+        {"type": "edit", "edited_action": {"name": "pay", "args": {"amount": 9}}},
+        {"type": "reject", "message": "Too much"},
+    ]
 
 
 @pytest.mark.parametrize(
@@ -74,7 +75,7 @@ def test_the_middlewares_calls_are_edited_and_rejected(person, tmp_path, mode):
     ],
 )
 def test_calls_held_before_a_tool_node_are_reviewed(person, tmp_path, verdicts, expected):
-    calls = start_agent(person, tmp_path, STATIC)
+    calls = start_agent(person, tmp_path)
     person.type_into(calls[0].form.control("amount"), "9")
     for call, verdict in zip(calls, verdicts, strict=True):
         decide(person, call, verdict)
