@@ -69,18 +69,17 @@ class Lookout:
         if breakpoint.kind == "before":
             # After an edit or a fork the node is still to come, and is met there.
             return following is None or following.checkpoint.source == "loop"
-        if breakpoint.kind == "after":
+        if breakpoint.kind != "change":
             return True
-        parent = self._stored.row(row.ns, row.checkpoint.parent or "")
-        if breakpoint.kind == "when":
-            return not self._stored.evaluate(breakpoint.condition, parent, keeps_value=False).is_true
-        key, old, new = breakpoint.key, self._stored.trees(parent), self._stored.trees(row)
+        key, old, new = breakpoint.key, self._stored.trees(self._parent_of(row)), self._stored.trees(row)
         return (key in old) != (key in new) or difference(old.get(key), new.get(key)) is not None
 
     def _counted(self, breakpoint: Breakpoint, row: Row) -> Hit | None:
         hit = self._if_condition_holds(breakpoint, row)
         if hit is None or hit.fault:
             return hit
+        if breakpoint.kind == "when" and self._if_condition_holds(breakpoint, self._parent_of(row)) == hit:
+            return None
         met = self._met[breakpoint]
         return hit if met.setdefault(row.checkpoint.id, len(met) + 1) >= breakpoint.from_hit else None
 
@@ -91,6 +90,9 @@ class Lookout:
         if outcome.error and not outcome.is_unset:
             return Hit(breakpoint, outcome.error)
         return Hit(breakpoint) if outcome.is_true else None
+
+    def _parent_of(self, row: Row) -> Row:
+        return self._stored.row(row.ns, row.checkpoint.parent or "")
 
     def _error_hit(self, row: Row, raisers: Sequence[NodePath]) -> Hit | None:
         watching = (each for each in self._breakpoints if each.kind == "error")

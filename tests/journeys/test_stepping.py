@@ -33,7 +33,16 @@ def fill_in(kind=None, **typed):
 
 def add_breakpoint(person, kind, **typed):
     person.click(person.space.sidebar.add_breakpoint)
-    return fill_in(kind, **typed)
+    form = fill_in(kind, **typed)
+    come_back(person)
+    return form
+
+
+def come_back(person):
+    """With no window manager, a popup that closes leaves no window active."""
+    if not QApplication.activePopupWidget():
+        person.window.activateWindow()
+        person.wait_until(lambda: QApplication.focusWindow() is person.window.windowHandle())
 
 
 def titles(person):
@@ -59,6 +68,7 @@ def test_breakpoints_are_added_edited_turned_off_remembered_and_removed(person, 
     fill_in(key="value", condition="value >")
     assert form.condition.complaint.text().startswith("That is not a Python expression")
     fill_in(condition="value > 100")
+    come_back(person)
     person.click_node("check")
     add_breakpoint(person, "After a node", from_hit="2")
     assert titles(person) == ["when value changes if value > 100", "after check, from hit 2"]
@@ -131,6 +141,7 @@ def test_running_to_a_node_and_stepping_its_sends_one_by_one(person, tmp_path):
     person.sees("Paused before work ×3")
     person.press("Ctrl+Shift+F10")
     pick("pear")
+    come_back(person)
     person.sees("Paused before work ×2")
     assert [task.status for task in person.space.session.moment.pending] == ["next", "ran", "next"]
     person.press("F10")
