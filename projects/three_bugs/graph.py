@@ -27,8 +27,11 @@ class Order(TypedDict, total=False):
     charged: Annotated[int, operator.add]
 
 
-class Parcel(TypedDict, total=False):
+class Contents(TypedDict):
     cart: dict[str, int]
+
+
+class Parcel(Contents, total=False):
     kilos: float
     lines: Annotated[list[Line], operator.add]
 

@@ -30,6 +30,8 @@ class TaskRecord:
     failure: Failure | None = None
     notes: Mapping[str, Any] = field(default_factory=dict)
     """What the worker noted as the task ran."""
+    failed_on: Sequence[Question] = ()
+    """The questions whose answers it had just been given when it failed. They may be answered again."""
 
     @property
     def output(self) -> str:
@@ -127,6 +129,7 @@ def _record(id: str, step: Step, route: Route, progress: Progress) -> TaskRecord
         not notes.get("takes_no_answer"),
         failure,
         notes,
+        [question for question in progress.questions if failure and question.id in progress.answers],
     )
 
 

@@ -144,4 +144,5 @@ class Revising:
     def _show_menu(self, point: QPoint) -> None:
         self._actions.refresh()
         keys = [command.key for command in REVISING_COMMANDS if command.key != "edit_result" or self.result]
-        self._actions.menu_of(*keys, "", "edit_state").popup(self._view.viewport().mapToGlobal(point))
+        why = ("", "go_to_writer", "key_history") if self._actions["key_history"].isEnabled() else ()
+        self._actions.menu_of(*keys, *why, "", "edit_state").popup(self._view.viewport().mapToGlobal(point))

@@ -205,8 +205,9 @@ class Session(QObject):
     def _would_be_in_vain(self, job: Job) -> str | None:
         """Only a paused run has the values that history could not store, and starting a job ends that run."""
         thread, paused = self.thread_on_show, self.runner.live and self.runner.live.paused
-        step = thread.steps.get(job.checkpoint or "") if thread and paused else None
-        return why_unusable(thread, step) if thread and step and not self.is_paused_here else None
+        if thread and paused and job.checkpoint in thread.steps and job.checkpoint != paused.checkpoint:
+            return why_unusable(thread, thread.steps[job.checkpoint])
+        return None
 
     def _submit(self, job: Job) -> None:
         if cause := self._would_be_in_vain(job):

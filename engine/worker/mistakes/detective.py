@@ -142,7 +142,7 @@ class Detective:
             is_shared = len(written) > len(old) > 1 or not isinstance(old[0], (str, int, float))
             is_echo = written is old or (is_shared and task.node.name != START and all(map(is_, old, written)))
         if is_echo and self._is_new("doubled items", run, task, key):
-            way_out = "Give the subgraph a key of its own for what it adds." if inner else "Return only the new items."
+            way_out = "Leave it out of the subgraph's input_schema." if inner else "Return only the new items."
             detail = f"It returned the items that {key!r} held already, and the reducer added them again. {way_out}"
             place = lines.line_that_writes(task.node, key)
             self._note("doubled items", run, task, key, "doubled the items of a list", detail, place)

@@ -27,7 +27,10 @@ def line_that_writes(node: Node, key: str) -> Place | None:
     def writes(part: ast.AST) -> Iterator[Any]:
         if isinstance(part, ast.Dict):
             yield from (each for each in part.keys if isinstance(each, ast.Constant) and each.value == key)
-        elif (isinstance(part, ast.keyword) and part.arg == key) or (isinstance(part, ast.Subscript) and isinstance(part.ctx, ast.Store) and _names(part.slice, key)):
+        elif isinstance(part, ast.Subscript):
+            if isinstance(part.ctx, ast.Store) and _names(part.slice, key):
+                yield part
+        elif isinstance(part, ast.keyword) and part.arg == key:
             yield part
 
     return _first(node, writes)

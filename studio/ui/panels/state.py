@@ -20,11 +20,10 @@ _MARGINS = (14, 12, 14, 12)
 class StatePanel(MomentPanel):
     def __init__(self, session: Session, actions: Actions, show_place: ShowPlace, take_context: TakeContext) -> None:
         super().__init__(session)
-        self._edit_action = actions["edit_state"]
         self.tree, self.editor = StateTree(), StateEditor(session, take_context)
         self.explanation = Explanation(session, show_place)
         buttons = row(
-            action_button(self._edit_action),
+            action_button(actions["edit_state"]),
             action_button(actions["replay"]),
             action_button(actions["compare"]),
             STRETCH,

@@ -2,7 +2,6 @@
 
 from typing import TYPE_CHECKING
 
-from studio.runner.origins import Origin
 from studio.ui.actions import Command
 from studio.ui.why.search import EXPRESSION, KEY, TEXT
 
@@ -13,8 +12,8 @@ if TYPE_CHECKING:
 _Work = Command["Workspace"]
 
 
-def go_to_origin(w: "Workspace", origin: Origin | None) -> None:
-    if origin:
+def _go_to_writer(w: "Workspace") -> None:
+    if origin := w.state.selected_origin():
         w.tasks.show_task(origin.step, origin.task)
         w.bottom_tabs.setCurrentWidget(w.tasks if origin.task else w.timeline)
 
@@ -37,8 +36,8 @@ def _shade(by: "Shading", text: str) -> "Command[Workspace]":
 
 # fmt: off
 WHY_COMMANDS = (
-    _Work("go_to_writer", "View/why", "Go to what wrote the value", lambda w: go_to_origin(w, w.state.selected_origin()),
-          "Ctrl+G", lambda w: w.state.selected_key),
+    _Work("go_to_writer", "View/why", "Go to what wrote the value", _go_to_writer, "Ctrl+G",
+          lambda w: w.state.selected_key),
     _Work("key_history", "View/why", "Show the key's history", lambda w: _search(w, KEY, w.state.selected_key),
           "Ctrl+Shift+H", lambda w: w.state.selected_key),
     _Work("search_values", "View/why", "Search the thread's values…", lambda w: _search(w, TEXT), "Ctrl+Shift+F",

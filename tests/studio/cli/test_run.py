@@ -142,3 +142,10 @@ def test_export_lists_what_can_be_edited(stepgraph, tmp_path):
     assert {"id": "research", "editable": True} in graph["nodes"]
     assert {"source": "agent", "target": "tools", "conditional": True, "label": "call"} in graph["edges"]
     assert stepgraph("export", COUNTER, "-o", tmp_path / "g.gif").returncode == 2
+
+
+def test_silent_mistakes_go_to_standard_error_and_fail_nothing(stepgraph, tmp_path):
+    file = write_graph(tmp_path, 'graph = chain(a=lambda state: {"valeu": 1}).compile()')
+    done = stepgraph("run", file, "--json")
+    assert (done.returncode, done.json["status"]) == (0, "done")
+    assert "warning: a wrote a key that the state lacks. 'valeu' was dropped. Did you mean 'value'?" in done.stderr
