@@ -2,6 +2,7 @@ from itertools import combinations
 
 import pytest
 from PySide6.QtCore import QPoint
+from PySide6.QtWidgets import QApplication
 
 from engine.worker.shape import END
 from studio.source.templates import NODE_TEMPLATES
@@ -123,6 +124,13 @@ def test_nodes_are_cut_from_one_project_and_pasted_into_another(designer, tmp_pa
     designer.press("Ctrl+V")
     assert ("left", "merge") in designer.built and "def merge(state):" in designer.source
     assert designer.canvas.selected_nodes() == [("left",), ("merge",)]
+
+
+def test_pasting_other_text_says_that_it_holds_no_nodes(designer, tmp_path):
+    before = designer.open(diamond(tmp_path)).source
+    QApplication.clipboard().setText("print('hello')")
+    designer.press("Ctrl+V")
+    assert "holds no nodes" in designer.notice and designer.source == before
 
 
 def test_everything_is_selected_copied_and_pasted_as_one_change(designer, tmp_path):

@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from functools import partial
 from itertools import count
 
-from PySide6.QtCore import QByteArray, QMimeData
 from PySide6.QtGui import QGuiApplication
 
 from engine.worker.shape import NodePath
@@ -18,8 +17,6 @@ from studio.source.templates import NODE_TEMPLATES, worker_of
 from studio.ui.canvas import Spot
 from studio.ui.drafting.desk import Desk, title_of
 from studio.ui.outlook import graph_at
-
-_CLIP_MIME = "application/x-stepgraph-nodes"
 
 
 class NodeDrafting:
@@ -91,14 +88,12 @@ class NodeDrafting:
     @property
     def can_paste(self) -> bool:
         data = QGuiApplication.clipboard().mimeData()
-        return data is not None and data.hasFormat(_CLIP_MIME)
+        return data is not None and data.hasText()
 
     def copy(self) -> bool:
         if clip := self._clip():
-            data = QMimeData()
-            data.setData(_CLIP_MIME, QByteArray(clip.to_text().encode()))
-            data.setText("\n".join(node.name for node in clip.nodes))
-            QGuiApplication.clipboard().setMimeData(data)
+            # As text, because a QMimeData that Python made crashes the process if it is still there at exit.
+            QGuiApplication.clipboard().setText(clip.to_text())
         return clip is not None
 
     def cut(self) -> None:
@@ -106,9 +101,8 @@ class NodeDrafting:
             self.delete()
 
     def paste(self) -> None:
-        content = QGuiApplication.clipboard().mimeData().data(_CLIP_MIME)
         try:
-            clip = Clip.from_text(bytes(content.data()).decode(errors="replace"))
+            clip = Clip.from_text(QGuiApplication.clipboard().text())
         except StepgraphError as error:
             self._desk.refuse(error)
         else:

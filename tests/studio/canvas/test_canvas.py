@@ -10,6 +10,7 @@ from engine.worker.shape import END, START, NodeShape
 from studio.layout.geometry import Point
 from studio.palette import DARK, LIGHT
 from studio.ui.canvas import Canvas, Marks, NodeMark, Spot
+from studio.ui.canvas.marks import Dot
 from studio.ui.canvas.minimap import Minimap
 from studio.ui.theme import apply_theme
 from tests.studio.layout.graphs import SUPPORT, graph, tangle
@@ -129,7 +130,7 @@ def test_selecting_a_node_scrolls_to_it(canvas, mouse):
 @pytest.mark.parametrize("palette", [DARK, LIGHT])
 def test_marks_are_painted_in_the_palette_in_force(canvas, qapp, palette):
     apply_theme("light" if palette is LIGHT else "dark")
-    canvas.show_marks(Marks({REVIEW: NodeMark("waiting")}, frozenset({((START,), ("triage",))}), frozenset({TOOLS})))
+    canvas.show_marks(Marks({REVIEW: NodeMark("waiting")}, frozenset({((START,), ("triage",))}), {TOOLS: [Dot()]}))
     assert palette.amber in colours_near(canvas, canvas.port_centre(REVIEW) + QPoint(30, 0))
     assert palette.green in colours_near(canvas, canvas.edge_centre((START,), ("triage",)))
     assert palette.green not in colours_near(canvas, canvas.edge_centre(REPLY, (END,)))
