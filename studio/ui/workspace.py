@@ -73,7 +73,9 @@ class Workspace(QWidget):
             StatePanel(session, actions, stage.show_place, self.input.take_context),
             ChatPanel(session, self.stepping.run_value),
         )
-        self.revising = Revising(session, self.stepping, actions, self.input.take_context, (self.state, self.chat))
+        self.revising: Revising = Revising(
+            session, self.stepping, actions, self.input.take_context, (self.state, self.chat)
+        )
         self.node = NodePanel(session, self.editing, stage, self.survey, actions)
         self.schema = SchemaPanel(session, self.editing, stage, self.survey, actions)
         self.timeline, self.tasks, self.output = (

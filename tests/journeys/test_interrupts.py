@@ -153,3 +153,17 @@ def test_a_thousand_questions_are_paged_and_typed_text_is_kept(person, tmp_path)
     person.click(attention.earlier_button)
     assert attention.cards[0].form.control().text() == "half typed"
     assert len(attention.findChildren(QuestionCard)) < 20
+
+
+def test_a_node_that_fails_on_its_answer_asks_again(person, tmp_path):
+    person.start(
+        write_graph(tmp_path, 'graph = chain(ask=lambda state: {"value": interrupt("Go?").upper()}).compile()')
+    )
+    person.press("F5")
+    person.sees("Waiting for your answer in ask")
+    person.click(person.question.buttons["Yes"])
+    person.wait_until(lambda: person.space.session.moment.failure and person.question.send_button.isEnabled())
+    person.type_into(person.question.form.control(), "go")
+    person.press("Return")
+    person.sees("Done")
+    assert person.state["value"] == "GO"

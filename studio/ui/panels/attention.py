@@ -1,6 +1,6 @@
 """The top of the side panel: whatever is waiting for the person, whichever tab they are on."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -60,7 +60,7 @@ class Attention(QScrollArea):
         return QSize(self.width(), max(self._layout.heightForWidth(self.viewport().width()), 0) + 2)
 
     def minimumSizeHint(self) -> QSize:
-        return QSize(0, min(self.sizeHint().height(), 150))
+        return QSize(0, min(self.sizeHint().height(), 300))
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() in (QEvent.Type.LayoutRequest, QEvent.Type.Resize):
@@ -85,7 +85,7 @@ class Attention(QScrollArea):
 
     def _redraw(self) -> None:
         moment = self._session.moment
-        questions = moment.questions if moment else []
+        questions = [*moment.questions, *_failed_on(moment)] if moment else []
         wanted = self._failures() | (self._answerable(moment, self._page_of(questions)) if moment else {})
         self._pager.setVisible(len(questions) > _QUESTIONS_TO_A_PAGE)
         if list(wanted) != list(self._shown):
@@ -137,7 +137,7 @@ class Attention(QScrollArea):
         wanted: dict[Hashable, _Wanted] = {}
         is_past, runner = bool(moment.step.children), self._session.runner
         for task, question in questions:
-            verb = "asked. Another answer makes a fork" if is_past else "asks"
+            verb = "asked. Another answer makes a fork" if is_past else "asks again" if task.failure else "asks"
             heading = f"{' › '.join(task.path)} {verb if task.takes_answer else 'interrupted the run'}"
             make = partial(self._card_for, task, question)
             wanted[question.id, repr(question.value)] = _Wanted(make, heading, question.id)
@@ -166,3 +166,8 @@ class Attention(QScrollArea):
 
         session.run_halted.connect(run_if_edited, Qt.ConnectionType.SingleShotConnection)
         session.edit_state(EditState(session.thread_on_show.id, values, step.id, step.ns, session.context, as_node))
+
+
+def _failed_on(moment: Moment) -> Iterable[tuple[TaskRecord, Question]]:
+    """A guessed form may send what the node cannot read, and Retry would only give it the same answer."""
+    return {question.id: (task, question) for task in moment.pending for question in task.failed_on}.values()

@@ -67,6 +67,8 @@ def _what_runs(moment: Moment, tried: EditTried) -> str:
 
 def _what_is_asked(moment: Moment, tried: EditTried) -> Iterator[str]:
     staying = set(tried.open_questions)
+    # A fork runs its tasks afresh, so they ask again.
+    questions = [] if moment.step.outcome else moment.questions
     for stays, one, several in ((True, "stays open", "stay open"), (False, "is dropped", "are dropped")):
-        if askers := [task.path for task, question in moment.questions if (question.id in staying) == stays]:
+        if askers := [task.path for task, question in questions if (question.id in staying) == stays]:
             yield f"{counted(len(askers), 'question')} from {names_of(askers)} {one if len(askers) == 1 else several}."

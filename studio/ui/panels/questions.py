@@ -43,6 +43,7 @@ class AnswerCard(Card):
 
     def mark(self, fault: Fault) -> None:
         """Shows why the answer was not taken."""
+        raise NotImplementedError
 
     def _touch(self) -> None:
         self.is_touched = True

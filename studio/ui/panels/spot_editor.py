@@ -9,6 +9,8 @@ from studio.ui.widgets.text_box import TextBox
 from studio.values.revisions import Revision
 
 _INSET = 8
+_AROUND_THE_FORM = 170
+_SHORTEST_FORM = 34
 
 
 class SpotEditor(StateEditor):
@@ -43,12 +45,10 @@ class SpotEditor(StateEditor):
     def _fit(self) -> None:
         layout, room = self.layout(), self._panel.rect().adjusted(_INSET, _INSET, -_INSET, -_INSET)
         assert layout
-        wanted = max(layout.totalHeightForWidth(room.width()), layout.totalSizeHint().height()) + 2
-        if self.form_area.isVisible():
-            # A scroll area asks for a height of its own, whatever it holds.
-            form = max(self.form.heightForWidth(self.form.width()), self.form.sizeHint().height())
-            wanted += form - self.form_area.sizeHint().height()
-        height = min(wanted, room.height())
+        # A scroll area asks for a height of its own, whatever it holds.
+        form = max(self.form.heightForWidth(self.form.width()), self.form.minimumSizeHint().height()) + 2
+        self.form_area.setFixedHeight(min(form, max(room.height() - _AROUND_THE_FORM, _SHORTEST_FORM)))
+        height = max(layout.totalHeightForWidth(room.width()), layout.totalMinimumSize().height())
         self.setGeometry(room.left(), max(room.top(), min(self._top, room.bottom() - height)), room.width(), height)
 
     def _put_away(self) -> None:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import asdict
 from functools import partial
 from typing import Any
 
@@ -49,10 +48,11 @@ class StateEditor(QFrame):
         heading = row(self._title, STRETCH)
         self.setLayout(column(heading, self.way, self.form_area, self.outcome, buttons, margins=(14, 12, 14, 12)))
         self.form.submitted.connect(self._apply)
-        self.form.edited.connect(self._note_typing)
+        self.form.edited.connect(self._forget_verdict)
         self.way.activated.connect(self._change_way)
         self._timer.timeout.connect(self._look_ahead)
         session.moment_changed.connect(self._close_if_left)
+        session.graph_changed.connect(self._forget_verdict)
 
     def begin(self, moment: Moment, revision: Revision) -> None:
         self._moment, self._revision, self._edit, self._is_wanted = moment, revision, None, False
@@ -104,9 +104,10 @@ class StateEditor(QFrame):
             self._was_output = is_output
         self._look_ahead()
 
-    def _note_typing(self) -> None:
-        self._is_wanted, self._edit = False, None
-        self._timer.start()
+    def _forget_verdict(self) -> None:
+        if self._moment:
+            self._is_wanted, self._edit = False, None
+            self._timer.start()
 
     def _look_ahead(self) -> None:
         self._try(self.form.value_so_far() if self._revision.has_form else None)
@@ -134,7 +135,7 @@ class StateEditor(QFrame):
             self._edit = edit
             self._show(None)
             if edit:
-                self._session.runner.ask(TryEdit(asdict(edit)), partial(self._hear, edit))
+                self._session.runner.ask(TryEdit(vars(edit)), partial(self._hear, edit))
         elif self._verdict:
             self._hear(self._edit, self._verdict)
 
