@@ -157,7 +157,7 @@ class Run:
             except Exception as error:
                 if self.journal and (isinstance(error, UnstorableValueError) or not isinstance(error, HistoryError)):
                     blame_writers(tasks, error)
-                    yield self.on_history(self.save_progress, tasks)
+                    yield self.on_history(self._save_refused, tasks)
                 raise
             if settings.interrupt_after and _any_named(tasks, settings.interrupt_after):
                 return self._halt([])
@@ -272,7 +272,9 @@ class Run:
         if self.journal:
             progress: Halt = {task.id: task.progress() for task in carried if task}
             self._unsaved = self.settings.durability == "exit" and source in ("loop", "input")
-            if not self._unsaved:
+            if self._unsaved:
+                self.journal.capture(values)
+            else:
                 self._save(new, values, progress)
             for task in tasks if progress else ():
                 task.restore(progress.get(task.id, task.progress()))
@@ -280,7 +282,8 @@ class Run:
 
     def _save(self, checkpoint: Checkpoint, values: Values, carried: Halt | None = None) -> None:
         assert self.journal
-        self.journal.save(checkpoint, values, carried)
+        captured, self._unsaved = self._unsaved, False
+        self.journal.save(checkpoint, values, carried, captured=captured)
         if parent := self.settings.parent:
             parent.task.subgraphs[self.settings.caller] = checkpoint.id
         if self.settings.observer:
@@ -294,6 +297,13 @@ class Run:
         set_edits_aside(self, started)
         self.save_progress(started)
 
+    def _save_refused(self, tasks: Sequence[Task]) -> None:
+        from .in_place import restart_if_edited
+
+        self._save_if_put_off()
+        restart_if_edited(self, tasks)
+        self.save_progress(tasks)
+
     def save_progress(self, tasks: Sequence[Task], *, for_good: bool = False) -> None:
         assert self.journal
         self._save_if_put_off()
@@ -306,7 +316,6 @@ class Run:
     def _save_if_put_off(self) -> None:
         """With `durability="exit"`, saves the checkpoint at hand, which was put off."""
         if self._unsaved:
-            self._unsaved = False
             self._save(self.checkpoint, self.values)
 
     def _close(self) -> None:

@@ -90,13 +90,14 @@ class Debugger:
         self._announce()
 
     def node_returned(self, run: Run, task: Task, input: Any, output: Any) -> None:
-        self._detective.node_returned(run, task, input, output)
+        self._detective.node_returned(task, input, output)
 
     def step_ended(self, run: Run, values: Values) -> None:
         self._detective.step_ended(run, values)
 
     def task_ended(self, run: Run, task: Task) -> None:
         path = self._running.pop(id(task))
+        self._detective.task_ended(run, task)
         notes = {name: note for name, note in task.notes.items() if name in _LASTING_NOTES} if task.notes else {}
         # A lone task ends as its checkpoint is made, which says when it started.
         if len(run.tasks) > 1 or not task.finished:

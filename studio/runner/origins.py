@@ -1,11 +1,13 @@
 """Who wrote a value: follows a key, or one item or field of it, back through a thread and into subgraphs."""
 
+import sys
 from dataclasses import dataclass, replace
+from itertools import islice, takewhile
 
 from engine.checkpoint.differences import Patch
 from engine.checkpoint.records import Tree
 from engine.worker.shape import START, NodePath
-from studio.runner.patches import changes_at, index_before, supplies
+from studio.runner.patches import changes_at, index_before, items_kept, supplies
 from studio.runner.tasks import names_of
 from studio.runner.thread import ROOT, Step, Thread
 from studio.values.changes import same
@@ -15,8 +17,8 @@ from studio.values.tags import MISSING
 Part = int | str | None
 """An item's index or a field's name. None is the key as a whole."""
 
-# Answers are kept at every so many steps, so that the next search that passes by ends there.
-_STEPS_BETWEEN_KEPT = 50
+# History is summed up in stretches of this many steps, and a search leaps over those that cannot hold its answer.
+_STRETCH = 50
 
 
 @dataclass(frozen=True)
@@ -37,35 +39,58 @@ class Origin:
         return any(node[-1] == START for node in self.nodes)
 
 
+@dataclass(frozen=True)
+class _Stretch:
+    before: Step | None
+    kept: dict[str, int]
+    """For each key that was written or changed: how many of its first items stayed as they were."""
+
+
 class Origins:
     def __init__(self, thread: Thread) -> None:
         self._thread = thread
         self._known: dict[tuple[Step, str, Part], Origin | None] = {}
+        self._stretches: dict[Step, _Stretch | None] = {}
         self._whole_changes: dict[Step, dict[str, Patch]] = {}
 
     def of(self, step: Step, key: str, part: Part = None) -> Origin | None:
         """None for a value that nothing has written, such as a reducer's empty list."""
-        passed, origin = [(step, key, part)], None
-        for each in step.lineage():
-            if each.number % _STEPS_BETWEEN_KEPT == 0 or each is step:
-                if (each, key, part) in self._known:
-                    origin = self._known[each, key, part]
-                    break
-                passed.append((each, key, part))
-            if each.is_input:
+        if (step, key, part) not in self._known:
+            self._known[step, key, part] = self._find(step, key, part)
+        return self._known[step, key, part]
+
+    def _find(self, step: Step | None, key: str, part: Part) -> Origin | None:
+        while step:
+            stretch = self._stretch_to(step) if step.number % _STRETCH == 0 else None
+            if stretch and (key not in stretch.kept or (isinstance(part, int) and part < stretch.kept[key])):
+                step = stretch.before
                 continue
             if part is None:
-                origin = self._key_written_at(each, key)
-            elif (earlier := self._part_before(each, key, part)) is None:
-                origin = self._written_at(each, key, part)
+                if origin := self._key_written_at(step, key):
+                    return origin
+            elif (earlier := self._part_before(step, key, part)) is None:
+                return self._written_at(step, key, part)
             else:
                 part = earlier
-            if origin:
-                break
-        self._known.update(dict.fromkeys(passed, origin))
-        return origin
+            step = step.parent
+        return None
+
+    def _stretch_to(self, last: Step) -> _Stretch | None:
+        if last not in self._stretches:
+            steps = [last, *takewhile(lambda each: each.number % _STRETCH, islice(last.lineage(), 1, None))]
+            kept: dict[str, int] = {}
+            for step in steps:
+                for key, patch in () if step.row.whole else self._changes(step).items():
+                    kept[key] = min(items_kept(patch), kept.get(key, sys.maxsize))
+                for key, _ in (write for result in step.checkpoint.results for write in result.writes):
+                    kept.setdefault(key, sys.maxsize)
+            is_known = not any(step.row.whole for step in steps)
+            self._stretches[last] = _Stretch(steps[-1].parent, kept) if is_known else None
+        return self._stretches[last]
 
     def _changes(self, step: Step) -> dict[str, Patch]:
+        if step.is_input:
+            return {}
         if not step.row.whole:
             return changes_at(self._thread, step)
         if step not in self._whole_changes:

@@ -25,6 +25,15 @@ def index_before(patch: list[Tree], index: int) -> int | None:
     return None
 
 
+def items_kept(patch: Patch) -> int:
+    """How many items at the start of a list stay where they were."""
+    match patch:
+        case ["[", ["k", 0, int(stop)], *_]:
+            return stop
+        case _:
+            return 0
+
+
 def supplies(write: Patch, index: int) -> bool:
     """A write to a list is stored as the ranges of the new list that it supplied."""
     pieces = write[1:] if write and write[0] == "[" else ()

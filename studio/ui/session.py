@@ -40,7 +40,7 @@ Shading = Literal["time", "visits"]
 
 _RECENT_PRINTS = 2_000
 # Often enough to watch. Drawing every frame would cost more than a fast run does, and would draw a quick step twice.
-_MILLISECONDS_BETWEEN_GLANCES = 120
+_MILLISECONDS_BETWEEN_GLANCES = 200
 
 
 class Session(QObject):

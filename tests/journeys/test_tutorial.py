@@ -31,7 +31,7 @@ def test_the_tutorial_finds_and_fixes_three_bugs(person):
     click_value(person, "charged")
     person.press("Ctrl+Shift+H")
     assert [(step, writer, value) for step, writer, _, value in results(person)] == [
-        ("step 3", "charge, pack", "125"),
+        ("step 3", "charge", "125"),
         ("step 4", "charge", "250"),
     ]
     person.open_bottom("Tasks")
@@ -48,7 +48,7 @@ def test_the_tutorial_finds_and_fixes_three_bugs(person):
     person.open_bottom("Tasks")
     assert click_task(person, "coupon").facts["wrote"] == {}
     assert "'discont' was dropped. Did you mean 'discount'?" in words_in(space.state)
-    person.open_bottom("Problems")
+    person.open_bottom("Problems 3")
     assert [each.mistake.kind for each in space.mistakes.sightings] == [
         "dropped key",
         "doubled items",

@@ -94,7 +94,7 @@ def test_a_search_jumps_to_where_a_text_first_appears(person, tmp_path):
     space = run(person, write_graph(tmp_path, BUSY))
     assert search(person, "Ctrl+Shift+F", "needle") == [["step 1", "flaky", "value", '"Needle"']]
     assert space.session.step.number == 1
-    assert [row[1:3] for row in search(person, "Ctrl+Shift+F", "deep")] == [["sub › deep", "log.0"], ["sub", "log.2"]]
+    assert [row[1:3] for row in search(person, "Ctrl+Shift+F", "deep")] == [["sub › deep", "log.0"], ["deep", "log.2"]]
     assert search(person, "Ctrl+Shift+F", "haystack") == [] and space.search.verdict.text() == "No match."
 
 

@@ -42,13 +42,20 @@ class Detective:
     def begin(self) -> None:
         self._settled: set[tuple[MistakeKind, NodePath, str]] = set()
         self._visits: Counter[int] = Counter()
+        self._checked_items: set[tuple[int, type]] = set()
+        self._returns: dict[int, tuple[Any, Any]] = {}
 
-    def node_returned(self, run: Run, task: Task, input: Any, output: Any) -> None:
-        if task.node.writes_of or run.program.state.is_root:
+    def node_returned(self, task: Task, input: Any, output: Any) -> None:
+        # They are looked at once the task has ended, so that its time is all its own.
+        self._returns[id(task)] = input, output
+
+    def task_ended(self, run: Run, task: Task) -> None:
+        input, output = self._returns.pop(id(task), (None, None))
+        if task.writes is None or task.node.writes_of or run.program.state.is_root:
             return
         # The user's objects may raise when they are compared or printed, and that must not fail their run.
         with suppress(Exception):
-            if type(output) is not dict or len(output) != len(task.writes or ()):
+            if type(output) is not dict or len(output) != len(task.writes):
                 self._find_dropped_keys(run, task, output)
             if type(input) is dict and not task.route.payload:
                 self._find_lost_assignments(run, task, input)
@@ -124,6 +131,11 @@ class Detective:
         # Pydantic converts what it can and raises at the rest. A subgraph passes on values that were checked already.
         if _is_validated(run) or task.node.subgraph or (is_input and run.outer):
             return
+        # A chat writes the same few classes of message at every step, and their hint is a long union.
+        if type(written) is list and len(written) == 1 and type(written[0]) is not str:
+            if (item := (id(channel), type(written[0]))) in self._checked_items:
+                return
+            self._checked_items.add(item)
         # A reducer may take other types than it gives, so a write is at fault only if it spoilt the result.
         wrong = misfit(values.get(key), channel.typ)
         if wrong and misfit(written, channel.typ) and self._is_new("wrong type", run, task, key):

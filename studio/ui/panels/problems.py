@@ -46,9 +46,17 @@ class ProblemsPanel(QWidget):
     @property
     def nodes(self) -> list[NodePath]:
         """The node of each problem."""
-        return [each.mistake.node for each in self._mistakes.sightings] + [
-            each.node for each in self._problems.findings
-        ]
+        return [seen.mistake.node for seen in self._mistakes.sightings] + [each.node for each in self._only_foreseen]
+
+    @property
+    def _only_foreseen(self) -> "list[Finding]":
+        """A finding that a run has borne out shares the row of that mistake."""
+        borne_out = [self._foreseen(seen) for seen in self._mistakes.sightings]
+        return [each for each in self._problems.findings if each not in borne_out]
+
+    def _foreseen(self, seen: Sighting) -> "Finding | None":
+        findings = self._problems.findings if seen.mistake.kind == "triggered twice" else ()
+        return next((each for each in findings if (each.kind, each.node) == ("runs twice", seen.mistake.node)), None)
 
     def go_to_next(self) -> None:
         """Selects the node of the finding after that of the selected node, and starts again at the end."""
@@ -68,7 +76,7 @@ class ProblemsPanel(QWidget):
             self._editing.request(finding.node[:-1], finding.fix.edits)
 
     def _redraw(self) -> None:
-        shape, findings = self._problems.shape, self._problems.findings
+        shape, findings = self._problems.shape, self._only_foreseen
         rows = [self._mistake_row(seen) for seen in self._mistakes.sightings[:_MOST_ROWS]]
         rows += map(self._finding_row, findings[:_MOST_ROWS])
         if len(findings) > _MOST_ROWS:
@@ -81,14 +89,18 @@ class ProblemsPanel(QWidget):
         mistake, step = seen.mistake, seen.step
         number = step.outermost.number + bool(step.outer)
         visit = button(f"step {number}", partial(self._session.select, step), "link")
-        return _row("amber", f"{mistake.title}. {mistake.detail}", *self._links(mistake.node, mistake.place), visit)
+        links = *self._links(mistake.node, mistake.place), visit, *self._fix_button(self._foreseen(seen))
+        return _row("amber", f"{mistake.title}. {mistake.detail}", *links)
 
     def _finding_row(self, finding: "Finding") -> QWidget:
-        links = self._links(finding.node, finding.place)
-        if finding.fix:
-            links.append(fix := button(_shortened(finding.fix.title), partial(self.fix, finding), "small"))
-            fix.setAccessibleName(finding.fix.title)
-        return _row("amber", finding.message, *links)
+        return _row("amber", finding.message, *self._links(finding.node, finding.place), *self._fix_button(finding))
+
+    def _fix_button(self, finding: "Finding | None") -> list[QWidget]:
+        if not (finding and finding.fix):
+            return []
+        fix = button(_shortened(finding.fix.title), partial(self.fix, finding), "small")
+        fix.setAccessibleName(finding.fix.title)
+        return [fix]
 
     def _links(self, node: NodePath, place: Place | None) -> list[QWidget]:
         select = partial(self._stage.canvas.select_node, node)

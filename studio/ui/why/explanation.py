@@ -9,7 +9,7 @@ from studio.runner.moment import Moment
 from studio.runner.reasons import Reason, awaited_in, reasons_for
 from studio.runner.tasks import TaskRecord, names_of
 from studio.ui.panels.cards import Card, ShowPlace, place_link
-from studio.ui.parts import STRETCH, column, holder, paragraph, replace_contents, row, rule
+from studio.ui.parts import STRETCH, column, holder, label, paragraph, replace_contents, row, rule
 from studio.ui.session import Session
 from studio.values.preview import counted
 
@@ -52,7 +52,7 @@ class Explanation(QWidget):
         return holder(column(paragraph(reason.text), row(*self._link(reason.place), STRETCH), spacing=4))
 
     def _card(self, mistake: Mistake, others: int) -> QWidget:
-        more = [paragraph(f"and {counted(others, 'other')} in Problems", "quiet")] if others else []
+        more = [label(f"and {counted(others, 'other')} in Problems", "quiet")] if others else []
         links = row(*self._link(mistake.place), STRETCH, *more)
         return Card("", column(paragraph(mistake.title, tone="amber"), paragraph(mistake.detail), links, spacing=4))
 

@@ -135,7 +135,7 @@ class SearchPanel(MomentPanel):
 
     def _show(self, matches: list[Match], verdict: str) -> None:
         self.rows.beginResetModel()
-        self.rows.matches, self.rows.thread_shown = matches, self._thread
+        self.rows.matches = matches
         self.rows.endResetModel()
         has_places = self.mode.currentIndex() == TEXT
         self.table.setColumnHidden(2, not has_places)
@@ -157,7 +157,7 @@ class _Matches(QAbstractTableModel):
     def __init__(self, parent: SearchPanel) -> None:
         super().__init__(parent)
         self.matches: list[Match] = []
-        self.thread_shown: Thread | None = None
+        self._session = parent.session
 
     def rowCount(self, parent: Index | None = None) -> int:
         return 0 if parent and parent.isValid() else len(self.matches)
@@ -168,19 +168,25 @@ class _Matches(QAbstractTableModel):
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
         if role == Qt.ItemDataRole.FontRole and index.column() > 1:
             return code_font()
-        if role != Qt.ItemDataRole.DisplayRole or self.thread_shown is None:
+        thread = self._session.thread_on_show
+        if role != Qt.ItemDataRole.DisplayRole or thread is None:
             return None
         match = self.matches[index.row()]
         step, outermost = match.step, match.step.outermost
-        branch = f" · {self.thread_shown.name_of(outermost.branch)}" if outermost.branch.index else ""
-        nodes = [(result.node,) for result in step.checkpoint.results]
-        writer = names_of(nodes) if step.checkpoint.source == "loop" else "you"
+        branch = f" · {thread.name_of(outermost.branch)}" if outermost.branch.index else ""
         return (
             f"step {outermost.number + bool(step.outer):,}{branch}",
-            " › ".join((*step.path, writer)),
+            " › ".join((*step.path, self._writer_of(match))),
             ".".join(map(str, match.path)),
             match.error or preview(match.value, 120),
         )[index.column()]
+
+    def _writer_of(self, match: Match) -> str:
+        origins, checkpoint = self._session.origins, match.step.checkpoint
+        origin = origins.of(match.step, str(match.path[0]), *match.path[1:2]) if origins and match.path else None
+        if origin:
+            return origin.writer
+        return names_of([(result.node,) for result in checkpoint.results]) if checkpoint.source == "loop" else "you"
 
 
 def _is_number(match: Match) -> bool:

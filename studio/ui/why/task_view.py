@@ -27,7 +27,7 @@ class TaskView(QWidget):
         self.tree = StateView()
         self.tree.setAccessibleName("The task's writes, input, output and attempts")
         self.tree.header().resizeSection(0, 84)
-        self.tree.open_by_default(("wrote",), ("attempts",), ("output",))
+        self.tree.open_by_default(("wrote",), ("attempts",))
         self.setLayout(column(row(self.title, STRETCH, self._link), self.why, self.tree, spacing=3))
 
     def show_task(self, thread: Thread, task: TaskRecord) -> None:

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from engine.worker.protocol import Breakpoint, Printed, RunEnded, RunPaused, StartRun
+from engine.worker.protocol import Breakpoint, Loaded, Printed, RunEnded, RunPaused, StartRun
 from studio.runner.origins import Origins
 from studio.runner.tasks import pending_at_any_depth, printed_on_branch
 from studio.runner.trail import Trails
@@ -95,6 +95,7 @@ def test_stop_works_on_a_node_that_never_returns(load, tmp_path, stuck):
     runner.stop()
     assert runner.until(RunEnded).status == "stopped"
     assert runner.values == {"log": ["a"]}
+    assert runner.is_recovering and runner.until(Loaded)
 
 
 @posix_only
