@@ -29,16 +29,6 @@ def decode(tree: Tree) -> Any:
         raise HistoryError(f"A stored value cannot be read: {error!r}.") from error
 
 
-def decode_state(trees: dict[str, Tree]) -> dict[str, Any]:
-    values = {}
-    for key, tree in trees.items():
-        try:
-            values[key] = decode(tree)
-        except HistoryError as error:
-            raise HistoryError(f"At the key {key!r}: {error}") from error
-    return values
-
-
 def _decode(tree: Tree) -> Any:
     cls = type(tree)
     if cls is list:

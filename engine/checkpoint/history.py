@@ -153,13 +153,11 @@ class History:
 
     def keep_tip(self, thread: str, ns: str, tip: Tip) -> None:
         """Remembers the state just saved, for the next run. A checkpoint never changes, so it cannot go stale."""
-        # A namespace with a task's id in it belongs to one call, and has no next run.
-        if ":" not in ns:
-            with self._lock:
-                self._tips[thread, ns] = tip
-                self._tips.move_to_end((thread, ns))
-                if len(self._tips) > _MOST_TIPS:
-                    self._tips.popitem(last=False)
+        with self._lock:
+            self._tips[thread, ns] = tip
+            self._tips.move_to_end((thread, ns))
+            if len(self._tips) > _MOST_TIPS:
+                self._tips.popitem(last=False)
 
     def recent_tip(self, thread: str, ns: str, checkpoint: str) -> Tip | None:
         tip = self._tips.get((thread, ns))

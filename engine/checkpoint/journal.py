@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from ..errors import HistoryError, UnknownCheckpointError, UnstorableValueError, blame_key
-from .decoder import decode_state
+from .decoder import decode
 from .differences import Patch, difference, extension
 from .encoder import Encoder, encode, is_plain
 from .history import Halt, History, Statement
@@ -35,6 +35,7 @@ class Journal:
         self._describes, self._untracked, self._outer = describes, untracked, outer
         self._shadows: dict[str, Shadow] = {}
         self._tip = Tip(None, {})
+        self._captured: dict[str, Tree] | None = None
         self._noted_by: str | None = None
 
     @property
@@ -68,10 +69,20 @@ class Journal:
                 return self._tip.live[key]
             raise HistoryError(f"The key {key!r} cannot be restored at this step. {error}") from error
 
-    def save(self, checkpoint: Checkpoint, values: Mapping[str, Any], carried: Halt | None = None) -> None:
+    def capture(self, values: Mapping[str, Any]) -> None:
+        """Takes the values as they are now for a later `save`, since the next step may edit them in place."""
+        try:
+            self._captured = self._follow(values, ())
+        except UnstorableValueError:
+            # It is no fault unless it is still there when the run ends.
+            self._captured = None
+
+    def save(
+        self, checkpoint: Checkpoint, values: Mapping[str, Any], carried: Halt | None = None, *, captured: bool = False
+    ) -> None:
         """Commits a child of the head, with the progress that its tasks have already made."""
         history, thread, ns, parent = self.history, self.thread, self.ns, self._tip.id
-        tree = self._follow(values, checkpoint.results)
+        tree = (captured and self._captured) or self._follow(values, checkpoint.results)
         routes = self._store_routes(checkpoint, tree)
         results = [self._store_result(result) for result in checkpoint.results]
         stored = checkpoint._replace(parent=parent, routes=routes, results=results)
@@ -85,8 +96,10 @@ class Journal:
         if carried:
             statements += history.noting(thread, ns, stored.id, "", self._store_progress(carried, {}))
         history.write(statements)
-        history.keep_tip(thread, ns, tip._replace(live=values) if self._describes else tip)
-        self._tip, self._noted_by = tip, None
+        self._tip, self._noted_by = tip._replace(live=values) if self._describes else tip, None
+        # A namespace with a task's id in it belongs to one call, which has a next run only if it is left unfinished.
+        if ":" not in ns:
+            history.keep_tip(thread, ns, self._tip)
 
     def note(self, run: str, tasks: Halt, nodes: Mapping[str, str], *, for_good: bool = False) -> None:
         """Saves the progress of tasks of the step after the head. `nodes` names the node of each."""
@@ -96,6 +109,8 @@ class Journal:
         author = f"{run}+" if for_good else run
         self.history.write(self.history.noting(self.thread, self.ns, self.head, author, stored))
         self._noted_by = run
+        if self._tip.live:
+            self.history.keep_tip(self.thread, self.ns, self._tip)
 
     def edited_in_place(self, values: Mapping[str, Any]) -> dict[str, tuple[Tree, Tree]]:
         """The keys whose values are no longer as the head has them: each as it was, and as it is."""

@@ -19,7 +19,7 @@ _UUID = re.compile(r"[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}", re.IGNORECASE
 _MESSAGE_IDS = frozenset({"id", "tool_call_id", "call_id"})
 # Within a message, these hold the user's own data, in which an `id` means something.
 _DATA_FIELDS = frozenset({"args", "arguments", "input", "artifact"})
-_LETTERS_OF_CONTEXT = 8
+_LETTERS_OF_CONTEXT = 4
 
 Pair = tuple[Step | None, Step | None]
 

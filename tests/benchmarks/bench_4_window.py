@@ -166,6 +166,19 @@ def long_thread(trial):
         return {"opening": opening, "selecting": median(times), "slow selecting": quantiles(times, n=20)[-1]}
 
 
+def many_threads(trial):
+    from studio.runner.housekeeping import duplicate_thread
+
+    with _desk(trial, _LOOP) as desk:
+        desk.run({"goal": 4})
+        session = desk.session
+        for number in range(trial.size(1_000)):
+            duplicate_thread(
+                session.runner.catalogue.history, session.thread_on_show.id, f"t{number}", f"case {number}"
+            )
+        return {"time": desk.seconds(session.threads_changed.emit)}
+
+
 def _stall(code, size):
     def measure(trial):
         with _desk(trial, code) as desk:
@@ -212,6 +225,7 @@ BENCHMARKS = [
         ],
         prepare=make_long_thread,
     ),
+    Benchmark("window-threads", many_threads, [_line("Listing 1,000 threads", "time", 100)]),
     Benchmark("window-value", _stall(_LARGE_VALUE, 10**7), [_line("Longest stall, with a 10 MB value", "stall", 100)]),
     Benchmark("window-fan-out", _stall(_FAN_OUT, 1_000), [_line("Longest stall, in a fan-out of 1,000", "stall", 100)]),
     Benchmark(

@@ -10,11 +10,13 @@ from PySide6.QtGui import (
     QMouseEvent,
     QPainter,
     QPaintEvent,
+    QPalette,
     QResizeEvent,
     QWheelEvent,
 )
 from PySide6.QtWidgets import QAbstractScrollArea, QFrame, QScrollBar, QToolTip, QWidget
 
+from studio.ui.parts import STRETCH, column
 from studio.ui.theme import colours, text_font
 from studio.ui.widgets.lanes import Lane, Lanes, Place, TimelineStep
 from studio.ui.widgets.notices import as_tooltip, paint_notice
@@ -73,6 +75,13 @@ class Timeline(QAbstractScrollArea):
             if place := self._lanes.places.get(step_id):
                 self._lanes.lanes[place.lane].name = name
         self.viewport().update()
+
+    def cover_hint_with(self, notice: QWidget) -> None:
+        """While it is shown, the notice takes the hint's place, so that the lanes do not move."""
+        notice.setFixedHeight(_HINT_HEIGHT)
+        notice.setAutoFillBackground(True)
+        notice.setBackgroundRole(QPalette.ColorRole.Window)
+        self.viewport().setLayout(column(STRETCH, notice))
 
     def name_box(self) -> QRect:
         """Where to type a name for the selected step's lane."""

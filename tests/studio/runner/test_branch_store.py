@@ -3,7 +3,7 @@ import pytest
 from engine.worker.protocol import RunEnded, StartRun
 from studio.runner.housekeeping import delete_thread, duplicate_thread
 from studio.runner.thread import Thread
-from tests.projects import write_graph
+from tests.projects import write_graph, write_manifest
 
 NOTES = """
     from langgraph.config import get_store
@@ -119,3 +119,23 @@ def test_an_item_that_could_not_be_stored_fails_only_its_reader(load, tmp_path):
     run(runner, "t", {"value": "put"})
     run(runner, "t", {"value": "something else"})
     assert '["live", "lock"] cannot be restored' in runner.start({"value": "lock"}).failure.message
+
+
+def test_an_async_graph_reads_through_to_a_store_that_is_not_yet_set_up(load, tmp_path):
+    code = """
+    import aiosqlite
+    from contextlib import asynccontextmanager
+    from langgraph.store.sqlite.aio import AsyncSqliteStore
+
+    async def node(state, *, store):
+        await store.aput(("notes",), str(len(await store.asearch(("notes",)))), {})
+        return {"value": [item.key for item in await store.asearch(("notes",))]}
+
+    @asynccontextmanager
+    async def graph():
+        async with aiosqlite.connect("own.db") as connection:
+            yield chain(node=node).compile(store=AsyncSqliteStore(connection))
+    """
+    write_graph(tmp_path, code)
+    runner = load(write_manifest(tmp_path, graphs={"graph": "graph.py:graph"}))
+    assert [run(runner, thread, {}) for thread in "tu"] == [["0"], ["0", "1"]]
