@@ -35,10 +35,13 @@ class Watcher:
     def task_started(self, run, task):
         pass
 
-    task_ended = task_started
+    task_ended = step_ended = task_started
     saved = before_end = before_step
 
     def task_raised(self, run, task, error):
+        pass
+
+    def node_returned(self, run, task, input, output):
         pass
 
 
@@ -116,6 +119,20 @@ def test_an_empty_edit_at_any_halt_changes_no_result(seed):
         graph.update_state(THREAD, {})
         result = graph.invoke(answers_to(engine, state.interrupts[:1]) if state.interrupts else None, THREAD)
     assert result == expected
+
+
+@seeds
+def test_running_tasks_one_by_one_in_any_order_changes_no_result_and_repeats_no_node(seed):
+    chance, calls, expected_calls = random.Random(seed), [], []
+
+    class Choosing(Watcher):
+        def before_step(self, run):
+            return chance.choice, None, ([None, *run.tasks],)
+
+        between_tasks = before_step
+
+    assert finish(saved(build(engine, design(seed), calls)), {}, observer=Choosing()) == unpaused(seed, expected_calls)
+    assert (set(calls), len(calls)) == (set(expected_calls), len(expected_calls))
 
 
 @seeds

@@ -48,6 +48,7 @@ class TrialWindow(QDialog):
         self._woken.connect(self._poll, Qt.ConnectionType.QueuedConnection)
         self._end("Run the node to see what it writes.")
         self.show()
+        self.run_button.setFocus()
 
     def _fill_form(self) -> str:
         """Returns where the input is from."""

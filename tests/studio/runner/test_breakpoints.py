@@ -113,3 +113,15 @@ def test_an_error_pauses_where_it_is_raised_before_a_retry_or_a_handler_hides_it
     assert failures == [(("sub", "flaky"), "ConnectionError: down")] * 2
     assert runner.values == {"log": ["handled"]}
     assert hits_backwards(runner) == [found[0].checkpoint]
+
+
+@pytest.mark.parametrize("breakpoint", [Breakpoint("after", ("sub", "y")), Breakpoint("error", ("sub",))])
+def test_a_run_stopped_at_the_end_of_a_subgraph_or_at_an_error_goes_on_with_the_mended_code(load, tmp_path, breakpoint):
+    code = "graph = chain(sub=chain(x=None, y={}).compile(), z=None).compile()"
+    runner = load(write_graph(tmp_path, code.format("lambda state: 1 / 0" if breakpoint.kind == "error" else None)))
+    runner.set_breakpoints([breakpoint])
+    assert runner.start({}).hit.breakpoint == breakpoint
+    write_graph(tmp_path, code.format(None))
+    runner.load()
+    assert runner.until(RunEnded).status == "stopped"
+    assert (runner.start().status, runner.values["log"]) == ("done", ["x", "y", "z"])
