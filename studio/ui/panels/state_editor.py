@@ -52,7 +52,7 @@ class StateEditor(QFrame):
         self.way.activated.connect(self._change_way)
         self._timer.timeout.connect(self._look_ahead)
         session.moment_changed.connect(self._close_if_left)
-        session.graph_changed.connect(self._forget_verdict)
+        session.graph_changed.connect(self._follow_load)
 
     def begin(self, moment: Moment, revision: Revision) -> None:
         self._moment, self._revision, self._edit, self._is_wanted = moment, revision, None, False
@@ -103,6 +103,11 @@ class StateEditor(QFrame):
             self.form.set_schema(schema, self._drafts[is_output], leaves_out_empty=is_output)
             self._was_output = is_output
         self._look_ahead()
+
+    def _follow_load(self) -> None:
+        # An Apply that was pressed during the load is about to be answered by the new worker.
+        if not self._is_wanted:
+            self._forget_verdict()
 
     def _forget_verdict(self) -> None:
         if self._moment:
