@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import Literal
 
 from PySide6.QtWidgets import QWidget
 
+from engine.checkpoint.records import Source
 from studio.runner.comparison import label_of
 from studio.runner.moment import Standing, failure_among, standing_of
 from studio.runner.tasks import pending_at_any_depth
@@ -13,10 +13,11 @@ from studio.runner.thread import Branch, Step, Thread
 from studio.ui.actions import Actions
 from studio.ui.parts import STRETCH, action_button, column, holder, label, row
 from studio.ui.session import Session
+from studio.ui.widgets.lanes import Kind
 from studio.ui.widgets.name_field import NameField
 from studio.ui.widgets.timeline import Timeline, TimelineStep
 
-_KINDS: dict[str, Literal["edit", "replay"]] = {"update": "edit", "fork": "replay"}
+_KINDS: dict[Source, Kind] = {"input": "step", "loop": "step", "update": "edit", "fork": "replay"}
 
 
 class TimelinePanel(QWidget):
@@ -103,7 +104,7 @@ class TimelinePanel(QWidget):
         while before and before.id not in self._shown:
             before = before.parent
         status = "" if step.children or self._session.runner.is_busy else self._standing(step)
-        kind = _KINDS.get(step.checkpoint.source, "step")
+        kind = _KINDS[step.checkpoint.source]
         return TimelineStep(step.id, before.id if before else None, max(step.number, 0), label_of(step), kind, status)
 
     def _standing(self, step: Step) -> Standing:

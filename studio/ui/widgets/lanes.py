@@ -4,13 +4,15 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+Kind = Literal["step", "edit", "replay"]
+
 
 class TimelineStep(NamedTuple):
     id: str
     parent: str | None
     number: int
     label: str
-    kind: Literal["step", "edit", "replay"] = "step"
+    kind: Kind = "step"
     status: Literal["", "paused", "waiting", "failed", "done"] = ""
 
 
