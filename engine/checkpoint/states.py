@@ -58,16 +58,14 @@ class States:
 
     def routes_at(self, row: Row) -> Sequence[Route]:
         """The row's routes with their payloads in full. As stored, those may quote the state."""
-        routes = []
-        for route in row.checkpoint.routes:
-            if route.payload:
-                state = self._enclosing(row) if route.kind == "input" else self.at(row)
-                try:
-                    route = route._replace(payload=unquoted(route.payload, state))
-                except _MISFITS as error:
-                    raise _misfit(f"what was sent to {route.target!r}") from error
-            routes.append(route)
-        return routes
+        return [self.in_full(row, route) if route.payload else route for route in row.checkpoint.routes]
+
+    def in_full(self, row: Row, route: Route) -> Route:
+        state = self._enclosing(row) if route.kind == "input" else self.at(row)
+        try:
+            return route._replace(payload=unquoted(route.payload, state))
+        except _MISFITS as error:
+            raise _misfit(f"what was sent to {route.target!r}") from error
 
     def tip_at(self, row: Row) -> Tip:
         """Where a run goes on from. A thread's next turn mostly finds it where the last turn left it."""

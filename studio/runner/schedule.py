@@ -24,8 +24,8 @@ class Span:
     start: float
     seconds: float
     retries: int
-    encloses: int = 0
-    """How many of the spans after it are those of its subgraphs."""
+    alone: tuple[tuple[float, float], ...] = ()
+    """For a task that calls subgraphs: from when to when it ran before and after them. Theirs are the next spans."""
 
 
 def steps_around(step: Step) -> list[Step]:
@@ -43,23 +43,26 @@ def steps_around(step: Step) -> list[Step]:
 def schedule_of(thread: Thread, steps: list[Step]) -> list[Span]:
     """In the order in which they were planned, with starts counted from the first."""
     spans = list(_spans(thread, steps))
-    moments, elapsed, busy_until, total = [0.0], [0.0], 0.0, 0.0
-    for span in sorted((each for each in spans if each.start and not each.encloses), key=lambda each: each.start):
-        if span.start > busy_until:
-            moments.append(span.start)
-            elapsed.append(total)
-        total += max(0, span.start + span.seconds - max(busy_until, span.start))
-        busy_until = max(busy_until, span.start + span.seconds)
-    for index in reversed(range(len(spans))):
-        span = spans[index]
-        at = bisect(moments, span.start) - 1
-        start = elapsed[at] + span.start - moments[at] if span.start else total
-        if span.encloses:
-            inner = spans[index + 1 : index + 1 + span.encloses]
-            start = min(each.start for each in inner)
-            span = replace(span, seconds=max(each.start + each.seconds for each in inner) - start)
-        spans[index] = replace(span, start=start)
-    return spans
+    busy = [stretch for span in spans for stretch in span.alone or [(span.start, span.start + span.seconds)]]
+    starts, ends, elapsed = [0.0], [0.0], [0.0]
+    for start, end in sorted((start, end) for start, end in busy if 0 < start <= end):
+        if start > ends[-1]:
+            elapsed.append(elapsed[-1] + ends[-1] - starts[-1])
+            starts.append(start)
+            ends.append(end)
+        ends[-1] = max(ends[-1], end)
+
+    def on_axis(moment: float) -> float:
+        at = bisect(starts, moment) - 1
+        return elapsed[at] + min(moment, ends[at]) - starts[at]
+
+    def placed(span: Span) -> Span:
+        began = span.start or ends[-1]
+        # After an interrupt a task starts again, but its subgraph goes on from where it was.
+        start = on_axis(min(began, span.alone[0][1]) if span.alone else began)
+        return replace(span, start=start, seconds=on_axis(began + span.seconds) - start)
+
+    return [placed(span) for span in spans]
 
 
 def _spans(thread: Thread, steps: list[Step]) -> Iterator[Span]:
@@ -80,9 +83,11 @@ def _spans(thread: Thread, steps: list[Step]) -> Iterator[Span]:
 
 
 def _with_inner(thread: Thread, span: Span, ends: list[Step]) -> Iterator[Span]:
-    inner: list[Span] = []
-    for end in ends:
-        lineage = takewhile(lambda each: not each.is_input, islice(end.lineage(), 2 * STEPS_AROUND))
-        inner += _spans(thread, list(lineage)[::-1] or [end])
-    yield replace(span, encloses=len(inner)) if inner else span
-    yield from inner
+    if not ends:
+        yield span
+        return
+    calls = [list(takewhile(lambda each: not each.is_input, end.lineage()))[::-1] or [end] for end in ends]
+    entered, left = min(created_at(call[0].id) for call in calls), max(created_at(end.id) for end in ends)
+    yield replace(span, alone=((span.start, entered), (left, span.start + span.seconds)))
+    for call in calls:
+        yield from _spans(thread, call[-2 * STEPS_AROUND :])

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from engine.checkpoint.quotes import unquoted
 from engine.checkpoint.records import Progress, Question, Route, Tree, Write
 from engine.checkpoint.states import written_trees
 from engine.worker.protocol import Failure
@@ -81,8 +80,7 @@ def pending_at_any_depth(thread: Thread, step: Step) -> Iterator[TaskRecord]:
 def input_of(thread: Thread, task: TaskRecord) -> Tree:
     """What was sent to a task, or else the part of the state that its node reads."""
     if task.route.payload:
-        quoted = task.before.outer if task.route.kind == "input" else task.before
-        return unquoted(task.route.payload, thread.stored_values(quoted) if quoted else {})[0]
+        return thread.sent_along(task.before, task.route)
     values = thread.stored_values(task.before)
     return values.get(ROOT, {key: values[key] for key in task.notes.get("reads", values) if key in values})
 

@@ -127,6 +127,9 @@ class Thread:
         """The same as `step.next`, with what each `Send` carries in full."""
         return due(self._states.routes_at(step.row))
 
+    def sent_along(self, step: Step, route: Route) -> Tree:
+        return self._states.in_full(step.row, route).payload[0]
+
     def halt(self, step: Step) -> Halt:
         """How the tasks after a step stood when they stopped: as they stand now, or as they were when they asked."""
         if step.id not in self._halts:

@@ -87,7 +87,7 @@ def test_a_task_shows_its_attempts_and_a_join_what_it_awaits(person, tmp_path):
 
     _, _, nuts, bolts, sub, deep, _ = space.tasks.axis.rows.spans
     assert nuts.start < bolts.start + bolts.seconds and bolts.start < nuts.start + nuts.seconds
-    assert (sub.encloses, deep.path, sub.start) == (1, ("sub", "deep"), deep.start)
+    assert deep.path == ("sub", "deep") and sub.start <= deep.start <= sub.start + sub.seconds
 
 
 def test_a_search_jumps_to_where_a_text_first_appears(person, tmp_path):
