@@ -5,6 +5,7 @@ from typing import Any, Final
 START: Final = "__start__"
 END: Final = "__end__"
 INTERRUPT: Final = "__interrupt__"
+ERROR: Final = "__error__"
 ROOT: Final = "__root__"
 """The only key of a state whose schema has no fields, such as `dict`."""
 PREVIOUS: Final = "__previous__"

@@ -83,7 +83,8 @@ class Command(Generic[Target]):
         resume: Any = MISSING,
         goto: Send | Target | Sequence[Send | Target] = (),
     ) -> None:
-        answers = resume is not MISSING
+        # Beside an update or a goto, `None` is what a caller with nothing to answer passes, as `replace()` does.
+        answers = resume is not MISSING and not (resume is None and (update is not None or goto))
         vars(self).update(graph=graph, update=update, resume=resume if answers else None, goto=goto, answers=answers)
         # A LangChain tool turns what it returns into text unless it has this base, which we may not import.
         if len(Command.__bases__) == 1 and (tools := sys.modules.get("langchain_core.messages.tool")):

@@ -48,7 +48,7 @@ _TRANSACTION = ("BEGIN IMMEDIATE", "COMMIT", ["ROLLBACK"])
 _SAVEPOINT = ("SAVEPOINT stepgraph", "RELEASE stepgraph", ["ROLLBACK TO stepgraph", "RELEASE stepgraph"])
 _WAYS_OUT = {
     "locked": "Another connection is holding it. Close that, or let it finish, and try again.",
-    "not a database": "Use another file.",
+    "not a database": "Use another file, or move this one aside to start afresh.",
     "malformed": "The file is damaged. Restore a copy, or move it aside to start afresh.",
     "same thread": "Open the connection with check_same_thread=False.",
 }

@@ -6,12 +6,13 @@ from collections.abc import Iterator, Mapping
 from datetime import datetime, timezone
 from typing import Any
 
-from ..constants import CONF
+from ..constants import CONF, ERROR, INTERRUPT
+from ..types import Interrupt
 from .base import CheckpointTuple
 from .decoder import decode
 from .differences import shared_prefix
 from .history import History
-from .records import Checkpoint, Tree, created_at
+from .records import Checkpoint, Progress, Tree, Write, created_at
 from .rows import Row
 from .states import States
 
@@ -115,5 +116,13 @@ def checkpoint_tuples(
                 {"id": stored.id, "ts": timestamp_of(stored), "channel_values": reader.values(row)},
                 metadata_of(stored),
                 config_of(thread, ns, stored.parent, {}) if stored.parent else None,
-                [(task, key, decode(tree)) for task, each in halt.items() for key, tree in each.writes or ()],
+                [(task, *write) for task, progress in halt.items() for write in _pending_writes(progress)],
             )
+
+
+def _pending_writes(progress: Progress) -> Iterator[Write]:
+    if progress.error:
+        yield ERROR, progress.error
+    if asked := [Interrupt(decode(each.value), each.id, response_schema=each.schema) for each in progress.questions]:
+        yield INTERRUPT, asked
+    yield from ((key, decode(tree)) for key, tree in progress.writes or ())

@@ -23,9 +23,6 @@ class CompiledStateGraph(Pregel):
     builder: StateGraph[Any]
     site: Site
 
-    def __class_getitem__(cls, arguments: Any) -> type[CompiledStateGraph]:
-        return cls
-
 
 def check_graph(builder: StateGraph[Any], interrupts: Sequence[str]) -> None:
     def require(name: Any, allowed: str, site: Site, fault: str) -> None:

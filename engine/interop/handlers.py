@@ -111,10 +111,15 @@ def emit_new_messages(outlet: Outlet, ns: Namespace, frame: Frame, input: Any, o
         return
     seen = outlet.messages_seen
     if unseen := [message for message in _messages_in(output) if message.id not in seen]:
-        seen.update(message.id for message in _messages_in(input) if message.id)
+        # A task that was sent its input may still return the state's messages, as a hand-off does.
+        mark_seen(outlet, input, frame.run.values)
         for message in unseen:
             if message.id not in seen:
                 _emit(outlet, ns, {"ls_integration": "langgraph", **frame.config["metadata"]}, message)
+
+
+def mark_seen(outlet: Outlet, *states: Any) -> None:
+    outlet.messages_seen.update(message.id for state in states for message in _messages_in(state) if message.id)
 
 
 def _graph_ns(metadata: dict[str, Any]) -> Namespace:

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+from ..constants import CONF
 from ..errors import NodeCancelledError
 from .drivers import within
 from .frame import Frame
@@ -53,9 +54,7 @@ class Action:
 
     def call(self, input: Any, frame: Frame) -> Any:
         if self._function is None:
-            raise TypeError(
-                f'No synchronous function provided to "{self.name}". Run the graph with ainvoke or astream.'
-            )
+            raise self._only_async()
         if self._injected:
             return frame.new_context().run(self._function, input, **self._keywords(frame))
         return frame.new_context().run(self._function, input)
@@ -79,6 +78,26 @@ class Action:
         except StopIteration as error:
             # A future cannot carry this one, and would never finish.
             raise RuntimeError(f"{self.name!r} raised StopIteration") from error
+
+    def call_alone(self, input: Any, config: Any) -> Any:
+        if self._function is None:
+            raise self._only_async()
+        return self._function(input, **self._keywords_alone(config))
+
+    async def acall_alone(self, input: Any, config: Any) -> Any:
+        if self._coroutine is None:
+            return self.call_alone(input, config)
+        return await self._coroutine(input, **self._keywords_alone(config))
+
+    def _keywords_alone(self, config: Any) -> dict[str, Any]:
+        from ..runtime import Runtime
+
+        runtime: Runtime[None] = Runtime()
+        supplies = {"config": {CONF: {}, **(config or {})}, "runtime": runtime, "writer": runtime.stream_writer}
+        return {name: supplies.get(name) for name, _ in self._injected}
+
+    def _only_async(self) -> TypeError:
+        return TypeError(f'No synchronous function provided to "{self.name}". Run the graph with ainvoke or astream.')
 
     def _keywords(self, frame: Frame) -> dict[str, Any]:
         return {name: supply(frame) for name, supply in self._injected}

@@ -19,7 +19,7 @@ from .positions import caller_of
 from .routing import read_output
 from .settings import inside
 from .state import State
-from .task import Task
+from .task import STANDS_FOR, Task
 
 if TYPE_CHECKING:
     from .loop import Run
@@ -156,7 +156,8 @@ def _act_as_nodes(run: Run, updates: Sequence[StateUpdate]) -> Procedure[None]:
     program, at = run.program, run.checkpoint
     finished = [task for task in run.tasks if task.finished]
     replaced = {update.as_node for update in updates}
-    arrivals = [route for task in finished if task.node.name not in replaced for route in task.routes]
+    stood_for = _tasks_stood_for(run.tasks, updates)
+    arrivals = [route for task in finished if task.id not in stood_for for route in task.routes]
     memory = {**at.memory, **{ns: reached for task in run.tasks for ns, reached in task.memory.items()}}
     put_edits_back(run)
     run.tasks = finished
@@ -172,10 +173,10 @@ def _act_as_nodes(run: Run, updates: Sequence[StateUpdate]) -> Procedure[None]:
         tasks.append(Task(node, Route("", node.name), at, len(tasks), run.settings.ns))
         tasks[-1].writes, tasks[-1].routes = read_output(program, node, values, program.state.channels)
     run.tasks = tasks
-    for task in tasks:
+    for task, task_id in zip(tasks, stood_for, strict=False):
         routed = (yield from ask_routers(run, task, task.node, Frame(run, task))) if task.node.routers else ()
         arrivals += [*task.node.edges, *task.routes, *routed]
-        results.append(Result(task.node.name, task.writes or ()))
+        results.append(Result(task.node.name, task.writes or (), notes={STANDS_FOR: task_id} if task_id else None))
     if len(tasks) == 1 and tasks[0].values is not None:
         after = tasks[0].values
     else:
@@ -183,6 +184,17 @@ def _act_as_nodes(run: Run, updates: Sequence[StateUpdate]) -> Procedure[None]:
     done = replaced | {task.node.name for task in finished}
     routes, held = _plan_after_acting(run, done, arrivals) if tasks else ((), ())
     yield run.on_history(lambda: run.advance("update", after, routes, held, results, memory=memory))
+
+
+def _tasks_stood_for(tasks: Sequence[Task], updates: Sequence[StateUpdate]) -> list[str | None]:
+    """For each update, the task that it names or else its node's next one, those that have not finished first."""
+    named = {update.task_id for update in updates}
+    unnamed: dict[str | None, list[str]] = {}
+    for task in sorted(tasks, key=lambda task: task.finished):
+        if task.id not in named:
+            unnamed.setdefault(task.node.name, []).append(task.id)
+    turns = {node: iter(ids) for node, ids in unnamed.items()}
+    return [update.task_id or next(turns.get(update.as_node, iter(())), None) for update in updates]
 
 
 def _plan_after_acting(run: Run, done: set[str | None], arrivals: list[Route]) -> tuple[list[Route], Sequence[Route]]:

@@ -38,6 +38,9 @@ class Pregel(Described, RunnableLike):
     retry_policy = absent_setting("retry_policy on a compiled graph", "Use set_node_defaults().")
     cache_policy = absent_setting("cache_policy on a compiled graph", "Use set_node_defaults().")
 
+    def __class_getitem__(cls, arguments: Any) -> type[Pregel]:
+        return cls
+
     def __init__(
         self,
         program: Program | None = None,

@@ -8,6 +8,7 @@ restarted tasks have not made again are put back.
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from ..checkpoint.decoder import decode
@@ -31,13 +32,26 @@ def set_edits_aside(run: Run, started: Sequence[Task]) -> None:
         edits = run.journal.edited_in_place(run.values)
     except UnstorableValueError:
         # They cannot be kept, so they must be made again. The commit will then say what cannot be stored.
-        for task in returned:
-            task.finished, task.writes = False, None
+        _restart(returned)
         return
     # Where a router has been shown its node's writes, a change may be the work of a reducer, which will run again.
     reduced = {key for task in returned if task.values is not None for key, _ in task.writes or ()}
     if kept := {key: list(edit) for key, edit in edits.items() if key not in reduced}:
         returned[0].calls[_EDITS] = kept
+
+
+def restart_if_edited(run: Run, tasks: Sequence[Task]) -> None:
+    """After a refused commit, an edit may be a task's or a reducer's. Only running the step again is right for both."""
+    assert run.journal
+    with suppress(UnstorableValueError):
+        if not run.journal.edited_in_place(run.values):
+            return
+    _restart(tasks)
+
+
+def _restart(tasks: Sequence[Task]) -> None:
+    for task in tasks:
+        task.finished, task.writes = False, None
 
 
 def put_edits_back(run: Run) -> None:

@@ -65,6 +65,13 @@ class Node:
         """What the node was given to run."""
         return self.action and self.action.target
 
+    def invoke(self, input: Any, config: Any = None) -> Any:
+        """Runs the node alone, as a test does: with no reducers, routers, policies or history."""
+        return self.action.call_alone(input, config) if self.action else input
+
+    async def ainvoke(self, input: Any, config: Any = None) -> Any:
+        return await self.action.acall_alone(input, config) if self.action else input
+
     @property
     def cache_namespace(self) -> tuple[str, ...]:
         function = function_of(self.bound) or type(self.bound)

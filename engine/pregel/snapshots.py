@@ -17,7 +17,7 @@ from ..types import PregelTask, StateSnapshot
 from .positions import Scope
 from .settings import node_names_in
 from .streams import writes_by_key
-from .task import as_interrupts, paths_of
+from .task import STANDS_FOR, as_interrupts, paths_of
 
 if TYPE_CHECKING:
     from .graph import Pregel
@@ -64,11 +64,12 @@ class Snapshots:
         halt = reader.history.last_halt(reader.thread, reader.ns, stored.id)
         routes = due(stored.routes)
         committed = self._committed_writes(row, child)
+        acted = self._acted_writes(row) if routes and not (committed or is_current) else {}
         tasks, finished, unapplied = [], set(), []
         for index, (route, path) in enumerate(zip(routes, paths_of(routes), strict=True)):
             task_id = stored.task_id(index)
             progress = halt.get(task_id) or Progress()
-            writes = committed[index] if committed else None
+            writes = committed[index] if committed else acted.get(task_id)
             if progress.writes is not None and not writes:
                 writes = [(key, decode(tree)) for key, tree in progress.writes]
                 unapplied += writes
@@ -103,6 +104,18 @@ class Snapshots:
         # With durability="exit" a child may lie several steps on, and then its results are not of this step.
         if child is None or child.checkpoint.step != row.checkpoint.step + 1:
             return None
+        return self._writes_in(child)
+
+    def _acted_writes(self, row: Row) -> dict[str, list[Write]]:
+        """What `update_state` gave in the place of the row's tasks, by task."""
+        history, thread, ns = self._scope
+        edit = history.first_child(thread, ns, row.checkpoint.id, source="update")
+        if edit is None:
+            return {}
+        pairs = zip(edit.checkpoint.results, self._writes_in(edit), strict=True)
+        return {each.notes[STANDS_FOR]: writes for each, writes in pairs if each.notes and STANDS_FOR in each.notes}
+
+    def _writes_in(self, child: Row) -> list[list[Write]]:
         state = self._reader.states.at(child)
         trees = (written_trees(result.writes, state) for result in child.checkpoint.results)
         return [[(key, self._reader.written(key, tree)) for key, tree in writes] for writes in trees]

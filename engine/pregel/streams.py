@@ -109,6 +109,11 @@ class Streams:
                 outlet.put(self._ns, mode, data, self._view)
 
     def resumed(self) -> None:
+        if "messages" in self._modes:
+            from ..interop.handlers import mark_seen
+
+            for outlet in self.outlets:
+                mark_seen(outlet, self._run.values)
         self.emit("values", self._run.read(self._keys))
         self.checkpoint_made(None)
         for task in self._run.tasks:

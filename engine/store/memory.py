@@ -48,6 +48,12 @@ class MemoryShelf:
         self._under: dict[Namespace, dict[Namespace, None]] = {}
         """The namespaces that start with each prefix, so that one user's search passes over no other's."""
 
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "lock": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, lock=RLock())
+
     def fields_of(self, row: MemoryRow) -> Fields:
         return row.namespace, row.key, _copy_dict(row.value), row.created_at, row.updated_at
 

@@ -94,7 +94,8 @@ async def test_finished_work_waits_beside_a_question(saver):
     graph = builder.add_node("other", lambda state: {"log": [(1,)]}).add_edge(START, "other").compile(saver)
     await graph.ainvoke({}, thread())
     assert (await graph.aget_state(thread())).interrupts[0].value == ("which", 1)
-    assert [write[1:] for write in (await saver.aget_tuple(thread())).pending_writes] == [("log", [(1,)])]
+    pending = {key: value for _, key, value in (await saver.aget_tuple(thread())).pending_writes}
+    assert (pending["log"], pending["__interrupt__"][0].value) == ([(1,)], ("which", 1))
     assert await graph.ainvoke(Command(resume={2}), thread()) == {"value": {2}, "log": [(1,)]}
 
 
