@@ -77,7 +77,8 @@ class Loader:
             holders = [Path(path) for path in self._request.import_paths if base.is_relative_to(path)]
             base = max(holders, key=lambda path: len(path.parts)) if holders and base == file.parent else base
         parts = [part for part in file.relative_to(base).with_suffix("").parts if part != "__init__"]
-        if parts[0] not in sys.modules and parts[0] not in sys.stdlib_module_names and "." not in "".join(parts):
+        is_importable = file.suffix == ".py" and "." not in "".join(parts)
+        if is_importable and parts[0] not in sys.modules and parts[0] not in sys.stdlib_module_names:
             module = import_module(".".join(parts))
             if module.__file__ and Path(module.__file__) == file:
                 return module

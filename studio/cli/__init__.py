@@ -2,6 +2,9 @@
 
 import sys
 
+INTERRUPTED = 130
+"""The exit status after Ctrl+C, as shells give it."""
+
 
 def main() -> None:
     arguments = sys.argv[1:]
@@ -10,6 +13,9 @@ def main() -> None:
         from studio.cli.python import run_python
 
         run_python(arguments[1:])
-    from studio.cli.commands import dispatch
+    try:
+        from studio.cli.dispatch import dispatch
 
-    dispatch(arguments)
+        sys.exit(dispatch(arguments))
+    except KeyboardInterrupt:
+        sys.exit(INTERRUPTED)

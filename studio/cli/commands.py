@@ -1,26 +1,38 @@
 """The commands and their options."""
 
-import io
-import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from studio.errors import StepgraphError, WrongCall
+from studio.errors import WrongCall
 from studio.project.starters import PROJECT_TEMPLATES, Imports
 
 app = typer.Typer(
     help="Edit, run and debug LangGraph projects. With a PROJECT and no command, or with neither, the window opens.",
     add_completion=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
 
+
+def text(argument: str) -> str:
+    """Bytes that the locale cannot read reach Python as stray surrogates, which history cannot hold."""
+    try:
+        return argument.encode(errors="surrogateescape").decode()
+    except UnicodeError:
+        raise WrongCall(f"{argument!a} is not text in this locale or in UTF-8.") from None
+
+
+def _option(*names: str, metavar: str, help: str) -> Any:
+    return typer.Option(*names, metavar=metavar, help=help, parser=text)
+
+
 ProjectPath = Annotated[Path, typer.Argument(metavar="PROJECT", help="A folder, a langgraph.json or a .py file.")]
-GraphName = Annotated[str | None, typer.Option("--graph", metavar="NAME", help="Which graph, where there are several.")]
+GraphName = Annotated[str | None, _option("--graph", metavar="NAME", help="Which graph, where there are several.")]
 Python = Annotated[Path | None, typer.Option(metavar="PATH", help="The interpreter that runs the project.")]
-ThreadId = Annotated[str | None, typer.Option("--thread", metavar="ID", help="The thread.")]
+ThreadId = Annotated[str | None, _option("--thread", metavar="ID", help="The thread.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON value and nothing else.")]
 
 
@@ -40,12 +52,10 @@ def open_window(
 def run(
     project: ProjectPath,
     thread: ThreadId = None,
-    input: Annotated[str | None, typer.Option(metavar="JSON", help="The graph's input.")] = None,
-    resume: Annotated[
-        str | None, typer.Option(metavar="JSON", help='An answer, or {"ID": answer} for several.')
-    ] = None,
-    start: Annotated[str | None, typer.Option("--from", metavar="CHECKPOINT", help="Start a branch here.")] = None,
-    edit: Annotated[str | None, typer.Option("--set", metavar="JSON", help="Set these state keys first.")] = None,
+    input: Annotated[str | None, _option(metavar="JSON", help="The graph's input.")] = None,
+    resume: Annotated[str | None, _option(metavar="JSON", help='An answer, or {"ID": answer} for several.')] = None,
+    start: Annotated[str | None, _option("--from", metavar="CHECKPOINT", help="Start a branch here.")] = None,
+    edit: Annotated[str | None, _option("--set", metavar="JSON", help="Set these state keys first.")] = None,
     graph: GraphName = None,
     python: Python = None,
     as_json: AsJson = False,
@@ -93,7 +103,9 @@ def edit(
     verb: Annotated[
         str, typer.Argument(metavar="EDIT", help="add-node, remove-node, rename-node, add-edge or remove-edge.")
     ],
-    names: Annotated[list[str], typer.Argument(metavar="NODE...", help="An edge may also use START and END.")],
+    names: Annotated[
+        list[str], typer.Argument(metavar="NODE...", parser=text, help="An edge may also use START and END.")
+    ],
     diff: Annotated[bool, typer.Option("--diff", help="Show the change, and write nothing.")] = False,
     graph: GraphName = None,
     python: Python = None,
@@ -131,23 +143,3 @@ def new(
 @app.command("python")
 def python_command() -> None:
     """Run Python, with langgraph imports served by the engine."""
-
-
-def dispatch(arguments: list[str]) -> None:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
-    if arguments == ["--version"]:
-        from importlib.metadata import version
-
-        print(f"stepgraph {version('stepgraph')}")
-        return
-    if not arguments or arguments[0] not in ("open", "run", "history", "export", "edit", "check", "new", "--help"):
-        arguments = ["open", *arguments]
-    from engine.errors import HistoryError
-
-    try:
-        app(arguments, prog_name="stepgraph")
-    except (StepgraphError, HistoryError) as error:
-        print(error, file=sys.stderr)
-        sys.exit(2 if isinstance(error, WrongCall) else 1)

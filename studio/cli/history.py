@@ -1,9 +1,12 @@
 """`stepgraph history`. It reads the history file alone, and runs none of the project's code."""
 
 import json
+import shutil
+import sys
 from collections.abc import Sequence
 from contextlib import closing
 from datetime import datetime
+from tempfile import TemporaryFile
 
 from studio.errors import StepgraphError
 from studio.project.project import Project
@@ -47,17 +50,20 @@ def _print_threads(threads: Sequence[ThreadSummary], as_json: bool) -> None:
 
 
 def _print_steps_as_json(thread: Thread, steps: Sequence[Step]) -> None:
-    # One at a time: together, a long chat's states are far larger than its history file.
-    for index, step in enumerate(steps):
-        record = {
-            "checkpoint": step.id,
-            "parent": step.checkpoint.parent,
-            "step": step.checkpoint.step,
-            "next": [route.target for route in step.next],
-            "values": plain(thread.whole_state(step)),
-        }
-        print("," if index else "[", json.dumps(record), sep="", end="")
-    print("]")
+    # Gathered in a file: a long chat's states may not fit in memory, and a damaged step must not leave half a list.
+    with TemporaryFile("w+", encoding="ascii") as records:
+        for index, step in enumerate(steps):
+            record = {
+                "checkpoint": step.id,
+                "parent": step.checkpoint.parent,
+                "step": step.checkpoint.step,
+                "next": [route.target for route in step.next],
+                "values": plain(thread.whole_state(step)),
+            }
+            print("," if index else "[", json.dumps(record), sep="", end="", file=records)
+        print("]", file=records)
+        records.seek(0)
+        shutil.copyfileobj(records, sys.stdout)
 
 
 def _print_steps(thread: Thread, steps: Sequence[Step]) -> None:

@@ -6,7 +6,10 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from typing import Any, Self, TextIO
 
+from engine.errors import HistoryError
 from engine.worker.protocol import EditState, Failure, RunEnded, StartRun
+from studio.cli import INTERRUPTED
+from studio.cli.failure import print_failure
 from studio.cli.loading import loaded_runner, wait_for
 from studio.errors import StepgraphError, WrongCall
 from studio.project.project import Project
@@ -57,12 +60,12 @@ def run_thread(project: Project, graph: str | None, options: RunOptions, as_json
             report = _report(history, ended)
     except WrongCall:
         raise
-    except StepgraphError as error:
-        if as_json:
-            print(
-                json.dumps({"thread": thread, "status": "failed", "values": {}, "interrupts": [], "error": str(error)})
-            )
-        raise
+    except (StepgraphError, HistoryError) as error:
+        print_failure(str(error), as_json, thread)
+        return 1
+    except KeyboardInterrupt:
+        print_failure(f"Stopped. The finished steps are saved: continue with --thread {thread}", as_json, thread)
+        return INTERRUPTED
     if ended.failure:
         print(report_of(ended.failure, project, with_traceback=True), file=sys.stderr)
         report["error"] = report_of(ended.failure, project, with_traceback=False)

@@ -23,7 +23,9 @@ def examples_folder() -> Path:
 def data_folder(project: Path) -> Path:
     """The folder for one project's history and settings. It is made if need be, for the user's eyes only."""
     digest = sha256(os.fsencode(project)).hexdigest()[:12]
-    folder = home() / "projects" / f"{(project.parent if project.suffix == '.json' else project).stem[:40]}-{digest}"
+    folder = (
+        home() / "projects" / f"{(project.parent if project.suffix.lower() == '.json' else project).stem[:40]}-{digest}"
+    )
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     except OSError as error:

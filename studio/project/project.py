@@ -35,7 +35,7 @@ class Project:
 
     @property
     def has_manifest(self) -> bool:
-        return self.path.suffix == ".json"
+        return self.path.suffix.lower() == ".json"
 
     @property
     def title(self) -> str:
@@ -66,7 +66,7 @@ class Project:
         source, _, name = manifest.graphs[graph].strip().rpartition(":")
         if not source or not name.isidentifier():
             raise StepgraphError(f'{place}: {graph!r} must name a file and a variable, as in "./graph.py:graph".')
-        if not source.endswith(".py") and "/" not in source:
+        if not source.lower().endswith(".py") and "/" not in source:
             return Entry(source, name)
         file = (self.root / source.replace("\\", "/")).resolve()
         if not file.is_file():
@@ -95,7 +95,13 @@ class Project:
             values = dotenv_values(file, encoding="utf-8-sig") if file else {}
         except (OSError, UnicodeError) as error:
             raise StepgraphError(f"{file}: cannot be read as UTF-8 text. Save it in that encoding.") from error
-        return {name: value for name, value in values.items() if value is not None}
+        variables = {name: value for name, value in values.items() if value is not None}
+        for name, value in variables.items():
+            try:
+                os.fsencode(name + value)
+            except UnicodeError as error:
+                raise StepgraphError(f"{file}: {name} has text that this locale lacks. Set PYTHONUTF8=1.") from error
+        return variables
 
     def python(self) -> Path:
         """The chosen interpreter, else that of the project's virtual environment, else our own."""
@@ -113,18 +119,19 @@ class Project:
 
 
 def find_project(given: Path, python: Path | None = None) -> Project:
-    path = given.expanduser().resolve()
-    if not path.exists():
+    # Unlike Path's methods, these do not raise for an unknown user, a loop of links or a name that is too long.
+    path = Path(os.path.realpath(os.path.expanduser(given)))
+    if not os.path.exists(path):
         raise WrongCall(f"{given}: there is no such file or folder.")
     if path.is_dir():
         path /= FILE_NAME
         if not path.is_file():
             raise WrongCall(f"{given}: this folder has no {FILE_NAME}. Name the .py file that holds the graph instead.")
-    if path.suffix not in (".json", ".py"):
+    if path.suffix.lower() not in (".json", ".py"):
         raise WrongCall(f"{given}: a project is a folder, a {FILE_NAME} or a .py file.")
     if python is None:
         return Project(path)
-    found = shutil.which(python.expanduser())
+    found = shutil.which(os.path.expanduser(python))
     if found is None:
         raise WrongCall(f"{python}: there is no such interpreter.")
     # Not resolved: a virtual environment's interpreter is a link, and is known by where the link is.

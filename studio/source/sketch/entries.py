@@ -45,7 +45,7 @@ def graphs_in(file: Path, root: Path) -> list[str]:
 
 
 def _open(origins: Origins, file: Path | str, root: Path) -> Code:
-    if isinstance(file, Path) or file.endswith(".py"):
+    if isinstance(file, Path) or file.lower().endswith(".py"):
         return origins.file(root / file)
     if module := origins.module(file, manifest := root / "langgraph.json"):
         return module
