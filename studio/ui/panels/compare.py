@@ -44,7 +44,6 @@ class ComparePanel(QWidget):
             view.header().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
         self.steps.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Fixed)
         self.steps.header().resizeSection(0, 58)
-        self.differences.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         tables = row(self.steps, self.differences, spacing=16)
         tables.setStretch(0, 2)
         tables.setStretch(1, 4)
