@@ -23,9 +23,8 @@ def examples_folder() -> Path:
 def data_folder(project: Path) -> Path:
     """The folder for one project's history and settings. It is made if need be, for the user's eyes only."""
     digest = sha256(os.fsencode(project)).hexdigest()[:12]
-    folder = (
-        home() / "projects" / f"{(project.parent if project.suffix.lower() == '.json' else project).stem[:40]}-{digest}"
-    )
+    named_for = project.parent if project.suffix.lower() == ".json" else project
+    folder = home() / "projects" / f"{named_for.stem[:40]}-{digest}"
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     except OSError as error:
