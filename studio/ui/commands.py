@@ -8,9 +8,9 @@ from studio.source.templates import NODE_TEMPLATES
 from studio.ui.actions import Command
 from studio.ui.debugging.commands import DEBUGGING_COMMANDS
 from studio.ui.editor.commands import CODE_COMMANDS
-from studio.ui.revising import REVISING_COMMANDS
+from studio.ui.revising.commands import REVISING_COMMANDS
 from studio.ui.stage import BOTH, CODE, GRAPH, Stage
-from studio.ui.travel_commands import TRAVEL_COMMANDS
+from studio.ui.travel.commands import TRAVEL_COMMANDS
 from studio.ui.why.commands import WHY_COMMANDS
 
 if TYPE_CHECKING:

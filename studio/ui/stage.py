@@ -16,15 +16,15 @@ from studio.runner.failures import place_text
 from studio.ui.canvas import Canvas
 from studio.ui.drafting.desk import Desk
 from studio.ui.drafting.edges import EdgeDrafting
+from studio.ui.drafting.editing import Editing
+from studio.ui.drafting.name_box import NameBox
 from studio.ui.drafting.nodes import NodeDrafting
-from studio.ui.editing import Editing
+from studio.ui.drafting.outlook import wiring_of
 from studio.ui.editor import CodePane
 from studio.ui.marking import marks_of
-from studio.ui.name_box import NameBox
-from studio.ui.notice_bar import NoticeBar
-from studio.ui.outlook import wiring_of
-from studio.ui.parts import STRETCH, column, row
 from studio.ui.session import Session
+from studio.ui.widgets.notice_bar import NoticeBar
+from studio.ui.widgets.parts import STRETCH, column, row
 
 GRAPH, BOTH, CODE = range(3)
 _PLACED_MESSAGE = re.compile(r"(.+?\.py):(\d+): (.*)", re.DOTALL)

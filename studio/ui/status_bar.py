@@ -3,9 +3,9 @@
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QStatusBar
 
-from studio.ui.parts import STRETCH, ElidedLabel, holder, label, row
 from studio.ui.session import Session
 from studio.ui.widgets.notices import as_tooltip
+from studio.ui.widgets.parts import STRETCH, ElidedLabel, holder, label, row
 from studio.ui.wording import duration
 
 _SAYING_MILLISECONDS = 6_000

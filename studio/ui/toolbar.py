@@ -5,10 +5,10 @@ from PySide6.QtWidgets import QFrame, QMenu, QPushButton, QSizePolicy
 
 from studio.errors import StepgraphError
 from studio.ui.actions import Actions
-from studio.ui.parts import STRETCH, ElidedLabel, action_button, restyle, row
+from studio.ui.debugging.stepping import Stepping
 from studio.ui.session import Session
-from studio.ui.stepping import Stepping
 from studio.ui.widgets.notices import as_tooltip
+from studio.ui.widgets.parts import STRETCH, ElidedLabel, action_button, restyle, row
 from studio.ui.wording import status_of
 
 

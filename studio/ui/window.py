@@ -14,12 +14,12 @@ from studio.project.settings import AppSettings, ProjectSettings
 from studio.project.starters import own_copy
 from studio.ui.actions import Actions
 from studio.ui.commands import MENUS, WINDOW_COMMANDS, WORKSPACE_COMMANDS
-from studio.ui.new_project import NewProjectPage
-from studio.ui.picker import Choice, Picker
 from studio.ui.session import Session
-from studio.ui.start_page import StartPage
+from studio.ui.start.new_project import NewProjectPage
+from studio.ui.start.page import StartPage
 from studio.ui.status_bar import StatusBar
 from studio.ui.theme import apply_theme
+from studio.ui.widgets.picker import Choice, Picker
 from studio.ui.workspace import Workspace
 
 

@@ -12,34 +12,34 @@ from studio.errors import StepgraphError
 from studio.layout.succession import node_paths
 from studio.ui.actions import Actions
 from studio.ui.canvas.picture import PICTURE_SUFFIXES
-from studio.ui.canvas_menus import CANVAS_ONLY, EDGE_MENU, GROUND_MENU, NODE_MENU
 from studio.ui.debugging.commands import edit_breakpoint
+from studio.ui.debugging.stepping import Stepping
 from studio.ui.debugging.trial_window import TrialWindow
-from studio.ui.editing import Editing
+from studio.ui.drafting.editing import Editing
+from studio.ui.drafting.menus import CANVAS_ONLY, EDGE_MENU, GROUND_MENU, NODE_MENU
+from studio.ui.drafting.node_panel import NodePanel
+from studio.ui.drafting.problems import Problems
+from studio.ui.drafting.review_panel import ReviewPanel
+from studio.ui.drafting.schema_panel import SchemaPanel
+from studio.ui.drafting.survey import Survey
 from studio.ui.panels.attention import Attention
 from studio.ui.panels.chat import ChatPanel
-from studio.ui.panels.compare import ComparePanel
 from studio.ui.panels.input import InputPanel
-from studio.ui.panels.node import NodePanel
 from studio.ui.panels.output import OutputPanel
 from studio.ui.panels.problems import ProblemsPanel
-from studio.ui.panels.schema import SchemaPanel
 from studio.ui.panels.sidebar import Sidebar
 from studio.ui.panels.state import StatePanel
 from studio.ui.panels.tasks import TasksPanel
-from studio.ui.panels.timeline import TimelinePanel
-from studio.ui.parts import STRETCH, column, holder, row
-from studio.ui.picker import Choice
-from studio.ui.problems import Problems
-from studio.ui.review_panel import ReviewPanel
-from studio.ui.revising import Revising
+from studio.ui.revising.commands import Revising
 from studio.ui.session import Session
 from studio.ui.stage import Stage
-from studio.ui.stepping import Stepping
-from studio.ui.survey import Survey
 from studio.ui.toolbar import Toolbar
+from studio.ui.travel.compare_panel import ComparePanel
+from studio.ui.travel.timeline_panel import TimelinePanel
 from studio.ui.why.mistakes import Mistakes
 from studio.ui.why.search import SearchPanel
+from studio.ui.widgets.parts import STRETCH, column, holder, row
+from studio.ui.widgets.picker import Choice
 
 _DEFAULT_SIZES = {"across": [220, 760, 400], "down": [600, 230]}
 

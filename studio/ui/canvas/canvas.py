@@ -21,8 +21,8 @@ from studio.ui.canvas.ink import box_of
 from studio.ui.canvas.marks import Marks
 from studio.ui.canvas.minimap import Minimap
 from studio.ui.canvas.picture import save_picture
-from studio.ui.parts import label
 from studio.ui.theme import text_font
+from studio.ui.widgets.parts import label
 
 _ZOOM_STEP = 1.25
 _COPY_GAP = 40

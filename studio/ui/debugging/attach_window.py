@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QDialog, QWidget
 
 from engine.worker.protocol import Listening
 from studio.ui.panels.cards import text_block
-from studio.ui.parts import STRETCH, button, column, paragraph, row
+from studio.ui.widgets.parts import STRETCH, button, column, paragraph, row
 
 
 class AttachWindow(QDialog):

@@ -1,6 +1,5 @@
 """Adds or edits one breakpoint, beside the sidebar's list."""
 
-import ast
 from collections.abc import Collection, Sequence
 
 from PySide6.QtCore import Qt
@@ -10,10 +9,11 @@ from PySide6.QtWidgets import QFormLayout, QFrame, QWidget
 from engine.errors import did_you_mean
 from engine.worker.protocol import Breakpoint, BreakpointKind
 from engine.worker.shape import NodePath
-from studio.ui.parts import STRETCH, button, column, label, row
+from studio.source.parsing import parse_expression
 from studio.ui.session import Session
 from studio.ui.widgets.choices import ChoiceBox
 from studio.ui.widgets.line_field import LineField
+from studio.ui.widgets.parts import STRETCH, button, column, label, row
 from studio.ui.wording import node_title
 
 _KINDS: dict[BreakpointKind, str] = {
@@ -115,7 +115,7 @@ def _fault_in_key(key: str, known: Collection[str]) -> str:
 
 def _fault_in_condition(condition: str) -> str:
     try:
-        ast.parse(condition, mode="eval")
+        parse_expression(condition)
     except (SyntaxError, ValueError) as error:
         return f"That is not a Python expression: {error.args[0]}." if condition else "Give a Python expression."
     return ""

@@ -7,8 +7,8 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QMenu
 
 from engine.worker.protocol import Breakpoint
-from studio.ui.panels.dot_list import DotList, DotRow
 from studio.ui.session import Session
+from studio.ui.widgets.dot_list import DotList, DotRow
 from studio.ui.wording import breakpoint_title
 
 _REMOVING = (Qt.Key.Key_Delete, Qt.Key.Key_Backspace)

@@ -10,7 +10,7 @@ from studio.ui.actions import Command
 from studio.ui.debugging.attach_window import AttachWindow
 from studio.ui.debugging.breakpoint_form import BreakpointForm
 from studio.ui.debugging.trial_window import TrialWindow
-from studio.ui.picker import Choice, Picker
+from studio.ui.widgets.picker import Choice, Picker
 from studio.values.preview import preview
 
 if TYPE_CHECKING:

@@ -12,9 +12,9 @@ from engine.worker.shape import NodePath
 from studio.runner.tasks import names_of
 from studio.runner.trial import Trial
 from studio.ui.panels.cards import FailureCard, ShowPlace, json_toggle, text_block
-from studio.ui.parts import STRETCH, button, column, holder, label, paragraph, replace_contents, row, scrolled
 from studio.ui.session import Session
 from studio.ui.widgets.form import InvalidForm, ValueForm
+from studio.ui.widgets.parts import STRETCH, button, column, holder, label, paragraph, replace_contents, row, scrolled
 from studio.ui.wording import duration, node_title
 from studio.values.plain import plain
 

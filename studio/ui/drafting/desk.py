@@ -10,10 +10,10 @@ from studio.source.document import SourceError
 from studio.source.edits import Edit
 from studio.source.foresee import foreseen
 from studio.ui.canvas import Canvas, Spot
-from studio.ui.editing import Editing
-from studio.ui.name_box import NameBox
-from studio.ui.outlook import graph_at
-from studio.ui.picker import Choice, Picker
+from studio.ui.drafting.editing import Editing
+from studio.ui.drafting.name_box import NameBox
+from studio.ui.drafting.outlook import graph_at
+from studio.ui.widgets.picker import Choice, Picker
 
 
 class Desk:

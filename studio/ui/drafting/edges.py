@@ -8,7 +8,7 @@ from engine.worker.shape import END, START, EdgeShape, NodePath
 from studio.layout.diagram import EdgeKey
 from studio.source import edits as e
 from studio.ui.drafting.desk import Desk, title_of
-from studio.ui.picker import Choice, Picker
+from studio.ui.widgets.picker import Choice, Picker
 
 _Item = TypeVar("_Item")
 

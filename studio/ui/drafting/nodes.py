@@ -16,7 +16,7 @@ from studio.source.copying import copy_nodes
 from studio.source.templates import NODE_TEMPLATES, worker_of
 from studio.ui.canvas import Spot
 from studio.ui.drafting.desk import Desk, title_of
-from studio.ui.outlook import graph_at
+from studio.ui.drafting.outlook import graph_at
 
 
 class NodeDrafting:

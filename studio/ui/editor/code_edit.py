@@ -11,8 +11,8 @@ from studio.text.exact import shown, without_stand_ins
 from studio.text.lexing import qt_length
 from studio.text.splice import Splice
 from studio.text.syntax import Fault
+from studio.ui.drafting.reading import Reader
 from studio.ui.editor.code_view import CodeView
-from studio.ui.reading import Reader
 
 _Key, _Move, _KEEP = Qt.Key, QTextCursor.MoveOperation, QTextCursor.MoveMode.KeepAnchor
 _BLOCK_END = "\u2029"

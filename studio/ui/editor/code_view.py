@@ -10,8 +10,8 @@ from PySide6.QtWidgets import QPlainTextEdit, QTextEdit, QWidget
 from studio.text.lexing import lexer_for, qt_length
 from studio.text.splice import LineMap, Splice
 from studio.text.syntax import Fault
+from studio.ui.drafting.reading import Reader
 from studio.ui.editor.highlighter import highlight
-from studio.ui.reading import Reader
 from studio.ui.theme import code_font, colours, text_font
 from studio.ui.widgets.notices import paint_notice
 

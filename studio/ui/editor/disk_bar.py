@@ -8,10 +8,10 @@ from PySide6.QtWidgets import QFrame, QSizePolicy
 from studio.errors import StepgraphError
 from studio.text.buffer import Buffer
 from studio.text.exact import shown
-from studio.ui.documents import Documents
+from studio.ui.drafting.reading import Reader
 from studio.ui.editor.code_view import CodeView
-from studio.ui.parts import STRETCH, button, column, paragraph, row
-from studio.ui.reading import Reader
+from studio.ui.editor.documents import Documents
+from studio.ui.widgets.parts import STRETCH, button, column, paragraph, row
 
 
 class DiskBar(QFrame):

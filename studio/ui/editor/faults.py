@@ -9,10 +9,10 @@ from studio.text.buffer import Buffer
 from studio.text.exact import shown
 from studio.text.splice import LineMap
 from studio.text.syntax import Fault, syntax_fault
+from studio.ui.drafting.reading import Reader
 from studio.ui.editor.code_view import CodeView
-from studio.ui.parts import button, paragraph, row
-from studio.ui.reading import Reader
 from studio.ui.session import Session
+from studio.ui.widgets.parts import button, paragraph, row
 
 _PAUSE_MILLISECONDS = 500
 _LONGEST_MESSAGE = 300

@@ -5,7 +5,7 @@ from PySide6.QtGui import QKeyEvent, QTextCursor, QTextDocument
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from studio.ui.editor.code_view import CodeView
-from studio.ui.parts import button, label, row
+from studio.ui.widgets.parts import button, label, row
 
 
 class FindBar(QWidget):

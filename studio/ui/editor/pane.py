@@ -15,17 +15,17 @@ from studio.text.external import editor_command
 from studio.text.lexing import qt_length
 from studio.text.listing import is_own, own_files
 from studio.text.splice import LineMap, Splice
-from studio.ui.documents import Documents
+from studio.ui.drafting.reading import Reader
 from studio.ui.editor.code_edit import CodeEdit
 from studio.ui.editor.completion import Completion
 from studio.ui.editor.disk_bar import DiskBar
+from studio.ui.editor.documents import Documents
 from studio.ui.editor.faults import FaultBar
 from studio.ui.editor.find_bar import FindBar
 from studio.ui.editor.title import FileTitle
-from studio.ui.parts import column
-from studio.ui.picker import Choice, Picker
-from studio.ui.reading import Reader
 from studio.ui.session import Session
+from studio.ui.widgets.parts import column
+from studio.ui.widgets.picker import Choice, Picker
 
 _LANGUAGES = {".py": "python", ".json": "json", ".toml": "toml"}
 

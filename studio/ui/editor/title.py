@@ -7,8 +7,8 @@ from PySide6.QtWidgets import QWidget
 
 from studio.project.project import Project
 from studio.text.buffer import Buffer
-from studio.ui.parts import button, label, restyle, row
 from studio.ui.widgets.notices import as_tooltip
+from studio.ui.widgets.parts import button, label, restyle, row
 
 _WIDEST_NAME = 220
 

@@ -13,11 +13,11 @@ from studio.runner.held_calls import HeldCalls, held_calls
 from studio.runner.moment import Moment
 from studio.runner.tasks import TaskRecord, names_of
 from studio.runner.thread import Step
+from studio.ui.debugging.stepping import Stepping
 from studio.ui.panels.cards import Card, FailureCard, ShowPlace
 from studio.ui.panels.questions import AnswerCard, QuestionCard, ReviewCard
-from studio.ui.parts import STRETCH, button, column, holder, label, row
 from studio.ui.session import Session
-from studio.ui.stepping import Stepping
+from studio.ui.widgets.parts import STRETCH, button, column, holder, label, row
 from studio.values.reviews import Decision, read_review
 
 _QUESTIONS_TO_A_PAGE = 5

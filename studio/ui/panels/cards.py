@@ -9,9 +9,9 @@ from engine.worker.shape import Place
 from studio.project.project import Project
 from studio.runner.failures import advice_for, place_text
 from studio.source.locks import Lock
-from studio.ui.parts import STRETCH, Part, button, column, holder, paragraph, row
 from studio.ui.theme import code_font
 from studio.ui.widgets.form import ValueForm
+from studio.ui.widgets.parts import STRETCH, Part, button, column, holder, paragraph, row
 
 ShowPlace = Callable[[Place], None]
 

@@ -5,9 +5,9 @@ from collections.abc import Callable
 from PySide6.QtWidgets import QLineEdit
 
 from studio.ui.panels.panel import MomentPanel
-from studio.ui.parts import column
 from studio.ui.session import Session
 from studio.ui.widgets.chat import ChatView
+from studio.ui.widgets.parts import column
 from studio.values.messages import find_messages
 
 

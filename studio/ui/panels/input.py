@@ -9,9 +9,9 @@ from PySide6.QtWidgets import QWidget
 
 from studio.project.starters import SAMPLE_INPUT
 from studio.ui.panels.cards import json_toggle
-from studio.ui.parts import STRETCH, button, column, holder, label, paragraph, row, scrolled
 from studio.ui.session import Session
 from studio.ui.widgets.form import InvalidForm, ValueForm
+from studio.ui.widgets.parts import STRETCH, button, column, holder, label, paragraph, row, scrolled
 from studio.values.plain import plain
 from studio.values.tags import MISSING, Tree
 

@@ -9,9 +9,9 @@ from engine.worker.protocol import Printed
 from engine.worker.shape import NodePath
 from studio.runner.tasks import printed_on_branch
 from studio.ui.panels.panel import MomentPanel
-from studio.ui.parts import column
 from studio.ui.session import Session
 from studio.ui.theme import code_font, colours
+from studio.ui.widgets.parts import column
 
 _MOST_STEPS = 500
 _MOST_CHARACTERS = 50_000

@@ -8,13 +8,13 @@ from PySide6.QtWidgets import QWidget
 
 from engine.worker.shape import Gap, NodePath, Place
 from studio.runner.mistakes import Sighting
-from studio.ui.editing import Editing
+from studio.ui.drafting.editing import Editing
+from studio.ui.drafting.problems import Problems
 from studio.ui.panels.cards import place_link
-from studio.ui.parts import STRETCH, button, column, holder, label, paragraph, replace_contents, row, scrolled
-from studio.ui.problems import Problems
 from studio.ui.session import Session
 from studio.ui.stage import Stage
 from studio.ui.why.mistakes import Mistakes
+from studio.ui.widgets.parts import STRETCH, button, column, holder, label, paragraph, replace_contents, row, scrolled
 from studio.ui.wording import node_title
 from studio.values.preview import counted
 

@@ -11,10 +11,10 @@ from PySide6.QtWidgets import QLabel, QPushButton, QWidget
 from engine.checkpoint.records import Question
 from engine.worker.protocol import Fault
 from studio.ui.panels.cards import Card, cut, json_toggle, text_block
-from studio.ui.parts import STRETCH, Part, button, column, paragraph, row, rule
 from studio.ui.widgets.form import InvalidForm, ValueForm
 from studio.ui.widgets.line_field import LineField
 from studio.ui.widgets.notices import as_tooltip
+from studio.ui.widgets.parts import STRETCH, Part, button, column, paragraph, row, rule
 from studio.values.changes import same
 from studio.values.checking import first_fault
 from studio.values.plain import plain

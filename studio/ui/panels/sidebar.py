@@ -10,9 +10,9 @@ from studio.source.templates import NODE_TEMPLATES
 from studio.ui.actions import Actions
 from studio.ui.canvas import TEMPLATE_MIME
 from studio.ui.debugging.breakpoint_list import BreakpointList
-from studio.ui.panels.threads import ThreadsPanel
-from studio.ui.parts import STRETCH, action_button, column, holder, label, paragraph, row
 from studio.ui.session import Session
+from studio.ui.travel.threads_panel import ThreadsPanel
+from studio.ui.widgets.parts import STRETCH, action_button, column, holder, label, paragraph, row
 
 
 class Sidebar(QWidget):

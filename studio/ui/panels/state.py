@@ -6,10 +6,10 @@ from studio.runner.origins import Origin, Part
 from studio.ui.actions import Actions
 from studio.ui.panels.cards import ShowPlace
 from studio.ui.panels.panel import MomentPanel
-from studio.ui.panels.state_editor import StateEditor, TakeContext
-from studio.ui.parts import STRETCH, action_button, column, holder, row
+from studio.ui.revising.state_editor import StateEditor, TakeContext
 from studio.ui.session import Session
 from studio.ui.why.explanation import Explanation
+from studio.ui.widgets.parts import STRETCH, action_button, column, holder, row
 from studio.ui.widgets.state_tree import StateTree
 from studio.values.revisions import changing
 from studio.values.schema import Schema

@@ -4,10 +4,10 @@ from studio.runner.schedule import STEPS_AROUND, Span, schedule_of, steps_around
 from studio.runner.thread import Step, Thread
 from studio.ui.panels.cards import ShowPlace
 from studio.ui.panels.panel import MomentPanel
-from studio.ui.parts import column, label, row
 from studio.ui.session import Session
 from studio.ui.why.task_view import TaskView
 from studio.ui.why.time_axis import TimeAxis
+from studio.ui.widgets.parts import column, label, row
 from studio.ui.wording import duration
 from studio.values.preview import counted
 

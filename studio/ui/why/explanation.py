@@ -9,8 +9,8 @@ from studio.runner.moment import Moment
 from studio.runner.reasons import Reason, awaited_in, reasons_for
 from studio.runner.tasks import TaskRecord, names_of
 from studio.ui.panels.cards import Card, ShowPlace, place_link
-from studio.ui.parts import STRETCH, column, holder, label, paragraph, replace_contents, row, rule
 from studio.ui.session import Session
+from studio.ui.widgets.parts import STRETCH, column, holder, label, paragraph, replace_contents, row, rule
 from studio.values.preview import counted
 
 _MOST_LINES = 3

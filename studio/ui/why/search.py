@@ -14,11 +14,11 @@ from studio.runner.search import Match, branch_through, changes_to, matches_by_s
 from studio.runner.tasks import names_of
 from studio.runner.thread import Step, Thread
 from studio.ui.panels.panel import MomentPanel
-from studio.ui.parts import ElidedLabel, column, restyle, row
 from studio.ui.session import Session
 from studio.ui.theme import code_font
 from studio.ui.why.plot import Plot
 from studio.ui.widgets.choices import ChoiceBox
+from studio.ui.widgets.parts import ElidedLabel, column, restyle, row
 from studio.ui.widgets.state_model import Index
 from studio.values.changes import same
 from studio.values.preview import counted, preview

@@ -8,9 +8,9 @@ from studio.runner.reasons import Reason
 from studio.runner.tasks import TaskRecord, input_of, names_of
 from studio.runner.thread import ROOT, Thread
 from studio.ui.panels.cards import ShowPlace, place_link
-from studio.ui.parts import STRETCH, ElidedLabel, column, replace_contents, restyle, row
 from studio.ui.session import Session
 from studio.ui.why.explanation import reasons_of
+from studio.ui.widgets.parts import STRETCH, ElidedLabel, column, replace_contents, restyle, row
 from studio.ui.widgets.state_view import StateView
 from studio.values.outline import Filter, outline
 

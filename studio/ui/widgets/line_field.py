@@ -2,8 +2,8 @@
 
 from PySide6.QtWidgets import QLabel, QLineEdit
 
-from studio.ui.parts import paragraph, restyle
 from studio.ui.theme import code_font
+from studio.ui.widgets.parts import paragraph, restyle
 
 
 class LineField(QLineEdit):

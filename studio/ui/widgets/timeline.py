@@ -16,10 +16,10 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QAbstractScrollArea, QFrame, QScrollBar, QToolTip, QWidget
 
-from studio.ui.parts import STRETCH, column
 from studio.ui.theme import colours, text_font
 from studio.ui.widgets.lanes import Lane, Lanes, Place, TimelineStep
 from studio.ui.widgets.notices import as_tooltip, paint_notice
+from studio.ui.widgets.parts import STRETCH, column
 from studio.ui.widgets.timeline_painting import (
     COLUMN_WIDTH,
     LANE_HEIGHT,

@@ -1,8 +1,8 @@
 import pytest
 
 from studio.palette import DARK, LIGHT
+from studio.ui.drafting.reading import Reader
 from studio.ui.editor.code_view import CodeView
-from studio.ui.reading import Reader
 from studio.ui.theme import apply_theme
 
 

@@ -1,6 +1,8 @@
 """LangChain's own middleware, on LangGraph, asks the questions and judges the answers."""
 
 import pytest
+from langchain import agents
+from langchain.agents import middleware
 from langchain_core.language_models import GenericFakeChatModel
 from langchain_core.messages import AIMessage
 from langchain_core.tools import tool
@@ -9,9 +11,6 @@ from langgraph.types import Command
 
 from engine.checkpoint.records import Question
 from studio.values.reviews import Decision, read_review
-
-agents = pytest.importorskip("langchain.agents")
-middleware = pytest.importorskip("langchain.agents.middleware")
 
 VERDICTS = {1: "approve", 2: "edit", 3: "reject", 4: "respond"}
 

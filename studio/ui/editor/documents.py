@@ -11,9 +11,9 @@ from studio.source.change import SourceChange
 from studio.text.buffer import Buffer
 from studio.text.desk import Desk, Undoable
 from studio.text.recovery import Recovery, Unsaved
-from studio.ui.reading import Reader
+from studio.ui.drafting.reading import Reader
+from studio.ui.editor.watching import FileWatcher
 from studio.ui.session import Session
-from studio.ui.watching import FileWatcher
 
 _RECOVERY_MILLISECONDS = 200
 

@@ -11,10 +11,10 @@ from studio.runner.moment import Standing, failure_among, standing_of
 from studio.runner.tasks import pending_at_any_depth
 from studio.runner.thread import Branch, Step, Thread
 from studio.ui.actions import Actions
-from studio.ui.parts import STRETCH, action_button, column, holder, label, row
 from studio.ui.session import Session
 from studio.ui.widgets.lanes import Kind
 from studio.ui.widgets.name_field import NameField
+from studio.ui.widgets.parts import STRETCH, action_button, column, holder, label, row
 from studio.ui.widgets.timeline import Timeline, TimelineStep
 
 _KINDS: dict[Source, Kind] = {"input": "step", "loop": "step", "update": "edit", "fork": "replay"}

@@ -12,11 +12,11 @@ from PySide6.QtWidgets import QFrame
 from engine.worker.protocol import EditRefused, EditState, EditTried, Fault, TryEdit, Unanswered
 from studio.runner.moment import Moment
 from studio.ui.panels.cards import json_toggle
-from studio.ui.panels.edit_outcome import EditOutcome
-from studio.ui.parts import STRETCH, ElidedLabel, button, column, row, scrolled
+from studio.ui.revising.edit_outcome import EditOutcome
 from studio.ui.session import Session
 from studio.ui.widgets.choices import ChoiceBox
 from studio.ui.widgets.form import InvalidForm, ValueForm
+from studio.ui.widgets.parts import STRETCH, ElidedLabel, button, column, row, scrolled
 from studio.values.revisions import Revision, changed_keys
 from studio.values.schema import Schema
 from studio.values.tags import MISSING, Tree

@@ -7,12 +7,12 @@ from PySide6.QtWidgets import QAbstractScrollArea
 
 from engine.worker.protocol import ValuePath
 from studio.ui.actions import Actions, Command
+from studio.ui.debugging.stepping import Stepping
 from studio.ui.panels.chat import ChatPanel
-from studio.ui.panels.spot_editor import SpotEditor
 from studio.ui.panels.state import StatePanel
-from studio.ui.panels.state_editor import TakeContext
+from studio.ui.revising.spot_editor import SpotEditor
+from studio.ui.revising.state_editor import TakeContext
 from studio.ui.session import Session
-from studio.ui.stepping import Stepping
 from studio.values.children import children
 from studio.values.messages import conversation_key
 from studio.values.outline import ValueRow

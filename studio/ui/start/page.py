@@ -10,8 +10,8 @@ from PySide6.QtWidgets import QLabel, QLayout, QPushButton, QWidget
 from studio.bundled import EXAMPLES, ICON
 from studio.project.starters import ALL_EXAMPLES, Example
 from studio.ui.actions import Actions
-from studio.ui.notice_bar import NoticeBar
-from studio.ui.parts import (
+from studio.ui.widgets.notice_bar import NoticeBar
+from studio.ui.widgets.parts import (
     STRETCH,
     action_button,
     button,

@@ -3,7 +3,7 @@
 from PySide6.QtCore import QEvent, QObject, QPoint
 from PySide6.QtWidgets import QWidget
 
-from studio.ui.panels.state_editor import StateEditor, TakeContext
+from studio.ui.revising.state_editor import StateEditor, TakeContext
 from studio.ui.session import Session
 from studio.ui.widgets.text_box import TextBox
 from studio.values.revisions import Revision

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject, Signal
 
 from engine.worker.shape import GraphShape
-from studio.ui.survey import Survey
+from studio.ui.drafting.survey import Survey
 
 if TYPE_CHECKING:
     from studio.analysis import Finding

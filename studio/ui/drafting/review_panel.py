@@ -10,9 +10,9 @@ from PySide6.QtGui import QColor, QKeyEvent, QSyntaxHighlighter, QTextCharFormat
 from PySide6.QtWidgets import QFrame, QPlainTextEdit, QWidget
 
 from studio.source.change import SourceChange
-from studio.ui.editing import Editing
-from studio.ui.parts import button, column, paragraph, row
+from studio.ui.drafting.editing import Editing
 from studio.ui.theme import code_font, colours
+from studio.ui.widgets.parts import button, column, paragraph, row
 
 _HUNK = re.compile(r"@@ -\d+(?:,\d+)? \+(\d+)")
 

@@ -9,8 +9,8 @@ from engine.checkpoint.differences import patched
 from engine.worker.protocol import EditTried, ValuePath
 from studio.runner.moment import Moment
 from studio.runner.tasks import names_of
-from studio.ui.parts import column, paragraph, restyle
 from studio.ui.theme import code_font
+from studio.ui.widgets.parts import column, paragraph, restyle
 from studio.values.changes import align, same
 from studio.values.children import children
 from studio.values.preview import counted, preview

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from PySide6.QtWidgets import QFrame, QSizePolicy
 
-from studio.ui.parts import button, paragraph, restyle, row
+from studio.ui.widgets.parts import button, paragraph, restyle, row
 
 Offer = tuple[str, Callable[[], None]]
 

@@ -3,7 +3,7 @@
 from studio.runner.catalogue import ThreadSummary
 from studio.runner.runner import LiveRun
 from studio.runner.tasks import names_of
-from studio.ui.panels.dot_list import DotRow
+from studio.ui.widgets.dot_list import DotRow
 from studio.ui.wording import age
 
 _TONES = {"running": "blue", "done": "green", "failed": "red"}

@@ -10,11 +10,11 @@ from studio.runner.catalogue import ThreadSummary
 from studio.runner.housekeeping import delete_thread, duplicate_thread, rename_thread
 from studio.runner.runner import new_thread_id
 from studio.ui.actions import Actions
-from studio.ui.panels.dot_list import DotList, DotRow
-from studio.ui.panels.thread_rows import thread_row
-from studio.ui.parts import STRETCH, button, column, paragraph, row
 from studio.ui.session import Session
+from studio.ui.travel.thread_rows import thread_row
+from studio.ui.widgets.dot_list import DotList, DotRow
 from studio.ui.widgets.name_field import NameField
+from studio.ui.widgets.parts import STRETCH, button, column, paragraph, row
 
 _POLL_MILLISECONDS = 1_000
 _MOST_WITHOUT_SEARCH = 7

@@ -12,7 +12,7 @@ from typing import Any
 from engine.worker.protocol import HitFound, Pace, Unanswered
 from engine.worker.shape import NodePath
 from studio.runner.thread import Step
-from studio.ui.documents import Documents
+from studio.ui.editor.documents import Documents
 from studio.ui.session import Session
 from studio.ui.widgets.form import InvalidForm
 

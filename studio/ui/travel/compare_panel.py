@@ -10,11 +10,11 @@ from PySide6.QtWidgets import QHeaderView, QTreeView, QTreeWidget, QTreeWidgetIt
 
 from studio.runner.comparison import Comparison, Difference, Side, excerpts, label_of
 from studio.runner.thread import Step, Thread
-from studio.ui.parts import STRETCH, ElidedLabel, button, column, restyle, row
-from studio.ui.picker import Choice, Picker
 from studio.ui.session import Session
 from studio.ui.theme import code_font, colours
 from studio.ui.widgets.notices import as_tooltip
+from studio.ui.widgets.parts import STRETCH, ElidedLabel, button, column, restyle, row
+from studio.ui.widgets.picker import Choice, Picker
 from studio.ui.widgets.state_model import Index
 from studio.ui.wording import age
 

@@ -9,9 +9,9 @@ from PySide6.QtWidgets import QFileDialog, QGridLayout, QPushButton, QWidget
 from studio.errors import StepgraphError
 from studio.project.home import examples_folder
 from studio.project.starters import PROJECT_TEMPLATES, Imports, create_project
-from studio.ui.parts import STRETCH, button, column, holder, label, row
-from studio.ui.start_page import card, centred
+from studio.ui.start.page import card, centred
 from studio.ui.widgets.line_field import LineField
+from studio.ui.widgets.parts import STRETCH, button, column, holder, label, row
 from studio.ui.widgets.sheet import Sheet
 
 _COLUMNS = 3

@@ -7,15 +7,25 @@ from PySide6.QtWidgets import QWidget
 from engine.worker.shape import EdgeShape, GraphShape, NodePath, Place
 from studio.source.locks import Lock
 from studio.ui.actions import Actions
-from studio.ui.editing import Editing
-from studio.ui.outlook import graph_at
+from studio.ui.drafting.editing import Editing
+from studio.ui.drafting.node_options import OptionsForm
+from studio.ui.drafting.outlook import graph_at
+from studio.ui.drafting.survey import Survey
 from studio.ui.panels.cards import lock_note, place_link
-from studio.ui.panels.node_options import OptionsForm
 from studio.ui.panels.panel import MomentPanel
-from studio.ui.parts import STRETCH, action_button, column, holder, label, paragraph, replace_contents, row, scrolled
 from studio.ui.session import Session
 from studio.ui.stage import Stage
-from studio.ui.survey import Survey
+from studio.ui.widgets.parts import (
+    STRETCH,
+    action_button,
+    column,
+    holder,
+    label,
+    paragraph,
+    replace_contents,
+    row,
+    scrolled,
+)
 from studio.ui.wording import duration, node_title
 from studio.values.preview import counted
 

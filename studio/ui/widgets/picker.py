@@ -7,8 +7,8 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QColor, QKeyEvent
 from PySide6.QtWidgets import QFrame, QHeaderView, QLineEdit, QTreeWidget, QTreeWidgetItem, QWidget
 
-from studio.ui.parts import column
 from studio.ui.theme import colours
+from studio.ui.widgets.parts import column
 
 _MOST_SHOWN = 100
 

@@ -10,11 +10,15 @@ from engine.worker.shape import GraphShape, NodePath
 from studio.source.edits import AddKey, KeyEdit
 from studio.source.state import StateKey, StateSchema, read_state
 from studio.ui.actions import Actions
-from studio.ui.editing import Editing
-from studio.ui.outlook import graph_at
+from studio.ui.drafting.editing import Editing
+from studio.ui.drafting.key_form import KeyForm
+from studio.ui.drafting.outlook import graph_at
+from studio.ui.drafting.survey import Survey
 from studio.ui.panels.cards import lock_note, place_link
-from studio.ui.panels.key_form import KeyForm
-from studio.ui.parts import (
+from studio.ui.session import Session
+from studio.ui.stage import Stage
+from studio.ui.theme import code_font
+from studio.ui.widgets.parts import (
     STRETCH,
     ElidedLabel,
     action_button,
@@ -26,10 +30,6 @@ from studio.ui.parts import (
     row,
     scrolled,
 )
-from studio.ui.session import Session
-from studio.ui.stage import Stage
-from studio.ui.survey import Survey
-from studio.ui.theme import code_font
 from studio.ui.wording import node_title
 from studio.values.preview import counted
 

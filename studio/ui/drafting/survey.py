@@ -11,8 +11,8 @@ from typing import Any, TypeVar
 from PySide6.QtCore import QObject, Signal
 
 from engine.worker.shape import GraphShape
-from studio.ui.editing import Editing
-from studio.ui.reading import Reader
+from studio.ui.drafting.editing import Editing
+from studio.ui.drafting.reading import Reader
 
 _Answer = TypeVar("_Answer")
 _Deliver = Callable[[Any], None]

@@ -7,7 +7,7 @@ from PySide6.QtGui import QFocusEvent, QKeyEvent
 from PySide6.QtWidgets import QFrame, QLineEdit, QWidget
 
 from studio.errors import StepgraphError
-from studio.ui.parts import column, paragraph, restyle
+from studio.ui.widgets.parts import column, paragraph, restyle
 
 _WIDTH = 270
 

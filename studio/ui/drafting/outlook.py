@@ -17,7 +17,7 @@ from studio.project.project import Project
 from studio.source.edits import Edit
 from studio.source.foresee import foreseen
 from studio.source.sketch import sketch_graph
-from studio.ui.reading import Reader
+from studio.ui.drafting.reading import Reader
 from studio.ui.session import Session
 
 

@@ -15,11 +15,11 @@ from studio.runner.exporting import export_shape
 from studio.source.change import SourceChange
 from studio.source.edits import Edit
 from studio.source.locks import Locks, find_locks
-from studio.ui.documents import Documents
-from studio.ui.outlook import Outlook, Request, graph_at
-from studio.ui.reading import Reader
+from studio.ui.drafting.outlook import Outlook, Request, graph_at
+from studio.ui.drafting.reading import Reader
+from studio.ui.editor.documents import Documents
+from studio.ui.editor.watching import Reloader
 from studio.ui.session import Session
-from studio.ui.watching import Reloader
 
 _Result = TypeVar("_Result")
 

@@ -10,9 +10,9 @@ from PySide6.QtWidgets import QFormLayout, QWidget
 from engine.worker.shape import Place
 from studio.source.edits import AddKey
 from studio.source.state import REDUCERS, StateKey
-from studio.ui.parts import STRETCH, action_button, button, column, label, paragraph, replace_contents, row
 from studio.ui.widgets.choices import ChoiceBox
 from studio.ui.widgets.line_field import LineField
+from studio.ui.widgets.parts import STRETCH, action_button, button, column, label, paragraph, replace_contents, row
 from studio.ui.widgets.sheet import Sheet
 
 if TYPE_CHECKING:

@@ -9,12 +9,12 @@ from engine.worker.shape import GraphShape, NodePath
 from studio.source.edits import OptionEdit, SetCache, SetDefer, SetRetry
 from studio.source.locks import Lock
 from studio.source.options import RETRY, NodeOptions, Option, read_options
-from studio.ui.editing import Editing
-from studio.ui.outlook import graph_at
-from studio.ui.parts import STRETCH, column, holder, label, replace_contents, row
-from studio.ui.survey import Survey
+from studio.ui.drafting.editing import Editing
+from studio.ui.drafting.outlook import graph_at
+from studio.ui.drafting.survey import Survey
 from studio.ui.widgets.choices import TickBox
 from studio.ui.widgets.line_field import LineField
+from studio.ui.widgets.parts import STRETCH, column, holder, label, replace_contents, row
 
 _MOST_DIGITS = 9
 

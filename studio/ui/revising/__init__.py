@@ -1,0 +1,1 @@
+"""Changing the state at a step."""

@@ -1,0 +1,1 @@
+"""Threads, their branches, and comparing them."""
