@@ -9,8 +9,9 @@ from time import time
 from typing import Any
 from weakref import finalize
 
-from ..checkpoint.history import connect
-from ..store.database import Database, Format, Statement, from_text, to_text
+from ..database import Database, Format, Statement, connect
+from ..errors import StoreError
+from ..store.texts import from_text, to_text
 from .base import BaseCache, FullKey, Namespace, ValueT, expiry_after
 
 _FORMAT = Format(
@@ -24,6 +25,7 @@ _FORMAT = Format(
     ),
     # Its entries are only missed, which loses nothing.
     langgraph_tables=(),
+    error=StoreError,
 )
 _GET = "SELECT value FROM stepgraph_cache WHERE namespace = ? AND key = ? AND expires > ?"
 _SET = "INSERT OR REPLACE INTO stepgraph_cache VALUES (?, ?, ?, ?)"
@@ -41,7 +43,7 @@ class SqliteCache(BaseCache[ValueT]):
         return {
             (namespace, key): from_text(text)
             for namespace, key in keys
-            for (text,) in self._database.query(_GET, (json.dumps(namespace), key, time()))
+            for (text,) in self._database.query(_GET, json.dumps(namespace), key, time())
         }
 
     def set(self, pairs: Mapping[FullKey, tuple[ValueT, float | None]]) -> None:

@@ -5,25 +5,20 @@ from __future__ import annotations
 import sqlite3
 import zlib
 from collections import OrderedDict
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Mapping
 from os import PathLike
-from threading import RLock
 from typing import Any, TypeVar
-from weakref import WeakValueDictionary, finalize
+from weakref import finalize
 
+from ..database import Database, Format, Statement, connect
 from ..errors import HistoryError
 from .records import Progress
 from .rows import Link, Row, progress_body, read_link, read_progress, read_row
 from .tips import Tip
 
-FORMAT_VERSION = 1
-_BUSY_SECONDS = 10
 _MOST_TIPS = 32
 
 _SCHEMA = (
-    "CREATE TABLE IF NOT EXISTS stepgraph_format (version INTEGER NOT NULL)",
-    f"INSERT INTO stepgraph_format SELECT {FORMAT_VERSION} WHERE NOT EXISTS (SELECT 1 FROM stepgraph_format)",
     """CREATE TABLE IF NOT EXISTS stepgraph_checkpoints (
         serial INTEGER PRIMARY KEY, thread TEXT NOT NULL, ns TEXT NOT NULL, id TEXT NOT NULL,
         parent TEXT, whole INTEGER NOT NULL, body BLOB NOT NULL, UNIQUE (thread, ns, id))""",
@@ -32,6 +27,7 @@ _SCHEMA = (
         run TEXT NOT NULL, task TEXT NOT NULL, body BLOB NOT NULL)""",
     "CREATE INDEX IF NOT EXISTS stepgraph_progress_at ON stepgraph_progress (thread, ns, checkpoint)",
 )
+_FORMAT = Format("history", 1, _SCHEMA, ("checkpoints", "writes"), HistoryError)
 _ROWS = "SELECT ns, id, parent, body FROM stepgraph_checkpoints WHERE thread = ? AND ns = ?"
 _INSERT = "INSERT INTO stepgraph_checkpoints (thread, ns, id, parent, whole, body) VALUES (?, ?, ?, ?, ?, ?)"
 _NOTE = "INSERT INTO stepgraph_progress (thread, ns, checkpoint, run, task, body) VALUES (?, ?, ?, ?, ?, ?)"
@@ -43,35 +39,10 @@ _LINEAGE = """
         FROM line JOIN stepgraph_checkpoints older ON older.thread = ? AND older.ns = line.ns AND older.id = line.parent
         WHERE line.whole = 0 AND older.id < line.id
     ) SELECT ns, id, parent, body FROM line"""
-_TRANSACTION = ("BEGIN IMMEDIATE", "COMMIT", ["ROLLBACK"])
-# Where the connection's owner has a transaction open, a failure of ours must not undo their work.
-_SAVEPOINT = ("SAVEPOINT stepgraph", "RELEASE stepgraph", ["ROLLBACK TO stepgraph", "RELEASE stepgraph"])
-_WAYS_OUT = {
-    "locked": "Another connection is holding it. Close that, or let it finish, and try again.",
-    "not a database": "Use another file, or move this one aside to start afresh.",
-    "malformed": "The file is damaged. Restore a copy, or move it aside to start afresh.",
-    "same thread": "Open the connection with check_same_thread=False.",
-}
 
-Statement = tuple[str, Sequence[Any]]
 Record = TypeVar("Record")
 Halt = dict[str, Progress]
 """Each started task of a step, by id, as it stood when a run ended there."""
-
-
-def connect(path: str | PathLike[str]) -> sqlite3.Connection:
-    try:
-        return sqlite3.connect(path, timeout=_BUSY_SECONDS, check_same_thread=False, isolation_level=None)
-    except sqlite3.Error as error:
-        raise HistoryError(f"The history at {path} cannot be opened: {error}.") from error
-
-
-_locks: WeakValueDictionary[int, RLock] = WeakValueDictionary()
-
-
-def lock_of(connection: sqlite3.Connection) -> RLock:
-    """A connection has one transaction at a time, so a saver and a store that share it share this too."""
-    return _locks.setdefault(id(connection), RLock())
 
 
 def open_history(path: str | PathLike[str]) -> History:
@@ -86,74 +57,14 @@ def open_history(path: str | PathLike[str]) -> History:
     return history
 
 
-class History:
+class History(Database):
     def __init__(self, connection: sqlite3.Connection) -> None:
-        self.connection = connection
-        self._lock = lock_of(connection)
+        super().__init__(connection, _FORMAT)
         self._tips: OrderedDict[tuple[str, str], Tip] = OrderedDict()
-        tables = {name for (name,) in self.query("SELECT name FROM sqlite_master")}
-        if "stepgraph_format" in tables:
-            self._check_version()
-        elif {"checkpoints", "writes"} <= tables and self.query("SELECT 1 FROM checkpoints LIMIT 1"):
-            raise HistoryError("This database holds threads in LangGraph's own format. Use another file.")
-        self._use_write_ahead_log()
-        if "stepgraph_format" not in tables:
-            self.write((statement, ()) for statement in _SCHEMA)
-
-    def _check_version(self) -> None:
-        version = self.query("SELECT max(version) FROM stepgraph_format")[0][0]
-        if type(version) is not int:
-            raise HistoryError("History is damaged: it does not say which format it has.")
-        if version != FORMAT_VERSION:
-            raise HistoryError(
-                f"This history has format {version}, and this Stepgraph reads format {FORMAT_VERSION}. "
-                "Upgrade Stepgraph to open it."
-            )
-
-    def _use_write_ahead_log(self) -> None:
-        # SQLite refuses if the file is read-only, or if another process is making the same switch. Neither matters.
-        with self._lock, suppress(sqlite3.OperationalError):
-            self.connection.commit()
-            # With such a log, NORMAL survives any crash of the process, and never corrupts on a power cut.
-            self.connection.execute("PRAGMA synchronous = NORMAL")
-            self.connection.execute("PRAGMA journal_mode = WAL").fetchall()
-
-    def query(self, statement: str, *parameters: Any) -> list[Any]:
-        with self._lock:
-            try:
-                cursor = self.connection.cursor()
-                cursor.row_factory = None
-                return cursor.execute(statement, parameters).fetchall()
-            except sqlite3.Error as error:
-                raise _failure("read", error) from error
-
-    def write(self, statements: Iterable[Statement]) -> None:
-        """Carries out all of the statements, or none. What the connection's owner left pending is committed too."""
-        with self._lock:
-            try:
-                self._transact(statements)
-            except sqlite3.Error as error:
-                raise _failure("saved", error) from error
-
-    def _transact(self, statements: Iterable[Statement]) -> None:
-        connection = self.connection
-        begin, end, undo = _SAVEPOINT if connection.in_transaction else _TRANSACTION
-        try:
-            connection.execute(begin)
-            for statement, parameters in statements:
-                connection.execute(statement, parameters)
-            connection.execute(end)
-        except BaseException:
-            # After some failures, such as a full disk, SQLite has rolled back already.
-            with suppress(sqlite3.Error):
-                for statement in undo:
-                    connection.execute(statement)
-            raise
-        connection.commit()
 
     def keep_tip(self, thread: str, ns: str, tip: Tip) -> None:
         """Remembers the state just saved, for the next run. A checkpoint never changes, so it cannot go stale."""
-        with self._lock:
+        with self.lock:
             self._tips[thread, ns] = tip
             self._tips.move_to_end((thread, ns))
             if len(self._tips) > _MOST_TIPS:
@@ -177,17 +88,17 @@ class History:
     def delete_thread(self, thread: str) -> None:
         tables = ("stepgraph_checkpoints", "stepgraph_progress")
         self.write((f"DELETE FROM {table} WHERE thread = ?", (thread,)) for table in tables)
-        with self._lock:
+        with self.lock:
             self._tips.clear()
 
     def give_space_back(self) -> None:
         """Shrinks a file that was made with incremental vacuuming, and empties its log."""
-        with self._lock:
+        with self.lock:
             try:
                 # Only a script steps the pragma to its end. Each step frees one page.
                 self.connection.executescript("PRAGMA incremental_vacuum; PRAGMA wal_checkpoint(TRUNCATE)")
             except sqlite3.Error as error:
-                raise _failure("shrunk", error) from error
+                raise self._failure("shrunk", error) from error
 
     def find(self, thread: str, ns: str, checkpoint: str | None = None) -> Row | None:
         """The named checkpoint, or else the latest."""
@@ -252,11 +163,6 @@ class History:
 
     def _rows(self, statement: str, *parameters: Any) -> list[Row]:
         return [_read(read_row, *row) for row in self.query(statement, *parameters)]
-
-
-def _failure(done: str, error: sqlite3.Error) -> HistoryError:
-    ways_out = (way_out for cause, way_out in _WAYS_OUT.items() if cause in str(error))
-    return HistoryError(" ".join([f"History cannot be {done}: {str(error).rstrip('.')}.", *ways_out]))
 
 
 def _read(reader: Callable[..., Record], *columns: Any) -> Record:

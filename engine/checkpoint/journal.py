@@ -6,11 +6,12 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from ..database import Statement
 from ..errors import HistoryError, UnknownCheckpointError, UnstorableValueError, blame_key
 from .decoder import decode
 from .differences import Patch, difference, extension
 from .encoder import Encoder, encode, is_plain
-from .history import Halt, History, Statement
+from .history import Halt, History
 from .progress import converted, live_routes
 from .quotes import QuotingEncoder, likeness, with_likenesses_quoted
 from .records import Checkpoint, Progress, Result, Route, Tree

@@ -14,11 +14,13 @@ from math import inf
 from time import time
 from typing import Any, TypeAlias
 
+from ..database import Database, Format, Statement
+from ..errors import StoreError
 from .base import SearchOp
 from .base.records import Namespace
-from .database import Database, Format, Statement, from_text, to_text
 from .filters import has_operators
 from .shelf import Change, Fields
+from .texts import from_text, to_text
 from .vectors import Vectors
 
 FORMAT = Format(
@@ -34,6 +36,7 @@ FORMAT = Format(
         "CREATE INDEX IF NOT EXISTS stepgraph_store_expiry ON stepgraph_store (expires) WHERE expires IS NOT NULL",
     ),
     langgraph_tables=("store", "store_migrations"),
+    error=StoreError,
 )
 
 _COLUMNS = "namespace, key, value, created, updated, lifetime"
@@ -88,7 +91,7 @@ class SqlShelf:
 
     def find(self, namespace: Namespace, key: str) -> _Row | None:
         alive, now = self._alive()
-        rows = self._database.query(_GET + alive, (_text_of(namespace), key, *now))
+        rows = self._database.query(_GET + alive, _text_of(namespace), key, *now)
         return rows[0] if rows else None
 
     def scan(self, op: SearchOp, *, ranked: bool) -> Generator[_Row, None, None]:
@@ -133,7 +136,7 @@ class SqlShelf:
 
     def _namespace_texts(self, prefix: Namespace, limit: int) -> list[str]:
         (first, end), (alive, now) = _range_of(prefix), self._alive()
-        rows = self._database.query(_NAMESPACES.format(alive=alive), (first, end, *now, end, *now, limit))
+        rows = self._database.query(_NAMESPACES.format(alive=alive), first, end, *now, end, *now, limit)
         return [text for (text,) in rows]
 
     def _alive(self) -> Statement:

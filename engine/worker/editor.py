@@ -9,12 +9,13 @@ from ..channels import Topic
 from ..checkpoint.base import BaseCheckpointSaver
 from ..checkpoint.differences import difference
 from ..checkpoint.encoder import encode
-from ..checkpoint.history import History, Statement
+from ..checkpoint.history import History
 from ..checkpoint.journal import Journal
 from ..checkpoint.records import Tree
 from ..checkpoint.states import States, by_key
 from ..checkpoint.tips import Tip
 from ..constants import MISSING, ROOT
+from ..database import Statement
 from ..errors import HistoryError, did_you_mean
 from ..graph import add_messages
 from ..pregel.drivers import Procedure
@@ -32,8 +33,8 @@ class _UnwrittenHistory(History):
     def __init__(self, real: History) -> None:
         vars(self).update(vars(real))
 
-    def write(self, statements: Iterable[Statement]) -> None:
-        pass
+    def write(self, statements: Iterable[Statement]) -> int:
+        return 0
 
     def keep_tip(self, thread: str, ns: str, tip: Tip) -> None:
         pass

@@ -7,9 +7,9 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Any
 
-from ..checkpoint.history import connect
 from ..checkpoint.sqlite import SqliteSaver
 from ..constants import CONF, ROOT
+from ..database import connect
 from ..errors import (
     HistoryError,
     UnknownInterruptError,

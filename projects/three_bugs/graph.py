@@ -46,12 +46,12 @@ def coupon(state: Order) -> dict[str, int]:
     return {"discont": COUPONS.get(state.get("coupon", ""), 0)}
 
 
-def weigh(state: Parcel) -> Parcel:
+def weigh(state: Parcel) -> Order:
     """Add up the kilos."""
     return {"kilos": round(sum(KILOS[item] * count for item, count in state["cart"].items()), 1)}
 
 
-def postage(state: Parcel) -> Parcel:
+def postage(state: Parcel) -> Order:
     """Add a line for shipping."""
     return {"lines": [{"item": "shipping", "amount": 5 if state["kilos"] < 5 else 12}]}
 

@@ -12,8 +12,9 @@ from pathlib import Path
 from typing import Any, Literal
 
 from engine.checkpoint import store_log
-from engine.checkpoint.history import History, connect
+from engine.checkpoint.history import History
 from engine.checkpoint.records import new_checkpoint_id
+from engine.database import connect
 from engine.errors import HistoryError
 from engine.worker.protocol import Failure
 from engine.worker.shape import GraphShape

@@ -1,6 +1,7 @@
 """What a person does to a whole thread: name it or its branches, copy it, delete it."""
 
-from engine.checkpoint.history import History, Statement
+from engine.checkpoint.history import History
+from engine.database import Statement
 
 # Each table that holds rows of a thread, and the column that says which.
 _TABLES = {

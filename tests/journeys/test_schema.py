@@ -31,7 +31,7 @@ def submit(person, button=None):
     space = person.space
     person.wait_until(lambda: space.survey.is_idle or space.editing.under_review)
     if space.editing.under_review:
-        person.click(button_in(space.stage, "Apply"))
+        person.click(button_in(space.review, "Apply"))
     settle(person)
 
 

@@ -8,8 +8,9 @@ from contextlib import closing, contextmanager
 from functools import cached_property
 from typing import Any
 
+from ...database import connect
 from ..base import BaseCheckpointSaver
-from ..history import History, connect
+from ..history import History
 
 
 class SqliteSaver(BaseCheckpointSaver[str]):

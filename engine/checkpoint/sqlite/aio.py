@@ -8,9 +8,10 @@ from contextlib import asynccontextmanager, closing, suppress
 from functools import cached_property
 from typing import Any
 
+from ...database import connect
 from ...errors import HistoryError
 from ..base import BaseCheckpointSaver
-from ..history import History, connect, open_history
+from ..history import History, open_history
 
 
 async def file_of(conn: Any) -> str:

@@ -8,8 +8,8 @@ from contextlib import asynccontextmanager, closing
 from functools import cached_property
 from typing import Any
 
-from ...checkpoint.history import connect
 from ...checkpoint.sqlite.aio import file_of
+from ...database import connect
 from ...errors import StoreError
 from ..base import Op, SearchOp
 from ..sql import SqlShelf

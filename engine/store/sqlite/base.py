@@ -9,9 +9,8 @@ from contextlib import closing, contextmanager
 from functools import cached_property
 from typing import Any
 
-from ...checkpoint.history import connect
+from ...database import Database, connect
 from ..base import IndexConfig, TTLConfig
-from ..database import Database
 from ..shelf import ShelfStore
 from ..sql import FORMAT, SqlShelf
 from ..sweeper import Sweeper

@@ -169,7 +169,7 @@ class TestRefusals:
             counter(saver_at(written)).get_state(thread())
 
     def test_a_newer_format_is_left_untouched(self, written):
-        open_history(written).write([("UPDATE stepgraph_format SET version = 2", ())])
+        open_history(written).write([("UPDATE stepgraph_history_format SET version = 2", ())])
         before = written.read_bytes()
         with pytest.raises(HistoryError, match=r"format 2.*Upgrade"):
             open_history(written)
@@ -184,7 +184,7 @@ class TestRefusals:
     @pytest.mark.parametrize(
         "damage",
         [
-            "DELETE FROM stepgraph_format",
+            "DELETE FROM stepgraph_history_format",
             "DELETE FROM stepgraph_checkpoints WHERE serial = 4",
             "UPDATE stepgraph_checkpoints SET parent = id WHERE serial = 4",
             "UPDATE stepgraph_checkpoints SET body = substr(body, 1, 20) WHERE serial = 4",

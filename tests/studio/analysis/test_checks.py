@@ -210,5 +210,6 @@ def test_nothing_is_blamed_on_what_a_sketch_could_not_read(file):
 
 
 @pytest.mark.parametrize("example", sorted(EXAMPLES.glob("*/graph.py")), ids=lambda file: file.parent.name)
-def test_the_examples_have_no_findings(example):
-    assert check(example) == []
+def test_the_examples_have_no_findings_but_the_planted_one(example):
+    planted = ["runs twice"] if example.parent.name == "three_bugs" else []
+    assert [finding.kind for finding in check(example)] == planted
