@@ -20,3 +20,10 @@ def test_each_listed_difference_names_a_test_that_exists():
 def test_links_and_pictures_lead_somewhere(page):
     targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text(encoding="utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_readmes_program_runs():
+    [program] = re.findall(r"```python\n(.*?)```", (ROOT / "README.md").read_text(encoding="utf-8"), re.DOTALL)
+    names = {}
+    exec(program, names)
+    assert names["graph"].get_state(names["thread"]).values == {"name": "Ada"}
