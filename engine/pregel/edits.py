@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from ..checkpoint.records import Checkpoint, Result, Route, Write, due, new_checkpoint_id
@@ -10,12 +10,12 @@ from ..constants import END, START
 from ..errors import InvalidUpdateError, did_you_mean
 from ..types import Overwrite, StateUpdate
 from .drivers import Procedure
-from .execute import ask_routers
 from .frame import Frame
 from .in_place import put_edits_back
 from .opening import attach_journal, carry_over, fold_pending, parents_of, restore_tasks, scope_of, stand_at
 from .plan import plan
 from .positions import caller_of
+from .program import Node
 from .routing import read_output
 from .settings import inside
 from .state import State
@@ -26,8 +26,10 @@ if TYPE_CHECKING:
 
 _COPY, _INPUT = "__copy__", "__input__"
 
+AskRouters = Callable[["Run", Task, Node, Frame], Procedure[list[Route]]]
 
-def edit_state(run: Run, supersteps: Sequence[Sequence[StateUpdate]]) -> Procedure[None]:
+
+def edit_state(run: Run, supersteps: Sequence[Sequence[StateUpdate]], ask: AskRouters) -> Procedure[None]:
     if not supersteps or not all(supersteps):
         raise ValueError("There is nothing to apply: give at least one superstep, and an update in each.")
     is_past = yield run.on_history(_open, run, supersteps[0][0].as_node)
@@ -38,14 +40,14 @@ def edit_state(run: Run, supersteps: Sequence[Sequence[StateUpdate]]) -> Procedu
         if as_node == _COPY:
             yield run.on_history(_copy, run, is_past)
             if isinstance(updates[0].values, list) and updates[0].values:
-                yield from _act_as_nodes(run, [StateUpdate(*update) for update in updates[0].values])
+                yield from _act_as_nodes(run, [StateUpdate(*update) for update in updates[0].values], ask)
         elif as_node == _INPUT:
             route = Route("", run.program.entry, "input", None, (updates[0].values,))
             yield run.on_history(run.advance, "input", run.values, [route], run.checkpoint.held)
         elif as_node is None and run.checkpoint.id:
-            yield from _edit_in_place(run, updates[0].values, is_past)
+            yield from _edit_in_place(run, updates[0].values, is_past, ask)
         else:
-            yield from _act_as_nodes(run, updates)
+            yield from _act_as_nodes(run, updates, ask)
         is_past = False
 
 
@@ -81,7 +83,7 @@ def _copy(run: Run, is_past: bool) -> None:
     run.advance("fork", run.values, at.routes, at.held, at.results, carried=() if is_past else run.tasks)
 
 
-def _edit_in_place(run: Run, update: Any, is_past: bool) -> Procedure[None]:
+def _edit_in_place(run: Run, update: Any, is_past: bool, ask: AskRouters) -> Procedure[None]:
     """Changes values and keeps what is pending. Only a router's choice that nothing has acted on is made again."""
     program, at = run.program, run.checkpoint
     last = [result.node for result in at.results]
@@ -93,7 +95,7 @@ def _edit_in_place(run: Run, update: Any, is_past: bool) -> Procedure[None]:
     if node and node.routers and _may_choose_again(run):
         task = Task(node, Route("", node.name), at, 0, run.settings.ns)
         task.values = values
-        arrivals += yield from ask_routers(run, task, node, Frame(run, task))
+        arrivals += yield from ask(run, task, node, Frame(run, task))
         # A deferred node may have been called for long ago. It waits again, for whatever the router now chooses.
         deferred = [route for route in kept if route.target in program.deferred and not route.payload]
         held = [*held, *deferred]
@@ -105,7 +107,7 @@ def _edit_in_place(run: Run, update: Any, is_past: bool) -> Procedure[None]:
         if each and not each.node.subgraph:
             each.mark_edited()
         elif each:
-            yield from _edit_waiting_subgraph(run, each, writes, checkpoint_id)
+            yield from _edit_waiting_subgraph(run, each, writes, checkpoint_id, ask)
     results = [Result(name, () if index else writes) for index, name in enumerate(last or [START])]
     yield run.on_history(
         lambda: run.advance("update", values, routes, held, results, carried=carried, id=checkpoint_id)
@@ -125,7 +127,9 @@ def _may_choose_again(run: Run) -> bool:
     )
 
 
-def _edit_waiting_subgraph(run: Run, task: Task, writes: Sequence[Write], checkpoint_id: str) -> Procedure[None]:
+def _edit_waiting_subgraph(
+    run: Run, task: Task, writes: Sequence[Write], checkpoint_id: str, ask: AskRouters
+) -> Procedure[None]:
     """A subgraph hands its copy of each shared key back when it ends, which would undo an edit made only outside."""
     subgraph = task.node.subgraph
     if not subgraph or task.route.payload or task.writes is not None or task.ns not in task.subgraphs:
@@ -141,7 +145,7 @@ def _edit_waiting_subgraph(run: Run, task: Task, writes: Sequence[Write], checkp
         scope = scope_of(run)._replace(ns=inner.settings.ns)
         row = yield run.on_history(scope.position, task.ns, inner.parents, task.subgraphs[task.ns])
         inner.settings.checkpoint_id, inner.parents[run.settings.ns] = row.checkpoint.id, checkpoint_id
-        yield from edit_state(inner, [[StateUpdate(shared[0][1] if subgraph.program.state.is_root else shared)]])
+        yield from edit_state(inner, [[StateUpdate(shared[0][1] if subgraph.program.state.is_root else shared)]], ask)
 
 
 def _passed_down(outer: State, inner: State, key: str, write: Any) -> Any:
@@ -151,7 +155,7 @@ def _passed_down(outer: State, inner: State, key: str, write: Any) -> Any:
     return write if outer.reduces(key) else inner.replacing(key, write)
 
 
-def _act_as_nodes(run: Run, updates: Sequence[StateUpdate]) -> Procedure[None]:
+def _act_as_nodes(run: Run, updates: Sequence[StateUpdate], ask: AskRouters) -> Procedure[None]:
     """Takes a step whose tasks returned the given values. They, and any that had finished, decide what comes next."""
     program, at = run.program, run.checkpoint
     finished = [task for task in run.tasks if task.finished]
@@ -174,7 +178,7 @@ def _act_as_nodes(run: Run, updates: Sequence[StateUpdate]) -> Procedure[None]:
         tasks[-1].writes, tasks[-1].routes = read_output(program, node, values, program.state.channels)
     run.tasks = tasks
     for task, task_id in zip(tasks, stood_for, strict=False):
-        routed = (yield from ask_routers(run, task, task.node, Frame(run, task))) if task.node.routers else ()
+        routed = (yield from ask(run, task, task.node, Frame(run, task))) if task.node.routers else ()
         arrivals += [*task.node.edges, *task.routes, *routed]
         results.append(Result(task.node.name, task.writes or (), notes={STANDS_FOR: task_id} if task_id else None))
     if len(tasks) == 1 and tasks[0].values is not None:

@@ -14,6 +14,7 @@ from ..errors import did_you_mean
 from ..interop.runnable import RunnableLike
 from ..types import Durability, GraphOutput, StateSnapshot, StateUpdate
 from .drivers import Procedure, adrive, aiterate, drive, iterate
+from .execute import ask_routers
 from .frame import FRAME_KEY, Frame
 from .loop import Run
 from .program import Node, Program
@@ -22,6 +23,7 @@ from .streams import Outlet
 from .subgraphs import subgraph_of
 
 if TYPE_CHECKING:
+    from .edits import AskRouters
     from .snapshots import Snapshots
 
 Config: TypeAlias = Mapping[str, Any]
@@ -202,7 +204,13 @@ class Pregel(Described, RunnableLike):
         return _config_after(await adrive(self.editing(config, supersteps, is_async=True)))
 
     def editing(
-        self, config: Config, supersteps: Sequence[Sequence[Any]], *, is_async: bool, **options: Any
+        self,
+        config: Config,
+        supersteps: Sequence[Sequence[Any]],
+        *,
+        is_async: bool,
+        ask: AskRouters = ask_routers,
+        **options: Any,
     ) -> Procedure[Run]:
         from .edits import edit_state
 
@@ -215,7 +223,7 @@ class Pregel(Described, RunnableLike):
         run = Run(
             graph, settle(saved, {**config, CONF: {**address, "thread_id": thread}}, **options), is_async=is_async
         )
-        yield from edit_state(run, [[StateUpdate(*update) for update in updates] for updates in supersteps])
+        yield from edit_state(run, [[StateUpdate(*update) for update in updates] for updates in supersteps], ask)
         return run
 
     def _saver(self, config: Config) -> Any:

@@ -11,7 +11,7 @@ from ..checkpoint.differences import difference
 from ..checkpoint.encoder import encode
 from ..checkpoint.history import History
 from ..checkpoint.journal import Journal
-from ..checkpoint.records import Tree
+from ..checkpoint.records import Route, Tree
 from ..checkpoint.states import States, by_key
 from ..checkpoint.tips import Tip
 from ..constants import MISSING, ROOT
@@ -19,10 +19,13 @@ from ..database import Statement
 from ..errors import HistoryError, did_you_mean
 from ..graph import add_messages
 from ..pregel.drivers import Procedure
+from ..pregel.execute import ask_routers
+from ..pregel.frame import Frame
 from ..pregel.graph import Pregel
 from ..pregel.loop import Run
-from ..pregel.program import Program
+from ..pregel.program import Node, Program
 from ..pregel.settings import node_names_in
+from ..pregel.task import Task
 from .failures import Refusal
 from .fitting import Misfit, fit, misfits_in
 from .forms import holds_messages
@@ -56,18 +59,27 @@ class Edit:
     def made(self, config: dict[str, Any], **options: Any) -> Procedure[Run]:
         return self._graph.editing(config, [[(self._update, self._request.as_node)]], **options)
 
-    def tried(self, config: dict[str, Any], **options: Any) -> Procedure[EditTried]:
-        """Takes the very path that saving does, reducers and routers included, on a history that keeps nothing."""
+    def tried(self, config: dict[str, Any], *, asks_routers: bool, **options: Any) -> Procedure[EditTried]:
+        """Takes the very path that saving does, reducers included, on a history that keeps nothing."""
+        unasked: list[str] = []
+
+        def ask(run: Run, task: Task, node: Node, frame: Frame) -> Procedure[list[Route]]:
+            if asks_routers:
+                return (yield from ask_routers(run, task, node, frame))
+            unasked.extend(router.name for router in node.routers)
+            return []
+
         saver: BaseCheckpointSaver[str] = BaseCheckpointSaver()
         saver.describes, saver.history = True, _UnwrittenHistory(self._graph.checkpointer.history)
         graph = self._graph.copy({"checkpointer": saver})
-        run = yield from graph.editing(config, [[(self._update, self._request.as_node)]], **options)
+        run = yield from graph.editing(config, [[(self._update, self._request.as_node)]], ask=ask, **options)
         untracked, waiting = run.program.state.untracked, [task for task in run.tasks if not task.finished]
         after = {key: encode(value, describes=True) for key, value in run.values.items() if key not in untracked}
         return EditTried(
             difference(by_key(self._stored), by_key(after)),
             tuple(task.node.name for task in waiting),
             tuple(each.id for task in waiting for each in task.questions if each.id not in task.answers),
+            tuple(unasked),
         )
 
 

@@ -98,11 +98,16 @@ class Host:
             drive(editing)
         return RunEnded("edited")
 
-    def try_edit(self, request: EditState) -> EditTried | EditRefused:
+    def try_edit(self, request: EditState, *, asks_routers: bool) -> EditTried | EditRefused:
         """Called beside any run, on another thread, and so with an event loop of its own."""
         try:
             edit = Edit(self._graph, request)
-            trial = edit.tried(_config_of(request), is_async=self._is_async, context=self._context_of(request))
+            trial = edit.tried(
+                _config_of(request),
+                asks_routers=asks_routers,
+                is_async=self._is_async,
+                context=self._context_of(request),
+            )
             if not self._is_async:
                 return drive(trial)
             import asyncio

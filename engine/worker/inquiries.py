@@ -24,7 +24,7 @@ def answer_inquiries(inquiries: SimpleQueue[Inquiry], host: Host, send: Callable
 
 def _answer(inquiry: Inquiry, host: Host) -> Answer:
     if isinstance(inquiry, TryEdit):
-        return host.try_edit(EditState(**inquiry.edit))
+        return host.try_edit(EditState(**inquiry.edit), asks_routers=inquiry.asks_routers)
     if isinstance(inquiry, Listen):
         return listen()
     if isinstance(inquiry, FindHit):

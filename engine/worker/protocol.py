@@ -66,6 +66,8 @@ class TryEdit:
 
     edit: dict[str, Any]
     """The fields of an `EditState`."""
+    asks_routers: bool = False
+    """A router may call a model, so it is asked only at the person's wish."""
 
 
 @dataclass(frozen=True)
@@ -252,6 +254,8 @@ class EditTried:
     """A patch, from the stored state to the one that the edit would leave."""
     next: tuple[str, ...]
     open_questions: tuple[str, ...]
+    unasked: tuple[str, ...] = ()
+    """The routers that would choose more of what runs next, had they been asked."""
 
 
 @dataclass(frozen=True)

@@ -66,12 +66,37 @@ def test_a_nested_value_is_edited_in_place_checked_and_foreseen(person, tmp_path
     click_value(person, "lines", 0, "count")
     person.press("Return")
     person.type_into(editor.form.control(), "4")
+    person.wait_until(lambda: editor.outcome.note.text() == "Next: what the router chooses when you apply.")
+    person.click(editor.outcome.ask_button)
     person.wait_until(lambda: editor.outcome.note.text() == "Next: many, in place of few.")
     assert editor.outcome.changes.text() == "lines › 0 › count: 1 → 4" and person.space.session.is_paused_here
     apply_with_enter(person)
     person.sees("Paused before many")
     assert [(line["$"], line["v"]) for line in person.state["lines"]] == [("dataclass", {"count": 4})]
     assert not editor.isVisible()
+
+
+def test_an_edit_calls_the_router_once_and_only_on_apply(person, tmp_path):
+    calls = tmp_path / "calls"
+    code = f"""
+        def route(state):
+            with open({str(calls)!r}, "a") as file:
+                file.write(state["value"])
+            return state["value"]
+
+        builder = chain(a=lambda state: {{"value": "b"}}).add_node("b", logs("b")).add_node("c", logs("c"))
+        graph = builder.add_conditional_edges("a", route).compile()
+        """
+    person.start(write_graph(tmp_path, code))
+    pause_before(person, "a", "b")
+    person.press("Ctrl+E")
+    editor = person.space.state.editor
+    person.type_into(editor.form.control("value"), "c")
+    person.wait_until(editor.outcome.ask_button.isVisible)
+    assert calls.read_text() == "b"
+    person.click(editor.apply_button)
+    person.sees("Paused before c")
+    assert calls.read_text() == "bc"
 
 
 def test_a_nodes_output_is_added_by_the_reducer(person, tmp_path):

@@ -1,6 +1,6 @@
 """What an edit would lead to: the values that it changes, what runs next, and which questions stay open."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import islice
 
 from PySide6.QtWidgets import QWidget
@@ -10,7 +10,7 @@ from engine.worker.protocol import EditTried, ValuePath
 from studio.runner.moment import Moment
 from studio.runner.tasks import names_of
 from studio.ui.theme import code_font
-from studio.ui.widgets.parts import column, paragraph, restyle
+from studio.ui.widgets.parts import STRETCH, button, column, paragraph, restyle, row
 from studio.values.changes import align, same
 from studio.values.children import children
 from studio.values.preview import counted, preview
@@ -22,15 +22,18 @@ _LONGEST_VALUE = 36
 
 
 class EditOutcome(QWidget):
-    def __init__(self) -> None:
+    def __init__(self, ask_routers: Callable[[], None]) -> None:
         super().__init__()
         self.changes, self.note = paragraph(tone="blue"), paragraph(role="quiet")
         self.changes.setFont(code_font(11))
         self.setAccessibleName("What the edit leads to")
-        self.setLayout(column(self.changes, self.note, spacing=4))
+        self.ask_button = button("Call the router now to find out", ask_routers, "link")
+        self.ask_button.setToolTip("A router may call a model, so it is not called while you type.")
+        self.setLayout(column(self.changes, self.note, row(self.ask_button, STRETCH), spacing=4))
 
     def say(self, text: str, *, is_fault: bool = False) -> None:
         self.changes.hide()
+        self.ask_button.hide()
         self.note.setText(text)
         self.setVisible(bool(text))
         restyle(self.note, role="error" if is_fault else "quiet")
@@ -41,6 +44,7 @@ class EditOutcome(QWidget):
         lines[_MOST_CHANGES:] = ["and more"] if len(lines) > _MOST_CHANGES else []
         self.changes.setText("\n".join(lines) or "No value changes.")
         self.changes.show()
+        self.ask_button.setVisible(bool(tried.unasked))
 
 
 def _differences(old: Tree, new: Tree, path: ValuePath) -> Iterator[str]:
@@ -58,6 +62,8 @@ def _differences(old: Tree, new: Tree, path: ValuePath) -> Iterator[str]:
 
 def _what_runs(moment: Moment, tried: EditTried) -> str:
     after = names_of([(node,) for node in tried.next])
+    if tried.unasked:
+        return f"Next: {f'{after}, and ' if after else ''}what the router chooses when you apply."
     before = names_of(
         [task.path for task in moment.pending if task.path[:-1] == moment.step.path and task.status != "ran"]
     )

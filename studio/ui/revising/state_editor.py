@@ -39,7 +39,8 @@ class StateEditor(QFrame):
         self._is_wanted = False
         self._drafts: dict[bool, Tree] = {}
         self._timer = QTimer(self, singleShot=True, interval=_PAUSE_IN_TYPING_MS)
-        self._title, self.form, self.outcome, self.way = ElidedLabel(), ValueForm(), EditOutcome(), ChoiceBox()
+        self._title, self.form, self.way = ElidedLabel(), ValueForm(), ChoiceBox()
+        self.outcome = EditOutcome(self._ask_routers)
         self._title.setProperty("role", "heading")
         self.way.setAccessibleName("How to apply the edit")
         self.apply_button, self.cancel_button = button("Apply", self._apply, "primary"), button("Cancel", self._close)
@@ -116,6 +117,12 @@ class StateEditor(QFrame):
 
     def _look_ahead(self) -> None:
         self._try(self.form.value_so_far() if self._revision.has_form else None)
+
+    def _ask_routers(self) -> None:
+        if edit := self._edit:
+            self.apply_button.setFocus()
+            self._show(None)
+            self._session.runner.ask(TryEdit(vars(edit), asks_routers=True), partial(self._hear, edit))
 
     def _apply(self) -> None:
         with suppress(InvalidForm):

@@ -56,8 +56,8 @@ def edit(runner, typed, **options):
     return runner.values
 
 
-def attempt(runner, typed, **options):
-    runner.ask(TryEdit(asdict(request(runner, typed, **options))), lambda answer: None)
+def attempt(runner, typed, *, asks_routers=True, **options):
+    runner.ask(TryEdit(asdict(request(runner, typed, **options)), asks_routers), lambda answer: None)
     return runner.until(EditTried, EditRefused)
 
 
@@ -130,6 +130,7 @@ def test_trying_an_edit_asks_the_router_and_leaves_a_paused_run_alone(load, tmp_
     assert isinstance(runner.go("step"), RunPaused)
     assert attempt(runner, {"value": "c"}).next == ("c",)
     assert attempt(runner, {"value": "d"}).may_be_forced
+    assert attempt(runner, {"value": "d"}, asks_routers=False).unasked == ("route",)
     assert runner.go("continue").status == "done"
     assert runner.values == {"log": ["a", "b"]}
 
