@@ -27,23 +27,28 @@ _FORMAT_VERSION = 1
 _SCHEMA = (
     "CREATE TABLE IF NOT EXISTS studio_format (version INTEGER PRIMARY KEY)",
     f"INSERT INTO studio_format SELECT {_FORMAT_VERSION} WHERE NOT EXISTS (SELECT 1 FROM studio_format)",
-    "CREATE TABLE IF NOT EXISTS studio_threads (id TEXT PRIMARY KEY, graph TEXT, title TEXT, branches INTEGER)",
+    """CREATE TABLE IF NOT EXISTS studio_threads (
+        id TEXT PRIMARY KEY, graph TEXT, title TEXT, branches INTEGER, steps INTEGER)""",
     "CREATE TABLE IF NOT EXISTS studio_shapes (digest TEXT PRIMARY KEY, shape TEXT NOT NULL)",
     """CREATE TABLE IF NOT EXISTS studio_runs (
         thread TEXT NOT NULL, id TEXT NOT NULL, shape TEXT NOT NULL, code_version TEXT NOT NULL,
-        status TEXT NOT NULL, failure TEXT, updated REAL NOT NULL, PRIMARY KEY (thread, id))""",
+        status TEXT NOT NULL, failure TEXT, updated REAL NOT NULL, has_input INTEGER NOT NULL,
+        PRIMARY KEY (thread, id))""",
     """CREATE TABLE IF NOT EXISTS studio_branches (
         thread TEXT NOT NULL, first_step TEXT NOT NULL, name TEXT NOT NULL, PRIMARY KEY (thread, first_step))""",
     *store_log.SCHEMA,
 )
 _THREADS = """
-    SELECT thread.id, graph, title, branches, status, failure, updated FROM studio_threads thread
+    SELECT thread.id, graph, title, branches, steps, status, failure, updated FROM studio_threads thread
     JOIN studio_runs run ON run.thread = thread.id
     AND run.id = (SELECT max(id) FROM studio_runs WHERE studio_runs.thread = thread.id)"""
-# A tree has as many leaves as it has nodes that are no node's parent.
-_COUNT_BRANCHES = """
-    UPDATE studio_threads SET branches = (
-        SELECT count(*) - count(DISTINCT parent) FROM stepgraph_checkpoints WHERE thread = studio_threads.id AND ns = ''
+# A tree has as many leaves as it has nodes that are no node's parent. Steps are numbered from 0, and an input's own
+# checkpoint is not one.
+_COUNT = """
+    UPDATE studio_threads SET (branches, steps) = (
+        SELECT count(*) - count(DISTINCT parent),
+            count(*) - 1 - (SELECT sum(has_input) FROM studio_runs WHERE thread = studio_threads.id)
+        FROM stepgraph_checkpoints WHERE thread = studio_threads.id AND ns = ''
     ) WHERE id = ?"""
 
 
@@ -55,6 +60,8 @@ class ThreadSummary:
     graph: str
     title: str
     branches: int
+    steps: int
+    """On all its branches."""
     status: Status
     failure: Failure | None
     updated: float
@@ -125,18 +132,20 @@ class Catalogue:
             self._shapes[digest] = adapter_for(GraphShape).validate_python(json.loads(text))
         return self._shapes[digest]
 
-    def begin_run(self, thread: str, graph: str, title: str, shape: GraphShape, code_version: str) -> str:
+    def begin_run(
+        self, thread: str, graph: str, title: str, shape: GraphShape, code_version: str, *, has_input: bool
+    ) -> str:
         text = json.dumps(asdict(shape))
         digest = sha256(text.encode()).hexdigest()[:16]
         latest = self.history.find(thread, "")
         run = new_checkpoint_id(latest.checkpoint.id if latest else None)
         self.history.write(
             [
-                ("INSERT OR IGNORE INTO studio_threads VALUES (?, ?, ?, 1)", (thread, graph, title)),
+                ("INSERT OR IGNORE INTO studio_threads VALUES (?, ?, ?, 1, 0)", (thread, graph, title)),
                 ("INSERT OR IGNORE INTO studio_shapes VALUES (?, ?)", (digest, text)),
                 (
-                    "INSERT INTO studio_runs VALUES (?, ?, ?, ?, 'running', NULL, ?)",
-                    (thread, run, digest, code_version, time.time()),
+                    "INSERT INTO studio_runs VALUES (?, ?, ?, ?, 'running', NULL, ?, ?)",
+                    (thread, run, digest, code_version, time.time(), has_input),
                 ),
             ]
         )
@@ -145,7 +154,7 @@ class Catalogue:
     def end_run(self, thread: str, run: str, status: Status, failure: Failure | None) -> None:
         statement = "UPDATE studio_runs SET status = ?, failure = ?, updated = ? WHERE thread = ? AND id = ?"
         ending = (status, failure and json.dumps(asdict(failure)), time.time(), thread, run)
-        self.history.write([(statement, ending), (_COUNT_BRANCHES, (thread,))])
+        self.history.write([(statement, ending), (_COUNT, (thread,))])
 
     def drop_run(self, thread: str, run: str) -> None:
         """Forgets a request that was refused before it changed anything, and its thread if that was new."""
@@ -164,8 +173,8 @@ def run_that_made(runs: Sequence[RunRecord], checkpoint: str) -> RunRecord | Non
 
 
 def _summary(*columns: Any) -> ThreadSummary:
-    id, graph, title, branches, status, failure, updated = columns
-    return ThreadSummary(id, graph, title, branches, status, _failure(failure), updated)
+    id, graph, title, branches, steps, status, failure, updated = columns
+    return ThreadSummary(id, graph, title, branches, steps, status, _failure(failure), updated)
 
 
 def _failure(text: str | None) -> Failure | None:

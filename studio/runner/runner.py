@@ -239,7 +239,9 @@ class Runner:
         if job and self._worker and self.loaded and self.graph and not (self.live or self.is_loading):
             self._next_job = None
             shape, version = self.loaded.shape, self.loaded.code_version
-            self.live = LiveRun(job, self.catalogue.begin_run(job.thread, self.graph, title_for(job), shape, version))
+            has_input = isinstance(job, StartRun) and bool(job.input)
+            run = self.catalogue.begin_run(job.thread, self.graph, title_for(job), shape, version, has_input=has_input)
+            self.live = LiveRun(job, run)
             self._worker.send(job)
 
     def _finish(self, ended: RunEnded) -> None:

@@ -31,6 +31,8 @@ def test_threads_are_renamed_duplicated_and_found(person, tmp_path):
 
     person.space.stepping.run_value({"value": "more"})
     person.wait_until(lambda: person.state["log"] == ["a", "b", "a", "b"] and person.status == "Done")
+    assert person.space.session.step.number == 5
+    assert person.space.sidebar.threads.list.rows[0].details.startswith("done · 5 steps")
     person.restart(file)
     threads = person.space.sidebar.threads
     person.press("Ctrl+Shift+T")

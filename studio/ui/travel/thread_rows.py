@@ -5,6 +5,7 @@ from studio.runner.runner import LiveRun
 from studio.runner.tasks import names_of
 from studio.ui.widgets.dot_list import DotRow
 from studio.ui.wording import age
+from studio.values.preview import counted
 
 _TONES = {"running": "blue", "done": "green", "failed": "red"}
 
@@ -17,6 +18,8 @@ def thread_row(thread: ThreadSummary, live: LiveRun | None) -> DotRow:
         # Its run never reported an end: the app was killed, or another process has it.
         status = "unfinished"
     where = f" in {names_of([thread.failure.node])}" if thread.failure and thread.failure.node else ""
-    branches = f"{thread.branches} branches" if thread.branches > 1 else ""
-    details = " · ".join(filter(None, [f"{status}{where}", branches, age(thread.updated)]))
+    # Steps are counted as a run ends, and a failure's place is worth more of the row.
+    steps = counted(thread.steps, "step") if status in ("done", "waiting", "stopped", "edited") else ""
+    size = f"{thread.branches} branches" if thread.branches > 1 else steps
+    details = " · ".join(filter(None, [f"{status}{where}", size, age(thread.updated)]))
     return DotRow(thread.id, _TONES.get(status, "amber"), thread.title, details)
