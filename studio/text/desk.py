@@ -37,7 +37,12 @@ class TextEdit:
 class Undoable:
     description: str
     edits: tuple[TextEdit, ...]
-    is_gesture: bool = False
+    gesture: object = None
+    """Stands for the gesture on the canvas that made it, if one did."""
+
+    @property
+    def is_gesture(self) -> bool:
+        return self.gesture is not None
 
     def inverse(self) -> "Undoable":
         return replace(self, edits=tuple(edit.inverse() for edit in self.edits))
@@ -98,17 +103,22 @@ class Desk:
         if errors:
             raise errors[0]
 
-    def apply(self, change: SourceChange) -> None:
-        """Writes a gesture's change, which was planned on the files as they are on disk."""
+    def apply(self, change: SourceChange, gesture: object = None) -> None:
+        """Writes a change that was planned on the files as they are on disk. Those of one gesture undo together."""
         buffers = [self.open(file.path) for file in change.files]
         for buffer in buffers:
             buffer.look_at_disk()
             if buffer.is_unsaved:
                 raise StepgraphError(f"{buffer.path}: was typed in meanwhile, so the edit was not made. Try it again.")
-        old = [buffer.text for buffer in buffers]
+        old = {buffer: buffer.text for buffer in buffers}
+        earlier = self.done[-1].inverse().edits if gesture and self.done and self.done[-1].gesture is gesture else ()
+        goes_on = bool(earlier) and all(fingerprint(edit.buffer.text) == edit.before for edit in earlier)
+        if goes_on:
+            old |= {edit.buffer: edit.splice.apply(edit.buffer.text) for edit in earlier}
         self._commit(change)
-        edits = (TextEdit.between(buffer, text, buffer.text) for buffer, text in zip(buffers, old, strict=True))
-        self._push(Undoable(change.description, tuple(edits), is_gesture=True))
+        description = f"{self.done.pop().description}. {change.description}" if goes_on else change.description
+        edits = (TextEdit.between(buffer, text, buffer.text) for buffer, text in old.items())
+        self._push(Undoable(description, tuple(edits), gesture or object()))
 
     def undo(self) -> Undoable:
         self._perform(undoing := self.done[-1].inverse())

@@ -62,6 +62,19 @@ def test_a_node_dropped_inside_an_open_subgraph_is_added_there(designer, tmp_pat
     assert built.node_at(("research", "rank")) and not built.node_at(("rank",))
 
 
+def test_one_undo_takes_back_a_deletion_that_spans_subgraphs(designer, tmp_path):
+    before = designer.open(copy_example("support_agent", tmp_path) / "graph.py").source
+    designer.click_node("reply")
+    designer.also_click(designer.canvas.node_centre(("research", "summarise")))
+    designer.press("Delete")
+    after = designer.source
+    assert '"reply"' not in after and '"summarise"' not in after
+    designer.press("Ctrl+Z")
+    assert designer.source == before
+    designer.press("Ctrl+Shift+Z")
+    assert designer.source == after
+
+
 def test_the_code_pane_goes_to_a_new_node_once_it_is_written(designer, tmp_path):
     designer.open(diamond(tmp_path)).press("Ctrl+2")
     designer.add_node("extra")

@@ -28,11 +28,7 @@ class Desk:
 
     def submit(self, graph: NodePath, edits: Sequence[Edit], spots: Mapping[NodePath, Spot] | None = None) -> None:
         """Raises `StepgraphError` for edits that make no sense. `spots` says where nodes are to be drawn."""
-        try:
-            foreseen(self.graph(graph), edits)
-        except SourceError as error:
-            # The fault is in the request, so no line is to blame.
-            raise StepgraphError(error.reason) from error
+        self._check(graph, edits)
         for path, spot in (spots or {}).items():
             self.canvas.place_next(path, spot)
         self.editing.request(graph, edits)
@@ -45,6 +41,25 @@ class Desk:
             self.refuse(error)
             return False
         return True
+
+    def request_together(self, edits: Mapping[NodePath, Sequence[Edit]]) -> None:
+        """Edits of several graphs, which one Undo takes back."""
+        try:
+            for graph, own in edits.items():
+                self._check(graph, own)
+        except StepgraphError as error:
+            self.refuse(error)
+            return
+        gesture = object()
+        for graph, own in edits.items():
+            self.editing.request(graph, own, gesture)
+
+    def _check(self, graph: NodePath, edits: Sequence[Edit]) -> None:
+        try:
+            foreseen(self.graph(graph), edits)
+        except SourceError as error:
+            # The fault is in the request, so no line is to blame.
+            raise StepgraphError(error.reason) from error
 
     def may_change(self, graph: NodePath, nodes: Iterable[NodePath] = (), edges: Iterable[EdgeKey] = ()) -> bool:
         """Tells the person why not, before they are asked for a name or shown a change that cannot be made."""

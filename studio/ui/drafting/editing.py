@@ -56,9 +56,9 @@ class Editing(QObject):
         self._gestures.clear()
         self._reader.close()
 
-    def request(self, graph: NodePath, edits: Sequence[Edit]) -> None:
+    def request(self, graph: NodePath, edits: Sequence[Edit], gesture: object = None) -> None:
         """Edits wait their turn, because each is planned on the lines that the one before it left."""
-        self._gestures.append(request := Request(graph, edits))
+        self._gestures.append(request := Request(graph, edits, gesture))
         self.outlook.expect(request)
         # Painting comes first: the planner's thread would compete with it for the interpreter.
         QTimer.singleShot(0, self, self._plan_next)
@@ -103,7 +103,7 @@ class Editing(QObject):
 
     def _end_gesture(self, change: SourceChange | None) -> None:
         """Writes the change, or with none takes the gesture back."""
-        is_written = change is not None and self.documents.apply(change)
+        is_written = change is not None and self.documents.apply(change, self._gestures[0].gesture)
         request, self.under_review, self._is_planning = self._gestures.popleft(), None, False
         if is_written:
             self.outlook.note_written(request)

@@ -67,11 +67,14 @@ class NodeDrafting:
         for source, target in self._canvas.selected_edges():
             if target not in gone and gone.isdisjoint(_path_and_holders(source)):
                 edges[source[:-1]].append((source, target))
+        removals: dict[NodePath, list[e.Edit]] = {}
         for graph in sorted({*edges, *(path[:-1] for path in nodes)}):
             here = [path for path in nodes if path[:-1] == graph]
-            if self._desk.may_change(graph, here, edges[graph]):
-                cuts = (e.RemoveEdge(source[-1], target[-1]) for source, target in edges[graph])
-                self._desk.request(graph, [*cuts, *(e.RemoveNode(path[-1], with_functions) for path in here)])
+            if not self._desk.may_change(graph, here, edges[graph]):
+                return
+            cuts = (e.RemoveEdge(source[-1], target[-1]) for source, target in edges[graph])
+            removals[graph] = [*cuts, *(e.RemoveNode(path[-1], with_functions) for path in here)]
+        self._desk.request_together(removals)
 
     def select_all(self) -> None:
         """In the graph that holds the selection."""

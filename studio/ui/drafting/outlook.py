@@ -23,10 +23,12 @@ from studio.ui.session import Session
 
 @dataclass(frozen=True, eq=False)
 class Request:
-    """The edits of one gesture, which are written and undone together."""
+    """The edits that a gesture makes in one graph, which are written together."""
 
     graph: NodePath
     edits: Sequence[Edit]
+    gesture: object = None
+    """Shared by the requests of a gesture that spans graphs, so that they are undone together."""
 
 
 class Outlook(QObject):

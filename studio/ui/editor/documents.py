@@ -61,8 +61,8 @@ class Documents(QObject):
         names = ", ".join(buffer.path.name for buffer in self.desk.unsaved)
         return not names or self._attempt(self.desk.save_all, f"Saved {names}")
 
-    def apply(self, change: SourceChange) -> bool:
-        return self._attempt(partial(self.desk.apply, change), change.description)
+    def apply(self, change: SourceChange, gesture: object = None) -> bool:
+        return self._attempt(partial(self.desk.apply, change, gesture), change.description)
 
     def undo(self) -> None:
         self._travel(self.desk.undo, f"Undid: {self.desk.done[-1].description}")
