@@ -39,8 +39,10 @@ from studio.runner.unstored import why_unusable
 Shading = Literal["time", "visits"]
 
 _RECENT_PRINTS = 2_000
-# Often enough to watch. Drawing every frame would cost more than a fast run does, and would draw a quick step twice.
-_MILLISECONDS_BETWEEN_GLANCES = 200
+# A run is drawn soon enough to show any node that takes a tenth of a second, but not so soon that a quick step is drawn
+# twice. One that races is drawn less often: nobody can follow it, and the drawing would cost more than the run.
+_GLANCE_MILLISECONDS, _RACING_GLANCE_MILLISECONDS = 50, 200
+_RACING_STEPS = 8
 
 
 class Session(QObject):
@@ -77,7 +79,7 @@ class Session(QObject):
         self.found = HitFound()
         self._restored_graph: str | None = None
         self._is_closed = False
-        self._glance = QTimer(self, singleShot=True, interval=_MILLISECONDS_BETWEEN_GLANCES)
+        self._glance = QTimer(self, singleShot=True, interval=_GLANCE_MILLISECONDS)
         self._glance.timeout.connect(self._follow_run)
         self._woken.connect(self._take_events, Qt.ConnectionType.QueuedConnection)
 
@@ -334,6 +336,8 @@ class Session(QObject):
         if thread:
             if added := thread.refresh():
                 self.steps_added.emit(added)
+            is_racing = len(added) > _RACING_STEPS and self.runner.is_busy
+            self._glance.setInterval(_RACING_GLANCE_MILLISECONDS if is_racing else _GLANCE_MILLISECONDS)
             if checkpoint in thread.steps:
                 step = thread.steps[checkpoint]
             elif self._follows_run and thread.scopes.get(ns):
