@@ -13,6 +13,7 @@ from studio.errors import StepgraphError
 from studio.layout.positions import SavedLayout, load_layout, save_layout
 from studio.layout.succession import node_paths, renamed_nodes
 from studio.runner.failures import place_text
+from studio.source.sketch import main_graph_in
 from studio.ui.canvas import Canvas
 from studio.ui.drafting.desk import Desk
 from studio.ui.drafting.edges import EdgeDrafting
@@ -27,6 +28,7 @@ from studio.ui.widgets.notice_bar import NoticeBar
 from studio.ui.widgets.parts import STRETCH, column, row
 
 GRAPH, BOTH, CODE = range(3)
+_ROOM_FOR_CODE = 640
 _PLACED_MESSAGE = re.compile(r"(.+?\.py):(\d+): (.*)", re.DOTALL)
 
 
@@ -134,7 +136,9 @@ class Stage(QWidget):
     def _lay_out(self, view: int) -> None:
         self.canvas.setVisible(view != CODE)
         self.code.setVisible(view != GRAPH)
-        self.splitter.setSizes([1_000, 1_000])
+        # A graph can be zoomed and code cannot, so where room is short the code has more of it.
+        code = max(self.width() // 2, min(_ROOM_FOR_CODE, self.width() * 2 // 3))
+        self.splitter.setSizes([self.width() - code, code])
         if view == CODE:
             self.code.setFocus()
 
@@ -168,7 +172,6 @@ class Stage(QWidget):
 
     def _draw(self, shape: GraphShape, *, is_old: bool) -> None:
         self._shows_old_graph = is_old
-        awaits_code = any(self._place_of(path) is None for path in self.selected_nodes()[:1])
         awaits_code = not all(map(self._place_of, self.selected_nodes()))
         before, self.shape = self.shape, shape
         if not self._is_drawn:
@@ -177,8 +180,6 @@ class Stage(QWidget):
             self.canvas.show_graph(shape, saved.positions, saved.direction)
         elif shape != before:
             self.canvas.update_graph(shape)
-        if awaits_code:
-            self._follow_selection()
         if awaits_code:
             self._follow_selection()
         self._say_what_is_drawn()
@@ -228,7 +229,10 @@ class Stage(QWidget):
 
     def _positions_key(self) -> str:
         project, graph = self._session.project, self._session.runner.graph or ""
-        return graph if project.has_manifest else f"{project.path.name}:{graph}"
+        if project.has_manifest:
+            return graph
+        # The worker names a lone file's graph only once it has loaded.
+        return f"{project.path.name}:{graph or main_graph_in(project.path, project.root)}"
 
     def _complain(self, message: str) -> None:
         project, link = self._session.project, None

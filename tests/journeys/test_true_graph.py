@@ -1,5 +1,6 @@
 """What the canvas shows while the source is being written, or does not load."""
 
+from math import dist
 from xml.etree import ElementTree
 
 from PySide6.QtCore import QPoint
@@ -123,3 +124,15 @@ def test_a_picture_is_of_what_the_canvas_shows(designer, tmp_path):
     start = designer.canvas.node_centre(("<b>&",))
     designer.drag(start, start + QPoint(60, 0))
     assert QImage(export("after.png")).width() > width + 100
+
+
+def test_a_lone_file_that_does_not_load_keeps_its_saved_positions(designer, tmp_path):
+    file = designer.open(diamond(tmp_path)).file
+    start = designer.canvas.node_centre(("right",))
+    designer.drag(start, start + QPoint(120, 0))
+    moved = designer.canvas.positions()[("right",)]
+    designer.quit()
+    diamond(tmp_path, "import a_package_that_is_missing")
+    designer.open(file)
+    assert designer.space.session.runner.load_failed
+    assert dist(designer.canvas.positions()[("right",)], moved) < 1

@@ -4,6 +4,6 @@ A sketch has the places that the worker would report, so it can be edited like a
 run would reveal is left out and listed in the shape's `gaps`.
 """
 
-from studio.source.sketch.entries import graphs_in, sketch_graph
+from studio.source.sketch.entries import graphs_in, main_graph_in, sketch_graph
 
-__all__ = ["graphs_in", "sketch_graph"]
+__all__ = ["graphs_in", "main_graph_in", "sketch_graph"]

@@ -24,9 +24,7 @@ def sketch_graph(file: Path | str, name: str | None, root: Path, *import_paths: 
     origins = Origins([root, root / "src", *import_paths])
     module = _open(origins, file, root)
     if name is None:
-        if not (graphs := _outermost(origins, module)):
-            raise SourceError(module.place, "No graph can be read from this file without running it.")
-        name = next((usual for usual in _USUAL_NAMES if usual in graphs), graphs[-1])
+        name = _main_graph(origins, module)
     if (entry := origins.member(module, name)) is None:
         if name in module.names.bound:
             raise SourceError(module.place, f"What {name!r} holds is decided when the code runs.")
@@ -42,6 +40,17 @@ def graphs_in(file: Path, root: Path) -> list[str]:
     """The names of a file's graphs that are not part of another or, failing those, of its builders."""
     origins = Origins([root, root / "src"])
     return _outermost(origins, _open(origins, file, root))
+
+
+def main_graph_in(file: Path, root: Path) -> str:
+    origins = Origins([root, root / "src"])
+    return _main_graph(origins, _open(origins, file, root))
+
+
+def _main_graph(origins: Origins, module: Code) -> str:
+    if not (graphs := _outermost(origins, module)):
+        raise SourceError(module.place, "No graph can be read from this file without running it.")
+    return next((usual for usual in _USUAL_NAMES if usual in graphs), graphs[-1])
 
 
 def _open(origins: Origins, file: Path | str, root: Path) -> Code:
