@@ -15,7 +15,7 @@ Target = TypeVar("Target")
 class Command(Generic[Target]):
     key: str
     menu: str
-    """A menu's title, and after a slash the name of a group within it."""
+    """A menu's title, and after a slash the name of a group within it. A group with a capital is a submenu."""
     text: str
     perform: Callable[[Target], object]
     shortcut: str = ""
@@ -62,8 +62,13 @@ class Actions:
                 groups.setdefault(command.menu, []).append(action)
         # Whatever ends a session goes last, wherever it was declared.
         for name in sorted(groups, key=lambda name: name.endswith("/end")):
-            menu.addActions(groups[name])
-            menu.addSeparator()
+            group = name.partition("/")[2]
+            if group[:1].isupper():
+                menu.addMenu(group).addActions(groups[name])
+            else:
+                menu.addSeparator()
+                menu.addActions(groups[name])
+                menu.addSeparator()
 
     def confine(self, widget: QWidget, *keys: str) -> None:
         """Their shortcuts then work only while the widget has the focus, and keep their usual meaning elsewhere."""

@@ -25,7 +25,7 @@ _Work = Command["Workspace"]
 
 def _theme(name: str, text: str) -> "Command[Window]":
     return _Window(
-        f"theme_{name}", "View/theme", text, lambda w: w.set_theme(name), is_checked=lambda w: w.settings.theme == name
+        f"theme_{name}", "View/Theme", text, lambda w: w.set_theme(name), is_checked=lambda w: w.settings.theme == name
     )
 
 
@@ -106,6 +106,8 @@ WORKSPACE_COMMANDS = (
     _view(GRAPH, "Graph"),
     _view(BOTH, "Graph + code"),
     _view(CODE, "Code"),
+    _Work("side_panel", "View/stage", "Side panel", lambda w: w.side.setVisible(w.side.isHidden()), "Ctrl+\\",
+          is_checked=lambda w: not w.side.isHidden()),
     _Work("zoom_in", "View/zoom", "Zoom in", lambda w: w.stage.canvas.zoom_in(), "Ctrl+="),
     _Work("zoom_out", "View/zoom", "Zoom out", lambda w: w.stage.canvas.zoom_out(), "Ctrl+-"),
     _Work("fit", "View/zoom", "Fit the graph in view", lambda w: w.stage.canvas.fit(), "Ctrl+0"),
@@ -123,23 +125,23 @@ WORKSPACE_COMMANDS = (
           lambda s: s.edges.source_has_router),
     _edit("set_entry", "Graph/wire", "Set as the entry point", lambda s: s.edges.set_entry_point(), "",
           lambda s: s.edges.can_enter_at_selection),
-    _edit("retarget", "Graph/edge", "Change the edge's target…", lambda s: s.edges.choose_target(), "",
+    _edit("retarget", "Graph/Edge", "Change the edge's target…", lambda s: s.edges.choose_target(), "",
           lambda s: s.edges.edge),
-    _edit("change_source", "Graph/edge", "Change the edge's source…", lambda s: s.edges.choose_source(), "",
+    _edit("change_source", "Graph/Edge", "Change the edge's source…", lambda s: s.edges.choose_source(), "",
           lambda s: s.edges.edge),
-    _edit("insert", "Graph/edge", "Insert a node into the edge…", lambda s: s.nodes.choose_insertion(), "",
+    _edit("insert", "Graph/Edge", "Insert a node into the edge…", lambda s: s.nodes.choose_insertion(), "",
           lambda s: s.edges.edge),
-    _edit("join", "Graph/edge", "Join the edges: wait for all", lambda s: s.edges.join(), "Ctrl+J",
+    _edit("join", "Graph/Edge", "Join the edges: wait for all", lambda s: s.edges.join(), "Ctrl+J",
           lambda s: s.edges.can_join),
-    _edit("split_join", "Graph/edge", "Split the join", lambda s: s.edges.split_join(), "Ctrl+Shift+J",
+    _edit("split_join", "Graph/Edge", "Split the join", lambda s: s.edges.split_join(), "Ctrl+Shift+J",
           lambda s: s.edges.join_target),
     _Work("show_code", "Graph/node", "Show the node's code", lambda w: w.stage.show_code(w.stage.selected_nodes()[0]),
           "F12", _has_one_node),
     _Work("node_options", "Graph/node", "Retry, cache or defer…", lambda w: w.set_node_options(), "", _has_one_node),
-    _Work("show_schema", "Graph/state", "Show the state's keys", lambda w: w.show_panel(w.schema)),
-    _Work("add_key", "Graph/state", "Add a key to the state…", lambda w: w.add_key(), "", lambda w: w.schema.can_add,
+    _Work("show_schema", "Graph/State", "Show the state's keys", lambda w: w.show_panel(w.schema)),
+    _Work("add_key", "Graph/State", "Add a key to the state…", lambda w: w.add_key(), "", lambda w: w.schema.can_add,
           "Add a key"),
-    _Work("remove_key", "Graph/state", "Remove the open key", lambda w: w.schema.remove_key(), "",
+    _Work("remove_key", "Graph/State", "Remove the open key", lambda w: w.schema.remove_key(), "",
           lambda w: w.schema.can_add and w.schema.opened, "Remove key"),
     _Work("next_problem", "Graph/problems", "Go to the next problem", lambda w: w.show_next_problem(), "F8",
           lambda w: w.problems_panel.nodes),
@@ -155,11 +157,11 @@ WORKSPACE_COMMANDS = (
           lambda w: w.stepping.can_step, "Into"),
     _Work("step_out", "Run/step", "Step out of the subgraph", lambda w: w.stepping.step_out(), "Shift+F11",
           lambda w: w.stepping.can_step_out, "Out"),
-    _Work("back", "Run/history", "Previous step", lambda w: w.stepping.go_to(w.stepping.earlier()), "Left",
+    _Work("back", "Run/History", "Previous step", lambda w: w.stepping.go_to(w.stepping.earlier()), "Left",
           lambda w: w.stepping.earlier(), "Back"),
-    _Work("forward", "Run/history", "Next step", lambda w: w.stepping.go_to(w.stepping.later()), "Right",
+    _Work("forward", "Run/History", "Next step", lambda w: w.stepping.go_to(w.stepping.later()), "Right",
           lambda w: w.stepping.later()),
-    _Work("replay", "Run/history", "Replay from here", lambda w: w.stepping.replay(), "Ctrl+F5",
+    _Work("replay", "Run/History", "Replay from here", lambda w: w.stepping.replay(), "Ctrl+F5",
           lambda w: w.stepping.can_replay),
     *DEBUGGING_COMMANDS,
 

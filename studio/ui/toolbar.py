@@ -1,7 +1,7 @@
 """The top row: which graph, the run controls, and what is going on."""
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QFrame, QMenu, QPushButton, QSizePolicy
+from PySide6.QtWidgets import QMenu, QPushButton, QSizePolicy, QWidget
 
 from studio.errors import StepgraphError
 from studio.ui.actions import Actions
@@ -12,7 +12,7 @@ from studio.ui.widgets.parts import STRETCH, ElidedLabel, action_button, restyle
 from studio.ui.wording import status_of
 
 
-class Toolbar(QFrame):
+class Toolbar(QWidget):
     graph_chosen = Signal(str)
 
     def __init__(self, session: Session, stepping: Stepping, actions: Actions) -> None:
@@ -32,11 +32,10 @@ class Toolbar(QFrame):
             primary.setFixedWidth(108)
         search = action_button(actions["search"], "flat")
         actions["search"].setIconText(actions["search"].toolTip())
-        self.setProperty("role", "toolbar")
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
         controls = (self.run_button, self._pause, *self.buttons.values())
         self.setLayout(
-            row(self.graph_button, 12, *controls, 14, self.status, STRETCH, search, spacing=7, margins=(12, 4, 12, 9))
+            row(self.graph_button, 12, *controls, 14, self.status, STRETCH, search, spacing=7, margins=(12, 4, 12, 8))
         )
         self._graphs.aboutToShow.connect(self._list_graphs)
 

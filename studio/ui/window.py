@@ -137,7 +137,8 @@ class Window(QMainWindow):
 
     def _refresh(self) -> None:
         self.commands.refresh()
-        self._status.describe(self.workspace.session if self.workspace else None)
+        workspace = self._workspace_in_view()
+        self._status.describe(workspace.session if workspace else None)
 
     def _close_workspace(self) -> None:
         workspace, self.workspace = self.workspace, None

@@ -38,7 +38,7 @@ from studio.ui.travel.compare_panel import ComparePanel
 from studio.ui.travel.timeline_panel import TimelinePanel
 from studio.ui.why.mistakes import Mistakes
 from studio.ui.why.search import SearchPanel
-from studio.ui.widgets.parts import STRETCH, column, holder, row
+from studio.ui.widgets.parts import STRETCH, column, holder, row, rule
 from studio.ui.widgets.picker import Choice
 
 _DEFAULT_SIZES = {"across": [220, 760, 400], "down": [600, 230]}
@@ -113,7 +113,7 @@ class Workspace(QWidget):
         self.input.needs_attention.connect(partial(self.show_panel, self.input))
         self.editing.applied.connect(self.said)
         session.moment_changed.connect(self._bring_forward_what_matters)
-        session.run_halted.connect(self.attention.focus_question)
+        session.run_halted.connect(self._bring_forward_cards)
         self._had_moment: bool | None = None
 
     def _lay_out(self, sizes: dict[str, list[int]]) -> None:
@@ -139,16 +139,18 @@ class Workspace(QWidget):
         bottom.addWidget(self.review)
         self.review.needed.connect(bottom.setCurrentIndex)
         down = _splitter(Qt.Orientation.Vertical, self.stage, bottom)
-        across = _splitter(Qt.Orientation.Horizontal, self.sidebar, down, holder(side))
+        self.side = holder(side)
+        across = _splitter(Qt.Orientation.Horizontal, self.sidebar, down, self.side)
         down.setStretchFactor(0, 1)
         across.setStretchFactor(1, 1)
         self._splitters = {"across": across, "down": down}
         for name, splitter in self._splitters.items():
             splitter.setSizes(sizes[name])
-        self.setLayout(column(self.toolbar, across, spacing=0))
+        self.setLayout(column(self.toolbar, rule(), across, spacing=0))
 
     def panel_sizes(self) -> dict[str, list[int]]:
-        return {name: splitter.sizes() for name, splitter in self._splitters.items()}
+        """Without those of a row in which a panel is hidden."""
+        return {name: splitter.sizes() for name, splitter in self._splitters.items() if all(splitter.sizes())}
 
     def shut_down(self) -> None:
         for trial in self.findChildren(TrialWindow):
@@ -159,6 +161,7 @@ class Workspace(QWidget):
         self.session.close()
 
     def show_panel(self, panel: QWidget) -> None:
+        self.side.show()
         self.side_tabs.setCurrentIndex(self._side_pages.indexOf(panel))
 
     def run_once_loaded(self) -> None:
@@ -235,6 +238,12 @@ class Workspace(QWidget):
             if has_moment and not self.stage.code.hasFocus():
                 self.stage.canvas.setFocus()
         self._had_moment = has_moment
+
+    def _bring_forward_cards(self) -> None:
+        if self.attention.cards and self.side.isHidden():
+            self.side.show()
+            self.changed.emit()
+        self.attention.focus_question()
 
     def _show_canvas_menu(self, point: QPoint) -> None:
         canvas = self.stage.canvas

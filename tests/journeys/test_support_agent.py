@@ -93,3 +93,13 @@ def test_stepping_into_and_out_of_the_subgraph(person, tmp_path):
     person.press("Shift+F11")
     person.sees("Paused before reply")
     assert person.state["answer"] == "Tomorrow."
+
+
+def test_a_question_brings_the_hidden_side_panel_back(person, tmp_path):
+    person.start(copy_example("support_agent", tmp_path))
+    person.press("Ctrl+\\")
+    assert not person.space.side.isVisible()
+    person.press("F5")
+    person.sees("Waiting for your answer in review")
+    person.wait_until(person.space.side.isVisible)
+    assert person.question.isVisible()

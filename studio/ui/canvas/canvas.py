@@ -223,6 +223,8 @@ class Canvas(BoardView):
         super().resizeEvent(event)
         self._buttons.adjustSize()
         self._buttons.move(10, self.height() - self._buttons.height() - 8)
+        # In a narrow canvas it would cover the graph, and be hardly smaller.
+        self._minimap.setVisible(self.width() > 4 * self._minimap.width())
         self._minimap.move(self.width() - self._minimap.width() - 16, self.height() - self._minimap.height() - 16)
         if self._camera.fitted:
             self.fit()

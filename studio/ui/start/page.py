@@ -13,6 +13,7 @@ from studio.ui.actions import Actions
 from studio.ui.widgets.notice_bar import NoticeBar
 from studio.ui.widgets.parts import (
     STRETCH,
+    ElidedLabel,
     action_button,
     button,
     column,
@@ -66,7 +67,10 @@ class StartPage(QWidget):
     def _link(self, path: Path) -> QWidget:
         shown = path.parent if path.suffix == ".json" else path
         link = button(shown.name, partial(self.project_chosen.emit, path), "link")
-        return holder(row(link, paragraph(str(shown.parent), "quiet"), spacing=12))
+        folder = ElidedLabel()
+        folder.setText(str(shown.parent))
+        folder.setProperty("role", "quiet")
+        return holder(row(link, folder, STRETCH, spacing=12))
 
     def _card(self, example: Example) -> QPushButton:
         made = card(f"▶  {example.title}", example.description, 108)

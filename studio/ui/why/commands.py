@@ -26,7 +26,7 @@ def _search(w: "Workspace", mode: int, text: str | None = None) -> None:
 def _shade(by: "Shading", text: str) -> "Command[Workspace]":
     return _Work(
         f"shade_{by}",
-        "View/shade",
+        "View/Shading",
         text,
         lambda w: w.session.shade(None if w.session.shading == by else by),
         applies=lambda w: w.session.moment,
