@@ -3,7 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain
+from pathlib import Path
 
+import engine
 from engine.checkpoint.records import Route
 from engine.worker.shape import START, GraphShape, NodePath, Place
 from studio.runner.moment import Moment
@@ -49,6 +51,11 @@ def _sources_of(join: Route) -> list[str]:
     return (join.label or "").removeprefix("join:").removesuffix(f":{join.target}").split("+")
 
 
+def _users_own(place: Place | None) -> Place | None:
+    """A ready-made router, such as `tools_condition`, is better explained by the line that uses it."""
+    return place if place and not Path(place.file).is_relative_to(Path(engine.__file__).parent) else None
+
+
 def _reason(route: Route, graph: GraphShape) -> Reason:
     edges = [edge for edge in graph.edges if (edge.source, edge.target) == (route.source, route.target)]
     place, source = edges[0].declared_at if edges else None, "START" if route.source == START else route.source
@@ -60,7 +67,7 @@ def _reason(route: Route, graph: GraphShape) -> Reason:
             router = next((each for each in routers if each.declared_at == place), routers[0] if routers else None)
             name = router.name if router else f"The router of {source}"
             answer = "a Send to it" if route.payload else f"“{route.label}”"
-            return Reason(f"{name} returned {answer}", router.defined_at if router else place)
+            return Reason(f"{name} returned {answer}", _users_own(router.defined_at if router else None) or place)
         case "goto":
             node = graph.node_at((route.source,))
             text = f"{source} returned a {'Send' if route.payload else 'goto'} to it"
