@@ -124,7 +124,8 @@ def _near_neighbours(card: Card, diagram: Diagram, placed: Mapping[NodePath, Box
     # Beside the graph rather than in a gap, where it would seem to belong to the edges that pass.
     if diagram.direction == "right" and len(placed) > 2:
         return Point(round(graph.centre.x), graph.bottom + 2 * _CLEARANCE)
-    x = graph.centre.x if len(placed) <= 2 else graph.right + 2 * _CLEARANCE + card.width / 2
+    # A new card may grow, once its code has been read and gives it a summary.
+    x = graph.centre.x if len(placed) <= 2 else graph.right + 2 * _CLEARANCE + max(card.width, WIDEST_FOR_SUMMARY) / 2
     return Point(round(x), round(graph.centre.y - card.height / 2))
 
 
