@@ -86,9 +86,11 @@ class Streams:
         self.outlets = [own, *inherited] if own else inherited
         self._modes = {mode for outlet in self.outlets for mode in (*outlet.modes, *outlet.printed)}
         self._ns = tuple(run.settings.ns.split("|")) if run.outer else ()
-        self._keys = (own and own.keys) or run.program.state.keys
-        self._view = None if own and own.keys else run.program.nodes[run.program.entry].view
         is_entrypoint = run.program.entry != START
+        # A subgraph that was invoked, and not streamed, shows its parent's listeners only what it will return.
+        shown = run.program.state if own or is_entrypoint else run.program.output
+        self._keys = (own and own.keys) or shown.keys
+        self._view = None if own and own.keys else run.program.nodes[run.program.entry].view
         self.is_eager = bool(
             own and (own.subgraphs or is_entrypoint or not self._modes.isdisjoint(("messages", "custom", "tools")))
         )
