@@ -161,6 +161,9 @@ class ToolNode(Runnable[Any, Any]):
         raise ValueError(f"No AIMessage found in input, so {self.name!r} has no tool calls to run.")
 
     def _parts_of(self, frame: Frame, calls: Sequence[ToolCall]) -> Sequence[Frame | None]:
+        if frame.task.node.bound is self and frame.task.route.payload and len(calls) == 1:
+            # The task was sent for this call alone, so a graph that the tool calls has the task's own namespace.
+            return [frame]
         # Ids still name the same calls after one is edited out of the state. But a function that calls this node
         # may make new ids each time that it runs.
         ids = [call["id"] for call in calls]

@@ -191,3 +191,16 @@ def test_the_router_and_the_functional_api_need_no_langchain():
     )
     root = Path(__file__).parents[3]
     assert subprocess.check_output([sys.executable, "-c", script], cwd=root, text=True).strip() == "False"
+
+
+def test_a_graph_that_a_tool_calls_is_named_after_the_call(lg):
+    inner = lg.chain(inside=lambda state: None).compile()
+
+    def delegate():
+        """Delegates."""
+        return inner.invoke({})
+
+    graph = lg.chain(MessagesState, tools=ToolNode([delegate])).compile()
+    chunks = lg.stream(graph, {"messages": [calling(call("delegate", "1"), call("delegate", "2"))]}, subgraphs=True)
+    namespaces = {ns for ns, update in chunks if "inside" in update}
+    assert [(ns[0], len(ns)) for ns in namespaces] == [("tools:<id>", 2)] * 2
