@@ -2,6 +2,7 @@
 
 Modules are aliased, never loaded twice, so there is one `Send` class. `langgraph` is a namespace that other
 distributions add to; what the engine lacks is left to them, unless it is a part of LangGraph's own core.
+A module from which libraries import more than the engine's API is served as a front that adds those names.
 """
 
 from __future__ import annotations
@@ -12,15 +13,15 @@ from importlib import import_module
 from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
 from types import ModuleType
+from typing import Any
+
+from .internals import HOMES, look_up
 
 _ENGINE = __name__.rsplit(".", 2)[0]
 _ENGINE_FOLDER = Path(__file__).parent.parent
 _NOT_MIRRORED = ("compat", "interop", "worker")
 _SHARED_PACKAGES = ("langgraph", "langgraph.cache", "langgraph.checkpoint", "langgraph.store")
-_CORE_ONLY = (
-    *("_internal", "callbacks", "stream", "utils", "version"),
-    *("cache.redis", "checkpoint.serde", "store.base"),
-)
+_CORE_ONLY = ("cache.redis", "callbacks", "checkpoint.serde", "store.base", "version")
 
 
 def install() -> None:
@@ -43,6 +44,27 @@ class _Alias:
         sys.modules[placeholder.__name__] = import_module(self._target)
 
 
+class _Front:
+    """Loads a module that has the libraries' names, and behind them those of the engine's module, if there is one."""
+
+    def create_module(self, spec: ModuleSpec) -> None:
+        return None
+
+    def exec_module(self, front: ModuleType) -> None:
+        rest = front.__name__.partition(".")[2]
+        behind = import_module(f"{_ENGINE}.{rest}") if _engine_has(rest) else None
+
+        def find(name: str) -> Any:
+            if name in HOMES[rest]:
+                return look_up(rest, name)
+            if behind:
+                return getattr(behind, name)
+            raise AttributeError(f"Stepgraph's engine does not provide {front.__name__}.{name}.")
+
+        public = [name for name in dir(behind) if not name.startswith("_")]
+        vars(front).update(__getattr__=find, __all__=getattr(behind, "__all__", public))
+
+
 def _alias(name: str, target: str) -> ModuleSpec:
     return ModuleSpec(name, _Alias(target), is_package=True)  # type: ignore[arg-type]
 
@@ -62,10 +84,12 @@ class _Finder:
             folders = (Path(entry, *name.split(".")) for entry in sys.path)
             spec.submodule_search_locations = [str(folder) for folder in folders if folder.is_dir()]
             return spec
+        if rest in HOMES:
+            return ModuleSpec(name, _Front(), is_package=True)  # type: ignore[arg-type]
         if rest.partition(".")[0] not in _NOT_MIRRORED and _engine_has(rest):
             return _alias(name, f"{_ENGINE}.{rest}")
         parent = name.rpartition(".")[0]
-        if rest in _CORE_ONLY or sys.modules[parent].__name__ != parent:
+        if rest in _CORE_ONLY or rest.rpartition(".")[0] in HOMES or sys.modules[parent].__name__ != parent:
             raise ModuleNotFoundError(f"Stepgraph's engine does not provide {name}.", name=name)
         return None
 

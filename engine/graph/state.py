@@ -7,7 +7,6 @@ from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
-from ..absent import refuse
 from ..channels import BaseChannel, LastValue
 from ..constants import END, START
 from ..errors import did_you_mean
@@ -79,6 +78,14 @@ class StateGraph(Generic[StateT]):
     @property
     def waiting_edges(self) -> set[tuple[tuple[str, ...], str]]:
         return set(self.join_sites)
+
+    @property
+    def schemas(self) -> dict[Any, dict[str, Any]]:
+        """The channel or managed value of each key, for each schema in use."""
+        return {
+            schema: {**{key: self.channels[key] for key in view.keys}, **dict(view.managed)}
+            for schema, view in self.views.items()
+        }
 
     def add_node(
         self: Builder,
@@ -208,9 +215,8 @@ class StateGraph(Generic[StateT]):
         name: str | None = None,
         transformers: Any = None,
     ) -> CompiledStateGraph:
+        """`transformers` act only on version 3 streams, which a graph refuses to open."""
         self.validate([node for nodes in (interrupt_before, interrupt_after) if nodes != "*" for node in nodes or ()])
-        if transformers:
-            refuse("stream transformers", "Use stream() or astream_events(version='v2').")
         graph = CompiledStateGraph(
             compile_program(self),
             checkpointer=ensure_valid_checkpointer(checkpointer),

@@ -29,7 +29,7 @@ class AgentModel:
             model = init_chat_model(model)
         self._is_chosen = callable(model) and not isinstance(model, Runnable)
         self._is_awaited = self._is_chosen and iscoroutinefunction(function_of(model))
-        self._model = model if self._is_chosen else _with_tools(model, tools)
+        self._model = model.bind_tools(tools) if not self._is_chosen and needs_binding(model, tools) else model
         self._prompt, self._name, self._response_format = _as_runnable(prompt), name, response_format
 
     def replying(self) -> Runnable[Any, Any]:
@@ -98,18 +98,19 @@ def _model_step(model: Any) -> Any:
     return next((step for step in steps if hasattr(step, "bind_tools")), model)
 
 
-def _with_tools(model: Any, tools: Sequence[Any]) -> Any:
+def needs_binding(model: Any, tools: Sequence[Any]) -> bool:
+    """Whether the model has yet to be told of the tools. One that is bound to others is refused."""
     step = _model_step(model)
     bound = step.kwargs.get("tools") if isinstance(step, RunnableBinding) else None
     if bound is None:
-        return model.bind_tools(tools) if tools else model
+        return bool(tools)
     if len(bound) != len(tools):
         raise ValueError(f"The model is bound to {len(bound)} tools, and the agent has {len(tools)}. They must match.")
     # Each provider has its own form of tool, and some forms have no name.
     names = {each.get("function", each).get("name") for each in bound if isinstance(each, dict)}
     if missing := [tool.name for tool in tools if not isinstance(tool, dict) and tool.name not in names]:
         raise ValueError(f"Missing tools in the model's bind_tools(): {', '.join(missing)}. Bind all, or none.")
-    return model
+    return False
 
 
 def _with_messages(state: Any, messages: Any) -> Any:

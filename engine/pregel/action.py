@@ -10,7 +10,7 @@ from typing import Any
 from ..constants import CONF
 from ..errors import NodeCancelledError
 from .drivers import within
-from .frame import Frame
+from .frame import FRAME_KEY, Frame
 
 # A parameter with one of these names is supplied, unless it has a default and a type that says it means something else.
 _INJECTED: dict[str, tuple[str, Callable[[Frame], Any]]] = {
@@ -92,6 +92,8 @@ class Action:
     def _keywords_alone(self, config: Any) -> dict[str, Any]:
         from ..runtime import Runtime
 
+        if frame := (config or {}).get(CONF, {}).get(FRAME_KEY):
+            return {name: config if name == "config" else supply(frame) for name, supply in self._injected}
         runtime: Runtime[None] = Runtime()
         supplies = {"config": {CONF: {}, **(config or {})}, "runtime": runtime, "writer": runtime.stream_writer}
         return {name: supplies.get(name) for name, _ in self._injected}

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 import time
+from collections.abc import Callable
 from contextvars import Context, ContextVar, copy_context
 from typing import TYPE_CHECKING, Any
 
@@ -19,6 +20,9 @@ FRAME_KEY = "__pregel_frame"
 """Where a config carries its frame, to threads that the context does not reach."""
 
 active_frame: ContextVar[Frame | None] = ContextVar("active_frame", default=None)
+
+config_additions: list[Callable[[Frame], dict[str, Any]]] = []
+"""Each gives further keys for a task's config. Empty until a library asks for them, so that no other run pays."""
 
 
 class Frame:
@@ -78,6 +82,8 @@ class Frame:
                     FRAME_KEY: self,
                 },
             }
+            for addition in config_additions:
+                self._config[CONF].update(addition(self))
             if run.outer:
                 self._config["metadata"].setdefault("checkpoint_ns", ns.partition("|")[0])
             if self.callbacks is not None:

@@ -14,6 +14,7 @@ from ..pregel.loop import Run
 from ..pregel.program import Node, Site
 from ..pregel.routing import label_of
 from ..pregel.settings import node_names_in
+from ..pregel.subgraphs import subgraph_of
 from ..pregel.task import Task
 from .shape import EdgeShape, GraphShape, NodePath, NodeShape, Place, RouterShape, caption_of, tools_caption
 
@@ -43,12 +44,14 @@ def shape_of(graph: Pregel, enclosing: tuple[Pregel, ...] = ()) -> GraphShape:
     )
 
 
-def needs_event_loop(graph: Pregel) -> bool:
+def needs_event_loop(graph: Pregel, enclosing: tuple[Pregel, ...] = ()) -> bool:
     for node in graph.nodes.values():
         actions = [node.action, node.handler and node.handler.action, *(router.action for router in node.routers)]
         if any(action and action.is_only_async for action in actions):
             return True
-    return any(needs_event_loop(node.subgraph) for node in graph.nodes.values() if node.subgraph)
+    # A node with both forms, such as a supervisor's call of an agent, runs its graph in the form that it was run in.
+    inner = (subgraph_of(node) for node in graph.nodes.values() if node.action and not node.action.is_only_sync)
+    return any(needs_event_loop(each, (*enclosing, graph)) for each in inner if each and each not in enclosing)
 
 
 def _node_shape(graph: Pregel, node: Node, enclosing: tuple[Pregel, ...]) -> NodeShape:

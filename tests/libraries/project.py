@@ -1,0 +1,29 @@
+"""A project whose graph comes from `create_agent`, and asks before it pays."""
+
+from tests.projects import write_graph
+
+PAYING_AGENT = """
+    from langchain.agents import create_agent
+    from langchain.agents.middleware import HumanInTheLoopMiddleware, wrap_model_call, wrap_tool_call
+    from langchain.tools import tool
+    from langchain_core.language_models import GenericFakeChatModel
+    from langchain_core.messages import AIMessage
+
+    @tool
+    def pay(amount: int) -> str:
+        "Pays."
+        return f"paid {amount}"
+
+    class Model(GenericFakeChatModel):
+        def bind_tools(self, tools, **options):
+            return self
+
+    calls = [{"name": "pay", "args": {"amount": 100}, "id": "1"}]
+    model = Model(messages=iter([AIMessage("", tool_calls=calls), AIMessage("Done")]))
+    """
+
+
+def write_agent(
+    folder, code='graph = create_agent(model, [pay], middleware=[HumanInTheLoopMiddleware({"pay": True})])'
+):
+    return write_graph(folder, PAYING_AGENT + code)
