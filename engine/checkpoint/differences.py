@@ -103,8 +103,10 @@ def _list_difference(old: list[Tree], new: list[Tree], depth: int) -> Patch:
     return None if len(new) == len(old) else extension(old, new)
 
 
-def extension(old: list[Tree], new: list[Tree]) -> list[Any]:
-    """The patch to a list that is known to be the old one and more."""
+def extension(old: Tree, new: Tree) -> list[Any]:
+    """The patch to a list or a dict that is known to be the old one and more."""
+    if type(new) is dict:
+        return ["{", {key: ["=", new[key]] for key in islice(new, len(old), None)}]
     added = ["a", *new[len(old) :]]
     return ["[", ["k", 0, len(old)], added] if old else ["[", added]
 

@@ -85,7 +85,7 @@ class Encoder:
         return self._refuse(f"a {_type_name(value)}")
 
     def _list(self, value: list[Any], depth: int) -> Tree:
-        self.watch.add_collection(value)
+        self.watch.add_container(value)
         return self._items(value, depth)
 
     def _dict(self, value: dict[Any, Any], depth: int) -> Tree:

@@ -27,6 +27,8 @@ class Shadow:
         self._describes, self._depth = describes, depth
         self.value: Any = MISSING
         self.tree: Tree = None
+        self._shorter: Tree = MISSING
+        """The tree as it was before the last additions, if those are all that has happened to it."""
         # At most one of these is set, by what the value was last time.
         self.parts: dict[str, Shadow] | None = None
         self.items: ListShadow | None = None
@@ -40,11 +42,12 @@ class Shadow:
 
     def follow(self, value: Any) -> Tree:
         parts = items = watch = None
+        self._shorter = MISSING
         if is_plain(value):
             tree = value
         elif type(value) is list:
             items = self.items or ListShadow(self._describes)
-            tree = items.follow(value)
+            tree, self._shorter = items.follow(value), items.shorter
         elif type(value) is not dict or self._depth >= _DEEPEST_FOLLOWED_DICT or not is_json_object(value):
             is_unchanged = value is self.value and self._watch and not self._watch.changed()
             tree, watch = (self.tree, self._watch) if is_unchanged else _encode_and_watch(value, self._describes)
@@ -59,14 +62,16 @@ class Shadow:
         return tree
 
     def has_only_grown_from(self, tree: Tree) -> bool:
-        return self.items is not None and tree is self.items.shorter and type(self.tree) is list
+        return tree is self._shorter
 
     def _dict_of(self, keys: list[str], trees: list[Tree]) -> Tree:
         old = self.tree
         if type(old) is not dict or list(old) != keys[: len(old)] or not all(map(is_, old.values(), trees)):
             return dict(zip(keys, trees, strict=True))
-        kept = len(old)
-        return old if kept == len(keys) else old | dict(zip(keys[kept:], trees[kept:], strict=True))
+        if (kept := len(old)) == len(keys):
+            return old
+        self._shorter = old
+        return old | dict(zip(keys[kept:], trees[kept:], strict=True))
 
 
 class ListShadow:

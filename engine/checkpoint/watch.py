@@ -23,10 +23,11 @@ class Watch:
         self.groups: list[Collection[Any]] = []
         self.sizes: list[int] = []
         self.members: list[Any] = []
+        self.containers: list[Collection[Any]] = []
+        self.lengths: list[int] = []
+        self.contents: list[Any] = []
         self.objects: list[dict[str, Any]] = []
         self.names: list[str] = []
-        self.messages: list[dict[str, Any]] = []
-        self.fields: list[Any] = []
         self.texts: list[dict[str, Any]] = []
         self.text_fields: list[Any] = []
         self.holders: list[Any] = []
@@ -41,6 +42,18 @@ class Watch:
         else:
             self.empties.append(collection)
 
+    def add_container(self, container: list[Any] | dict[str, Any]) -> None:
+        """For a plain list, or the values of a plain dict whose keys are text."""
+        # This lists the contents of any number of them in one call, three times as fast as a loop over them.
+        contents = get_referents(container)
+        if contents and len(contents) == len(container):
+            self.containers.append(container)
+            self.lengths.append(len(container))
+            self.contents += contents
+        else:
+            # It is empty, or an object's `__dict__`, whose values some Pythons leave to the object to list.
+            self.add_collection(container.values() if isinstance(container, dict) and container else container)
+
     def add_dict(self, mapping: dict[Any, Any]) -> None:
         self.add_collection(mapping)
         if mapping:
@@ -51,7 +64,7 @@ class Watch:
         if mapping:
             self.objects.append(mapping)
             self.names += mapping
-        self.add_collection(mapping.values() if mapping else mapping)
+        self.add_container(mapping)
 
     def add_attributes(self, holder: Any) -> None:
         # Pydantic swaps the whole `__dict__` when it validates an assignment.
@@ -64,12 +77,13 @@ class Watch:
 
     def add_message(self, fields: dict[str, Any], empties: list[Any], *, only_text: bool) -> None:
         """For the `__dict__` of a stock message, whose keys are fixed. Most hold only text, `None` and empties."""
-        live, seen = (self.texts, self.text_fields) if only_text else (self.messages, self.fields)
-        live.append(fields)
+        if only_text:
+            self.texts.append(fields)
+            self.text_fields += get_referents(fields)
+        else:
+            self.add_container(fields)
         # They add no values, until something is put in them.
         self.texts += empties
-        # This lists the values of any number of dicts in one call, three times as fast as a loop over them.
-        seen += get_referents(fields)
 
     def add_groups(self, groups: list[Any]) -> list[Any]:
         """`add_collection` for many at once. Returns their members."""
@@ -84,8 +98,9 @@ class Watch:
     def add_messages(self, fields: list[dict[str, Any]]) -> list[Any]:
         """`add_message` for many at once. Returns their values."""
         values = get_referents(*fields)
-        self.messages += fields
-        self.fields += values
+        self.containers += fields
+        self.lengths += map(len, fields)
+        self.contents += values
         return values
 
     def include(self, other: Watch) -> None:
@@ -97,7 +112,9 @@ class Watch:
             return (
                 any(self.empties)
                 or get_referents(*self.texts) != self.text_fields
-                or not _are_same(get_referents(*self.messages), self.fields)
+                or list(map(len, self.containers)) != self.lengths
+                or len(contents := get_referents(*self.containers)) != len(self.contents)
+                or not _are_same(contents, self.contents)
                 or not _are_same(map(vars, self.holders), self.attributes)
                 or list(map(len, self.groups)) != self.sizes
                 or list(chain.from_iterable(self.objects)) != self.names

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage
 
 from engine.checkpoint.decoder import decode
-from engine.checkpoint.differences import difference, patched
+from engine.checkpoint.differences import difference, extension, patched
 from engine.checkpoint.encoder import encode
 from engine.checkpoint.quotes import QuotingEncoder, unquoted, with_likenesses_quoted
 from engine.checkpoint.shadow import Shadow
@@ -134,12 +134,21 @@ def test_a_shadow_follows_random_edits_in_place(seed):
             editor.edit(value)
         new = shadow.follow(value)
         assert exactly(new) == exactly(encode(value))
+        if shadow.has_only_grown_from(old):
+            assert exactly(patched(old, extension(old, new))) == exactly(new)
         assert shadow.follow(value) is new
         patches.append(json.loads(json.dumps(difference(old, new))))
         seen.append((new, exactly(new)))
         assert exactly(patched(first, *patches)) == exactly(new)
         old = new
     assert all(exactly(tree) == then for tree, then in seen)
+
+
+def test_a_shadow_sees_an_item_move_to_the_next_list():
+    value, shadow = [[1, 1], [1]], Shadow(describes=False)
+    shadow.follow(value)
+    value[1].append(value[0].pop())
+    assert shadow.follow(value) == [[1], [1, 1]]
 
 
 @pytest.mark.parametrize("seed", range(30))
