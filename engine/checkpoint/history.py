@@ -133,10 +133,10 @@ class History(Database):
         # The plus keeps SQLite off the thread's index where only the newest rows are wanted.
         where = f"{'+' if serial else ''}thread = ? AND serial > ?"
         found = self.query(
-            f"SELECT serial, ns, id, parent, body FROM stepgraph_checkpoints WHERE {where} ORDER BY serial",
-            thread,
-            serial,
+            f"SELECT serial, ns, id, parent, body FROM stepgraph_checkpoints WHERE {where}", thread, serial
         )
+        # SQLite would copy every body to sort them.
+        found.sort()
         return [_read(read_row, *row[1:]) for row in found], found[-1][0] if found else serial
 
     def scopes(self) -> list[tuple[str, str]]:
