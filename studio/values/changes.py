@@ -1,5 +1,7 @@
 """Says what differs between the trees of two steps."""
 
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from enum import Enum, auto
 from itertools import repeat, zip_longest
 from typing import TypeAlias
@@ -18,6 +20,34 @@ class Mark(Enum):
     ADDED = auto()
     CHANGED = auto()
     REMOVED = auto()
+
+
+@dataclass(frozen=True)
+class Entries:
+    """The children of a value. A long list mostly starts as it did, and those entries are made only when read."""
+
+    rest: list[Entry]
+    unchanged: range = range(0)
+    """The indexes of the `items` that come before the rest."""
+    items: Sequence[Tree] = ()
+
+    def __len__(self) -> int:
+        return len(self.unchanged) + len(self.rest)
+
+    def __iter__(self) -> Iterator[Entry]:
+        for index in self.unchanged:
+            yield index, self.items[index], self.items[index]
+        yield from self.rest
+
+    def between(self, start: int, stop: int) -> "Entries":
+        before = len(self.unchanged)
+        return Entries(
+            self.rest[max(start - before, 0) : max(stop - before, 0)], self.unchanged[start:stop], self.items
+        )
+
+    def marks(self) -> list[Mark]:
+        """Those of the entries whose values are not the very same."""
+        return [mark(old, new) for _, old, new in self.rest if old is not new]
 
 
 def same(old: Tree, new: Tree) -> bool:
@@ -41,7 +71,7 @@ def mark(old: Tree, new: Tree) -> Mark:
     return Mark.SAME if same(old, new) else Mark.CHANGED
 
 
-def align(old: Tree, new: Tree) -> list[Entry]:
+def align(old: Tree, new: Tree) -> Entries:
     """Pairs the children of two values, in the new order. A removed item keeps its old index."""
     after = children(new)
     before = after if old is new else children(old)
@@ -50,22 +80,22 @@ def align(old: Tree, new: Tree) -> list[Entry]:
         return _align_fields(before if isinstance(before, dict) else {}, after if isinstance(after, dict) else {})
     if isinstance(kept, list):
         return _align_items(before if isinstance(before, list) else [], after if isinstance(after, list) else [])
-    return []
+    return Entries([])
 
 
-def _align_fields(before: dict[str, Tree], after: dict[str, Tree]) -> list[Entry]:
-    return [(key, before.get(key, MISSING), after.get(key, MISSING)) for key in after | before]
+def _align_fields(before: dict[str, Tree], after: dict[str, Tree]) -> Entries:
+    return Entries([(key, before.get(key, MISSING), after.get(key, MISSING)) for key in after | before])
 
 
-def _align_items(before: list[Tree], after: list[Tree]) -> list[Entry]:
+def _align_items(before: list[Tree], after: list[Tree]) -> Entries:
     start = len(after) if before is after else _common_run(before, after)
     tail = _common_run(before[start:][::-1], after[start:][::-1])
     old_stop, new_stop = len(before) - tail, len(after) - tail
-    return [
-        *zip(range(start), after, after, strict=False),
+    rest = [
         *_align_middle(before[start:old_stop], after[start:new_stop], start),
         *zip(range(new_stop, len(after)), after[new_stop:], after[new_stop:], strict=True),
     ]
+    return Entries(rest, range(start), after)
 
 
 def _common_run(before: list[Tree], after: list[Tree]) -> int:

@@ -15,7 +15,7 @@ from functools import cached_property
 from typing import TypeAlias
 
 from studio.values.arrays import ARRAY_TAGS
-from studio.values.changes import Entry, Mark, align, mark
+from studio.values.changes import Entries, Entry, Mark, align, mark
 from studio.values.children import children, mentions
 from studio.values.messages import is_conversation, is_message, role_of
 from studio.values.preview import counted, preview
@@ -120,7 +120,7 @@ class ValueRow(Row):
         """How many items a list gained, where nothing else happened to it."""
         if self.old is self.new or not (self._is_list and isinstance(children(self.old), list)):
             return 0
-        differences = [mark(old, new) for _, old, new in self._entries if old is not new]
+        differences = self._entries.marks()
         return len(differences) if set(differences) == {Mark.ADDED} else 0
 
     @cached_property
@@ -146,28 +146,29 @@ class ValueRow(Row):
     @cached_property
     def children(self) -> list[Row]:
         if self.text is not None:
-            entries: list[Entry] = [(start, self.text, self.text) for start in range(0, len(self.text), _PIECE)]
+            entries = Entries([(start, self.text, self.text) for start in range(0, len(self.text), _PIECE)])
         else:
-            entries = list(filter(self.wanted.admits, self._entries)) if self.wanted else self._entries
-        if len(entries) <= 2 * self.page:
+            entries = Entries(list(filter(self.wanted.admits, self._entries))) if self.wanted else self._entries
+        count = len(entries)
+        if count <= 2 * self.page:
             return self.rows(self, entries)
         if self._is_list:
             # Lists grow at the end, so that is the part in sight. Whole pages keep the cut still for many steps.
-            cut = (len(entries) - self.page // 2) // self.page * self.page
-            return [FoldRow(self, self, entries[:cut]), *self.rows(self, entries[cut:])]
-        return [*self.rows(self, entries[: self.page]), FoldRow(self, self, entries[self.page :])]
+            cut = (count - self.page // 2) // self.page * self.page
+            return [FoldRow(self, self, entries.between(0, cut)), *self.rows(self, entries.between(cut, count))]
+        return [*self.rows(self, entries.between(0, self.page)), FoldRow(self, self, entries.between(self.page, count))]
 
     @property
     def page(self) -> int:
         return _PAGE if self.text is None else 2
 
-    def rows(self, parent: Row, entries: list[Entry]) -> list[Row]:
+    def rows(self, parent: Row, entries: Entries) -> list[Row]:
         if self.text is not None:
             return [TextRow(parent, (*self.path, start), self.text, int(start)) for start, _, _ in entries]
         return [ValueRow(parent, (*self.path, _name(entry)), entry, self.wanted) for entry in entries]
 
     @cached_property
-    def _entries(self) -> list[Entry]:
+    def _entries(self) -> Entries:
         return align(self.old, self.new)
 
     @property
@@ -178,11 +179,12 @@ class ValueRow(Row):
 class FoldRow(Row):
     """Stands for a run of its owner's children."""
 
-    def __init__(self, parent: Row, owner: ValueRow, entries: list[Entry], span: range = range(sys.maxsize)) -> None:
+    def __init__(self, parent: Row, owner: ValueRow, entries: Entries, span: range = range(sys.maxsize)) -> None:
         super().__init__(parent, (*owner.path, span))
         self.owner = owner
         self._entries = entries
         self._span = span
+        self._first, self._last = (key for at in (0, len(entries) - 1) for key, _, _ in entries.between(at, at + 1))
 
     @property
     def expandable(self) -> bool:
@@ -190,18 +192,17 @@ class FoldRow(Row):
 
     @cached_property
     def mark(self) -> Mark:
-        marks = {mark(old, new) for _, old, new in self._entries if old is not new} - {Mark.SAME}
+        marks = set(self._entries.marks()) - {Mark.SAME}
         return Mark.CHANGED if len(marks) > 1 else next(iter(marks), Mark.SAME)
 
     @property
     def label(self) -> str:
-        first, last = self._entries[0][0], self._entries[-1][0]
-        return f"{first}–{last}" if self.owner.text is None else f"from {first:,}"
+        return f"{self._first}–{self._last}" if self.owner.text is None else f"from {self._first:,}"
 
     def summary(self, limit: int) -> str:
         if self.owner.text is None:
             return counted(len(self._entries), "item")
-        rest = len(self.owner.text) - int(self._entries[0][0])
+        rest = len(self.owner.text) - int(self._first)
         return counted(min(rest, len(self._entries) * _PIECE), "character")
 
     @cached_property
@@ -212,7 +213,7 @@ class FoldRow(Row):
         while size * _FOLDS_PER_FOLD < count:
             size *= _FOLDS_PER_FOLD
         return [
-            FoldRow(self, self.owner, self._entries[at : at + size], self._span[at : at + size])
+            FoldRow(self, self.owner, self._entries.between(at, at + size), self._span[at : at + size])
             for at in range(0, count, size)
         ]
 

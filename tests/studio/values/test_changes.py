@@ -45,3 +45,10 @@ def test_alignment_accounts_for_every_item_once(old, new):
     entries = align(old, new)
     assert [(key, after) for key, _, after in entries if after is not MISSING] == list(enumerate(new))
     assert sorted(repr(before) for _, before, _ in entries if before is not MISSING) == sorted(map(repr, old))
+
+
+@given(items, items, st.integers(0, 12), st.integers(0, 12))
+def test_a_run_of_entries_is_that_part_of_them_all(old, added, start, stop):
+    entries = align(old, old + added)
+    assert list(entries.between(start, stop)) == list(entries)[start:stop]
+    assert len(entries) == len(old + added)
