@@ -1,7 +1,7 @@
 """The look of a row in the state tree."""
 
 import math
-from functools import lru_cache
+from functools import cache, lru_cache
 
 from PySide6.QtCore import QPointF, QRect, QRectF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter, QTextLayout, QTextOption
@@ -24,13 +24,13 @@ def row_height(row: Row, width: int) -> int:
 
 
 def paint_background(painter: QPainter, box: QRect, row: Row, *, selected: bool, focused: bool) -> None:
+    if row.mark is Mark.SAME and not selected:
+        return
     palette = colours()
     washes = {Mark.ADDED: palette.green_wash, Mark.CHANGED: palette.blue_wash, Mark.REMOVED: palette.red_wash}
-    wash = washes.get(row.mark, palette.card if selected else None)
-    if wash:
-        painter.setPen(QColor(palette.blue if focused else palette.border) if selected else Qt.PenStyle.NoPen)
-        painter.setBrush(QColor(wash))
-        painter.drawRoundedRect(QRectF(box).adjusted(0.5, 1.5, -0.5, -1.5), 6, 6)
+    painter.setPen(QColor(palette.blue if focused else palette.border) if selected else Qt.PenStyle.NoPen)
+    painter.setBrush(QColor(washes.get(row.mark, palette.card)))
+    painter.drawRoundedRect(QRectF(box).adjusted(0.5, 1.5, -0.5, -1.5), 6, 6)
 
 
 def paint_text(painter: QPainter, box: QRect, row: TextRow) -> None:
@@ -46,6 +46,7 @@ def paint_arrow(painter: QPainter, box: QRect, row: Row, *, expanded: bool) -> N
     painter.drawPolygon([middle + QPointF(x, y) for x, y in corners])
 
 
+@lru_cache(maxsize=256)
 def note_left(note: str, width: int) -> int:
     return width - 1 - _PADDING - min(math.ceil(QFontMetricsF(text_font(11)).horizontalAdvance(note)) + 1, width // 4)
 
@@ -59,15 +60,21 @@ def paint_cells(painter: QPainter, box: QRect, row: Row, note: str, value_left: 
     left = note_left(note, box.width())
     _paint_line(painter, box, left, box.right() - _PADDING, note, palette.quiet)
 
-    font = QFont(code_font())
-    font.setStrikeOut(row.mark is Mark.REMOVED)
+    font, letter_width = _value_font(struck_out=row.mark is Mark.REMOVED)
     painter.setFont(font)
     # Deep rows push their value along, or the key would have no room left.
     value_left = max(value_left, _left(row) + min(painter.fontMetrics().horizontalAdvance(row.label) + 12, 96))
     value_right = left - (14 if note else 0)
     _paint_line(painter, box, _left(row), value_left - 8, row.label, ink)
-    limit = int((value_right - value_left) / QFontMetricsF(font).horizontalAdvance("0"))
+    limit = int((value_right - value_left) / letter_width)
     _paint_line(painter, box, value_left, value_right, row.summary(limit), accents.get(row.mark, ink))
+
+
+@cache
+def _value_font(*, struck_out: bool) -> tuple[QFont, float]:
+    font = QFont(code_font())
+    font.setStrikeOut(struck_out)
+    return font, QFontMetricsF(font).horizontalAdvance("0")
 
 
 def _paint_line(painter: QPainter, box: QRect, left: int, right: int, text: str, colour: str) -> None:

@@ -70,6 +70,8 @@ class StateView(QTreeView):
             self._top = (self.rows.row_at(top).path, self.visualRect(top).top()) if scroll else None
         self._notice = notice
         self._restoring = True
+        # Until a text is opened, Qt need not ask each row for its height.
+        self.setUniformRowHeights(True)
         self.rows.show(root, written_by)
         self.setHeaderHidden(not root.children)
         self._reopen(root)
@@ -98,7 +100,7 @@ class StateView(QTreeView):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
-        if event.size().width() != event.oldSize().width():
+        if event.size().width() != event.oldSize().width() and not self.uniformRowHeights():
             self.scheduleDelayedItemsLayout()  # Opened texts wrap anew.
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
@@ -136,10 +138,13 @@ class StateView(QTreeView):
         self.viewport().update()
 
     def _on_expanded(self, index: QModelIndex) -> None:
+        row = self.rows.row_at(index)
+        if isinstance(row, ValueRow) and row.text is not None:
+            self.setUniformRowHeights(False)
         if not self._restoring:
-            self._opened[self.rows.row_at(index).path] = True
+            self._opened[row.path] = True
             self._restoring = True
-            self._reopen(self.rows.row_at(index))
+            self._reopen(row)
             self._restoring = False
 
     def _on_collapsed(self, index: QModelIndex) -> None:
