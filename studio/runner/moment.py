@@ -28,10 +28,6 @@ class Moment:
         return open_questions(self.pending)
 
     @property
-    def standing(self) -> Standing:
-        return standing_of(self.pending, self.failure)
-
-    @property
     def up_next(self) -> list[TaskRecord]:
         """The innermost tasks that have yet to finish."""
         unfinished = [task for task in self.pending if task.status != "ran"]

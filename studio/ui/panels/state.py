@@ -35,10 +35,6 @@ class StatePanel(MomentPanel):
         self.editor.closed.connect(self._stop_editing)
 
     @property
-    def is_editing(self) -> bool:
-        return self._pages.currentWidget() is self.editor
-
-    @property
     def selected_key(self) -> str | None:
         address = self.tree.view.selected_address
         return address[0] if address and self.isVisible() else None

@@ -71,9 +71,9 @@ def test_a_right_click_asks_for_the_menu(timeline, qtbot):
 
 
 def test_dots_show_lane_kind_and_status(timeline):
-    timeline.update_step(FORK[0]._replace(kind="edit"))
-    timeline.update_step(FORK[2]._replace(status="failed"))
-    timeline.update_step(MAIN[4]._replace(status="waiting"))
+    timeline.append_steps([FORK[0]._replace(kind="edit")])
+    timeline.append_steps([FORK[2]._replace(status="failed")])
+    timeline.append_steps([MAIN[4]._replace(status="waiting")])
     assert [colour(timeline, step) for step in ("m0", "f1", "f0")] == [DARK.blue, DARK.violet, DARK.panel]
     assert [colour(timeline, step, dx=-6) for step in ("f2", "m4")] == [DARK.red, DARK.amber]
 
