@@ -66,6 +66,27 @@ class Timeline(QAbstractScrollArea):
         self._fit_scroll_bars()
         self._mark(self._selected)
 
+    def update_step(self, step: TimelineStep) -> None:
+        self.append_steps([step])
+
+    def name_lanes(self, names: Mapping[str, str]) -> None:
+        """Names the lane of each of these steps."""
+        for step_id, name in names.items():
+            if place := self._lanes.places.get(step_id):
+                self._lanes.lanes[place.lane].name = name
+        self.viewport().update()
+
+    def cover_hint_with(self, notice: QWidget) -> None:
+        """While it is shown, the notice takes the hint's place, so that the lanes do not move."""
+        notice.setFixedHeight(_HINT_HEIGHT)
+        notice.setAutoFillBackground(True)
+        notice.setBackgroundRole(QPalette.ColorRole.Window)
+        self.viewport().setLayout(column(STRETCH, notice))
+
+    def name_box(self) -> QRect:
+        """Where to type a name for the selected step's lane."""
+        return QRect(8, cell(self._selected_place() or Place(0, 0)).top() - self._view().top(), 200, 30)
+
     def selected(self) -> str | None:
         return self._selected
 
