@@ -62,6 +62,7 @@ class LiveRun:
     paused: RunPaused | None = None
     deadline: Timer | None = None
     """Set once Stop has been asked for."""
+    is_pausing: bool = False
 
 
 def new_thread_id() -> str:
@@ -139,6 +140,7 @@ class Runner:
 
     def pause(self) -> None:
         if self._worker and self.live:
+            self.live.is_pausing = True
             self._worker.send(Pause())
 
     def stop(self) -> None:
@@ -222,7 +224,7 @@ class Runner:
             case Progressed() if self.live and not self.live.paused:
                 self.live.running = event.running
             case RunPaused() if self.live and not self.live.deadline:
-                self.live.paused, self.live.running = event, ()
+                self.live.paused, self.live.running, self.live.is_pausing = event, (), False
                 if self._reload_wanted:
                     self.stop()
             case RunEnded():

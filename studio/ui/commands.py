@@ -149,7 +149,7 @@ WORKSPACE_COMMANDS = (
           lambda w: w.problems_panel.fix(w.problems_panel.fixable()), "Ctrl+.", lambda w: w.problems_panel.fixable()),
 
     _Work("run", "Run/go", "Run or continue", lambda w: w.stepping.run(), "F5", lambda w: w.stepping.can_run),
-    _Work("pause", "Run/go", "Pause", lambda w: w.session.runner.pause(), "F6", lambda w: w.session.runner.is_busy),
+    _Work("pause", "Run/go", "Pause", lambda w: w.session.pause(), "F6", lambda w: w.session.runner.is_busy),
     _Work("stop", "Run/go", "Stop", lambda w: w.session.stop(), "Shift+F5",
           lambda w: w.session.runner.live or w.session.runner.is_busy, "■ Stop"),
     _Work("step", "Run/step", "Step", lambda w: w.stepping.step(), "F10", lambda w: w.stepping.can_step),

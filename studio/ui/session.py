@@ -195,6 +195,10 @@ class Session(QObject):
     def edit_state(self, edit: EditState) -> None:
         self._submit(edit)
 
+    def pause(self) -> None:
+        self.runner.pause()
+        self.moment_changed.emit()
+
     def stop(self) -> None:
         self.runner.stop()
         self.moment_changed.emit()

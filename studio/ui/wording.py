@@ -38,7 +38,8 @@ def status_of(session: Session) -> tuple[str, str]:
         return "Stopping…", "quiet"
     if runner.live and not runner.live.paused:
         where = "" if session.live else " in another thread"
-        return f"Running {names_of(runner.live.running)}".strip() + where, "blue"
+        wish = ", then pausing" if runner.live.is_pausing else ""
+        return f"Running {names_of(runner.live.running)}".strip() + where + wish, "blue"
     if runner.is_loading and not runner.is_recovering:
         return "Loading the graph…", "quiet"
     if runner.load_failed:

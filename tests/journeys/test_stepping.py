@@ -2,6 +2,7 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
+from engine.worker.protocol import FindHit
 from studio.ui.canvas.marks import Dot
 from studio.ui.debugging.attach_window import AttachWindow
 from studio.ui.debugging.trial_window import TrialWindow
@@ -190,3 +191,24 @@ def test_attaching_shows_the_port_until_the_graph_reloads(person, tmp_path):
     assert f'"port": {window.heading.text().removeprefix("debugpy is listening on 127.0.0.1:")}' in texts_on(window)
     person.space.session.reload()
     assert not window.isVisible()
+
+
+def test_a_pause_that_must_wait_for_a_node_says_so(person, tmp_path):
+    gate = tmp_path / "gate"
+    code = f"""
+        def slow(state):
+            while not os.path.exists({str(gate)!r}):
+                pass
+
+        graph = chain(a=slow, b=None).compile()
+        """
+    person.start(write_graph(tmp_path, code)).press("F5")
+    person.wait_until(lambda: person.status == "Running a" and person.space.session.step)
+    person.press("F6")
+    person.sees("Running a, then pausing")
+    # The worker reads in order, so once it has answered this it has heard the pause.
+    session, answers = person.space.session, []
+    session.runner.ask(FindHit(session.thread_on_show.id, "", session.step.id, []), answers.append)
+    person.wait_until(lambda: answers)
+    gate.touch()
+    person.sees("Paused before b")
