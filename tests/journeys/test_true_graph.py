@@ -136,3 +136,10 @@ def test_a_lone_file_that_does_not_load_keeps_its_saved_positions(designer, tmp_
     designer.open(file)
     assert designer.space.session.runner.load_failed
     assert dist(designer.canvas.positions()[("right",)], moved) < 1
+
+
+def test_what_was_in_the_middle_stays_in_view_when_the_code_opens(designer, tmp_path):
+    designer.open(diamond(tmp_path)).press("Ctrl+=")
+    designer.press("Ctrl+2")
+    view = designer.canvas.viewport()
+    assert abs(designer.canvas.node_centre(("plan",)).x() - view.width() / 2) < 20

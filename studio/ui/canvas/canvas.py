@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from PySide6.QtCore import QPoint, QRectF, Qt, Signal
+from PySide6.QtCore import QPoint, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QHBoxLayout, QPushButton, QWidget
 
@@ -228,6 +228,10 @@ class Canvas(BoardView):
         self._minimap.move(self.width() - self._minimap.width() - 16, self.height() - self._minimap.height() - 16)
         if self._camera.fitted:
             self.fit()
+        elif event.oldSize().isValid():
+            # Otherwise opening the code could leave nothing but bare ground in view.
+            middle = QPointF(event.oldSize().width() / 2, self._camera.middle.y())
+            self._camera.pin(self._camera.to_scene(middle), self._camera.middle)
 
     def _diagram(self) -> Diagram:
         return diagram_of(self._shape, self._lettering.width, self._closed, self.direction)
