@@ -114,6 +114,7 @@ class Workspace(QWidget):
         self.editing.applied.connect(self.said)
         session.moment_changed.connect(self._bring_forward_what_matters)
         session.run_halted.connect(self._bring_forward_cards)
+        self.attention.focus_released.connect(self._focus_what_is_next)
         self._had_moment: bool | None = None
 
     def _lay_out(self, sizes: dict[str, list[int]]) -> None:
@@ -244,6 +245,9 @@ class Workspace(QWidget):
             self.side.show()
             self.changed.emit()
         self.attention.focus_question()
+
+    def _focus_what_is_next(self) -> None:
+        (self.chat.box if self.chat.box.isVisible() else self.stage.canvas).setFocus()
 
     def _show_canvas_menu(self, point: QPoint) -> None:
         canvas = self.stage.canvas

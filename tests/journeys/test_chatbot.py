@@ -32,3 +32,4 @@ def test_it_pauses_before_its_tool_shows_the_call_and_continues(person, tmp_path
     person.press("F5")
     person.sees("Done")
     assert plain(person.state["messages"][-1])["content"] == "That makes 42."
+    person.wait_until(person.space.chat.box.hasFocus)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from PySide6.QtCore import QEvent, QObject, QSize, Qt
+from PySide6.QtCore import QEvent, QObject, QSize, Qt, Signal
 from PySide6.QtWidgets import QFrame, QScrollArea, QSizePolicy
 
 from engine.checkpoint.records import Question
@@ -30,6 +30,9 @@ class _Wanted(NamedTuple):
 
 
 class Attention(QScrollArea):
+    focus_released = Signal()
+    """The card that has the focus is about to go. Qt would pass the focus to whatever button came next."""
+
     def __init__(self, session: Session, stepping: Stepping, show_place: ShowPlace) -> None:
         super().__init__(widgetResizable=True)
         self._session, self._stepping, self._show_place = session, stepping, show_place
@@ -98,6 +101,8 @@ class Attention(QScrollArea):
     def _replace_cards(self, wanted: dict[Hashable, _Wanted]) -> None:
         for key in self._shown.keys() - wanted.keys():
             card = self._cards[key]
+            if card.isAncestorOf(self.window().focusWidget()):
+                self.focus_released.emit()
             self._stack.removeWidget(card)
             card.hide()
             if not (isinstance(card, AnswerCard) and card.is_touched):
