@@ -3,14 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain
-from pathlib import Path
 
-import engine
 from engine.checkpoint.records import Route
 from engine.worker.shape import START, GraphShape, NodePath, Place
 from studio.runner.moment import Moment
 from studio.runner.tasks import TaskRecord
 from studio.runner.thread import Step
+from studio.source.document import is_library
 
 
 @dataclass(frozen=True)
@@ -53,7 +52,7 @@ def _sources_of(join: Route) -> list[str]:
 
 def _users_own(place: Place | None) -> Place | None:
     """A ready-made router, such as `tools_condition`, is better explained by the line that uses it."""
-    return place if place and not Path(place.file).is_relative_to(Path(engine.__file__).parent) else None
+    return place if place and not is_library(place) else None
 
 
 def _reason(route: Route, graph: GraphShape) -> Reason:

@@ -89,7 +89,8 @@ class Chooser:
         """Why the function is not this chooser's to change. One that is `is_graph_wide` suits all its users here."""
         work, place = self._work, self.owner.defined_at
         if any(each and is_library(each) for each in (place, *(answer.place for answer in self.answers))):
-            return self.refusal(None, f"{self.title} belongs to a library, so its answers cannot be changed.")
+            reason = f"{self.title} belongs to a library, so its answers cannot be changed."
+            return self.refusal(None, f"{reason} Remove it from the graph first, or change the code.")
         function = work.origins.function_at(place)
         if function is None or not isinstance(function.syntax, Definition):
             return None
