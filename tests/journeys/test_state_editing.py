@@ -99,6 +99,20 @@ def test_an_edit_calls_the_router_once_and_only_on_apply(person, tmp_path):
     assert calls.read_text() == "bc"
 
 
+def test_an_edit_that_breaks_the_router_is_explained_and_the_run_can_go_on(person, tmp_path):
+    person.start(write_graph(tmp_path, ORDERS))
+    pause_before(person, "fill", "few")
+    person.press("Ctrl+E")
+    editor = person.space.state.editor
+    person.type_into(editor.form.control("lines"), "[]")
+    person.click(editor.apply_button)
+    person.wait_until(lambda: "IndexError" in person.notice)
+    assert editor.form.control("lines").text() == "[]" and plain(person.state["lines"]) == [{"count": 1}]
+    person.click(editor.cancel_button)
+    person.press("F5")
+    person.sees("Done")
+
+
 def test_a_nodes_output_is_added_by_the_reducer(person, tmp_path):
     person.start(write_graph(tmp_path, ORDERS))
     pause_before(person, "fill", "few")
