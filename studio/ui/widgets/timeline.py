@@ -66,9 +66,6 @@ class Timeline(QAbstractScrollArea):
         self._fit_scroll_bars()
         self._mark(self._selected)
 
-    def update_step(self, step: TimelineStep) -> None:
-        self.append_steps([step])
-
     def name_lanes(self, names: Mapping[str, str]) -> None:
         """Names the lane of each of these steps."""
         for step_id, name in names.items():
