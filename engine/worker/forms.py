@@ -8,6 +8,7 @@ from enum import Enum
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
+from ..channels import DeltaChannel
 from ..constants import ROOT
 from ..graph import add_messages
 from ..graph.schemas import field_hints
@@ -20,6 +21,9 @@ _DEEPEST = 4
 
 
 def holds_messages(channel: Any) -> bool:
+    if isinstance(channel, DeltaChannel):
+        # Each library has a reducer of its own for these, so only the type can tell.
+        return "langchain_core.messages" in repr(channel.typ)
     reducer = getattr(channel, "operator", None)
     return getattr(reducer, "func", reducer) is add_messages
 

@@ -24,3 +24,11 @@ def test_an_agent_from_langchain_is_drawn_locked_and_its_call_is_edited_and_appr
     person.sees("Done")
     *_, result, reply = plain(person.state["messages"])
     assert result["content"].endswith("paid 9") and reply["content"] == "Done"
+
+
+def test_a_deep_agent_takes_its_message_as_plain_text(person, tmp_path):
+    person.start(write_agent(tmp_path, "import deepagents; graph = deepagents.create_deep_agent(model, [pay])"))
+    person.type_into(person.space.input.form.control("messages"), "Pay")
+    person.press("F5")
+    person.sees("Done")
+    assert [message["content"] for message in plain(person.state["messages"])] == ["Pay", "", "paid 100", "Done"]
