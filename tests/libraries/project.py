@@ -1,4 +1,4 @@
-"""A project whose graph comes from `create_agent`, and asks before it pays."""
+"""Projects whose graphs come from libraries, with a model that calls a tool to pay."""
 
 from tests.projects import write_graph
 
@@ -20,6 +20,19 @@ PAYING_AGENT = """
 
     calls = [{"name": "pay", "args": {"amount": 100}, "id": "1"}]
     model = Model(messages=iter([AIMessage("", tool_calls=calls), AIMessage("Done")]))
+    """
+ASYNC_TOOL_UNDER_A_SUPERVISOR = """
+    from langgraph_supervisor import create_supervisor
+
+    @tool("pay")
+    async def pay_later(amount: int) -> str:
+        "Pays."
+        return f"paid {amount}"
+
+    handoff = AIMessage("", tool_calls=[{"name": "transfer_to_payer", "args": {}, "id": "0"}])
+    chief = Model(messages=iter([handoff, AIMessage("Done")]))
+    payer = create_agent(model, [pay_later], name="payer")
+    graph = create_supervisor([payer], model=chief, output_mode="full_history").compile()
     """
 
 

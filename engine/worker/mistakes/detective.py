@@ -79,7 +79,9 @@ class Detective:
 
     def _find_dropped_keys(self, run: Run, task: Task, output: Any) -> None:
         node, keys = task.node, run.program.state.channels
-        managed = {key for key, _ in node.view.managed}
+        # A hand-off from a subgraph often carries all the state that its tool was shown.
+        nodes = (node, *(node.subgraph.nodes.values() if node.subgraph else ()))
+        managed = {key for each in nodes for key, _ in each.view.managed}
         for key in _keys_in(output):
             if key in keys or key in managed or not self._is_new("dropped key", run, task, key):
                 continue

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.libraries.project import write_agent
+from tests.libraries.project import ASYNC_TOOL_UNDER_A_SUPERVISOR, write_agent
 
 ASYNC_HOOK = """
     @{hook}
@@ -10,19 +10,6 @@ ASYNC_HOOK = """
         return await handler(request)
 
     graph = create_agent(model, [pay], middleware=[only_async])
-    """
-ASYNC_TOOL_UNDER_A_SUPERVISOR = """
-    from langgraph_supervisor import create_supervisor
-
-    @tool("pay")
-    async def pay_later(amount: int) -> str:
-        "Pays."
-        return f"paid {amount}"
-
-    handoff = AIMessage("", tool_calls=[{"name": "transfer_to_payer", "args": {}, "id": "0"}])
-    chief = Model(messages=iter([handoff, AIMessage("Done")]))
-    payer = create_agent(model, [pay_later], name="payer")
-    graph = create_supervisor([payer], model=chief, output_mode="full_history").compile()
     """
 
 

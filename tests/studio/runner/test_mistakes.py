@@ -6,6 +6,7 @@ import pytest
 from studio.bundled import EXAMPLES
 from studio.project.starters import PROJECT_TEMPLATES, create_project
 from studio.runner.mistakes import leads_to, sightings_at
+from tests.libraries.project import ASYNC_TOOL_UNDER_A_SUPERVISOR, write_agent
 from tests.projects import line_of, write_graph
 
 FAULTY = """
@@ -125,6 +126,12 @@ def test_what_only_resembles_a_mistake_is_left_alone(load, tmp_path):
     runner = load(write_graph(tmp_path, SOUND), "graph")
     assert runner.start({"value": []}).status == "done"
     assert runner.values["log"] == ["side", "same"] * 3 and mistakes_of(runner) == []
+
+
+def test_a_supervisors_hand_off_makes_none(load, tmp_path):
+    runner = load(write_agent(tmp_path, ASYNC_TOOL_UNDER_A_SUPERVISOR))
+    assert runner.start({"messages": ["Pay"]}).status == "done"
+    assert mistakes_of(runner) == []
 
 
 @pytest.mark.parametrize(
