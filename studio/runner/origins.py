@@ -18,7 +18,7 @@ Part = int | str | None
 """An item's index or a field's name. None is the key as a whole."""
 
 # History is summed up in stretches of this many steps, and a search leaps over those that cannot hold its answer.
-_STRETCH = 50
+_STRETCH = 16
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ class Origins:
         self._thread = thread
         self._known: dict[tuple[Step, str, Part], Origin | None] = {}
         self._stretches: dict[Step, _Stretch | None] = {}
-        self._whole_changes: dict[Step, dict[str, Patch]] = {}
+        self._known_changes: dict[Step, dict[str, Patch]] = {}
 
     def of(self, step: Step, key: str, part: Part = None) -> Origin | None:
         """None for a value that nothing has written, such as a reducer's empty list."""
@@ -78,24 +78,20 @@ class Origins:
     def _stretch_to(self, last: Step) -> _Stretch | None:
         if last not in self._stretches:
             steps = [last, *takewhile(lambda each: each.number % _STRETCH, islice(last.lineage(), 1, None))]
-            kept: dict[str, int] = {}
-            for step in steps:
-                for key, patch in () if step.row.whole else self._changes(step).items():
-                    kept[key] = min(items_kept(patch), kept.get(key, sys.maxsize))
-                for key, _ in (write for result in step.checkpoint.results for write in result.writes):
-                    kept.setdefault(key, sys.maxsize)
-            is_known = not any(step.row.whole for step in steps)
-            self._stretches[last] = _Stretch(steps[-1].parent, kept) if is_known else None
+            self._stretches[last] = None if any(step.row.whole for step in steps) else self._sum_up(steps)
         return self._stretches[last]
 
+    def _sum_up(self, steps: list[Step]) -> _Stretch:
+        kept = {key: sys.maxsize for step in steps for result in step.checkpoint.results for key, _ in result.writes}
+        for step in steps:
+            for key, patch in self._changes(step).items():
+                kept[key] = min(items_kept(patch), kept.get(key, sys.maxsize))
+        return _Stretch(steps[-1].parent, kept)
+
     def _changes(self, step: Step) -> dict[str, Patch]:
-        if step.is_input:
-            return {}
-        if not step.row.whole:
-            return changes_at(self._thread, step)
-        if step not in self._whole_changes:
-            self._whole_changes[step] = changes_at(self._thread, step)
-        return self._whole_changes[step]
+        if step not in self._known_changes:
+            self._known_changes[step] = {} if step.is_input else changes_at(self._thread, step)
+        return self._known_changes[step]
 
     def _key_written_at(self, step: Step, key: str) -> Origin | None:
         is_loop = step.checkpoint.source == "loop"
