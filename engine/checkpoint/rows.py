@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import zlib
+from functools import lru_cache
 from itertools import starmap
 from typing import Any, NamedTuple, TypeAlias
 
@@ -15,6 +16,8 @@ _DEFLATED_SIZES = range(900, 200_000)
 
 to_json = json.JSONEncoder(ensure_ascii=False, check_circular=False, separators=(",", ":")).encode
 _read_json_at = json.JSONDecoder().raw_decode
+# A long thread takes the same few routes thousands of times.
+_shared_route = lru_cache(maxsize=1024)(Route)
 
 Link: TypeAlias = tuple[str | None, Patch, int]
 """As much of a row as it takes to rebuild the state: its parent, its change and its weight."""
@@ -57,12 +60,16 @@ def checkpoint_text(checkpoint: Checkpoint, change: Patch) -> str:
 def read_row(ns: str, checkpoint_id: str, parent: str | None, body: bytes) -> Row:
     text = _unpack(body)
     fields = _read_json_at(text)[0]
-    fields[3] = list(starmap(Route, fields[3]))
+    fields[3] = list(starmap(_route, fields[3]))
     if len(fields) > 4:
-        fields[4] = list(starmap(Route, fields[4]))
+        fields[4] = list(starmap(_route, fields[4]))
     if len(fields) > 5:
         fields[5] = list(starmap(Result, fields[5]))
     return Row(ns, Checkpoint(checkpoint_id, parent, *fields[1:]), _as_patch(fields[0]), len(text))
+
+
+def _route(source: str, target: str, kind: str, label: str | None, payload: list[Any]) -> Route:
+    return Route(source, target, kind, label, payload) if payload else _shared_route(source, target, kind, label)
 
 
 def read_link(parent: str | None, body: bytes) -> Link:
