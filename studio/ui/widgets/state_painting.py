@@ -4,7 +4,7 @@ import math
 from functools import cache, lru_cache
 
 from PySide6.QtCore import QPointF, QRect, QRectF, Qt
-from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter, QTextLayout, QTextOption
+from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter, QPolygonF, QTextLayout, QTextOption
 
 from studio.ui.theme import code_font, colours, text_font
 from studio.values.changes import Mark
@@ -14,6 +14,8 @@ INDENT = 16
 
 _ROW_HEIGHT = 30
 _PADDING = 5
+_ARROW_DOWN = QPolygonF([QPointF(-3, -2), QPointF(3, -2), QPointF(0, 2.5)])
+_ARROW_RIGHT = QPolygonF([QPointF(-2, -3), QPointF(-2, 3), QPointF(2.5, 0)])
 _ELIDE, _MIDDLE = Qt.TextElideMode.ElideRight, Qt.AlignmentFlag.AlignVCenter.value
 
 
@@ -39,11 +41,10 @@ def paint_text(painter: QPainter, box: QRect, row: TextRow) -> None:
 
 
 def paint_arrow(painter: QPainter, box: QRect, row: Row, *, expanded: bool) -> None:
-    middle = QPointF(_left(row) - 9, box.top() + box.height() / 2)
-    corners = [(-3, -2), (3, -2), (0, 2.5)] if expanded else [(-2, -3), (-2, 3), (2.5, 0)]
+    arrow = _ARROW_DOWN if expanded else _ARROW_RIGHT
     painter.setPen(Qt.PenStyle.NoPen)
     painter.setBrush(QColor(colours().quiet))
-    painter.drawPolygon([middle + QPointF(x, y) for x, y in corners])
+    painter.drawPolygon(arrow.translated(_left(row) - 9, box.top() + box.height() / 2))
 
 
 @lru_cache(maxsize=256)
