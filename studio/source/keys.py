@@ -125,7 +125,7 @@ def _classes(work: Workspace, key: str) -> Iterator[StateClass]:
     """All that give keys to those graphs: their states, inputs and outputs, and the types of their nodes' states."""
     origins = work.origins
     for builder in _sharing(work, work.shape, key):
-        file, creation = origins.file(builder.document.path), builder.creation
+        file, creation = origins.adopt(builder.document), builder.creation
         options = (each.value for each in creation.keywords if each.arg in _SCHEMA_OPTIONS)
         written = [file.at(each) for each in (*creation.args[:1], *options)]
         for function in functions_of(builder.shape, origins):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from engine.worker import shape
 from engine.worker.shape import Place
-from studio.source.document import Function, Scope, SourceError, first_line, read_document
+from studio.source.document import Document, Function, Scope, SourceError, first_line, read_document
 from studio.source.names import PACKAGES, Names
 
 _ENGINE = Path(shape.__file__).parents[1]
@@ -58,6 +58,12 @@ class Origins:
         if path not in self._files:
             self._files[path] = Names(read_document(Place(str(path), 1)), self._learned)
         return Code(self._files[path], self._files[path].document.tree)
+
+    def adopt(self, document: Document) -> Code:
+        """For a file that the caller has read already. Reading it again could find it changed, with other syntax."""
+        if document.path not in self._files or self._files[document.path].document is not document:
+            self._files[document.path] = Names(document, self._learned)
+        return self.file(document.path)
 
     def module(self, name: str, importer: Path, level: int = 0) -> Code | None:
         if (key := (importer, name, level)) not in self._modules:
@@ -176,7 +182,7 @@ class Origins:
         around = [folder.parent for folder in importer.parents if folder.name == parts[0]]
         beside = [] if (importer.parent / "__init__.py").is_file() else [importer.parent]
         if parts[0] != "langgraph":
-            yield from (folder.joinpath(*parts) for folder in (*beside, *self._roots, *around, *_project_of(importer)))
+            yield from (folder.joinpath(*parts) for folder in (*beside, *self._roots, *around, *project_of(importer)))
         if parts[0] in PACKAGES:
             yield _ENGINE.joinpath(*parts[1:])
 
@@ -200,7 +206,8 @@ class Origins:
         return [module.at(each) for each in self._lines[module.names].get(place.line, ())]
 
 
-def _project_of(file: Path) -> list[Path]:
+def project_of(file: Path) -> list[Path]:
+    """The folders that the imports of a file start from, its manifest's first. None where it has no manifest."""
     root = next((folder for folder in file.parents if (folder / "langgraph.json").is_file()), None)
     return [root, root / "src"] if root else []
 

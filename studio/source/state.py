@@ -128,7 +128,7 @@ class Schema:
     def __init__(self, builder: Builder, origins: Origins) -> None:
         self._builder = builder
         self.written = argument(builder.creation, 0, "state_schema")
-        file = origins.file(builder.document.path)
+        file = origins.adopt(builder.document)
         self.state = StateClass(origins, origins.origin(file.at(self.written or builder.creation)))
         self.is_library = is_library(self.state.code.place)
 

@@ -1,8 +1,10 @@
 import pytest
 
+from studio.source.builder import Builder
 from studio.source.edits import AddKey, RemoveKey, RenameKey, RetypeKey, SetReducer
+from studio.source.origins import Origins
 from studio.source.rewrite import plan_edits
-from studio.source.state import read_state
+from studio.source.state import Schema, read_state
 
 BUILD = '\ngraph = StateGraph(State).add_node("n", lambda state: {}).add_edge(START, "n").compile()\n'
 HEADER = "from langgraph.graph import START, StateGraph\n"
@@ -131,3 +133,10 @@ def test_a_key_that_is_read_stays_and_one_that_is_only_written_goes(script):
 def test_what_would_break_the_state_is_refused(script, extra, edit, reason):
     script.write(CLASSES["typeddict"] + extra + BUILD, HEADER)
     assert reason in script.refusal(edit)[1]
+
+
+def test_a_file_that_is_saved_while_its_state_is_being_read_is_read_as_it_was(script):
+    script.write(CLASSES["typeddict"] + BUILD, HEADER)
+    builder = Builder(script.shape())
+    script.write(CLASSES["typeddict"] + "\n    y: str" + BUILD, HEADER)
+    assert [key.name for key in Schema(builder, Origins()).describe().keys] == ["x"]
