@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import inspect
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -94,8 +95,29 @@ def _summary_of(function: Any) -> str:
 
 def _defined_at(target: Any) -> Place | None:
     function = function_of(target)
-    code = getattr(inspect.unwrap(function) if function else None, "__code__", None)
+    code = getattr(_undecorated(function) if function else None, "__code__", None)
     return Place(code.co_filename, code.co_firstlineno) if code else None
+
+
+def _undecorated(function: Any) -> Any:
+    """A decorator without `functools.wraps` leaves the function in the closure of what now goes by its name."""
+    wrapper = getattr(function, "__func__", function)
+    held = [wrapper]
+    for each in held:
+        for cell in getattr(each, "__closure__", None) or ():
+            # A cell is empty until its variable is assigned.
+            with suppress(ValueError):
+                if inspect.isfunction(inner := cell.cell_contents) and inner not in held:
+                    held.append(inner)
+    return inspect.unwrap(next((each for each in reversed(held[1:]) if _namesake(each) is wrapper), function))
+
+
+def _namesake(function: Any) -> Any:
+    first, *rest = function.__qualname__.split(".")
+    found = function.__globals__.get(first)
+    for name in rest:
+        found = inspect.getattr_static(found, name, None)
+    return found
 
 
 def _place(site: Site | None) -> Place | None:

@@ -48,7 +48,7 @@ class _Rehearsal:
         # A goto beside a fixed edge is a finding of its own.
         is_accompanied = self._leads_on(name)
         for answer in choice.answers:
-            if (target := choice.target_of(answer)) and not answer.is_screened:
+            if (target := choice.target_of(answer)) and not answer.screens:
                 if answer.slot:
                     lists[answer.slot[0]][answer.slot[1]].append(target)
                 elif is_accompanied and answer.way in ("return", "send"):

@@ -44,7 +44,7 @@ def unknown_targets(flow: Flow) -> Iterator[Finding]:
     for source, choice in choices:
         for answer in choice.answers:
             is_mapped = answer.way == "return" and answer.name in mapped[choice.owner.defined_at]
-            if answer.name and not answer.is_screened and not is_mapped:
+            if answer.name and not answer.screens and not is_mapped:
                 yield from _unknown_answer(flow, source, choice, answer)
 
 

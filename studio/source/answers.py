@@ -24,8 +24,8 @@ class Answer:
     """Its list and position there. Answers at different positions of one list are given together."""
     repeats: bool = False
     """Given once for each item of a loop."""
-    is_screened: bool = False
-    """Held in a variable that the function tests, so it may never come out."""
+    screens: tuple[Code, ...] = ()
+    """What a variable that holds it is compared with. With any, it may never come out."""
     code: Code = field(kw_only=True, compare=False)
     """The expression that gives the name, for an edit to change."""
 
@@ -88,7 +88,7 @@ class _Trail:
     way: Way = "return"
     slot: tuple[ast.expr, int] | None = None
     repeats: bool = False
-    is_screened: bool = False
+    screens: tuple[Code, ...] = ()
     call: Code | None = None
     """The call of the helper that the expression is in."""
 
@@ -182,8 +182,8 @@ class _Tracer:
     def _variable(self, code: Code, name: ast.Name, trail: _Trail) -> Iterator[Answer]:
         document = code.names.document
         uses = [each for each in document.members[document.scopes[name]] if _is_named(each, name.id)]
-        if any(isinstance(document.parents[use], ast.Compare | ast.Match) for use in uses):
-            trail = replace(trail, is_screened=True)
+        screens = (code.at(each) for use in uses for each in _compared(document.parents[use]))
+        trail = replace(trail, screens=(*trail.screens, *screens))
         for binder in code.names.binders(name):
             match document.parents[binder]:
                 case ast.AnnAssign(value=None):
@@ -248,9 +248,19 @@ def _always_exits(block: list[ast.stmt]) -> bool:
     return False
 
 
+def _compared(test: ast.AST) -> list[ast.expr]:
+    match test:
+        case ast.Compare(left=left, comparators=others):
+            return [member for side in (left, *others) for member in getattr(side, "elts", [side])]
+        case ast.Match(subject=subject, cases=cases):
+            patterns = (each for case in cases for each in ast.walk(case.pattern))
+            return [subject, *(each.value for each in patterns if isinstance(each, ast.MatchValue))]
+    return []
+
+
 def _is_named(syntax: ast.AST, name: str) -> bool:
     return isinstance(syntax, ast.Name) and syntax.id == name
 
 
 def _answer(name: str | None, code: Code, trail: _Trail) -> Answer:
-    return Answer(name, trail.way, code.place, trail.slot, trail.repeats, trail.is_screened, code=code)
+    return Answer(name, trail.way, code.place, trail.slot, trail.repeats, trail.screens, code=code)

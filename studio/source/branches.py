@@ -39,7 +39,7 @@ def relabel_branch(work: Workspace, edit: RelabelBranch) -> None:
     if obstacle := chooser.obstacle(is_graph_wide=False):
         raise obstacle
     call = chooser.editable_call()
-    mentions = [each.code for each in chooser.answers + chooser.hints if each.way == "return" and each.name == old]
+    mentions = chooser.spellings(a for a in chooser.answers + chooser.hints if a.way == "return" and a.name == old)
     if chooser.is_mapped:
         keys = (entry.key_syntax for entry in chooser.entries if label_of(entry) == old)
         mentions += [Code(call.names, key) for key in keys if key]
@@ -70,9 +70,9 @@ def redirect(
     entries = [entry for entry in chooser.entries if entry.name == old and answer in (None, label_of(entry))]
     named = [each for each in chooser.answers + chooser.hints if each.name == old and answer in (None, old)]
     # In a node, even a hint names the target outright. A router's may be a key of its path map.
-    outright = [each.code for each in named if each.way != "return" or not chooser.is_router]
-    returned = [each.code for each in named if each.way == "return" and chooser.is_router]
-    if chooser.call and chooser.call.path_map and chooser.call.routes is None:
+    outright = chooser.spellings(each for each in named if each.way != "return" or not chooser.is_router)
+    returned = chooser.spellings(each for each in named if each.way == "return" and chooser.is_router)
+    if chooser.has_hidden_list:
         if any((edge.source, edge.target) == (chooser.source, old) and edge.conditional for edge in work.shape.edges):
             chooser.editable_call()
         returned = []

@@ -1,7 +1,7 @@
 """A router, or a node with a `goto`: every place where it names its targets, and whether those may be changed."""
 
 import ast
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from engine.worker.shape import NodeShape, Place, RouterShape
@@ -9,8 +9,9 @@ from studio.source.answers import Answer, return_hint
 from studio.source.builder import UNLISTED
 from studio.source.calls import NODE_METHODS, ROUTER_METHODS, BuilderCall, Entry
 from studio.source.document import Definition, SourceError, is_library
+from studio.source.origins import Code
 from studio.source.routes import gotos
-from studio.source.uses import call_around, uses_of
+from studio.source.uses import call_around, foreign_use, uses_of
 from studio.source.workspace import Workspace
 
 
@@ -55,9 +56,37 @@ class Chooser:
         """Whether a dict turns the function's answers into targets."""
         return any(entry.key_syntax for entry in self.entries)
 
+    @property
+    def is_open(self) -> bool:
+        """Whether it computes an answer, and nothing lists what that can be."""
+        return not (self.entries or self.hints or self.is_sure)
+
+    @property
+    def has_hidden_list(self) -> bool:
+        """Whether its targets are listed where an edit cannot get at them."""
+        if self.call:
+            return bool(self.call.path_map) and self.call.routes is None
+        calls = self._work.origins.calls_at(self.owner.declared_at)
+        return any(
+            BuilderCall(each.names, call, call.func).path_map
+            for each in calls
+            if isinstance(call := each.syntax, ast.Call)
+            and isinstance(call.func, ast.Attribute)
+            and call.func.attr in NODE_METHODS + ROUTER_METHODS
+        )
+
     def target_of(self, answer: Answer) -> str | None:
         through = (entry.name for entry in self.entries if answer.way == "return" and entry.key == answer.name)
         return next(through, answer.name)
+
+    def spellings(self, answers: Iterable[Answer]) -> list[Code]:
+        """What has to change for answers to get another name: themselves, and what the function compares them with."""
+        found = []
+        for answer in answers:
+            # A comparison may be meant for a computed value, which keeps the old name.
+            screens = answer.screens if self.is_sure else ()
+            found += [answer.code, *(each for each in screens if self._work.origins.text(each) == answer.name)]
+        return list(dict.fromkeys(found))
 
     def routes(self) -> list[Route]:
         """As the path map lists them, or else the hint and the body."""
@@ -78,7 +107,7 @@ class Chooser:
 
     def check_known(self) -> None:
         """Raises unless all the targets are known, so that a new path map would leave none out."""
-        if not (self.entries or self.hints or self.is_sure):
+        if self.is_open:
             raise self.computed()
 
     def computed(self) -> SourceError:
@@ -92,8 +121,20 @@ class Chooser:
             reason = f"{self.title} belongs to a library, so its answers cannot be changed."
             return self.refusal(None, f"{reason} Remove it from the graph first, or change the code.")
         function = work.origins.function_at(place)
-        if function is None or not isinstance(function.syntax, Definition):
+        if function and (refusal := self._other_user(function, is_graph_wide=is_graph_wide)):
+            return refusal
+        # A jump to the parent sits in another graph's node, and yet is meant for this one.
+        mentions = (each.code for each in self.answers + self.hints if each.way != "parent")
+        own = [each.syntax for each in work.origins.calls_at(self.owner.declared_at)]
+        if use := foreign_use(work, mentions, own):
+            reason = f"The answers of {self.title} serve this graph too, so they must stay. Change them in the code."
+            return SourceError(use.place, reason)
+        return None
+
+    def _other_user(self, function: Code, *, is_graph_wide: bool) -> SourceError | None:
+        if not isinstance(function.syntax, Definition):
             return None
+        work = self._work
         here = {call.syntax: call for call in work.builder.calls}
         for use in uses_of(work, function, function.syntax.name):
             syntax = call_around(use, NODE_METHODS + ROUTER_METHODS)

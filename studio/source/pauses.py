@@ -1,10 +1,14 @@
-"""The places where `compile()` is told to pause before or after a node."""
+"""The places where a graph is told to pause before or after a node, or to resume as one."""
 
 import ast
 from collections.abc import Collection, Iterator
 
+from studio.source.document import SourceError
 from studio.source.origins import Code
+from studio.source.uses import foreign_use
 from studio.source.workspace import Workspace
+
+_KEYWORDS = ("interrupt_before", "interrupt_after", "as_node")
 
 
 def compile_calls(work: Workspace) -> list[Code]:
@@ -19,13 +23,30 @@ def compile_calls(work: Workspace) -> list[Code]:
 
 def pause_mentions(work: Workspace, nodes: Collection[str]) -> list[Code]:
     found: dict[ast.AST, Code] = {}
-    for call in compile_calls(work):
+    compiles = compile_calls(work)
+    calls = [*compiles, *_calls_on_compiled(work, compiles)]
+    for call in calls:
         assert isinstance(call.syntax, ast.Call)
         # `**options` included, since it may hold them.
         for keyword in call.syntax.keywords:
-            if keyword.arg in ("interrupt_before", "interrupt_after", None):
+            if keyword.arg in _KEYWORDS or (keyword.arg is None and call in compiles):
                 found |= {each.syntax: each for each in _mentions(work, call.at(keyword.value), nodes, set())}
+    if use := foreign_use(work, found.values(), [call.syntax for call in calls]):
+        raise SourceError(use.place, "This graph pauses at the same list of nodes. Give it a list of its own.")
     return list(found.values())
+
+
+def _calls_on_compiled(work: Workspace, compiles: list[Code]) -> Iterator[Code]:
+    """Such as `graph.invoke(..., interrupt_before=...)`, in the files that compile the graph."""
+    graphs = {each.syntax for each in compiles}
+    for file in map(work.origins.file, {each.names.document.path for each in compiles}):
+        for each in file.names.document.parents:
+            match each:
+                case ast.Call(func=ast.Attribute(value=graph), keywords=given) if any(
+                    k.arg in _KEYWORDS for k in given
+                ):
+                    if work.origins.product(file.at(graph)).syntax in graphs:
+                        yield file.at(each)
 
 
 def _mentions(work: Workspace, code: Code, nodes: Collection[str], seen: set[ast.AST]) -> Iterator[Code]:

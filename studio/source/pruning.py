@@ -1,10 +1,12 @@
 """Takes one answer out of a function, with the `if` that chose it, so that what is left reads as if written so."""
 
 import ast
+from collections import Counter
 
 from studio.source.brackets import drop_items
-from studio.source.document import Document, first_line, last_line
+from studio.source.document import Definition, Document, first_line, last_line
 from studio.source.draft import Draft
+from studio.source.erase import erase_statements
 from studio.source.names import Names
 
 
@@ -30,16 +32,58 @@ def prune(draft: Draft, names: Names, answer: ast.AST) -> bool:
             return prune(draft, names, parent)
         case ast.List() | ast.Tuple() | ast.ListComp() | ast.Starred() | ast.keyword(arg="node"):
             return prune(draft, names, parent)
-        case ast.Return() | ast.Assign():
+        case ast.Return() | ast.Assign() | ast.AugAssign():
             return _prune_statement(draft, parent)
         case _:
             return False
     return True
 
 
+def drop_orphaned_local(draft: Draft, original: Document) -> bool:
+    """Drops one assignment that only the pruned tests read, unless it may have an effect. Says whether it did."""
+    document = draft.document
+    before = _unread_locals(original)
+    for key, statement in _unread_locals(document).items():
+        can_go = document.has_own_lines(statement) and len(document.block(statement)) > 1
+        if key not in before and can_go and _only_reads(document, statement):
+            erase_statements(draft, {statement})
+            return True
+    return False
+
+
+def _only_reads(document: Document, statement: ast.stmt) -> bool:
+    function = document.parents[statement]
+    assert isinstance(function, Definition)
+    harmless = {"len", *(f"{each.arg}.get" for each in function.args.args if each.arg != "self")}
+    return not any(
+        isinstance(each, ast.Await | ast.Yield | ast.YieldFrom | ast.NamedExpr)
+        or (isinstance(each, ast.Call) and ast.unparse(each.func) not in harmless)
+        for each in ast.walk(statement)
+    )
+
+
+def _unread_locals(document: Document) -> dict[tuple[str, str], ast.stmt]:
+    """By the names of the function and of the variable."""
+    found: dict[tuple[str, str], ast.stmt] = {}
+    for function in (each for each in document.members if isinstance(each, Definition)):
+        parts = list(ast.walk(function))
+        words = Counter(each.id for each in parts if isinstance(each, ast.Name))
+        words.update(name for each in parts if isinstance(each, ast.Global | ast.Nonlocal) for name in each.names)
+        for statement in function.body:
+            match statement:
+                case ast.Assign(targets=[ast.Name(id=name)]) | ast.AnnAssign(target=ast.Name(id=name)):
+                    found |= {(function.name, name): statement} if words[name] == 1 else {}
+    return found
+
+
 def _prune_statement(draft: Draft, statement: ast.stmt) -> bool:
     document = draft.document
     block, choice = document.block(statement), document.parents[statement]
+    if isinstance(choice, ast.For) and block == [statement] and not choice.orelse and _only_adds(statement):
+        return _prune_statement(draft, choice)
+    if _only_adds(statement) and len(block) > 1 and document.has_own_lines(statement):
+        erase_statements(draft, {statement})
+        return True
     # Nothing that comes before a return in its block outlives it. Beside an assignment, other work would be lost.
     is_whole_arm = block == [statement] or (isinstance(statement, ast.Return) and all(map(_is_simple, block[:-1])))
     if isinstance(choice, ast.If) and is_whole_arm:
@@ -122,6 +166,11 @@ def _elif_of(document: Document, choice: ast.If) -> ast.If | None:
         case [ast.If() as following] if document.code(following).startswith("elif"):
             return following
     return None
+
+
+def _only_adds(statement: ast.stmt) -> bool:
+    """Whether a statement that holds an answer adds it to a list, so that the rest does without it."""
+    return isinstance(statement, ast.Expr | ast.AugAssign | ast.For)
 
 
 def _is_simple(statement: ast.stmt) -> bool:

@@ -17,6 +17,7 @@ from studio.source.erase import erase_calls, erase_function
 from studio.source.foresee import foreseen
 from studio.source.pauses import pause_mentions
 from studio.source.pruning import prune
+from studio.source.strays import refuse_strays
 from studio.source.uses import uses_of
 from studio.source.workspace import Workspace
 
@@ -47,6 +48,7 @@ def remove(work: Workspace, edits: Sequence[Removal]) -> None:
     )
     cut.branches |= {(edit.source, edit.target, None) for edit in edits if isinstance(edit, RemoveEdge)}
     functions = [edit.name for edit in edits if isinstance(edit, RemoveNode) and edit.with_function]
+    refuse_strays(work, cut.nodes, going=cut.nodes | cut.routers)
     is_pruned = False
     while (calls := _Remover(work, cut).step()) is None:
         is_pruned = True
@@ -54,6 +56,8 @@ def remove(work: Workspace, edits: Sequence[Removal]) -> None:
     _erase_functions(work, functions, calls)
     erase_calls(work.home.draft, calls)
     work.settle(foreseen(work.shape, edits))
+    if is_pruned:
+        work.tidy_locals()
     if functions or is_pruned:
         work.tidy_imports()
 
@@ -124,7 +128,7 @@ class _Remover:
         cut, source = self._cut, chooser.source
         if source in cut.nodes or (chooser.is_router and source in cut.routers):
             return chooser.is_router
-        if chooser.call and chooser.call.path_map and chooser.call.routes is None:
+        if chooser.has_hidden_list:
             edges = (each for each in self._work.shape.edges if each.conditional and each.source == source)
             if any(cut.takes(source, edge.target, edge.label or edge.target) for edge in edges):
                 chooser.editable_call()
@@ -132,12 +136,12 @@ class _Remover:
         return is_listed or bool(self._gone(chooser, chooser.answers))
 
     def _is_spent(self, chooser: Chooser, left: set[str]) -> bool:
-        return not left and bool(chooser.is_sure or chooser.entries or chooser.hints)
+        return not left and not chooser.is_open
 
     def _is_plain(self, chooser: Chooser) -> bool:
         """Whether a fixed edge could do what is left of a router's work."""
         sends = [answer for answer in chooser.answers if answer.way != "return"]
-        return bool(chooser.is_sure or chooser.entries or chooser.hints) and sends == self._gone(chooser, sends)
+        return not chooser.is_open and sends == self._gone(chooser, sends)
 
     def _gone(self, chooser: Chooser, answers: list[Answer]) -> list[Answer]:
         known = (answer for answer in answers if answer.name is not None)
@@ -203,9 +207,7 @@ class _Remover:
                 assert isinstance(syntax, ast.expr)
                 row = parents[syntax]
                 if not isinstance(row, ast.List | ast.Tuple) or page.document.code(row)[0] not in "[(":
-                    reason = (
-                        "compile() is told here to pause at this node, and would fail without it. Take it out first."
-                    )
+                    reason = "The graph is told here to pause or resume at this node. Take it out first."
                     raise SourceError(page.document.place(syntax), reason)
                 items.add(row if gone.issuperset(row.elts) and isinstance(parents[row], ast.keyword) else syntax)
             drop_items(page.draft, items)

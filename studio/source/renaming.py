@@ -10,6 +10,7 @@ from studio.source.document import is_library
 from studio.source.edits import RenameNode
 from studio.source.origins import Code
 from studio.source.pauses import pause_mentions
+from studio.source.strays import refuse_strays
 from studio.source.uses import uses_of
 from studio.source.workspace import Workspace
 
@@ -23,6 +24,7 @@ def rename_node(work: Workspace, edit: RenameNode) -> None:
     for edge in work.shape.edges:
         if old in (edge.source, edge.target) and not edge.conditional:
             builder.check_named(edge)
+    refuse_strays(work, {old})
     for chooser in choosers(work):
         if chooser.is_router and chooser.source == old and chooser.call is None:
             chooser.editable_call()

@@ -7,7 +7,7 @@ from typing import Literal
 
 from engine.worker.shape import END, EdgeShape, GraphShape, NodeShape, Place
 from studio.source.answers import Answer, AnswerReader
-from studio.source.document import Function
+from studio.source.document import Function, is_library
 from studio.source.names import argument
 from studio.source.origins import Code, Origins
 
@@ -63,9 +63,11 @@ def node_answers(node: NodeShape, reader: AnswerReader) -> Iterator[Answer]:
 
 
 def node_functions(node: NodeShape, origins: Origins) -> Iterator[Place]:
-    """The functions that answer for a node: its own, its error handler and its tools."""
+    """The functions that answer for a node: its own, those around or inside it, its error handler and its tools."""
     if node.defined_at:
         yield node.defined_at
+    if function := origins.function_at(node.defined_at):
+        yield from _wrappers(origins, function)
     calls = [call for call in origins.calls_at(node.declared_at) if _adds(origins, call, node.id)]
     for call in calls if len(calls) == 1 else ():
         assert isinstance(call.syntax, ast.Call)
@@ -74,7 +76,33 @@ def node_functions(node: NodeShape, origins: Origins) -> Iterator[Place]:
         others = [origins.product(call.at(handler))] if handler else []
         if node.kind == "tools" and action:
             others += tools_of(origins, origins.product(call.at(action))) or ()
+        elif action and not node.subgraph:
+            wrapped = _wrapped(origins, call.at(action))
+            others += (each for each in wrapped if each.place != node.defined_at and not is_library(each.place))
         yield from (each.place for each in others if isinstance(each.syntax, Function))
+
+
+def _wrapped(origins: Origins, action: Code) -> Iterator[Code]:
+    """What the `act` of `logged(act)` or of `prepare | act` stands for."""
+    made = origins.origin(action)
+    match made.syntax:
+        case ast.Call(args=parts):
+            pass
+        case ast.BinOp(op=ast.BitOr(), right=last):
+            parts = [last]
+        case _:
+            return
+    for part in parts:
+        yield origins.origin(made.at(part))
+        if isinstance(part, ast.Call):
+            yield from _wrapped(origins, made.at(part))
+
+
+def _wrappers(origins: Origins, function: Code) -> Iterator[Place]:
+    for each in getattr(function.syntax, "decorator_list", ()):
+        decorator = origins.origin(function.at(each.func if isinstance(each, ast.Call) else each))
+        if isinstance(decorator.syntax, Function) and not is_library(decorator.place):
+            yield from (decorator.at(part).place for part in ast.walk(decorator.syntax) if isinstance(part, Function))
 
 
 def tools_of(origins: Origins, tool_node: Code) -> list[Code] | None:

@@ -5,6 +5,7 @@ ends it: the drafts become the text that is read next, and the shape's places fo
 be written as if it were the only one, and nothing reaches the disk.
 """
 
+import os
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
@@ -19,7 +20,8 @@ from studio.source.document import Definition, Document, Function, SourceError, 
 from studio.source.draft import Draft
 from studio.source.imports import Imports, drop_orphaned_imports, package_of
 from studio.source.names import Names
-from studio.source.origins import Code, Origins
+from studio.source.origins import Code, Origins, project_of
+from studio.source.pruning import drop_orphaned_local
 from studio.source.style import Style
 
 
@@ -63,6 +65,17 @@ class Workspace:
         """The builder's file."""
         self._pages = {self.home.document.path: self.home}
 
+    @cached_property
+    def project_files(self) -> set[Path]:
+        """The Python under the graph's manifest, without environments and hidden folders."""
+        found: set[Path] = set()
+        for root in project_of(self.home.document.path)[:1]:
+            for folder, folders, files in os.walk(root):
+                is_environment = "pyvenv.cfg" in files or "conda-meta" in folders
+                folders[:] = [] if is_environment else [n for n in folders if n[0] != "." and n != "node_modules"]
+                found.update(Path(folder, name) for name in files if name.endswith(".py"))
+        return found
+
     def page(self, file: str | Path) -> Page:
         if (path := Path(file)) not in self._pages:
             self._pages[path] = Page(self.origins.file(path).names, self.builder)
@@ -91,6 +104,12 @@ class Workspace:
         builder = Builder(_moved(shape or self.shape, move))
         builder.match(_placed(builder))
         self._begin(builder)
+
+    def tidy_locals(self) -> None:
+        """Ends a step, and drops the variables of functions that the change so far has left unread."""
+        self.settle()
+        while any(drop_orphaned_local(self.page(path).draft, original) for path, original in self._originals.items()):
+            self.settle()
 
     def tidy_imports(self) -> None:
         """Ends a step, and drops the imports that the change so far has left unused."""
