@@ -94,7 +94,7 @@ def export(
     from studio.cli.export import export_project
     from studio.project.project import find_project
 
-    export_project(find_project(project, python), graph, output)
+    raise typer.Exit(export_project(find_project(project, python), graph, output))
 
 
 @app.command()

@@ -1,16 +1,13 @@
 """`stepgraph edit`."""
 
-import sys
 from collections.abc import Callable
 
-from engine.worker.shape import GraphShape
-from studio.cli.loading import loaded_runner
-from studio.errors import StepgraphError, WrongCall
+from studio.cli.shapes import shape_of
+from studio.errors import WrongCall
 from studio.project.project import Project
 from studio.source.edits import AddEdge, AddNode, Edit, RemoveEdge, RemoveNode, RenameNode
 from studio.source.names import TERMINALS
 from studio.source.rewrite import plan_edits
-from studio.source.sketch import sketch_graph
 
 _EDITS: dict[str, tuple[Callable[..., Edit], str]] = {
     "add-node": (AddNode, "NAME"),
@@ -27,7 +24,7 @@ def edit_project(project: Project, graph: str | None, verb: str, names: list[str
     make_edit, usage = _EDITS[verb]
     if len(names) != len(usage.split()):
         raise WrongCall(f"Write it as: stepgraph edit PROJECT {verb} {usage}")
-    shape = _shape_of(project, graph)
+    shape, _ = shape_of(project, graph)
     # A node that really is called START or END wins. The terminals can still be had by their long names.
     nodes = (name if shape.node_at((name,)) else TERMINALS.get(name, name) for name in names)
     change = plan_edits(shape, [make_edit(*nodes)])
@@ -36,17 +33,3 @@ def edit_project(project: Project, graph: str | None, verb: str, names: list[str
     else:
         change.apply()
         print(f"{change.description}: changed {', '.join(project.shown_path(str(f.path)) for f in change.files)}")
-
-
-def _shape_of(project: Project, graph: str | None) -> GraphShape:
-    """As it is built, or else as its source reads: a graph is often edited because it does not compile yet."""
-    try:
-        with loaded_runner(project, graph, sys.stderr) as (_, loaded):
-            return loaded.shape
-    except WrongCall:
-        raise
-    except StepgraphError as failure:
-        entry = project.entry(graph or next(iter(project.graph_names()), None))
-        shape = sketch_graph(entry.source, entry.name, project.root, *project.import_paths())
-        print(f"The graph does not load, so it was read from its source. {failure}", file=sys.stderr)
-        return shape

@@ -149,3 +149,11 @@ def test_silent_mistakes_go_to_standard_error_and_fail_nothing(stepgraph, tmp_pa
     done = stepgraph("run", file, "--json")
     assert (done.returncode, done.json["status"]) == (0, "done")
     assert "warning: a wrote a key that the state lacks. 'valeu' was dropped. Did you mean 'value'?" in done.stderr
+
+
+def test_export_draws_a_graph_that_does_not_load_from_its_source_and_says_so(stepgraph, tmp_path):
+    file = copy_example("counter", tmp_path) / "graph.py"
+    file.write_text(f"import not_installed\n{file.read_text()}")
+    done = stepgraph("export", file, "-o", tmp_path / "g.json")
+    assert done.returncode == 1 and "graph.py:1: ModuleNotFoundError" in done.stderr
+    assert {"id": "n2", "editable": True} in json.loads((tmp_path / "g.json").read_text())["nodes"]

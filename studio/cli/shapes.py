@@ -1,0 +1,26 @@
+"""A graph's shape, for the commands that do not need to run it."""
+
+import sys
+
+from engine.worker.shape import GraphShape
+from studio.cli.loading import loaded_runner
+from studio.errors import StepgraphError, WrongCall
+from studio.project.project import Project
+from studio.source.sketch import sketch_graph
+
+
+def shape_of(project: Project, graph: str | None) -> tuple[GraphShape, bool]:
+    """The graph as it is built or else, saying why, as its source reads; and whether it was built."""
+    try:
+        with loaded_runner(project, graph, sys.stderr) as (_, loaded):
+            return loaded.shape, True
+    except WrongCall:
+        raise
+    except StepgraphError as failure:
+        try:
+            entry = project.entry(graph or next(iter(project.graph_names()), None))
+            shape = sketch_graph(entry.source, entry.name, project.root, *project.import_paths())
+        except StepgraphError:
+            raise failure from None
+        print(f"The graph does not load, so it was read from its source. {failure}", file=sys.stderr)
+        return shape, False
