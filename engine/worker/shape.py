@@ -13,6 +13,11 @@ NodePath = tuple[str, ...]
 """A node's name, after the names of the subgraph nodes that hold it."""
 
 
+def title_of(name: str) -> str:
+    """A node's name as people read it."""
+    return {START: "START", END: "END"}.get(name, name)
+
+
 @dataclass(frozen=True)
 class Place:
     """A line of a source file, by absolute path."""

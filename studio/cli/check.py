@@ -11,7 +11,8 @@ from studio.errors import StepgraphError
 from studio.project.project import Project
 from studio.runner.failures import place_text, report_of
 from studio.runner.runner import Runner
-from studio.source.sketch import graphs_in, sketch_graph
+from studio.runner.sketching import sketch_of
+from studio.source.sketch import graphs_in
 
 
 def check_project(project: Project, graph: str | None) -> int:
@@ -69,6 +70,5 @@ def _faults(project: Project, graph: str | None, outcome: Loaded | LoadFailed) -
 def _sketch(project: Project, graph: str | None) -> GraphShape:
     """Empty where the source cannot be read either: the failure to load has said why."""
     with suppress(StepgraphError):
-        entry = project.entry(graph)
-        return sketch_graph(entry.source, entry.name, project.root, *project.import_paths())
+        return sketch_of(project, graph)
     return GraphShape()

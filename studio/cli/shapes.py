@@ -6,7 +6,7 @@ from engine.worker.shape import GraphShape
 from studio.cli.loading import loaded_runner
 from studio.errors import StepgraphError, WrongCall
 from studio.project.project import Project
-from studio.source.sketch import sketch_graph
+from studio.runner.sketching import sketch_of
 
 
 def shape_of(project: Project, graph: str | None) -> tuple[GraphShape, bool]:
@@ -18,8 +18,7 @@ def shape_of(project: Project, graph: str | None) -> tuple[GraphShape, bool]:
         raise
     except StepgraphError as failure:
         try:
-            entry = project.entry(graph or next(iter(project.graph_names()), None))
-            shape = sketch_graph(entry.source, entry.name, project.root, *project.import_paths())
+            shape = sketch_of(project, graph or next(iter(project.graph_names()), None))
         except StepgraphError:
             raise failure from None
         print(f"The graph does not load, so it was read from its source. {failure}", file=sys.stderr)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import chain
 
 from engine.checkpoint.records import Route
-from engine.worker.shape import START, GraphShape, NodePath, Place
+from engine.worker.shape import GraphShape, NodePath, Place, title_of
 from studio.runner.moment import Moment
 from studio.runner.tasks import TaskRecord
 from studio.runner.thread import Step
@@ -57,7 +57,7 @@ def _users_own(place: Place | None) -> Place | None:
 
 def _reason(route: Route, graph: GraphShape) -> Reason:
     edges = [edge for edge in graph.edges if (edge.source, edge.target) == (route.source, route.target)]
-    place, source = edges[0].declared_at if edges else None, "START" if route.source == START else route.source
+    place, source = edges[0].declared_at if edges else None, title_of(route.source)
     match route.kind:
         case "input":
             return Reason("The run was given this input")

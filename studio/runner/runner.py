@@ -72,6 +72,8 @@ def new_thread_id() -> str:
 class Runner:
     def __init__(self, project: Project, graph: str | None, wake: Callable[[], None] = lambda: None) -> None:
         self.project, self.graph = project, graph
+        self.python = project.python()
+        """The interpreter of the last load."""
         self.catalogue = Catalogue(project.history_file)
         self.loaded: Loaded | None = None
         """The last graph that loaded. It stays when a later load fails."""
@@ -112,7 +114,8 @@ class Runner:
         try:
             self.graph = self.graph or next(iter(project.graph_names()), None)
             entry, paths = project.entry(self.graph), [str(path) for path in project.import_paths()]
-            self._worker = self._spare.take(project.python(), project.variables())
+            self.python = project.python()
+            self._worker = self._spare.take(self.python, project.variables())
         except StepgraphError as error:
             self._receive(None, LoadFailed(Failure(str(error))))
             return

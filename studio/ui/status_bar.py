@@ -30,7 +30,7 @@ class StatusBar(QStatusBar):
         if session is None:
             return
         loaded, moment, project = session.runner.loaded, session.moment, session.project
-        python = project.python()
+        python = session.runner.python
         environment = f" ({python.parents[1].name})" if python.is_relative_to(project.root) else ""
         self._python.setText(f"Python {loaded.python}{environment}" if loaded else "")
         self._python.setToolTip(as_tooltip(str(python)))

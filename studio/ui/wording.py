@@ -3,14 +3,14 @@
 import time
 
 from engine.worker.protocol import Breakpoint, Hit
-from engine.worker.shape import END, START, NodePath
+from engine.worker.shape import NodePath, title_of
 from studio.runner.moment import Moment
 from studio.runner.tasks import names_of
 from studio.ui.session import Session
 
 
 def node_title(path: NodePath) -> str:
-    return " › ".join({START: "START", END: "END"}.get(name, name) for name in path)
+    return " › ".join(map(title_of, path))
 
 
 def duration(seconds: float) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 
-from engine.worker.shape import END, START, GraphShape, NodePath
+from engine.worker.shape import END, START, GraphShape, NodePath, title_of
 from studio.errors import StepgraphError
 from studio.layout.diagram import EdgeKey
 from studio.source.document import SourceError
@@ -77,7 +77,3 @@ class Desk:
         """Offers the graph's nodes, and `also` START or END."""
         names = [*sorted(node.id for node in self.graph(graph).nodes), *also]
         Picker(self.canvas, prompt, [Choice(title_of(name), "", partial(chosen, (*graph, name))) for name in names])
-
-
-def title_of(name: str) -> str:
-    return {START: "START", END: "END"}.get(name, name)

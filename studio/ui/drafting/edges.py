@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from functools import partial
 from typing import TypeVar
 
-from engine.worker.shape import END, START, EdgeShape, NodePath
+from engine.worker.shape import END, START, EdgeShape, NodePath, title_of
 from studio.layout.diagram import EdgeKey
 from studio.source import edits as e
-from studio.ui.drafting.desk import Desk, title_of
+from studio.ui.drafting.desk import Desk
 from studio.ui.widgets.picker import Choice, Picker
 
 _Item = TypeVar("_Item")

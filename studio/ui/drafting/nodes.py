@@ -7,7 +7,7 @@ from itertools import count
 
 from PySide6.QtGui import QGuiApplication
 
-from engine.worker.shape import NodePath
+from engine.worker.shape import NodePath, title_of
 from studio.errors import StepgraphError
 from studio.layout.diagram import EdgeKey
 from studio.source import edits as e
@@ -15,7 +15,7 @@ from studio.source.clip import Clip, pasted_names
 from studio.source.copying import copy_nodes
 from studio.source.templates import NODE_TEMPLATES, worker_of
 from studio.ui.canvas import Spot
-from studio.ui.drafting.desk import Desk, title_of
+from studio.ui.drafting.desk import Desk
 from studio.ui.drafting.outlook import graph_at
 
 

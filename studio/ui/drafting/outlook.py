@@ -14,9 +14,9 @@ from PySide6.QtCore import QObject, Signal
 from engine.worker.shape import GraphShape, NodePath
 from studio.errors import StepgraphError
 from studio.project.project import Project
+from studio.runner.sketching import sketch_of
 from studio.source.edits import Edit
 from studio.source.foresee import foreseen
-from studio.source.sketch import sketch_graph
 from studio.ui.drafting.reading import Reader
 from studio.ui.session import Session
 
@@ -129,8 +129,7 @@ def _after(shape: GraphShape, graph: NodePath, edits: Sequence[Edit]) -> GraphSh
 def _sketch(project: Project, graph: str | None) -> GraphShape | None:
     """Why there is none is for the worker's failure to say."""
     with suppress(StepgraphError):
-        entry = project.entry(graph)
-        return sketch_graph(entry.source, entry.name, project.root, *project.import_paths())
+        return sketch_of(project, graph)
     return None
 
 
