@@ -45,7 +45,8 @@ class Run:
         self.graph, self.program, self.is_async = graph, graph.program, is_async
         self.settings: Settings = settings
         self.event_loop = _running_loop() if is_async else None
-        outer = self.outer = settings.parent and settings.parent.run
+        outer = settings.parent.run if settings.parent else None
+        self.outer: Run | None = outer
         self.id = new_checkpoint_id()
         self.journal: Journal | None = None
         self.checkpoint = Checkpoint("", None, -2, "input", ())
