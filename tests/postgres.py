@@ -1,0 +1,48 @@
+"""Fresh databases on a real PostgreSQL server, which STEPGRAPH_TEST_POSTGRES names by its URL.
+
+Without the variable, the tests that need one are skipped. With it, a server that cannot be reached fails them.
+"""
+
+import os
+from contextlib import contextmanager
+from urllib.parse import urlsplit
+from uuid import uuid4
+
+import pytest
+
+VARIABLE = "STEPGRAPH_TEST_POSTGRES"
+SERVER = os.environ.get(VARIABLE)
+_NO_SERVER = f"Set {VARIABLE} to the URL of a server on which they may create databases."
+
+
+@contextmanager
+def fresh_database():
+    """Its text sorts as in a dictionary, like that of most databases in use and unlike SQLite's."""
+    import psycopg
+
+    name = f"stepgraph_test_{uuid4().hex}"
+    with psycopg.connect(SERVER, autocommit=True) as server:
+        server.execute(f"CREATE DATABASE {name} TEMPLATE template0 ENCODING UTF8 LOCALE_PROVIDER icu ICU_LOCALE 'en'")
+        try:
+            yield urlsplit(SERVER)._replace(path=f"/{name}").geturl()
+        finally:
+            server.execute(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+@pytest.fixture
+def postgres_url():
+    if not SERVER:
+        pytest.skip(_NO_SERVER)
+    with fresh_database() as url:
+        yield url
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def history_url(request, tmp_path):
+    """What `--history` takes: a test that asks for it runs once on each kind of database."""
+    return request.getfixturevalue("postgres_url") if request.param == "postgres" else str(tmp_path / "shared.db")
+
+
+def pytest_terminal_summary(terminalreporter):
+    if count := sum(_NO_SERVER in str(each.longrepr) for each in terminalreporter.stats.get("skipped", [])):
+        terminalreporter.write_line(f"Skipped {count} tests that need PostgreSQL. {_NO_SERVER}")
