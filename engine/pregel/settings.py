@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import dataclasses
-import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Protocol
 
 from ..constants import CONF
 from ..runtime import RunControl
+from ..secret_names import SECRET_NAME
 from .drivers import Call
 from .frame import FRAME_KEY, Frame, active_frame, langchain_config
 
@@ -23,9 +23,8 @@ DEFAULT_RECURSION_LIMIT = 10_007
 
 _CONFIG_KEYS = {CONF, "tags", "metadata", "callbacks", "run_name", "run_id", "max_concurrency", "recursion_limit"}
 _ADDRESS_KEYS = {"thread_id", "checkpoint_id", "checkpoint_ns", "checkpoint_map"}
-SECRET_NAME = re.compile(
-    r"((api|access|secret|private|auth).?key|token|secret|password|authorization|credentials?)$", re.I
-)
+UNSTORED_KEYS = "__unstored_keys"
+"""In `configurable`: the keys whose values are secret, whatever their names."""
 
 
 class Observer(Protocol):
@@ -91,6 +90,7 @@ class Settings:
             for key, value in {**self.config[CONF], **self.config["metadata"]}.items()
             if type(value) in (str, int, float, bool)
             and key not in _ADDRESS_KEYS
+            and key not in self.config[CONF].get(UNSTORED_KEYS, ())
             and not (key.startswith(("__", "langgraph_")) or SECRET_NAME.search(key))
         }
 

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import dataclasses
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
 from typing import Any
 
 from ..checkpoint.sqlite import SqliteSaver
-from ..constants import CONF, ROOT
+from ..constants import ROOT
 from ..database import connect
 from ..errors import (
     HistoryError,
@@ -22,6 +21,7 @@ from ..pregel.drivers import Stopped, adrive, drive
 from ..pregel.graph import Pregel
 from ..types import Command
 from .branch_store import BranchStore
+from .configuring import config_of, context_of
 from .debugger import Debugger
 from .describe import needs_event_loop, path_of
 from .editor import Edit
@@ -62,7 +62,9 @@ class Host:
     def try_node(self, request: TryNode) -> NodeTried:
         self._store.for_trial(request.thread)
         try:
-            trial = run_alone(self._graph, request, self._debugger, self._context_of(request), is_async=self._is_async)
+            trial = run_alone(
+                self._graph, request, self._debugger, context_of(self._graph, request.settings), is_async=self._is_async
+            )
             tried: NodeTried = self._wait_for(adrive(trial)) if self._is_async else drive(trial)
         except BaseException as error:
             return NodeTried(failure=self._explain(error))
@@ -72,7 +74,10 @@ class Host:
         input: Any = Command(resume=request.resume[0]) if request.resume else None
         if request.input:
             input = self._checked_input(request.input[0])
-        config, options = _config_of(request), {"observer": self._debugger, "context": self._context_of(request)}
+        config, options = (
+            config_of(request),
+            {"observer": self._debugger, "context": context_of(self._graph, request.settings)},
+        )
         if self._is_async:
             self._wait_for(self._graph.ainvoke(input, config, **options))
         else:
@@ -91,7 +96,9 @@ class Host:
 
     def _edit(self, request: EditState) -> RunEnded:
         edit = Edit(self._graph, request)
-        editing = edit.made(_config_of(request), is_async=self._is_async, context=self._context_of(request))
+        editing = edit.made(
+            config_of(request), is_async=self._is_async, context=context_of(self._graph, request.settings)
+        )
         if self._is_async:
             self._wait_for(adrive(editing))
         else:
@@ -103,10 +110,10 @@ class Host:
         try:
             edit = Edit(self._graph, request)
             trial = edit.tried(
-                _config_of(request),
+                config_of(request),
                 asks_routers=asks_routers,
                 is_async=self._is_async,
-                context=self._context_of(request),
+                context=context_of(self._graph, request.settings),
             )
             if not self._is_async:
                 return drive(trial)
@@ -121,15 +128,6 @@ class Host:
             key, message = blamed_key(error), self._debugger.failure_of(error).message
             return EditRefused(Fault((key,) if key else (), message), may_be_forced=key is None)
 
-    def _context_of(self, request: StartRun | EditState | TryNode) -> Any:
-        schema = self._graph.context_schema
-        if request.context or not (dataclasses.is_dataclass(schema) or hasattr(schema, "model_fields")):
-            return request.context or None
-        # With no context at all, a class's defaults would never be applied.
-        with suppress(TypeError, ValueError):
-            return schema()
-        return None
-
     def _explain(self, error: BaseException) -> Failure:
         if isinstance(error, (HistoryError, UnknownInterruptError)) and not isinstance(error, UnstorableValueError):
             return Failure(str(error))
@@ -140,11 +138,3 @@ class Host:
             place = failure.place or (blamed.node.site and Place(*blamed.node.site))
             return dataclasses.replace(failure, node=path_of(run, blamed), place=place)
         return failure
-
-
-def _config_of(request: StartRun | EditState) -> dict[str, Any]:
-    # Graphs written before `context` existed read the same settings from here.
-    address = {**(request.context or {}), "thread_id": request.thread}
-    if request.checkpoint:
-        address.update(checkpoint_id=request.checkpoint, checkpoint_ns=request.ns)
-    return {CONF: address}

@@ -11,7 +11,7 @@ from .breakpoints import find_hit
 from .expressions import evaluate_all
 from .failures import Refusal
 from .host import Host
-from .protocol import Answer, EditState, Event, FindHit, Inquiry, Listen, TryEdit, Unanswered
+from .protocol import Answer, EditState, Event, FindHit, Inquiry, Listen, TryEdit, Unanswered, request_from
 
 
 def answer_inquiries(inquiries: SimpleQueue[Inquiry], host: Host, send: Callable[[Event], None]) -> None:
@@ -24,7 +24,7 @@ def answer_inquiries(inquiries: SimpleQueue[Inquiry], host: Host, send: Callable
 
 def _answer(inquiry: Inquiry, host: Host) -> Answer:
     if isinstance(inquiry, TryEdit):
-        return host.try_edit(EditState(**inquiry.edit), asks_routers=inquiry.asks_routers)
+        return host.try_edit(request_from(EditState, inquiry.edit), asks_routers=inquiry.asks_routers)
     if isinstance(inquiry, Listen):
         return listen()
     if isinstance(inquiry, FindHit):

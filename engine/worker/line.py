@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from threading import RLock
 from typing import NoReturn
 
-from .protocol import Event, Request, from_line, to_line
+from .protocol import Event, Request, from_line, request_from, to_line
 
 
 class Line:
@@ -24,8 +24,7 @@ class Line:
 
     def requests(self) -> Iterator[Request]:
         for line in self._requests:
-            record, fields = from_line(line)
-            yield record(**fields)
+            yield request_from(*from_line(line))
 
     def send(self, event: Event) -> None:
         line = to_line(event)

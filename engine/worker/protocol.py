@@ -1,7 +1,7 @@
 """What the runner and a worker say to each other: one record to a line, as JSON.
 
-Requests are flat, so the worker can read them with the standard library alone. State never travels in events: the
-runner reads it from history.
+Requests are flat but for their settings, so the worker can read them with the standard library alone. State never
+travels in events: the runner reads it from history.
 """
 
 from __future__ import annotations
@@ -10,6 +10,7 @@ import json
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal, TypeAlias, get_args
 
+from .run_settings import RunSettings
 from .shape import GraphShape, NodePath, Place
 
 Pace: TypeAlias = Literal["continue", "step", "into", "out"]
@@ -40,7 +41,7 @@ class StartRun:
     resume: list[Any] = field(default_factory=list)
     checkpoint: str | None = None
     ns: str = ""
-    context: dict[str, Any] | None = None
+    settings: RunSettings = field(default_factory=RunSettings)
     pace: Pace = "continue"
     task: str | None = None
     until: list[str] = field(default_factory=list)
@@ -55,7 +56,7 @@ class EditState:
     values: dict[str, Any]
     checkpoint: str | None = None
     ns: str = ""
-    context: dict[str, Any] | None = None
+    settings: RunSettings = field(default_factory=RunSettings)
     as_node: str | None = None
     """With a node, the values are its output and go through the reducers. Otherwise they are stored as they are."""
 
@@ -135,7 +136,7 @@ class TryNode:
     input: Any
     """As tagged JSON: the state, or what a `Send` gives the node in its place."""
     is_sent: bool = False
-    context: dict[str, Any] | None = None
+    settings: RunSettings = field(default_factory=RunSettings)
 
 
 @dataclass(frozen=True)
@@ -321,6 +322,11 @@ _RECORDS = {record.__name__: record for record in (*get_args(Request), *get_args
 
 def to_line(record: Request | Event) -> bytes:
     return json.dumps([type(record).__name__, asdict(record)]).encode() + b"\n"
+
+
+def request_from(record: Any, fields: dict[str, Any]) -> Any:
+    nested = {"settings": RunSettings.from_fields(fields["settings"])} if "settings" in fields else {}
+    return record(**fields | nested)
 
 
 def from_line(line: bytes) -> tuple[Any, dict[str, Any]]:

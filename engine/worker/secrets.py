@@ -6,10 +6,9 @@ import os
 import re
 from functools import cache
 
-from ..pregel.settings import SECRET_NAME
+from ..secret_names import SECRET_NAME, SHORTEST_SECRET
 
-# Anything shorter is a placeholder or a flag, and hiding it would garble ordinary text.
-_SHORTEST_SECRET = 8
+_given: dict[str, str] = {}
 
 
 def without_secrets(text: str) -> str:
@@ -20,10 +19,15 @@ def without_secrets(text: str) -> str:
 @cache
 def _secrets() -> tuple[re.Pattern[str], dict[str, str]]:
     """Each secret's variable, by its value."""
-    names = {
-        value: name for name, value in os.environ.items() if SECRET_NAME.search(name) and len(value) >= _SHORTEST_SECRET
-    }
+    named = {value: name for name, value in os.environ.items() if SECRET_NAME.search(name)}
+    names = {value: name for value, name in (_given | named).items() if len(value) >= SHORTEST_SECRET}
     return re.compile("|".join(map(re.escape, sorted(names, key=len, reverse=True)))), names
+
+
+def hide_too(name: str, secret: str) -> None:
+    """For one that came with a run's settings."""
+    _given[secret] = name
+    look_again()
 
 
 def look_again() -> None:

@@ -7,13 +7,14 @@ from typing import Any
 from ..checkpoint.decoder import decode
 from ..checkpoint.encoder import encode
 from ..checkpoint.records import Route, new_checkpoint_id
-from ..constants import CONF, END, ROOT
+from ..constants import END, ROOT
 from ..pregel.drivers import Procedure
 from ..pregel.execute import execute
 from ..pregel.graph import Pregel
 from ..pregel.loop import Run
 from ..pregel.settings import settle
 from ..pregel.task import tasks_at
+from .configuring import config_of
 from .debugger import Debugger
 from .failures import Refusal
 from .protocol import NodeTried, TryNode
@@ -26,7 +27,7 @@ def run_alone(
     graph = root.subgraph_at(around)
     if graph is None or name not in graph.nodes:
         raise Refusal(f"The graph has no node {name!r} any more.")
-    config = {CONF: {**(request.context or {}), "thread_id": request.thread}}
+    config = config_of(request)
     unsaved = graph.copy({"checkpointer": None, "store": root.store})
     run = Run(unsaved, settle(unsaved, config, context=context, observer=debugger), is_async=is_async)
     state, input = graph.program.state, decode(request.input)

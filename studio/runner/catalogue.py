@@ -17,8 +17,10 @@ from engine.checkpoint.records import new_checkpoint_id
 from engine.database import connect
 from engine.errors import HistoryError
 from engine.worker.protocol import Failure
+from engine.worker.run_settings import RunSettings
 from engine.worker.shape import GraphShape
 from studio.errors import StepgraphError
+from studio.runner import presets
 from studio.runner.worker import adapter_for
 
 Status = Literal["running", "done", "waiting", "stopped", "failed", "edited"]
@@ -33,10 +35,11 @@ _SCHEMA = (
     """CREATE TABLE IF NOT EXISTS studio_runs (
         thread TEXT NOT NULL, id TEXT NOT NULL, shape TEXT NOT NULL, code_version TEXT NOT NULL,
         status TEXT NOT NULL, failure TEXT, updated REAL NOT NULL, has_input INTEGER NOT NULL,
-        PRIMARY KEY (thread, id))""",
+        settings TEXT NOT NULL, PRIMARY KEY (thread, id))""",
     """CREATE TABLE IF NOT EXISTS studio_branches (
         thread TEXT NOT NULL, first_step TEXT NOT NULL, name TEXT NOT NULL, PRIMARY KEY (thread, first_step))""",
     *store_log.SCHEMA,
+    *presets.SCHEMA,
 )
 _THREADS = """
     SELECT thread.id, graph, title, branches, steps, status, failure, updated FROM studio_threads thread
@@ -126,6 +129,17 @@ class Catalogue:
             RunRecord(id, shape, version, status, _failure(failure)) for id, shape, version, status, failure in rows
         ]
 
+    def settings_of(self, thread: str, run: str) -> RunSettings:
+        """What the run was given, less its secrets."""
+        [(text,)] = self.history.query("SELECT settings FROM studio_runs WHERE thread = ? AND id = ?", thread, run)
+        return RunSettings.from_fields(json.loads(text))
+
+    def settings_at(self, thread: str, checkpoint: str | None = None) -> RunSettings | None:
+        """Those of the run that made the checkpoint, or else of the thread's last run."""
+        runs = self.runs(thread)
+        run = run_that_made(runs, checkpoint) if checkpoint else runs[-1] if runs else None
+        return self.settings_of(thread, run.id) if run else None
+
     def shape(self, digest: str) -> GraphShape:
         if digest not in self._shapes:
             [(text,)] = self.history.query("SELECT shape FROM studio_shapes WHERE digest = ?", digest)
@@ -133,7 +147,15 @@ class Catalogue:
         return self._shapes[digest]
 
     def begin_run(
-        self, thread: str, graph: str, title: str, shape: GraphShape, code_version: str, *, has_input: bool
+        self,
+        thread: str,
+        graph: str,
+        title: str,
+        shape: GraphShape,
+        code_version: str,
+        *,
+        has_input: bool,
+        settings: RunSettings,
     ) -> str:
         text = json.dumps(asdict(shape))
         digest = sha256(text.encode()).hexdigest()[:16]
@@ -144,8 +166,8 @@ class Catalogue:
                 ("INSERT OR IGNORE INTO studio_threads VALUES (?, ?, ?, 1, 0)", (thread, graph, title)),
                 ("INSERT OR IGNORE INTO studio_shapes VALUES (?, ?)", (digest, text)),
                 (
-                    "INSERT INTO studio_runs VALUES (?, ?, ?, ?, 'running', NULL, ?, ?)",
-                    (thread, run, digest, code_version, time.time(), has_input),
+                    "INSERT INTO studio_runs VALUES (?, ?, ?, ?, 'running', NULL, ?, ?, ?)",
+                    (thread, run, digest, code_version, time.time(), has_input, json.dumps(asdict(settings))),
                 ),
             ]
         )

@@ -43,6 +43,7 @@ from studio.errors import StepgraphError
 from studio.project.project import Project
 from studio.runner.catalogue import Catalogue
 from studio.runner.inquiries import Inquiries
+from studio.runner.secrecy import Secrecy
 from studio.runner.spare import Spare
 from studio.runner.thread import Step
 from studio.runner.titles import title_for
@@ -83,6 +84,7 @@ class Runner:
         """The last load only replaces a worker that died or was killed, and is no news beside that."""
         self.live: LiveRun | None = None
         self._wake = wake
+        self._variables: dict[str, str] = {}
         self._events: SimpleQueue[tuple[Worker | None, Event | Exited]] = SimpleQueue()
         self._worker: Worker | None = None
         self._spare = Spare(self._receive)
@@ -101,6 +103,10 @@ class Runner:
         """No load is under way or waiting for a run to end."""
         return not (self.is_loading or self._reload_wanted)
 
+    @property
+    def secrecy(self) -> Secrecy:
+        return Secrecy(self._variables, self.loaded.context_schema if self.loaded else None)
+
     def load(self) -> None:
         """Loads the code as it is now, in a fresh worker. A run that is under way finishes on the old code first."""
         if self.live:
@@ -115,7 +121,8 @@ class Runner:
             self.graph = self.graph or next(iter(project.graph_names()), None)
             entry, paths = project.entry(self.graph), [str(path) for path in project.import_paths()]
             self.python = project.python()
-            self._worker = self._spare.take(self.python, project.variables())
+            self._variables = project.variables()
+            self._worker = self._spare.take(self.python, self._variables)
         except StepgraphError as error:
             self._receive(None, LoadFailed(Failure(str(error))))
             return
@@ -245,9 +252,12 @@ class Runner:
             self._next_job = None
             shape, version = self.loaded.shape, self.loaded.code_version
             has_input = isinstance(job, StartRun) and bool(job.input)
-            run = self.catalogue.begin_run(job.thread, self.graph, title_for(job), shape, version, has_input=has_input)
+            kept = self.secrecy.kept(job.settings)
+            run = self.catalogue.begin_run(
+                job.thread, self.graph, title_for(job), shape, version, has_input=has_input, settings=kept
+            )
             self.live = LiveRun(job, run)
-            self._worker.send(job)
+            self._worker.send(replace(job, settings=replace(job.settings, withheld=kept.withheld)))
 
     def _finish(self, ended: RunEnded) -> None:
         live, self.live = self.live, None

@@ -25,6 +25,7 @@ from engine.worker.protocol import (
     RunPaused,
     StartRun,
 )
+from engine.worker.run_settings import RunSettings
 from engine.worker.shape import NodePath
 from studio.project.project import Project
 from studio.project.settings import GraphSettings, ProjectSettings
@@ -73,7 +74,7 @@ class Session(QObject):
         self.runs: list[RunRecord] = []
         self.moment: Moment | None = None
         self.recent_prints: deque[Printed] = deque(maxlen=_RECENT_PRINTS)
-        self.context: dict[str, Any] | None = None
+        self.run_settings = RunSettings()
         self._follows_run = True
         self._job: Job | None = None
         self.found = HitFound()
@@ -206,7 +207,7 @@ class Session(QObject):
     def _run_from(self, step: Step | None, pace: Pace, **given: Any) -> None:
         assert self.thread_on_show
         place: dict[str, Any] = {"checkpoint": step.id, "ns": step.ns} if step else {}
-        self._submit(StartRun(self.thread_on_show.id, context=self.context, pace=pace, **place, **given))
+        self._submit(StartRun(self.thread_on_show.id, settings=self.run_settings, pace=pace, **place, **given))
 
     def _would_be_in_vain(self, job: Job) -> str | None:
         """Only a paused run has the values that history could not store, and starting a job ends that run."""

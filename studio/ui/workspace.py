@@ -60,7 +60,7 @@ class Workspace(QWidget):
         self.survey = Survey(self.editing)
         self.problems = Problems(self.survey)
         self.stepping: Stepping = Stepping(
-            session, self.editing.documents, self.input.take_input, self.input.take_context
+            session, self.editing.documents, self.input.take_input, self.input.take_settings
         )
         stage = Stage(session, self.editing)
         self.stage: Stage = stage
@@ -70,11 +70,11 @@ class Workspace(QWidget):
         )
         self.attention = Attention(session, self.stepping, stage.show_place)
         self.state, self.chat = (
-            StatePanel(session, actions, stage.show_place, self.input.take_context),
+            StatePanel(session, actions, stage.show_place, self.input.take_settings),
             ChatPanel(session, self.stepping.run_value),
         )
         self.revising: Revising = Revising(
-            session, self.stepping, actions, self.input.take_context, (self.state, self.chat)
+            session, self.stepping, actions, self.input.take_settings, (self.state, self.chat)
         )
         self.node = NodePanel(session, self.editing, stage, self.survey, actions)
         self.schema = SchemaPanel(session, self.editing, stage, self.survey, actions)

@@ -19,10 +19,10 @@ from studio.ui.widgets.form import InvalidForm
 
 class Stepping:
     def __init__(
-        self, session: Session, documents: Documents, take_input: Callable[[], Any], take_context: Callable[[], Any]
+        self, session: Session, documents: Documents, take_input: Callable[[], Any], take_settings: Callable[[], Any]
     ) -> None:
         """The two callables read the forms, and raise InvalidForm once they have shown what is wrong."""
-        self._session, self._take_input, self._take_context = session, take_input, take_context
+        self._session, self._take_input, self._take_settings = session, take_input, take_settings
         self._documents = documents
 
     @property
@@ -130,9 +130,9 @@ class Stepping:
             self._session.select(step)
 
     def get_ready(self) -> bool:
-        """Reads the context, and saves, so that what runs is the code on the screen."""
+        """Reads the settings, and saves, so that what runs is the code on the screen."""
         try:
-            self._session.context = self._take_context()
+            self._session.run_settings = self._take_settings()
         except InvalidForm:
             return False
         return self._documents.save_all()

@@ -71,7 +71,7 @@ class TrialWindow(QDialog):
             input = self.form.value()
             if self._get_ready():
                 self._end("Running…")
-                request = TryNode(self._thread, list(self._node), input, self._is_sent, session.context)
+                request = TryNode(self._thread, list(self._node), input, self._is_sent, session.run_settings)
                 self._trial = Trial(session.project, session.runner.graph, request, self._woken.emit)
                 self.stop_button.setEnabled(True)
                 self._poll()

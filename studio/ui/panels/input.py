@@ -7,6 +7,7 @@ from typing import Any
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
+from engine.worker.run_settings import RunSettings
 from studio.project.starters import SAMPLE_INPUT
 from studio.ui.panels.cards import json_toggle
 from studio.ui.session import Session
@@ -48,9 +49,9 @@ class InputPanel(QWidget):
         value = self._read(self.form)
         return {} if value is None else value
 
-    def take_context(self) -> dict[str, Any] | None:
+    def take_settings(self) -> RunSettings:
         value = self._read(self.context_form) if self._schemas and self._schemas[1] else None
-        return value if isinstance(value, dict) else None
+        return RunSettings(value if isinstance(value, dict) else {})
 
     def _read(self, form: ValueForm) -> Tree:
         try:

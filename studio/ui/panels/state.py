@@ -6,7 +6,7 @@ from studio.runner.origins import Origin, Part
 from studio.ui.actions import Actions
 from studio.ui.panels.cards import ShowPlace
 from studio.ui.panels.panel import MomentPanel
-from studio.ui.revising.state_editor import StateEditor, TakeContext
+from studio.ui.revising.state_editor import StateEditor, TakeSettings
 from studio.ui.session import Session
 from studio.ui.why.explanation import Explanation
 from studio.ui.widgets.parts import STRETCH, action_button, column, holder, row
@@ -18,9 +18,9 @@ _MARGINS = (14, 12, 14, 12)
 
 
 class StatePanel(MomentPanel):
-    def __init__(self, session: Session, actions: Actions, show_place: ShowPlace, take_context: TakeContext) -> None:
+    def __init__(self, session: Session, actions: Actions, show_place: ShowPlace, take_settings: TakeSettings) -> None:
         super().__init__(session)
-        self.tree, self.editor = StateTree(), StateEditor(session, take_context)
+        self.tree, self.editor = StateTree(), StateEditor(session, take_settings)
         self.explanation = Explanation(session, show_place)
         buttons = row(
             action_button(actions["edit_state"]),

@@ -11,7 +11,7 @@ from studio.ui.debugging.stepping import Stepping
 from studio.ui.panels.chat import ChatPanel
 from studio.ui.panels.state import StatePanel
 from studio.ui.revising.spot_editor import SpotEditor
-from studio.ui.revising.state_editor import TakeContext
+from studio.ui.revising.state_editor import TakeSettings
 from studio.ui.session import Session
 from studio.values.children import children
 from studio.values.messages import conversation_key
@@ -46,14 +46,14 @@ class Revising:
         session: Session,
         stepping: Stepping,
         actions: Actions,
-        take_context: TakeContext,
+        take_settings: TakeSettings,
         panels: tuple[StatePanel, ChatPanel],
     ) -> None:
         self._session, self._stepping, self._actions = session, stepping, actions
         self._state, self._chat = panels
         self._tree, self._conversation = self._state.tree.view, self._chat.view
-        self._in_tree = SpotEditor(session, take_context, self._state, self._tree)
-        self._in_chat = SpotEditor(session, take_context, self._chat, self._conversation)
+        self._in_tree = SpotEditor(session, take_settings, self._state, self._tree)
+        self._in_chat = SpotEditor(session, take_settings, self._chat, self._conversation)
         self._tree.selectionModel().currentChanged.connect(actions.refresh)
         self._conversation.selection_changed.connect(actions.refresh)
         for view in (self._tree, self._conversation):

@@ -3,7 +3,7 @@
 from PySide6.QtCore import QEvent, QObject, QPoint
 from PySide6.QtWidgets import QWidget
 
-from studio.ui.revising.state_editor import StateEditor, TakeContext
+from studio.ui.revising.state_editor import StateEditor, TakeSettings
 from studio.ui.session import Session
 from studio.ui.widgets.text_box import TextBox
 from studio.values.revisions import Revision
@@ -14,8 +14,8 @@ _SHORTEST_FORM = 34
 
 
 class SpotEditor(StateEditor):
-    def __init__(self, session: Session, take_context: TakeContext, panel: QWidget, view: QWidget) -> None:
-        super().__init__(session, take_context)
+    def __init__(self, session: Session, take_settings: TakeSettings, panel: QWidget, view: QWidget) -> None:
+        super().__init__(session, take_settings)
         self._panel, self._view, self._top = panel, view, 0
         self.setParent(panel)
         self.setProperty("role", "card")

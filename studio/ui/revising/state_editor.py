@@ -3,13 +3,13 @@
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from typing import Any
 
 from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QFrame
 
 from engine.worker.protocol import EditRefused, EditState, EditTried, Fault, TryEdit, Unanswered
+from engine.worker.run_settings import RunSettings
 from studio.runner.moment import Moment
 from studio.ui.panels.cards import json_toggle
 from studio.ui.revising.edit_outcome import EditOutcome
@@ -21,7 +21,7 @@ from studio.values.revisions import Revision, changed_keys
 from studio.values.schema import Schema
 from studio.values.tags import MISSING, Tree
 
-TakeContext = Callable[[], dict[str, Any] | None]
+TakeSettings = Callable[[], RunSettings]
 
 _PAUSE_IN_TYPING_MS = 250
 
@@ -29,9 +29,9 @@ _PAUSE_IN_TYPING_MS = 250
 class StateEditor(QFrame):
     closed = Signal()
 
-    def __init__(self, session: Session, take_context: TakeContext) -> None:
+    def __init__(self, session: Session, take_settings: TakeSettings) -> None:
         super().__init__()
-        self._session, self._take_context = session, take_context
+        self._session, self._take_settings = session, take_settings
         self._moment: Moment | None = None
         self._revision: Revision
         self._edit: EditState | None = None
@@ -158,7 +158,7 @@ class StateEditor(QFrame):
             values = changed_keys(moment.values, self._revision.outcome(typed))
         elif not isinstance(values := {} if typed is None else typed, dict):
             raise ValueError("A node's output must be a JSON object.")
-        edit = EditState(thread.id, values, moment.step.id, moment.step.ns, self._take_context(), as_node)
+        edit = EditState(thread.id, values, moment.step.id, moment.step.ns, self._take_settings(), as_node)
         return edit if values or as_node else None
 
     def _hear(self, edit: EditState, verdict: EditTried | EditRefused | Unanswered) -> None:

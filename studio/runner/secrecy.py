@@ -1,0 +1,104 @@
+"""Takes the secrets out of a run's settings before they are stored, and puts them back from `.env` for a later run.
+
+Where a secret stood is recorded beside the values, not as a mark inside them, so no text that a person types can ask
+for a variable.
+"""
+
+import os
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from copy import deepcopy
+from dataclasses import replace
+from typing import Any
+
+from engine.secret_names import SECRET_NAME, SHORTEST_SECRET
+from engine.worker.protocol import Schema, ValuePath
+from engine.worker.run_settings import RunSettings, Withheld
+
+
+class Secrecy:
+    def __init__(self, variables: Mapping[str, str], context_schema: Schema | None = None) -> None:
+        """`variables` are those of the project's `.env`."""
+        self._variables, self._schema = variables, context_schema or {}
+        self._names = {value: name for name, value in variables.items() if len(value) >= SHORTEST_SECRET}
+        self._keys = [
+            value
+            for name, value in (*os.environ.items(), *variables.items())
+            if SECRET_NAME.search(name) and len(value) >= SHORTEST_SECRET
+        ]
+
+    def kept(self, settings: RunSettings) -> RunSettings:
+        """What may be stored."""
+        found = {each.path: each for each in settings.withheld}
+        context = self._sift(settings.context, ("context",), self._schema, found)
+        config = self._sift(settings.config, ("config",), {"properties": {"configurable": self._schema}}, found)
+        return replace(settings, context=context, config=config, withheld=tuple(found.values()))
+
+    def without_secrets(self, values: dict[str, Any]) -> dict[str, Any]:
+        kept: dict[str, Any] = self._sift(values, (), {}, {})
+        return kept
+
+    def restored(self, settings: RunSettings) -> RunSettings:
+        """With each withheld value that `.env` supplies, unless another has been given since."""
+        values = deepcopy({"context": settings.context, "config": settings.config})
+        for each in settings.withheld:
+            if each.variable in self._variables:
+                _fill(values, each.path, self._variables[each.variable])
+        return replace(settings, context=values["context"], config=values["config"])
+
+    def supplies(self, withheld: Withheld) -> bool:
+        return withheld.variable in self._variables
+
+    def _sift(self, value: Any, path: ValuePath, schema: Schema, found: dict[ValuePath, Withheld]) -> Any:
+        if not isinstance(value, dict | list):
+            return value
+        kept = {}
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            inner, place = _schema_of(schema, key), (*path, key)
+            if isinstance(item, str) and item and self._is_secret(key, item, inner):
+                found[place] = Withheld(place, self._names.get(item) or _variable_for(place))
+            else:
+                kept[key] = self._sift(item, place, _inherited(key, inner), found)
+        return kept if isinstance(value, dict) else [kept.get(index) for index in range(len(value))]
+
+    def _is_secret(self, key: str | int, text: str, schema: Schema) -> bool:
+        is_declared = is_secret_field(str(key), schema)
+        return is_declared or text in self._names or any(secret in text for secret in self._keys)
+
+
+def is_secret_field(name: str, schema: Schema) -> bool:
+    return bool(SECRET_NAME.search(name)) or any(each.get("format") == "password" for each in _options(schema))
+
+
+def _options(schema: Schema) -> list[Schema]:
+    return [schema, *schema.get("anyOf", ())]
+
+
+def _schema_of(outer: Schema, key: str | int) -> Schema:
+    if outer.get("format") == "password":
+        return outer
+    inner = (
+        each.get("items") if isinstance(key, int) else each.get("properties", {}).get(key) for each in _options(outer)
+    )
+    return next(filter(None, inner), {})
+
+
+def _inherited(key: str | int, schema: Schema) -> Schema:
+    """All that is inside something like `credentials` is secret."""
+    return {"format": "password"} if is_secret_field(str(key), schema) else schema
+
+
+def _variable_for(path: ValuePath) -> str:
+    names = [str(name) for name in path[1:] if name != "configurable"]
+    return re.sub(r"\W", "_", "_".join(names)).upper()
+
+
+def _fill(values: Any, path: ValuePath, secret: str) -> None:
+    *around, last = path
+    # What held the secret may have been changed into something else since.
+    with suppress(LookupError, TypeError, AttributeError):
+        for key in around:
+            values = values[key] if isinstance(key, int) else values.setdefault(key, {})
+        if (values[last] if isinstance(last, int) else values.get(last)) is None:
+            values[last] = secret
