@@ -44,7 +44,9 @@ def _only_appends(old: list[Any], new: list[Any], new_ids: list[str]) -> bool:
 def with_ids(written: Any) -> Any:
     """A write whose messages have the ids that they will keep. Text and pairs are converted, to hold one."""
     if type(written) is list:
-        return [each if isinstance(each, BaseMessage) and each.id else with_ids(each) for each in written]
+        # JSON has no tuples, so a pair of role and text may come as a list.
+        items = (tuple(each) if type(each) is list else each for each in written)
+        return [each if isinstance(each, BaseMessage) and each.id else with_ids(each) for each in items]
     if type(written) is Overwrite:
         return Overwrite(with_ids(written.value))
     if type(written) is dict and "content" in written:

@@ -333,6 +333,12 @@ def test_messages_have_ids_as_soon_as_they_are_written(lg):
 
 
 @parity
+def test_a_pair_of_role_and_text_may_be_a_list_as_in_json(lg):
+    graph = lg.saved(lg.chain(lg.MessagesState, a=lambda state: {"messages": [["ai", "hello"]]}))
+    return lg.stream(graph, {"messages": [["user", "hi"]]}, stream_mode="values")
+
+
+@parity
 def test_which_parameters_are_supplied(lg):
     nodes = [
         lambda state, config="mine": {"value": config == "mine"},
