@@ -6,11 +6,12 @@ Try "My order 1182 arrived broken. Can I have a refund?" or "How long does deliv
 import re
 from typing import Annotated, Any, TypedDict
 
-from langchain_core.messages import AIMessage, AnyMessage
+from langchain_core.messages import AIMessage, AnyMessage, SystemMessage
 from langgraph.graph import END, START, StateGraph, add_messages
 from langgraph.prebuilt import ToolNode
 from langgraph.types import interrupt
-from scripted_model import ScriptedModel
+from model import real_model_or
+from script import script
 from shop import HANDBOOK, TOOLS
 
 
@@ -28,7 +29,8 @@ class Research(TypedDict, total=False):
     answer: str
 
 
-model = ScriptedModel().bind_tools(TOOLS)
+PROMPT = SystemMessage("Look up the order, then offer a refund in one sentence. Give the amount with two decimals.")
+model = real_model_or(script).bind_tools(TOOLS)
 
 
 def triage(state: State) -> State:
@@ -40,10 +42,10 @@ def triage(state: State) -> State:
 
 
 def agent(state: State) -> State:
-    """Scripted model."""
-    message = model.invoke(state["messages"])
-    amount = re.search(r"amount, (\d+\.\d+)", message.text)
-    return {"messages": [message], "refund": float(amount[1]) if amount else 0.0}
+    """Ask the model."""
+    message = model.invoke([PROMPT, *state["messages"]])
+    amount = re.search(r"\d+\.\d\d", message.text)
+    return {"messages": [message], "refund": float(amount[0]) if amount else 0.0}
 
 
 def review(state: State) -> State:

@@ -31,6 +31,10 @@ ALL_EXAMPLES = (
     Example("chatbot", "Chatbot", "Remembers within a thread, and pauses before it uses a tool."),
     Example("counter", "Counter", "Two nodes and a loop: the smallest graph worth stepping through."),
     Example("three_bugs", "Three bugs", "An invoice that comes out wrong, with no error. Find out why."),
+    Example("agent_loop", "Agent loop", "Forces its first tool, trims its steps, and answers in a schema."),
+    Example("supervisor", "Supervisor", "Hands a question to two specialists, each a subgraph."),
+    Example("map_reduce", "Map-reduce", "Writes the sections of a briefing side by side."),
+    Example("memory", "Long-term memory", "Keeps what you tell it in the store, across threads."),
 )
 PROJECT_TEMPLATES = (
     ProjectTemplate("blank", "Blank", "One node, to build on."),

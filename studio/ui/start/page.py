@@ -26,6 +26,7 @@ from studio.ui.widgets.parts import (
 )
 
 _WIDTH = 860
+_CARDS_IN_A_ROW = 4
 
 
 class StartPage(QWidget):
@@ -36,7 +37,7 @@ class StartPage(QWidget):
         super().__init__()
         self.notices, self._recent, self._recent_heading = NoticeBar(), column(spacing=6), label("RECENT", "heading")
         self.examples = {example.folder: self._card(example) for example in ALL_EXAMPLES}
-        icon = QLabel()
+        cards, icon = list(self.examples.values()), QLabel()
         icon.setPixmap(QIcon(str(ICON)).pixmap(52, 52))
         words = column(
             label("Stepgraph", "banner"),
@@ -50,7 +51,10 @@ class StartPage(QWidget):
             label("Open a langgraph.json, or any .py file that builds a graph. Nothing leaves this machine.", "quiet"),
             26,
             label("RUN AN EXAMPLE", "heading"),
-            row(*self.examples.values(), spacing=12),
+            *(
+                row(*cards[first : first + _CARDS_IN_A_ROW], spacing=12)
+                for first in range(0, len(cards), _CARDS_IN_A_ROW)
+            ),
             label("They need no key and no network. Each is copied to a folder of yours first.", "quiet"),
             26,
             self._recent_heading,
