@@ -1,29 +1,22 @@
-"""A versioned set of SQLite tables. History, the store and the cache may share a file and a connection."""
+"""A versioned set of tables, in SQLite or Postgres. History, the store and the cache may share a connection."""
 
 from __future__ import annotations
 
+import re
 import sqlite3
 from collections.abc import Generator, Iterable, Sequence
-from contextlib import closing, suppress
 from os import PathLike
 from threading import RLock
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 from weakref import WeakValueDictionary
 
-from .errors import HistoryError
+from .dialects import Dialect
+from .dialects import Statement as Statement
+from .dialects.address import is_postgres as is_postgres
+from .dialects.address import shown as shown
+from .dialects.sqlite import Sqlite, open_file
 
-Statement: TypeAlias = tuple[str, Sequence[Any]]
-
-_BUSY_SECONDS = 10
-_TRANSACTION = ("BEGIN IMMEDIATE", "COMMIT", ["ROLLBACK"])
-# Where the connection's owner has a transaction open, a failure of ours must not undo their work.
-_SAVEPOINT = ("SAVEPOINT stepgraph", "RELEASE stepgraph", ["ROLLBACK TO stepgraph", "RELEASE stepgraph"])
-_WAYS_OUT = {
-    "locked": "Another connection is holding it. Close that, or let it finish, and try again.",
-    "not a database": "Use another file, or move this one aside to start afresh.",
-    "malformed": "The file is damaged. Restore a copy, or move it aside to start afresh.",
-    "same thread": "Open the connection with check_same_thread=False.",
-}
+_TABLE_MADE = re.compile(r"CREATE TABLE IF NOT EXISTS (\w+)")
 
 # A connection has one transaction at a time, so all who share it share its lock.
 _locks: WeakValueDictionary[int, RLock] = WeakValueDictionary()
@@ -34,7 +27,7 @@ class Format(NamedTuple):
     version: int
     schema: Sequence[str]
     langgraph_tables: Sequence[str]
-    """The tables that LangGraph makes for the same job. The first holds the data."""
+    """The table in which LangGraph keeps the same data, and then those of which one stands beside it."""
     error: type[Exception]
 
     @property
@@ -43,79 +36,90 @@ class Format(NamedTuple):
         return f"stepgraph_{self.name}_format"
 
 
-def connect(path: str | PathLike[str]) -> sqlite3.Connection:
-    try:
-        return sqlite3.connect(path, timeout=_BUSY_SECONDS, check_same_thread=False, isolation_level=None)
-    except sqlite3.Error as error:
-        raise HistoryError(f"The database at {path} cannot be opened: {error}.") from error
+def connect(address: str | PathLike[str], *, shrinks: bool = False) -> Any:
+    """What a `Database` takes, for a Postgres URL or a SQLite file. Close it when done.
+
+    With `shrinks`, a new file is made such that `give_space_back` works on it.
+    """
+    return connect_to_postgres(str(address)) if is_postgres(address) else open_file(address, shrinks=shrinks)
+
+
+def connect_to_postgres(address: str, *, search_path: str | None = None) -> Any:
+    from .dialects.pool import Pool
+
+    return Pool(address, search_path=search_path)
 
 
 class Database:
-    def __init__(self, connection: sqlite3.Connection, format: Format) -> None:
+    def __init__(self, connection: Any, format: Format) -> None:
+        """`connection` is one of `sqlite3` or psycopg, or a pool of psycopg's."""
         self.connection, self._format = connection, format
         self.lock = _locks.setdefault(id(connection), RLock())
-        tables, theirs = {name for (name,) in self.query("SELECT name FROM sqlite_master")}, format.langgraph_tables
+        self.dialect = _dialect_of(connection, self.lock)
+        self.writes = 0
+        """Grows with each write made through this object."""
+        self._errors = (self.dialect.error, UnicodeEncodeError)
+        tables = self.tables()
         if format.marker in tables:
             self._check_version()
-        elif theirs and tables.issuperset(theirs) and self.query(f"SELECT 1 FROM {theirs[0]} LIMIT 1"):
-            raise format.error(f"This database holds a {format.name} in LangGraph's own format. Use another file.")
-        self._use_write_ahead_log()
-        if format.marker not in tables:
-            marking = (
-                f"CREATE TABLE IF NOT EXISTS {format.marker} (version INTEGER NOT NULL)",
-                f"INSERT INTO {format.marker} SELECT {format.version} WHERE NOT EXISTS (SELECT 1 FROM {format.marker})",
+        elif self._holds_langgraphs_data(tables):
+            raise format.error(
+                f"This database holds a {format.name} in LangGraph's own format. Use another file, database or schema."
             )
-            self.write((statement, ()) for statement in (*marking, *format.schema))
+        self.dialect.tune()
+        if format.marker not in tables:
+            self.create(
+                [
+                    f"CREATE TABLE IF NOT EXISTS {format.marker} (version INTEGER NOT NULL)",
+                    f"INSERT INTO {format.marker} SELECT {format.version} "
+                    f"WHERE NOT EXISTS (SELECT 1 FROM {format.marker})",
+                    *format.schema,
+                ]
+            )
+
+    def tables(self) -> set[str]:
+        return {name for (name,) in self.query(self.dialect.tables)}
+
+    def columns(self, table: str) -> list[str]:
+        return [name for (name,) in self.query(self.dialect.columns, table)]
+
+    def create(self, schema: Sequence[str]) -> None:
+        """Carries out the statements if a table that they make is missing. Other processes may be doing the same."""
+        if not self.tables().issuperset(_TABLE_MADE.findall(" ".join(schema))):
+            self.write([*self.dialect.turn("stepgraph's tables"), *((statement, ()) for statement in schema)])
 
     def query(self, statement: str, *parameters: Any) -> list[Any]:
-        with self.lock:
-            try:
-                return self._cursor().execute(statement, parameters).fetchall()
-            except sqlite3.Error as error:
-                raise self._failure("read", error) from error
+        try:
+            return self.dialect.query(statement, parameters)
+        except self._errors as error:
+            raise self._failure("read", error) from error
 
     def stream(self, statement: str, parameters: Sequence[Any]) -> Generator[Any, None, None]:
-        """Reads rows only as they are asked for. Close it when done: until then it holds the connection."""
-        with self.lock:
-            try:
-                with closing(self._cursor().execute(statement, parameters)) as cursor:
-                    yield from cursor
-            except sqlite3.Error as error:
-                raise self._failure("read", error) from error
+        """SQLite reads rows only as they are asked for. Close it when done: until then it holds the connection."""
+        try:
+            yield from self.dialect.stream(statement, parameters)
+        except self._errors as error:
+            raise self._failure("read", error) from error
 
     def write(self, statements: Iterable[Statement]) -> int:
-        """Carries out all of the statements, or none, and counts the rows that they changed.
-
-        What the connection's owner left pending is committed too.
-        """
-        with self.lock:
-            try:
-                return self._transact(statements)
-            except sqlite3.Error as error:
-                raise self._failure("saved", error) from error
-
-    def _transact(self, statements: Iterable[Statement]) -> int:
-        connection, changed = self.connection, 0
-        begin, end, undo = _SAVEPOINT if connection.in_transaction else _TRANSACTION
+        """Carries out all of the statements, or none, and counts the rows that they changed."""
         try:
-            connection.execute(begin)
-            for statement, parameters in statements:
-                changed += connection.execute(statement, parameters).rowcount
-            connection.execute(end)
-        except BaseException:
-            # After some failures, such as a full disk, SQLite has rolled back already.
-            with suppress(sqlite3.Error):
-                for statement in undo:
-                    connection.execute(statement)
-            raise
-        connection.commit()
-        return changed
+            return self.dialect.write(statements)
+        except self._errors as error:
+            raise self._failure("saved", error) from error
+        finally:
+            self.writes += 1
 
-    def _cursor(self) -> sqlite3.Cursor:
-        cursor = self.connection.cursor()
-        # The connection's owner may have asked for rows of their own kind.
-        cursor.row_factory = None
-        return cursor
+    def give_space_back(self) -> None:
+        try:
+            self.dialect.give_space_back()
+        except self._errors as error:
+            raise self._failure("shrunk", error) from error
+
+    def _holds_langgraphs_data(self, tables: set[str]) -> bool:
+        theirs = self._format.langgraph_tables
+        has_tables = not tables.isdisjoint(theirs[1:]) and theirs[0] in tables
+        return has_tables and bool(self.query(f"SELECT 1 FROM {theirs[0]} LIMIT 1"))
 
     def _check_version(self) -> None:
         format = self._format
@@ -128,15 +132,17 @@ class Database:
                 "Upgrade Stepgraph to open it."
             )
 
-    def _use_write_ahead_log(self) -> None:
-        # SQLite refuses if the file is read-only, or if another process is making the same switch. Neither matters.
-        with self.lock, suppress(sqlite3.OperationalError):
-            self.connection.commit()
-            # With such a log, NORMAL survives any crash of the process, and never corrupts on a power cut.
-            self.connection.execute("PRAGMA synchronous = NORMAL")
-            self.connection.execute("PRAGMA journal_mode = WAL").fetchall()
+    def _failure(self, done: str, error: Exception) -> Exception:
+        if isinstance(error, UnicodeEncodeError):
+            cause = f"a name or key holds {error.object[error.start]!a}, which the database cannot. Leave it out."
+        else:
+            cause = self.dialect.explain(error)
+        return self._format.error(f"The {self._format.name} cannot be {done}: {cause}")
 
-    def _failure(self, done: str, error: sqlite3.Error) -> Exception:
-        ways_out = (way_out for cause, way_out in _WAYS_OUT.items() if cause in str(error))
-        what = f"The {self._format.name} cannot be {done}: {str(error).rstrip('.')}."
-        return self._format.error(" ".join([what, *ways_out]))
+
+def _dialect_of(connection: Any, lock: RLock) -> Dialect:
+    if isinstance(connection, sqlite3.Connection):
+        return Sqlite(connection, lock)
+    from .dialects.postgres import Postgres
+
+    return Postgres(connection, lock)

@@ -92,6 +92,14 @@ class HistoryError(Exception):
     """History cannot be written or read as asked."""
 
 
+class ThreadBusyError(HistoryError):
+    """Another run holds the thread's claim."""
+
+
+class ClaimLostError(HistoryError):
+    """This run's claim lapsed, and another has taken the thread over."""
+
+
 class UnknownCheckpointError(HistoryError, ValueError):
     pass
 

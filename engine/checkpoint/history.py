@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-import sqlite3
 import zlib
 from collections import OrderedDict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from os import PathLike
 from typing import Any, TypeVar
 from weakref import finalize
 
 from ..database import Database, Format, Statement, connect
-from ..errors import HistoryError
+from ..errors import ClaimLostError, HistoryError
 from .records import Progress
 from .rows import Link, Row, progress_body, read_link, read_progress, read_row
 from .tips import Tip
@@ -27,7 +27,7 @@ _SCHEMA = (
         run TEXT NOT NULL, task TEXT NOT NULL, body BLOB NOT NULL)""",
     "CREATE INDEX IF NOT EXISTS stepgraph_progress_at ON stepgraph_progress (thread, ns, checkpoint)",
 )
-_FORMAT = Format("history", 1, _SCHEMA, ("checkpoints", "writes"), HistoryError)
+_FORMAT = Format("history", 1, _SCHEMA, ("checkpoints", "writes", "checkpoint_writes"), HistoryError)
 _ROWS = "SELECT ns, id, parent, body FROM stepgraph_checkpoints WHERE thread = ? AND ns = ?"
 _INSERT = "INSERT INTO stepgraph_checkpoints (thread, ns, id, parent, whole, body) VALUES (?, ?, ?, ?, ?, ?)"
 _NOTE = "INSERT INTO stepgraph_progress (thread, ns, checkpoint, run, task, body) VALUES (?, ?, ?, ?, ?, ?)"
@@ -39,6 +39,9 @@ _LINEAGE = """
         FROM line JOIN stepgraph_checkpoints older ON older.thread = ? AND older.ns = line.ns AND older.id = line.parent
         WHERE line.whole = 0 AND older.id < line.id
     ) SELECT ns, id, parent, body FROM line"""
+_CLAIM = "SELECT 1 FROM stepgraph_claims WHERE thread = ? AND token = ?"
+# A null breaks a constraint, which is the one way to fail a transaction from inside that both databases have.
+_FENCE = f"INSERT INTO stepgraph_claims (thread) SELECT NULL WHERE NOT EXISTS ({_CLAIM})"
 
 Record = TypeVar("Record")
 Halt = dict[str, Progress]
@@ -58,9 +61,35 @@ def open_history(path: str | PathLike[str]) -> History:
 
 
 class History(Database):
-    def __init__(self, connection: sqlite3.Connection) -> None:
+    def __init__(self, connection: Any) -> None:
         super().__init__(connection, _FORMAT)
         self._tips: OrderedDict[tuple[str, str], Tip] = OrderedDict()
+        self.fences: dict[str, str] = {}
+        """The token of the claim under which each thread is written. See `claims`."""
+
+    @contextmanager
+    def fenced(self, thread: str, token: str | None) -> Iterator[None]:
+        if token:
+            self.fences[thread] = token
+        try:
+            yield
+        finally:
+            if token and self.fences.get(thread) == token:
+                del self.fences[thread]
+
+    def write_to(self, thread: str, statements: Iterable[Statement]) -> None:
+        """Writes to one thread take turns, so that its serials are committed in order and a claim cannot slip away."""
+        token = self.fences.get(thread)
+        fence = [(_FENCE, (thread, token))] if token else []
+        try:
+            self.write([*self.dialect.turn(thread), *fence, *statements])
+        except HistoryError as error:
+            if token and "stepgraph_claims" in str(error):
+                raise ClaimLostError(
+                    f"Another process took over the thread {thread!r} while this one was not responding. "
+                    "This run has ended, and its last step is not saved."
+                ) from None
+            raise
 
     def keep_tip(self, thread: str, ns: str, tip: Tip) -> None:
         """Remembers the state just saved, for the next run. A checkpoint never changes, so it cannot go stale."""
@@ -87,18 +116,9 @@ class History(Database):
 
     def delete_thread(self, thread: str) -> None:
         tables = ("stepgraph_checkpoints", "stepgraph_progress")
-        self.write((f"DELETE FROM {table} WHERE thread = ?", (thread,)) for table in tables)
+        self.write_to(thread, [(f"DELETE FROM {table} WHERE thread = ?", (thread,)) for table in tables])
         with self.lock:
             self._tips.clear()
-
-    def give_space_back(self) -> None:
-        """Shrinks a file that was made with incremental vacuuming, and empties its log."""
-        with self.lock:
-            try:
-                # Only a script steps the pragma to its end. Each step frees one page.
-                self.connection.executescript("PRAGMA incremental_vacuum; PRAGMA wal_checkpoint(TRUNCATE)")
-            except sqlite3.Error as error:
-                raise self._failure("shrunk", error) from error
 
     def find(self, thread: str, ns: str, checkpoint: str | None = None) -> Row | None:
         """The named checkpoint, or else the latest."""

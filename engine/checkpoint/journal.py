@@ -96,7 +96,7 @@ class Journal:
             statements.append(history.forgetting(thread, ns, parent, self._noted_by))
         if carried:
             statements += history.noting(thread, ns, stored.id, "", self._store_progress(carried, {}))
-        history.write(statements)
+        history.write_to(thread, statements)
         self._tip, self._noted_by = tip._replace(live=values) if self._describes else tip, None
         # A namespace with a task's id in it belongs to one call, which has a next run only if it is left unfinished.
         if ":" not in ns:
@@ -108,7 +108,7 @@ class Journal:
         stored = self._store_progress(tasks, nodes)
         # Under a name of its own, a note outlasts the commit, which drops those of the run.
         author = f"{run}+" if for_good else run
-        self.history.write(self.history.noting(self.thread, self.ns, self.head, author, stored))
+        self.history.write_to(self.thread, self.history.noting(self.thread, self.ns, self.head, author, stored))
         self._noted_by = run
         if self._tip.live:
             self.history.keep_tip(self.thread, self.ns, self._tip)

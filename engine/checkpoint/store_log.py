@@ -13,6 +13,8 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable, Iterator
+from itertools import groupby
+from operator import attrgetter
 from typing import NamedTuple
 
 from .history import History
@@ -75,7 +77,9 @@ class StoreLog:
         self._history = history
 
     def append(self, writes: Iterable[StoreWrite]) -> None:
-        self._history.write(("INSERT INTO stepgraph_store_writes VALUES (?, ?, ?, ?, ?, ?, ?)", row) for row in writes)
+        insertion = "INSERT INTO stepgraph_store_writes VALUES (?, ?, ?, ?, ?, ?, ?)"
+        for thread, rows in groupby(writes, attrgetter("thread")):
+            self._history.write_to(thread, [(insertion, row) for row in rows])
 
     def jump(self, thread: str, ns: str, checkpoint: str) -> str | None:
         """Notes that the thread goes on from a checkpoint. Returns the jump's id, unless it stood there already."""
@@ -87,7 +91,7 @@ class StoreLog:
         if back_to is None:
             return None
         jump = _Jump(thread, new_checkpoint_id(back_to), back_to, is_fork)
-        self._history.write([("INSERT INTO stepgraph_store_jumps VALUES (?, ?, ?, ?)", jump)])
+        self._history.write_to(thread, [("INSERT INTO stepgraph_store_jumps VALUES (?, ?, ?, ?)", jump)])
         return jump.id
 
     def drop_if_unused(self, thread: str, jump: str) -> None:

@@ -1,4 +1,4 @@
-"""Items in one SQL table. Only `_NUMBER_TEST` and the column types are particular to SQLite.
+"""Items in one SQL table, in SQLite or Postgres.
 
 A namespace is stored as its labels in JSON, each followed by a comma. That keeps any label exact, and makes "under
 this prefix" a range of the index, with no LIKE and so nothing to escape.
@@ -59,8 +59,6 @@ _PUT = """
         updated = excluded.updated, lifetime = excluded.lifetime, expires = excluded.expires,
         value = excluded.value, dims = excluded.dims, vectors = excluded.vectors"""
 _TEXT_TEST = " AND value LIKE ? ESCAPE '!'"
-# Text sorts above all numbers, so whatever is not a plain number passes this.
-_NUMBER_TEST = " AND coalesce(json_extract(value, ?) NOT BETWEEN ? AND ?, TRUE)"
 _LONGEST_PATTERN = 200
 _LARGEST_EXACT_NUMBER = 2**53
 _MOST_MERGED = 16
@@ -96,7 +94,7 @@ class SqlShelf:
 
     def scan(self, op: SearchOp, *, ranked: bool) -> Generator[_Row, None, None]:
         prefix = tuple(op.namespace_prefix)
-        tests = [self._alive(), *_narrowing(op.filter or {})]
+        tests = [self._alive(), *_narrowing(op.filter or {}, f" AND {self._database.dialect.number_outside}")]
         where, parameters = "".join(test for test, _ in tests), [each for _, more in tests for each in more]
         if ranked:
             statement = f"SELECT {_COLUMNS}, dims, vectors {_UNDER}{where} ORDER BY namespace, updated DESC"
@@ -152,7 +150,7 @@ def _limit_of(op: SearchOp) -> int:
     return _ALL if op.filter else min(op.offset + op.limit, _ALL)
 
 
-def _narrowing(filter: Mapping[str, Any]) -> Iterator[Statement]:
+def _narrowing(filter: Mapping[str, Any], number_test: str) -> Iterator[Statement]:
     """Tests that spare decoding most rows. They let through all that the filter accepts; it has the last word."""
     for key, wanted in filter.items():
         for name, operand in wanted.items() if has_operators(wanted) else [("$eq", wanted)]:
@@ -163,9 +161,9 @@ def _narrowing(filter: Mapping[str, Any]) -> Iterator[Statement]:
                 # SQLite may read a float's last digit otherwise than Python does.
                 slack = (abs(operand) + 1) * 1e-12
                 if name in ("$eq", "$gt", "$gte"):
-                    yield _NUMBER_TEST, (f"$.{key}", -inf, operand - slack)
+                    yield number_test, (str(key), -inf, operand - slack)
                 if name in ("$eq", "$lt", "$lte"):
-                    yield _NUMBER_TEST, (f"$.{key}", operand + slack, inf)
+                    yield number_test, (str(key), operand + slack, inf)
 
 
 def _is_plain_number(value: Any) -> bool:

@@ -1,20 +1,19 @@
-"""A project's threads and runs, kept in its history file beside the checkpoints."""
+"""A project's threads and runs, kept in its history beside the checkpoints."""
 
 import json
-import sqlite3
 import time
 from bisect import bisect
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import asdict, dataclass
 from hashlib import sha256
 from pathlib import Path
 from typing import Any, Literal
 
 from engine.checkpoint import store_log
+from engine.checkpoint.claims import Claims
 from engine.checkpoint.history import History
 from engine.checkpoint.records import new_checkpoint_id
-from engine.database import connect
+from engine.database import connect, shown
 from engine.errors import HistoryError
 from engine.worker.protocol import Failure
 from engine.worker.run_settings import RunSettings
@@ -26,9 +25,11 @@ from studio.runner.worker import adapter_for
 Status = Literal["running", "done", "waiting", "stopped", "failed", "edited"]
 
 _FORMAT_VERSION = 1
-_SCHEMA = (
+_MARKING = (
     "CREATE TABLE IF NOT EXISTS studio_format (version INTEGER PRIMARY KEY)",
     f"INSERT INTO studio_format SELECT {_FORMAT_VERSION} WHERE NOT EXISTS (SELECT 1 FROM studio_format)",
+)
+_SCHEMA = (
     """CREATE TABLE IF NOT EXISTS studio_threads (
         id TEXT PRIMARY KEY, graph TEXT, title TEXT, branches INTEGER, steps INTEGER)""",
     "CREATE TABLE IF NOT EXISTS studio_shapes (digest TEXT PRIMARY KEY, shape TEXT NOT NULL)",
@@ -81,31 +82,33 @@ class RunRecord:
 
 
 class Catalogue:
-    def __init__(self, file: Path) -> None:
+    def __init__(self, address: str | Path) -> None:
+        """`address` is a Postgres URL or a SQLite file."""
         self._shapes: dict[str, GraphShape] = {}
         connection = None
         try:
-            is_new, connection = not file.exists(), connect(file)
-            if is_new:
-                # It can be chosen only before the first table. A fault in the file is for History to explain.
-                with suppress(sqlite3.Error):
-                    connection.execute("PRAGMA auto_vacuum = INCREMENTAL")
+            connection = connect(address, shrinks=True)
             self.history = History(connection)
-            if not self.history.query("SELECT 1 FROM sqlite_master WHERE name = 'studio_branches'"):
-                self.history.write((statement, ()) for statement in _SCHEMA)
+            self.history.create(_MARKING)
             if self.history.query("SELECT max(version) FROM studio_format") != [(_FORMAT_VERSION,)]:
                 raise HistoryError("A newer Stepgraph wrote this history. Upgrade to open it.")
+            self.history.create(_SCHEMA)
+            self.claims = Claims(self.history)
         except HistoryError as error:
-            if connection:
-                connection.close()
-            raise StepgraphError(f"{file}: {error}") from error
+            if connection is None:
+                raise StepgraphError(str(error)) from error
+            connection.close()
+            raise StepgraphError(f"{shown(address)}: {error}") from error
 
     def close(self) -> None:
+        self.claims.close()
         self.history.connection.close()
 
     def revision(self) -> object:
         """Changes when any process begins or ends a run or deletes a thread, and when this one writes anything."""
-        return self.history.query("SELECT count(*), max(updated), total_changes() FROM studio_runs")
+        # The machines that share a history may disagree about the time.
+        statement = "SELECT count(*), count(*) FILTER (WHERE status = 'running'), max(updated) FROM studio_runs"
+        return self.history.query(statement), self.history.writes
 
     def threads(self, graph: str | None = None) -> list[ThreadSummary]:
         """Newest first."""
@@ -161,15 +164,18 @@ class Catalogue:
         digest = sha256(text.encode()).hexdigest()[:16]
         latest = self.history.find(thread, "")
         run = new_checkpoint_id(latest.checkpoint.id if latest else None)
-        self.history.write(
+        self.history.write_to(
+            thread,
             [
-                ("INSERT OR IGNORE INTO studio_threads VALUES (?, ?, ?, 1, 0)", (thread, graph, title)),
-                ("INSERT OR IGNORE INTO studio_shapes VALUES (?, ?)", (digest, text)),
+                # Deleting another thread must not take the shape away before this run refers to it.
+                *self.history.dialect.turn("studio_shapes"),
+                ("INSERT INTO studio_threads VALUES (?, ?, ?, 1, 0) ON CONFLICT DO NOTHING", (thread, graph, title)),
+                ("INSERT INTO studio_shapes VALUES (?, ?) ON CONFLICT DO NOTHING", (digest, text)),
                 (
                     "INSERT INTO studio_runs VALUES (?, ?, ?, ?, 'running', NULL, ?, ?, ?)",
                     (thread, run, digest, code_version, time.time(), has_input, json.dumps(asdict(settings))),
                 ),
-            ]
+            ],
         )
         return run
 

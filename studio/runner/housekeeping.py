@@ -1,5 +1,8 @@
 """What a person does to a whole thread: name it or its branches, copy it, delete it."""
 
+from contextlib import closing
+
+from engine.checkpoint.claims import Claims
 from engine.checkpoint.history import History
 from engine.database import Statement
 
@@ -21,7 +24,8 @@ def rename_thread(history: History, thread: str, title: str) -> None:
 
 def name_branch(history: History, thread: str, first_step: str, name: str) -> None:
     """An empty name gives the branch its usual one again."""
-    history.write([("INSERT OR REPLACE INTO studio_branches VALUES (?, ?, ?)", (thread, first_step, name))])
+    renaming = "ON CONFLICT (thread, first_step) DO UPDATE SET name = excluded.name"
+    history.write([(f"INSERT INTO studio_branches VALUES (?, ?, ?) {renaming}", (thread, first_step, name))])
 
 
 def branch_names(history: History, thread: str) -> dict[str, str]:
@@ -31,21 +35,25 @@ def branch_names(history: History, thread: str) -> dict[str, str]:
 
 def duplicate_thread(history: History, thread: str, copy: str, title: str) -> None:
     """The copy keeps the ids of the checkpoints, by which its rows refer to each other."""
-    statements: list[Statement] = []
+    statements = history.dialect.turn(thread)
     for table, owner in _TABLES.items():
-        columns = history.query("SELECT name FROM pragma_table_info(?) WHERE name NOT IN ('serial', ?)", table, owner)
-        rest = ", ".join(name for (name,) in columns)
-        source = f"SELECT ?, {rest} FROM {table} WHERE {owner} = ? ORDER BY rowid"
+        columns = history.columns(table)
+        rest = ", ".join(name for name in columns if name not in ("serial", owner))
+        source = f"SELECT ?, {rest} FROM {table} WHERE {owner} = ?{' ORDER BY serial' if 'serial' in columns else ''}"
         statements.append((f"INSERT INTO {table} ({owner}, {rest}) {source}", (copy, thread)))
     history.write([*statements, _titling(copy, title)])
 
 
 def delete_thread(history: History, thread: str) -> None:
-    """The file shrinks by as much as the thread took."""
+    """A file shrinks by as much as the thread took. A thread that another process is running is refused."""
     deletions: list[Statement] = [
         (f"DELETE FROM {table} WHERE {owner} = ?", (thread,)) for table, owner in _TABLES.items()
     ]
-    history.write([*deletions, ("DELETE FROM studio_shapes WHERE digest NOT IN (SELECT shape FROM studio_runs)", ())])
+    unused_shapes = ("DELETE FROM studio_shapes WHERE digest NOT IN (SELECT shape FROM studio_runs)", ())
+    with closing(Claims(history)) as claims:
+        if thread not in history.fences:
+            claims.take(thread)
+        history.write_to(thread, [*deletions, *history.dialect.turn("studio_shapes"), unused_shapes])
     history.give_space_back()
 
 
