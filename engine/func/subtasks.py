@@ -127,7 +127,10 @@ class SubtaskAction(Action):
 
 
 def _work(run: Run, subtask: Subtask) -> Procedure[Any]:
-    kept = yield from once(Frame(run, subtask), subtask.id, _execute(run, subtask))
+    frame = Frame(run, subtask)
+    kept = yield from once(frame, subtask.id, _execute(run, subtask))
+    for write in frame.pushed:
+        subtask.caller.push(*write)
     if kept is MISSING:
         del subtask.calls[subtask.id]
     if subtask.writes:
@@ -167,6 +170,6 @@ def _keep(run: Run, subtask: Subtask, result: Any) -> Procedure[Any]:
         ) from None
     if run.settings.durability != "exit":
         # A row of its own, so that the earlier results are not written again with each new one.
-        row = {f"{subtask.owner.id}/{subtask.id}": Progress(calls={subtask.id: remembered(run, copied)})}
-        yield run.on_history(journal.note, run.id, row, {})
+        progress = Progress(calls={subtask.id: remembered(Frame(run, subtask), copied)})
+        yield run.on_history(journal.note, run.id, {f"{subtask.owner.id}/{subtask.id}": progress}, {})
     return copied

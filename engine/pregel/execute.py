@@ -94,15 +94,16 @@ def _attempt(run: Run, task: Task, node: Node, frame: Frame) -> Procedure[None]:
             if run.streams:
                 run.streams.node_returned(frame, input, output)
             task.writes, task.routes = read_output(program, node, output, program.state.channels)
-            if task.pushed:
-                task.writes, task.pushed = [*task.pushed, *task.writes], ()
+            # A subtask's one write is its result. What it pushed goes to its caller.
+            if task.pushed and not task.caller:
+                task.writes, task.pushed = [*frame.pushed, *task.writes], []
             if run.settings.observer:
                 run.settings.observer.node_returned(run, task, input, output)
         routed = (yield from ask_routers(run, task, node, frame)) if node.routers else ()
         if task.subtasks:
             yield from _finish_subtasks(task, None)
     except BaseException as error:
-        task.pushed = ()
+        task.pushed = []
         yield from _finish_subtasks(task, error)
         if span:
             yield span.fail(error)

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from ..constants import CONF, PREVIOUS
 
 if TYPE_CHECKING:
+    from ..checkpoint.records import Write
     from ..runtime import Runtime
     from .loop import Run
     from .task import Task
@@ -117,7 +118,12 @@ class Frame:
     def push(self, key: str | None, value: Any) -> None:
         """Writes to a state key, if the node goes on to return."""
         if key is not None and key in self.run.program.state.channels:
-            self.task.pushed = [*self.task.pushed, (key, value)]
+            self.task.pushed.append((f"{self.path}/", (key, value)))
+
+    @property
+    def pushed(self) -> list[Write]:
+        """What this frame and its parts have pushed."""
+        return [write for path, write in self.task.pushed if path.startswith(f"{self.path}/")]
 
     def heartbeat(self) -> None:
         self.last_progress = time.monotonic()

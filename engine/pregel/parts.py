@@ -8,7 +8,6 @@ from typing import Any
 from ..errors import GraphInterrupt
 from .drivers import Call, Outcome, Procedure, adrive, drive, within
 from .frame import Frame
-from .loop import Run
 from .task import as_interrupts
 
 
@@ -20,6 +19,8 @@ def once(frame: Frame, key: str, work: Procedure[Any]) -> Procedure[Any]:
     task = frame.task
     earlier = task.calls.get(key, {})
     if "result" in earlier and earlier["run"] != frame.run.id:
+        for write in earlier["pushed"]:
+            frame.push(*write)
         return earlier["result"]
     asked = [question for question in task.questions if question.id in earlier.get("asked", ())]
     if asked and frame.run.answering and not any(question.id in task.answers for question in asked):
@@ -29,12 +30,12 @@ def once(frame: Frame, key: str, work: Procedure[Any]) -> Procedure[Any]:
     except GraphInterrupt as halt:
         task.calls[key] = {"asked": [interrupt.id for interrupt in halt.args[0]]}
         raise
-    task.calls[key] = remembered(frame.run, result)
+    task.calls[key] = remembered(frame, result)
     return result
 
 
-def remembered(run: Run, result: Any) -> dict[str, Any]:
-    return {"run": run.id, "result": result}
+def remembered(frame: Frame, result: Any) -> dict[str, Any]:
+    return {"run": frame.run.id, "result": result, "pushed": frame.pushed}
 
 
 def raise_together(errors: list[BaseException]) -> None:

@@ -31,8 +31,6 @@ class Task(Progress):
     takes_answer = True
     """False where it stopped with `NodeInterrupt`, which only a change of state gets past."""
     cached = False
-    pushed: Sequence[Write] = ()
-    """What the node wrote on its way, ahead of what it returns."""
     handled_by: str | None = None
     """The error handler that ran in the node's place."""
     values: Values | None = None
@@ -47,6 +45,8 @@ class Task(Progress):
         self.node, self.route, self._checkpoint, self._index, self._graph_ns = node, route, checkpoint, index, ns
         self.answers, self.calls, self.subgraphs, self.memory = {}, {}, {}, {}
         self.path: tuple[Any, ...] = ("__pregel_pull", route.target)
+        self.pushed: list[tuple[str, Write]] = []
+        """What the node wrote on its way, ahead of what it returns, each with the path of the frame that wrote it."""
 
     @property
     def id(self) -> str:

@@ -237,6 +237,21 @@ def test_tasks_in_a_node(lg):
 
 
 @parity
+def test_what_a_task_pushes_reaches_the_state_and_not_its_result(lg):
+    @task(lg)
+    def announce(text):
+        lg.push_message(AIMessage(text, id=text))
+        return len(text)
+
+    def node(state):
+        return {"messages": [("ai", f"{announce('hello').result()} {lg.interrupt('go on?')}")]}
+
+    graph = lg.saved(lg.chain(lg.MessagesState, node=node))
+    lg.invoke(graph, {"messages": []})
+    return sorted(message.content for message in lg.invoke(graph, lg.Command(resume="yes"))["messages"])
+
+
+@parity
 def test_graphs_and_entrypoints_inside_each_other(lg):
     graph = lg.chain(asks=lg.asks("inner?")).compile()
 

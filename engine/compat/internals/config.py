@@ -36,7 +36,7 @@ def patch_configurable(config: Mapping[str, Any] | None, patch: Mapping[str, Any
 def _keys_for(frame: Frame) -> dict[str, Any]:
     def read(key: str, fresh: bool = False) -> Any:
         """With `fresh`, the value includes what this task has sent."""
-        state, sent = frame.run.program.state, frame.task.pushed if fresh else ()
+        state, sent = frame.run.program.state, [write for _, write in frame.task.pushed] if fresh else ()
         return state.read(state.preview(frame.run.values, sent, ends_step=False), [key]).get(key)
 
     def send(writes: Iterable[Write]) -> None:

@@ -3,6 +3,7 @@
 import asyncio
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -13,6 +14,7 @@ from pydantic import BaseModel, model_validator
 from engine.checkpoint.memory import InMemorySaver
 from engine.errors import GraphRecursionError
 from engine.graph import MessagesState
+from engine.graph.message import push_message
 from engine.prebuilt import ToolNode, create_react_agent
 from engine.types import Command, Send, interrupt
 from tests.engine.prebuilt.scripted import ScriptedModel, add, call, calling, fail
@@ -71,6 +73,22 @@ def test_a_finished_call_is_kept_when_another_fails(lg, graph, ran):
         lg.invoke(graph, {"messages": [calling(call("work", "1", name="hard"), call("work", "2", name="easy"))]})
     assert contents(lg.invoke(graph, None)) == ["hard", "easy"]
     assert sorted(ran) == ["easy", "hard", "hard"]
+
+
+@pytest.mark.parametrize("halt", [lambda: interrupt("?"), lambda: 1 / 0], ids=["asks", "fails"])
+def test_what_a_finished_call_pushed_is_kept_once_when_another_halts(lg, ran, halt):
+    def work(name: str):
+        """Says its name, and halts at its first try if that is long."""
+        ran.append(name)
+        push_message(AIMessage(name, id=f"{name} {len(ran)}"))
+        return halt() if name == "1.1" and ran.count(name) == 1 else name
+
+    graph = lg.saved(lg.chain(MessagesState, tools=ToolNode([work])))
+    with suppress(ZeroDivisionError):
+        lg.invoke(graph, {"messages": [calling(call("work", "1", name="1"), call("work", "1.1", name="1.1"))]})
+    messages = lg.invoke(graph, None)["messages"][1:]
+    assert sorted(each.content for each in messages if isinstance(each, AIMessage)) == ["1", "1.1"]
+    assert sorted(ran) == ["1", "1.1", "1.1"]
 
 
 def test_edited_calls_run_again_and_keep_their_questions(lg, graph):
