@@ -44,10 +44,10 @@ def connect(address: str | PathLike[str], *, shrinks: bool = False) -> Any:
     return connect_to_postgres(str(address)) if is_postgres(address) else open_file(address, shrinks=shrinks)
 
 
-def connect_to_postgres(address: str, *, search_path: str | None = None) -> Any:
+def connect_to_postgres(address: str, **settings: Any) -> Any:
     from .dialects.pool import Pool
 
-    return Pool(address, search_path=search_path)
+    return Pool(address, **settings)
 
 
 class Database:

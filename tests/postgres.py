@@ -37,6 +37,25 @@ def postgres_url():
         yield url
 
 
+@pytest.fixture(scope="session")
+def _shared_database():
+    if not SERVER:
+        pytest.skip(_NO_SERVER)
+    with fresh_database() as url:
+        yield url
+
+
+@pytest.fixture
+def postgres_schema_url(_shared_database):
+    """An empty schema, which is ten times quicker to make than a database."""
+    import psycopg
+
+    name = f"test_{uuid4().hex}"
+    with psycopg.connect(_shared_database, autocommit=True) as connection:
+        connection.execute(f"CREATE SCHEMA {name}")
+    return f"{_shared_database}{'&' if '?' in _shared_database else '?'}options=-csearch_path%3D{name}"
+
+
 @pytest.fixture(params=["sqlite", "postgres"])
 def history_url(request, tmp_path):
     """What `--history` takes: a test that asks for it runs once on each kind of database."""

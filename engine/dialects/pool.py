@@ -17,6 +17,7 @@ from .address import is_postgres, shown
 try:
     import psycopg
     from psycopg.conninfo import conninfo_to_dict
+    from psycopg.rows import tuple_row
     from psycopg.sql import Identifier
 except ImportError as error:
     raise HistoryError(
@@ -38,14 +39,22 @@ _SETTINGS = f"SET lock_timeout = '{WAIT_SECONDS}s'; SET default_transaction_isol
 
 
 class Pool:
-    def __init__(self, address: str, *, search_path: str | None = None) -> None:
+    def __init__(
+        self,
+        address: str,
+        *,
+        search_path: str | None = None,
+        size: int | None = None,
+        options: dict[str, Any] | None = None,
+    ) -> None:
         """`address` is anything that libpq takes. A URL may also name a `schema`, which is made if need be."""
         self._shown, self._search_path = shown(address), search_path
         self._idle: list[psycopg.Connection[Any]] = []
-        self._vacancies = Semaphore(_MOST_CONNECTIONS)
+        self._vacancies = Semaphore(size or _MOST_CONNECTIONS)
         self._is_closed = False
         schema = _SCHEMA_OPTION.search(address)
         self._options = self._parse(_SCHEMA_OPTION.sub("", address).rstrip("?&") if schema else address)
+        self._options.update(options or {}, autocommit=True, prepare_threshold=None, row_factory=tuple_row)
         if schema:
             self._search_path = Identifier(unquote(schema[1])).as_string()
         self._idle.append(self._open())
@@ -101,7 +110,7 @@ class Pool:
         if self._is_closed:
             raise psycopg.OperationalError("the connection is closed")
         try:
-            connection = psycopg.connect(autocommit=True, prepare_threshold=None, **self._options)
+            connection = psycopg.connect(**self._options)
             connection.execute(_SETTINGS)
             if self._search_path is not None:
                 connection.execute("SELECT set_config('search_path', %s, false)", [self._search_path])

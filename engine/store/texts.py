@@ -1,4 +1,4 @@
-"""Values as the text that the SQLite store and cache hold."""
+"""Values as the text that the SQL store and cache hold."""
 
 from __future__ import annotations
 

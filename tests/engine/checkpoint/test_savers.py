@@ -5,10 +5,15 @@ import sqlite3
 from contextlib import asynccontextmanager, closing
 
 import aiosqlite
+import psycopg
 import pytest
+from psycopg.rows import dict_row
+from psycopg_pool import AsyncConnectionPool, ConnectionPool
 
 from engine.checkpoint.base import BaseCheckpointSaver
 from engine.checkpoint.memory import InMemorySaver
+from engine.checkpoint.postgres import PostgresSaver
+from engine.checkpoint.postgres.aio import AsyncPostgresSaver
 from engine.checkpoint.sqlite import SqliteSaver
 from engine.checkpoint.sqlite.aio import AsyncSqliteSaver
 from engine.errors import UnknownCheckpointError
@@ -46,17 +51,40 @@ async def opened(kind, file):
             yield AsyncSqliteSaver(connection)
 
 
+@asynccontextmanager
+async def opened_on_postgres(kind, url):
+    if kind == "postgres":
+        with PostgresSaver.from_conn_string(url) as saver:
+            yield saver
+    elif kind == "postgres, the user's connection":
+        with psycopg.connect(url, row_factory=dict_row) as connection:
+            yield PostgresSaver(connection)
+    elif kind == "postgres, the user's pool":
+        with ConnectionPool(url, min_size=1, max_size=2) as pool:
+            yield PostgresSaver(pool)
+    elif kind == "postgres, async":
+        async with AsyncPostgresSaver.from_conn_string(url) as saver:
+            yield saver
+    else:
+        async with AsyncConnectionPool(url, min_size=1, kwargs={"row_factory": dict_row}, open=False) as pool:
+            yield AsyncPostgresSaver(pool)
+
+
 KINDS = [
     *("memory", "sqlite", "sqlite, the user's connection"),
     *("async", "aiosqlite", "aiosqlite in memory", "aiosqlite, not awaited"),
+    *("postgres", "postgres, the user's connection", "postgres, the user's pool"),
+    *("postgres, async", "postgres, the user's async pool"),
 ]
 
 
 def on_every_saver(scenario):
     @pytest.mark.parametrize("kind", KINDS)
-    def test(kind, file):
+    def test(kind, file, request):
+        url = kind.startswith("postgres") and request.getfixturevalue("postgres_schema_url")
+
         async def run():
-            async with opened(kind, file) as saver:
+            async with opened_on_postgres(kind, url) if url else opened(kind, file) as saver:
                 await scenario(saver)
 
         asyncio.run(run())

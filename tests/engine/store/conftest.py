@@ -3,9 +3,11 @@ import sqlite3
 from contextlib import ExitStack, closing
 
 import aiosqlite
+import psycopg
 import pytest
 
 from engine.store.memory import InMemoryStore
+from engine.store.postgres import AsyncPostgresStore, PostgresStore
 from engine.store.sqlite import AsyncSqliteStore, SqliteStore
 
 
@@ -21,7 +23,8 @@ class ThroughAsync:
 
 
 @pytest.fixture
-def make_store(kind, tmp_path):
+def make_store(kind, tmp_path, request):
+    url = kind.startswith("postgres") and request.getfixturevalue("postgres_schema_url")
     with ExitStack() as stack:
         run = stack.enter_context(asyncio.Runner()).run
 
@@ -31,6 +34,12 @@ def make_store(kind, tmp_path):
                 return InMemoryStore(**options)
             if kind == "memory, async":
                 return ThroughAsync(InMemoryStore(**options), run)
+            if kind == "postgres":
+                return stack.enter_context(PostgresStore.from_conn_string(url, **options))
+            if kind == "postgres, async":
+                connection = run(psycopg.AsyncConnection.connect(url))
+                stack.callback(lambda: run(connection.close()))
+                return ThroughAsync(AsyncPostgresStore(connection, **options), run)
             if kind == "sqlite":
                 return SqliteStore(stack.enter_context(closing(sqlite3.connect(path))), **options)
             return ThroughAsync(AsyncSqliteStore(aiosqlite.connect(path), **options), run)
@@ -38,7 +47,7 @@ def make_store(kind, tmp_path):
         yield make
 
 
-@pytest.fixture(params=["memory", "memory, async", "sqlite", "sqlite, async"])
+@pytest.fixture(params=["memory", "memory, async", "sqlite", "sqlite, async", "postgres", "postgres, async"])
 def kind(request):
     return request.param
 

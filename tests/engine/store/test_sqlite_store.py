@@ -19,7 +19,7 @@ from engine.store.memory import InMemoryStore
 from engine.store.sqlite import AsyncSqliteStore, SqliteStore
 
 
-@pytest.fixture(params=["sqlite", "sqlite, async"])
+@pytest.fixture(params=["sqlite", "sqlite, async", "postgres", "postgres, async"])
 def kind(request):
     return request.param
 
