@@ -57,7 +57,9 @@ def _faults(project: Project, graph: str | None, outcome: Loaded | LoadFailed) -
         shape = outcome.shape
     else:
         lines = report_of(outcome.failure, project, with_traceback=False).splitlines()
-        report = " ".join(line if line.endswith((".", "?", ":")) else f"{line}." for line in filter(None, lines))
+        # An indented line is a command, which a full stop would spoil.
+        ended = (line if line.endswith((".", "?", ":")) or line[0] == " " else f"{line}." for line in lines if line)
+        report = " ".join(map(str.strip, ended))
         is_placed = outcome.failure.place or report.startswith(str(project.path))
         yield report if is_placed else f"{place_text(whole, project)}: {report}"
         shape = _sketch(project, graph)

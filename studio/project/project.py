@@ -2,7 +2,8 @@
 
 import os
 import shutil
-import sys
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import cached_property
@@ -11,8 +12,12 @@ from pathlib import Path
 from dotenv import dotenv_values
 
 from studio.errors import StepgraphError, WrongCall
+from studio.project.history_address import chosen_history
 from studio.project.home import data_folder
-from studio.project.manifest import FILE_NAME, Manifest, place_of, read_manifest
+from studio.project.interpreters import Interpreter, likely_interpreters, other_interpreters
+from studio.project.manifest import FILE_NAME, Manifest, Store, place_of, read_manifest
+from studio.project.remembered import Remembered
+from studio.project.trust import is_trusted
 
 
 @dataclass(frozen=True)
@@ -23,11 +28,22 @@ class Entry:
     name: str | None
 
 
-@dataclass(frozen=True)
+class _PythonChoice(Remembered):
+    python: Path | None = None
+
+
+@dataclass
 class Project:
     path: Path
     """The manifest, or the one file."""
     chosen_python: Path | None = None
+    """For this once, over whatever is remembered."""
+    needs_trust: bool = False
+    """A command is an order to run the code. Opening a project in the window is not."""
+
+    @property
+    def may_run(self) -> bool:
+        return not self.needs_trust or is_trusted(self.root)
 
     @property
     def root(self) -> Path:
@@ -46,13 +62,14 @@ class Project:
         return data_folder(self.path)
 
     @property
-    def history_file(self) -> Path:
-        return self.data_folder / "history.db"
+    def history(self) -> str:
+        """A SQLite file, or a Postgres URL. That may hold a password, so show it only through `shown`."""
+        return chosen_history() or str(self.data_folder / "history.db")
 
     def graph_names(self) -> list[str]:
         """Empty for a lone file, whose graphs are known only once it has been imported."""
         manifest = self._manifest()
-        return list(manifest.graphs) if manifest else []
+        return sorted(manifest.graphs, key=lambda name: manifest.graphs[name].is_javascript) if manifest else []
 
     def entry(self, graph: str | None) -> Entry:
         manifest = self._manifest()
@@ -63,28 +80,45 @@ class Project:
             way_out = f"Did you mean {close[0]!r}?" if close else f"It has {', '.join(manifest.graphs)}."
             raise WrongCall(f"{place_of(self.path, 'graphs')}: there is no graph named {graph!r}. {way_out}")
         place = place_of(self.path, "graphs", graph)
-        source, _, name = manifest.graphs[graph].strip().rpartition(":")
+        if manifest.graphs[graph].is_javascript:
+            raise StepgraphError(f"{place}: {graph!r} is a JavaScript graph. Stepgraph supports only Python graphs.")
+        source, _, name = manifest.graphs[graph].path.strip().rpartition(":")
         if not source or not name.isidentifier():
             raise StepgraphError(f'{place}: {graph!r} must name a file and a variable, as in "./graph.py:graph".')
         if not source.lower().endswith(".py") and "/" not in source:
             return Entry(source, name)
-        file = (self.root / source.replace("\\", "/")).resolve()
-        if not file.is_file():
+        file = self._inside(source)
+        if not os.path.isfile(file):
             raise StepgraphError(f"{place}: the graph {graph!r} is in {source}, but there is no such file.")
         return Entry(str(file), name)
 
-    def import_paths(self) -> list[Path]:
+    def folders(self) -> list[Path]:
+        """The root, the local dependencies, and the root of a uv workspace."""
         manifest = self._manifest()
-        local = (
-            [(self.root / each).resolve() for each in manifest.dependencies if each.startswith(".")] if manifest else []
-        )
-        folders = (folder for base in (self.root, *local) for folder in (base, base / "src"))
-        return list(dict.fromkeys(folder for folder in folders if folder.is_dir()))
+        local = [each for each in manifest.dependencies or () if each.startswith(".")] if manifest else []
+        workspace = [manifest.source.root] if manifest and manifest.source else []
+        return list(dict.fromkeys([self.root, *map(self._inside, local + workspace)]))
+
+    def import_paths(self) -> list[Path]:
+        folders = self.folders()
+        paths = [path for folder in folders for path in (folder, folder / "src")]
+        # A dependency that is itself a package is imported by its folder's name.
+        paths += [folder.parent for folder in folders[1:] if os.path.isfile(folder / "__init__.py")]
+        return list(dict.fromkeys(filter(os.path.isdir, paths)))
+
+    def store(self) -> Store:
+        manifest = self._manifest()
+        return (manifest and manifest.store) or Store()
+
+    def python_version(self) -> str | None:
+        """That of its deployment, which need not be the one on the desk."""
+        manifest = self._manifest()
+        return manifest.python_version if manifest else None
 
     def env_file(self) -> Path | None:
         manifest = self._manifest()
         env = manifest.env if manifest else ".env"
-        return self.root / env if isinstance(env, str) else None
+        return self.root / env.replace("\\", "/") if env and isinstance(env, str) else None
 
     def variables(self) -> dict[str, str]:
         """What the project adds to the environment. A `.env` that is absent, as in any fresh clone, adds nothing."""
@@ -103,15 +137,53 @@ class Project:
                 raise StepgraphError(f"{file}: {name} has text that this locale lacks. Set PYTHONUTF8=1.") from error
         return variables
 
+    def interpreter(self) -> Interpreter:
+        """The one that the project would run on. To start it, use `python`."""
+        return next(self._likely_interpreters())
+
+    def interpreters(self) -> list[Interpreter]:
+        found: dict[Path, Interpreter] = {}
+        for each in (*self._likely_interpreters(), *other_interpreters()):
+            found.setdefault(each.prefix if each.name else each.python.resolve(), each)
+        return list(found.values())
+
     def python(self) -> Path:
-        """The chosen interpreter, else that of the project's virtual environment, else our own."""
-        inside = "Scripts/python.exe" if sys.platform == "win32" else "bin/python"
-        own = (self.root / folder / inside for folder in (".venv", "venv"))
-        return self.chosen_python or next((python for python in own if python.is_file()), Path(sys.executable))
+        """All of a project's code runs through this, and the interpreter may be the folder's own: the one gate."""
+        if not self.may_run:
+            raise StepgraphError(f"{self.root} is not trusted, so none of its code has run.")
+        python = self.interpreter().python
+        if not os.path.isfile(python):
+            way_out = "Choose another in the window, or pass --python."
+            raise StepgraphError(f"{python}: the Python chosen for this project is gone. {way_out}")
+        return python
+
+    def remembered_python(self) -> Path | None:
+        return self._python_choice().python
+
+    def use_python(self, python: Path | None) -> None:
+        """From now on, in the window and in commands. With None, the likeliest is used."""
+        choice = self._python_choice()
+        choice.python, self.chosen_python = python, None
+        choice.save()
 
     def shown_path(self, file: str) -> str:
         path = Path(file)
         return str(path.relative_to(self.root) if path.is_relative_to(self.root) else path)
+
+    def _inside(self, relative: str) -> Path:
+        return Path(os.path.realpath(self.root / relative.replace("\\", "/").replace("\0", "")))
+
+    def _python_choice(self) -> _PythonChoice:
+        return _PythonChoice.read_from(self.data_folder / "python.json")
+
+    def _likely_interpreters(self) -> Iterator[Interpreter]:
+        if chosen := self.chosen_python or self.remembered_python():
+            yield Interpreter(chosen, "chosen")
+        folders = [self.root]
+        # A fault in the manifest is for the load to report.
+        with suppress(StepgraphError):
+            folders = self.folders()
+        yield from likely_interpreters(folders)
 
     def _manifest(self) -> Manifest | None:
         # Read each time, since the user may have changed it.

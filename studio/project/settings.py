@@ -1,44 +1,25 @@
-"""What the window remembers. It is all convenience, so a file that cannot be read counts as empty."""
+"""What the window remembers."""
 
-from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal, Self
 
-from pydantic import BaseModel, PrivateAttr
+from pydantic import BaseModel, Field
 
 from engine.worker.protocol import Breakpoint
-from studio.files import write_atomically
 from studio.project.home import home
 from studio.project.project import Project
+from studio.project.remembered import Remembered
 
 
-class _Remembered(BaseModel):
-    version: Literal[1] = 1
-    _file: Path = PrivateAttr()
-
-    @classmethod
-    def _read(cls, file: Path) -> Self:
-        settings = cls()
-        with suppress(OSError, ValueError):
-            settings = cls.model_validate_json(file.read_bytes())
-        settings._file = file
-        return settings
-
-    def save(self) -> None:
-        with suppress(OSError, ValueError):
-            self._file.parent.mkdir(parents=True, exist_ok=True)
-            write_atomically(self._file, self.model_dump_json(indent=2).encode())
-
-
-class AppSettings(_Remembered):
-    recent: list[Path] = []
+class AppSettings(Remembered):
+    recent: list[Path] = Field(default_factory=list)
     theme: Literal["system", "light", "dark"] = "system"
     geometry: str = ""
-    panel_sizes: dict[str, list[int]] = {}
+    panel_sizes: dict[str, list[int]] = Field(default_factory=dict)
 
     @classmethod
     def read(cls) -> Self:
-        return cls._read(home() / "settings.json")
+        return cls.read_from(home() / "settings.json")
 
     def note_opened(self, project: Path) -> None:
         self.recent = [project, *(path for path in self.recent if path != project)][:8]
@@ -51,13 +32,13 @@ class GraphSettings(BaseModel):
     thread: str | None = None
 
 
-class ProjectSettings(_Remembered):
+class ProjectSettings(Remembered):
     graph: str | None = None
-    graphs: dict[str, GraphSettings] = {}
+    graphs: dict[str, GraphSettings] = Field(default_factory=dict)
 
     @classmethod
     def read(cls, project: Project) -> Self:
-        return cls._read(project.data_folder / "settings.json")
+        return cls.read_from(project.data_folder / "settings.json")
 
     def of(self, graph: str) -> GraphSettings:
         return self.graphs.setdefault(graph, GraphSettings())

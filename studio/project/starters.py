@@ -8,6 +8,7 @@ from typing import Literal
 from studio.bundled import EXAMPLES, RESOURCES
 from studio.errors import StepgraphError, WrongCall
 from studio.project.home import examples_folder
+from studio.project.trust import set_trusted
 
 Imports = Literal["engine", "langgraph"]
 
@@ -86,3 +87,5 @@ def _write(folder: Path, files: dict[str, bytes]) -> None:
                 file.write(content)
     except OSError as error:
         raise StepgraphError(f"{folder}: cannot be written ({error.strerror}).") from error
+    # All that it holds is ours.
+    set_trusted(folder)

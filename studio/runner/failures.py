@@ -1,7 +1,11 @@
 """Words a failure the same way in every front."""
 
+from contextlib import suppress
+
 from engine.worker.protocol import Failure
 from engine.worker.shape import START, Place
+from studio.errors import StepgraphError
+from studio.project.needs import MissingPackage, MissingVariable, missing_package, missing_variable
 from studio.project.project import Project
 
 
@@ -9,10 +13,17 @@ def place_text(place: Place, project: Project) -> str:
     return f"{project.shown_path(place.file)}:{place.line}"
 
 
+def need_in(failure: Failure, project: Project) -> MissingPackage | MissingVariable | None:
+    # A manifest that cannot be read has a failure of its own.
+    with suppress(StepgraphError):
+        message = failure.message
+        return missing_package(message, project) or missing_variable(message, failure.traceback, project)
+    return None
+
+
 def advice_for(failure: Failure, project: Project) -> str:
-    if failure.message.startswith("ModuleNotFoundError: No module named"):
-        return f"Install it for {project.python()}, or give the project a .venv that has it."
-    return ""
+    need = need_in(failure, project)
+    return f"{need.advice}\n  {need.command}" if isinstance(need, MissingPackage) else need.advice if need else ""
 
 
 def report_of(failure: Failure, project: Project, *, with_traceback: bool) -> str:

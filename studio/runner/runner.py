@@ -7,12 +7,14 @@ else to do, and so all of the runner's state changes on the front's own thread.
 import uuid
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from queue import SimpleQueue
 from threading import Timer
 from typing import Any
 
+from engine.checkpoint.claims import Holder
 from engine.checkpoint.records import due
+from engine.errors import ClaimLostError, HistoryError
 from engine.worker.protocol import (
     Answer,
     Breakpoint,
@@ -35,6 +37,7 @@ from engine.worker.protocol import (
     SetBreakpoints,
     StartRun,
     Stop,
+    Streamed,
     TryNode,
     Unanswered,
 )
@@ -43,6 +46,7 @@ from studio.errors import StepgraphError
 from studio.project.project import Project
 from studio.runner.catalogue import Catalogue
 from studio.runner.inquiries import Inquiries
+from studio.runner.replies import Replies
 from studio.runner.secrecy import Secrecy
 from studio.runner.spare import Spare
 from studio.runner.thread import Step
@@ -64,6 +68,12 @@ class LiveRun:
     deadline: Timer | None = None
     """Set once Stop has been asked for."""
     is_pausing: bool = False
+    replies: Replies = field(default_factory=Replies)
+
+
+@dataclass(frozen=True)
+class _NotStarted:
+    cause: str
 
 
 def new_thread_id() -> str:
@@ -73,9 +83,9 @@ def new_thread_id() -> str:
 class Runner:
     def __init__(self, project: Project, graph: str | None, wake: Callable[[], None] = lambda: None) -> None:
         self.project, self.graph = project, graph
-        self.python = project.python()
+        self.interpreter = project.interpreter()
         """The interpreter of the last load."""
-        self.catalogue = Catalogue(project.history_file)
+        self.catalogue = Catalogue(project.history)
         self.loaded: Loaded | None = None
         """The last graph that loaded. It stays when a later load fails."""
         self.load_failed: LoadFailed | None = None
@@ -83,9 +93,11 @@ class Runner:
         self.is_recovering = False
         """The last load only replaces a worker that died or was killed, and is no news beside that."""
         self.live: LiveRun | None = None
+        self.elsewhere: dict[str, Holder] = self.catalogue.claims.elsewhere()
+        """The threads that other processes were running when a front last looked."""
         self._wake = wake
         self._variables: dict[str, str] = {}
-        self._events: SimpleQueue[tuple[Worker | None, Event | Exited]] = SimpleQueue()
+        self._events: SimpleQueue[tuple[Worker | None, Event | Exited | _NotStarted]] = SimpleQueue()
         self._worker: Worker | None = None
         self._spare = Spare(self._receive)
         self._next_job: Job | None = None
@@ -116,17 +128,17 @@ class Runner:
             return
         self._dismiss_worker()
         self.is_loading, self._reload_wanted, self.is_recovering = True, False, False
-        project = self.project
+        project, self.interpreter = self.project, self.project.interpreter()
         try:
             self.graph = self.graph or next(iter(project.graph_names()), None)
             entry, paths = project.entry(self.graph), [str(path) for path in project.import_paths()]
-            self.python = project.python()
-            self._variables = project.variables()
-            self._worker = self._spare.take(self.python, self._variables)
+            self._variables, store = project.variables(), project.store().model_dump()
+            self._worker = self._spare.take(project.python(), self._variables)
         except StepgraphError as error:
+            self._spare.dismiss()
             self._receive(None, LoadFailed(Failure(str(error))))
             return
-        self._worker.send(Load(str(project.root), paths, entry.source, entry.name, str(project.history_file)))
+        self._worker.send(Load(str(project.root), paths, entry.source, entry.name, project.history, store))
         self._worker.send(self._breakpoints)
 
     def expect_reload(self) -> None:
@@ -206,7 +218,7 @@ class Runner:
             pass
         return event
 
-    def _receive(self, worker: Worker | None, event: Event | Exited) -> None:
+    def _receive(self, worker: Worker | None, event: Event | Exited | _NotStarted) -> None:
         if isinstance(event, Loaded):
             event = replace(event, shape=with_inferred_edges(event.shape))
         self._events.put((worker, event))
@@ -214,6 +226,8 @@ class Runner:
 
     def _take(self) -> Event | None:
         worker, event = self._events.get()
+        if isinstance(event, _NotStarted):
+            return RunEnded("failed", Failure(event.cause))
         if worker is not self._worker:
             return None
         if isinstance(event, Exited):
@@ -233,6 +247,8 @@ class Runner:
                 self._dismiss_worker()
             case Progressed() if self.live and not self.live.paused:
                 self.live.running = event.running
+            case Streamed() if self.live:
+                self.live.replies.take(event)
             case RunPaused() if self.live and not self.live.deadline:
                 self.live.paused, self.live.running, self.live.is_pausing = event, (), False
                 if self._reload_wanted:
@@ -253,17 +269,32 @@ class Runner:
             shape, version = self.loaded.shape, self.loaded.code_version
             has_input = isinstance(job, StartRun) and bool(job.input)
             kept = self.secrecy.kept(job.settings)
-            run = self.catalogue.begin_run(
-                job.thread, self.graph, title_for(job), shape, version, has_input=has_input, settings=kept
-            )
+            try:
+                claim = self.catalogue.claims.take(job.thread)
+                run = self.catalogue.begin_run(
+                    job.thread, self.graph, title_for(job), shape, version, has_input=has_input, settings=kept
+                )
+            except HistoryError as error:
+                self.catalogue.claims.release(job.thread)
+                self._receive(None, _NotStarted(str(error)))
+                return
+            self.elsewhere.pop(job.thread, None)
             self.live = LiveRun(job, run)
-            self._worker.send(replace(job, settings=replace(job.settings, withheld=kept.withheld)))
+            self._worker.send(replace(job, claim=claim, settings=replace(job.settings, withheld=kept.withheld)))
 
     def _finish(self, ended: RunEnded) -> None:
         live, self.live = self.live, None
         assert live
         if live.deadline:
             live.deadline.cancel()
+        try:
+            # A thread that was taken over is for its new holder to describe.
+            with suppress(ClaimLostError):
+                self._record_end(live, ended)
+        finally:
+            self.catalogue.claims.release(live.job.thread)
+
+    def _record_end(self, live: LiveRun, ended: RunEnded) -> None:
         latest = self.catalogue.history.find(live.job.thread, "")
         was_refused = ended.failure and not ended.failure.node and not live.running
         if (was_refused or latest is None) and (latest is None or latest.checkpoint.id < live.id):

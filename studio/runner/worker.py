@@ -19,6 +19,7 @@ from pydantic import TypeAdapter
 from engine.worker import protocol
 from engine.worker.protocol import Event, Printed, Request, from_line, to_line
 from studio.errors import StepgraphError
+from studio.project.interpreters import Interpreter
 
 _BOOT = Path(protocol.__file__).with_name("boot.py")
 _LAST_WORDS = 4_000
@@ -56,7 +57,7 @@ class Worker:
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
-                env={**os.environ, **variables, "PYTHONIOENCODING": "utf-8"},
+                env={**os.environ, **Interpreter(python).activation(), **variables, "PYTHONIOENCODING": "utf-8"},
                 # A group of its own, so that whatever a node starts can be ended with it.
                 start_new_session=sys.platform != "win32",
                 creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),

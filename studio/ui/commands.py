@@ -8,6 +8,7 @@ from studio.source.templates import NODE_TEMPLATES
 from studio.ui.actions import Command
 from studio.ui.debugging.commands import DEBUGGING_COMMANDS
 from studio.ui.editor.commands import CODE_COMMANDS
+from studio.ui.environment import ENVIRONMENT_COMMANDS
 from studio.ui.revising.commands import REVISING_COMMANDS
 from studio.ui.stage import BOTH, CODE, GRAPH, Stage
 from studio.ui.travel.commands import TRAVEL_COMMANDS
@@ -84,6 +85,7 @@ WORKSPACE_COMMANDS = (
     _Work("reload", "File/graph", "Reload the graph", lambda w: w.session.reload(), "Ctrl+R"),
     _Work("export", "File/graph", "Export the graph…", lambda w: w.export(), "", lambda w: w.stage.shape.nodes),
     _Work("show_folder", "File/graph", "Show the project's folder", lambda w: w.show_folder()),
+    *ENVIRONMENT_COMMANDS,
 
     *CODE_COMMANDS,
     _edit("cut", "Edit/copy", "Cut", lambda s: s.nodes.cut(), "Ctrl+X", lambda s: s.nodes.can_copy),

@@ -198,7 +198,8 @@ class Stage(QWidget):
         elif not runner.load_failed:
             self.notices.state("")
         elif runner.is_up_to_date and outlook.is_current:
-            text = f"Drawn {'in part ' * bool(self.shape.gaps)}from its source, because it did not load."
+            cause = "it did not load" if self._session.project.may_run else "its folder is not trusted"
+            text = f"Drawn {'in part ' * bool(self.shape.gaps)}from its source, because {cause}."
             self.notices.state(f"{text} You can still edit it.")
 
     def _mark(self) -> None:

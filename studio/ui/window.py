@@ -34,7 +34,11 @@ class Window(QMainWindow):
         self.commands.add(WORKSPACE_COMMANDS, self._workspace_in_view)
         for title in MENUS:
             self.commands.fill(self.menuBar().addMenu(f"&{title}"), title)
-        self.start_page, self._pages, self._status = StartPage(self.commands), QStackedWidget(), StatusBar()
+        self.start_page, self._pages, self._status = (
+            StartPage(self.commands),
+            QStackedWidget(),
+            StatusBar(self.commands),
+        )
         self.new_project_page = NewProjectPage()
         self._pages.addWidget(self.start_page)
         self._pages.addWidget(self.new_project_page)
@@ -58,7 +62,7 @@ class Window(QMainWindow):
     def open_project(self, project: Project, graph: str | None) -> None:
         self._close_workspace()
         try:
-            project = Project(own_copy(project.path), project.chosen_python)
+            project = Project(own_copy(project.path), project.chosen_python, needs_trust=True)
             settings = ProjectSettings.read(project)
             session = Session(project, graph or _usual_graph(project, settings), settings)
         except StepgraphError as error:

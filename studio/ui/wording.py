@@ -43,13 +43,15 @@ def status_of(session: Session) -> tuple[str, str]:
     if runner.is_loading and not runner.is_recovering:
         return "Loading the graph…", "quiet"
     if runner.load_failed:
-        return "The graph did not load", "red"
+        return ("The graph did not load", "red") if session.project.may_run else ("Not trusted yet", "amber")
     if moment is None:
         return "Ready", "quiet"
     if session.hit:
         return _at_hit(session.hit, "Paused" if session.is_paused_here else "Back")
     if moment.step.children:
         return f"Looking back at step {moment.step.number}", "violet"
+    if session.holder:
+        return f"Running {names_of([task.path for task in moment.up_next])}".strip() + " in another process", "blue"
     return _standing(session, moment)
 
 

@@ -68,7 +68,7 @@ class Workspace(QWidget):
             Toolbar(session, self.stepping, actions),
             Sidebar(session, actions, stage.canvas.select_node),
         )
-        self.attention = Attention(session, self.stepping, stage.show_place)
+        self.attention = Attention(session, self.stepping, stage.show_place, actions)
         self.state, self.chat = (
             StatePanel(session, actions, stage.show_place, self.input.take_settings),
             ChatPanel(session, self.stepping.run_value),

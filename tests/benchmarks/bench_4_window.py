@@ -53,6 +53,7 @@ class Desk:
     """A window on one graph, with a clock."""
 
     def __init__(self, trial, file):
+        from studio.project.trust import set_trusted
         from studio.ui.app import make_app
         from studio.ui.window import Window
 
@@ -60,6 +61,7 @@ class Desk:
         self.window = Window()
         self.window.resize(1440, 900)
         self.window.show()
+        set_trusted(file.parent)
         self.window.open_path(file)
         self.space, self.session = self.window.workspace, self.window.workspace.session
         self.longest_stall = 0

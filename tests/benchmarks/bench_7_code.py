@@ -47,12 +47,14 @@ def _workspace(trial, source):
     os.environ.update(QT_QPA_PLATFORM="offscreen", STEPGRAPH_HOME=str(trial.folder / "home"))
     from PySide6.QtWidgets import QApplication
 
+    from studio.project.trust import set_trusted
     from studio.ui.window import Window
 
     (file := trial.folder / "graph.py").write_text(source)
     app, window = QApplication([]), Window()
     window.resize(1440, 900)
     window.show()
+    set_trusted(trial.folder)
     window.open_path(file)
     _wait_until(lambda: window.workspace.session.runner.is_up_to_date)
     _rest(2)

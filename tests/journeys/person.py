@@ -5,6 +5,7 @@ from PySide6.QtGui import QKeySequence
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
+from studio.project.trust import set_trusted
 from studio.ui.panels.cards import FailureCard
 from studio.ui.panels.questions import QuestionCard
 from studio.ui.window import Window
@@ -21,13 +22,15 @@ class Person:
     def __init__(self, qtbot):
         self.qtbot, self.window = qtbot, None
 
-    def start(self, project=None):
+    def start(self, project=None, *, trusts=True):
         self.window = Window()
         self.window.resize(1440, 900)
         self.window.show()
         self.window.activateWindow()
         self.qtbot.waitUntil(self.window.isActiveWindow)
         if project:
+            if trusts:
+                set_trusted(project if project.is_dir() else project.parent)
             self.window.open_path(project)
             self.wait_for_graph()
         return self

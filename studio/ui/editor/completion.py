@@ -38,6 +38,7 @@ class Completion(QObject):
         self._edit, self._project = edit, project
         self._wanted: _Question | None = None
         self._asked: _Question | None = None
+        self._python: Path | None = None
         self._names = QStringListModel(self)
         self._completer, self._jedi = QCompleter(self._names, self), QProcess(self)
         self.popup = QListView(uniformItemSizes=True)
@@ -55,6 +56,14 @@ class Completion(QObject):
         edit.cursorPositionChanged.connect(self._follow_cursor)
 
     def offer(self, path: Path) -> None:
+        try:
+            python = self._project.python()
+        except StepgraphError:
+            # jedi would start the interpreter to learn its paths.
+            return
+        if python != self._python:
+            self.close()
+            self._python = python
         self._wanted = _Question(str(path), self._edit.source, *self._word_start())
         if self._asked is None:
             self._ask(self._wanted)
@@ -68,7 +77,7 @@ class Completion(QObject):
             project, import_paths = self._project, []
             with suppress(StepgraphError):
                 import_paths = project.import_paths()
-            arguments = ["-P", _MAIN, project.python(), home() / "completion", project.root, *import_paths]
+            arguments = ["-P", _MAIN, self._python, home() / "completion", project.root, *import_paths]
             self._jedi.start(sys.executable, [str(each) for each in arguments])
         self._asked = question
         self._jedi.write(json.dumps(astuple(question)).encode() + b"\n")

@@ -1,10 +1,13 @@
 """Marks what is wrong with the file on show: a syntax error in unsaved text, or else why the graph did not load."""
 
+import sys
+from contextlib import suppress
 from pathlib import Path
 
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QFrame, QSizePolicy
 
+from studio.errors import StepgraphError
 from studio.text.buffer import Buffer
 from studio.text.exact import shown
 from studio.text.splice import LineMap
@@ -49,7 +52,9 @@ class FaultBar(QFrame):
             self._pause.start()
 
     def _check_syntax(self) -> None:
-        source, python = self._view.source, self._session.project.python()
+        source, python = self._view.source, Path(sys.executable)
+        with suppress(StepgraphError):
+            python = self._session.project.python()
         self._reader.read(lambda: (source, syntax_fault(source, python)), self._take_finding)
 
     def _take_finding(self, finding: tuple[str, Fault | None]) -> None:

@@ -1,10 +1,12 @@
 """Notices when files change on disk."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from PySide6.QtCore import QFileSystemWatcher, QObject, QTimer, Signal
 
+from studio.errors import StepgraphError
 from studio.ui.session import Session
 
 # An editor's save is often several writes, or a rename.
@@ -55,6 +57,8 @@ class Reloader(FileWatcher):
         runner, project = self._session.runner, self._session.project
         imported = (Path(file) for load in (runner.loaded, runner.load_failed) if load for file in load.files)
         files = [project.path, *imported, project.root / ".env"]
+        with suppress(StepgraphError):
+            files.append(project.env_file() or project.path)
         # What changed during a load must still be found to differ after it.
         known = self._contents if runner.is_up_to_date else {}
         self._contents = {file: known[file] if file in known else _read(file) for file in files}

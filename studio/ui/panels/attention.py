@@ -13,8 +13,9 @@ from studio.runner.held_calls import HeldCalls, held_calls
 from studio.runner.moment import Moment
 from studio.runner.tasks import TaskRecord, names_of
 from studio.runner.thread import Step
+from studio.ui.actions import Actions
 from studio.ui.debugging.stepping import Stepping
-from studio.ui.panels.cards import Card, FailureCard, ShowPlace
+from studio.ui.panels.cards import Card, FailureCard, ShowPlace, TrustCard
 from studio.ui.panels.questions import AnswerCard, QuestionCard, ReviewCard
 from studio.ui.session import Session
 from studio.ui.widgets.parts import STRETCH, button, column, holder, label, row
@@ -33,9 +34,10 @@ class Attention(QScrollArea):
     focus_released = Signal()
     """The card that has the focus is about to go. Qt would pass the focus to whatever button came next."""
 
-    def __init__(self, session: Session, stepping: Stepping, show_place: ShowPlace) -> None:
+    def __init__(self, session: Session, stepping: Stepping, show_place: ShowPlace, actions: Actions) -> None:
         super().__init__(widgetResizable=True)
         self._session, self._stepping, self._show_place = session, stepping, show_place
+        self._actions = actions
         self._cards: dict[Hashable, Card] = {}
         """Those on show, and those out of sight on which something has been typed."""
         self._shown: dict[Hashable, _Wanted] = {}
@@ -96,7 +98,7 @@ class Attention(QScrollArea):
         self._shown = wanted
         for each, card in zip(wanted.values(), self.cards, strict=True):
             if isinstance(card, AnswerCard):
-                card.show_standing(each.heading, can_answer=not (self._session.runner.is_busy and self._session.live))
+                card.show_standing(each.heading, can_answer=not (self._session.holder or (self._session.runner.is_busy and self._session.live)))
 
     def _replace_cards(self, wanted: dict[Hashable, _Wanted]) -> None:
         for key in self._shown.keys() - wanted.keys():
@@ -125,6 +127,8 @@ class Attention(QScrollArea):
 
     def _failures(self) -> dict[Hashable, _Wanted]:
         session, failures = self._session, {}
+        if not session.project.may_run:
+            return {TrustCard: _Wanted(partial(TrustCard, session.project, self._actions))}
         if session.runner.load_failed:
             failures["The graph did not load"] = session.runner.load_failed.failure
         if (hit := session.hit) and hit.failure:
@@ -134,7 +138,9 @@ class Attention(QScrollArea):
         if session.moment and (failure := session.moment.failure):
             failures[f"{names_of([failure.node]) or 'The run'} failed"] = failure
         return {
-            (heading, each): _Wanted(partial(FailureCard, heading, each, session.project, self._show_place))
+            (heading, each, session.runner.interpreter): _Wanted(
+                partial(FailureCard, heading, each, session.project, self._show_place, self._actions)
+            )
             for heading, each in failures.items()
         }
 
@@ -147,7 +153,7 @@ class Attention(QScrollArea):
             make = partial(self._card_for, task, question)
             wanted[question.id, repr(question.value)] = _Wanted(make, heading, question.id)
         # A pause of the debugger's own is not a request for approval.
-        if runner.loaded and not (is_past or self._session.live) and (held := held_calls(moment, runner.loaded.shape)):
+        if runner.loaded and not (is_past or self._session.live or self._session.holder) and (held := held_calls(moment, runner.loaded.shape)):
             make_review = partial(ReviewCard, held.proposals, partial(self._release, moment.step, held))
             wanted[moment.step.id] = _Wanted(make_review, f"{held.node} is about to run")
         return wanted

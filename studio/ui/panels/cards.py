@@ -2,13 +2,16 @@
 
 from collections.abc import Callable
 
+from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QFrame, QPlainTextEdit, QPushButton, QWidget
 
 from engine.worker.protocol import Failure
 from engine.worker.shape import Place
+from studio.project.needs import MissingPackage, MissingVariable
 from studio.project.project import Project
-from studio.runner.failures import advice_for, place_text
+from studio.runner.failures import need_in, place_text
 from studio.source.locks import Lock
+from studio.ui.actions import Actions
 from studio.ui.theme import code_font
 from studio.ui.widgets.form import ValueForm
 from studio.ui.widgets.parts import STRETCH, Part, button, column, holder, paragraph, row
@@ -28,10 +31,12 @@ class Card(QFrame):
 
 
 class FailureCard(Card):
-    def __init__(self, heading: str, failure: Failure, project: Project, show_place: ShowPlace) -> None:
+    def __init__(
+        self, heading: str, failure: Failure, project: Project, show_place: ShowPlace, actions: Actions | None = None
+    ) -> None:
         parts: list[Part] = [paragraph(heading, tone="red"), paragraph(cut(failure.message))]
-        if advice := advice_for(failure, project):
-            parts.append(paragraph(advice, "quiet"))
+        if need := need_in(failure, project):
+            parts += _way_to_supply(need, actions)
         if failure.place:
             parts.append(row(place_link(failure.place, project, show_place), STRETCH))
         if failure.traceback:
@@ -40,6 +45,36 @@ class FailureCard(Card):
             parts.append(text_block(text, "Traceback", from_end=True))
         super().__init__("red", *parts)
         self.setAccessibleName(heading)
+
+
+class TrustCard(Card):
+    """It takes no focus, so that a key which was meant for something else cannot answer it."""
+
+    def __init__(self, project: Project, actions: Actions) -> None:
+        self.trust_button = button("Trust and load", actions["trust"].trigger, "primary")
+        risk = "Loading the graph runs this folder's code, which can do all that you can. None of it has run yet."
+        super().__init__(
+            "amber",
+            paragraph("Do you trust this folder?", tone="amber"),
+            paragraph(cut(str(project.root))),
+            paragraph(risk, "quiet"),
+            row(self.trust_button, STRETCH),
+        )
+        self.setAccessibleName("Do you trust this folder?")
+
+
+def _way_to_supply(need: MissingPackage | MissingVariable, actions: Actions | None) -> list[Part]:
+    parts: list[Part] = [paragraph(need.advice, "quiet")]
+    if isinstance(need, MissingVariable):
+        offers = {f"Set {need.name[:30]}": "edit_variables"}
+        buttons = []
+    else:
+        parts.append(command := paragraph(need.command))
+        command.setFont(code_font(11))
+        offers = {"Reload": "reload", "Other Python…": "choose_python"}
+        buttons = [button("Copy", lambda: QGuiApplication.clipboard().setText(need.command))]
+    buttons += [button(text, actions[key].trigger) for text, key in offers.items()] if actions else []
+    return [*parts, row(*buttons, STRETCH)]
 
 
 def place_link(place: Place, project: Project, show_place: ShowPlace) -> QPushButton:
