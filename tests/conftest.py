@@ -7,6 +7,7 @@ pytest_plugins = ["tests.postgres"]
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 os.environ["LANGSMITH_TRACING"] = "false"
+os.environ.pop("STEPGRAPH_HISTORY", None)
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

@@ -62,6 +62,21 @@ def history_url(request, tmp_path):
     return request.getfixturevalue("postgres_url") if request.param == "postgres" else str(tmp_path / "shared.db")
 
 
+@pytest.fixture
+def history_on_postgres(postgres_schema_url, monkeypatch):
+    monkeypatch.setenv("STEPGRAPH_HISTORY", postgres_schema_url)
+
+
+def pytest_addoption(parser):
+    parser.addoption("--on-postgres", action="store_true", help="Keep the history of every project on Postgres.")
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("--on-postgres"):
+        for item in items:
+            item.fixturenames.insert(0, "history_on_postgres")
+
+
 def pytest_terminal_summary(terminalreporter):
     if count := sum(_NO_SERVER in str(each.longrepr) for each in terminalreporter.stats.get("skipped", [])):
         terminalreporter.write_line(f"Skipped {count} tests that need PostgreSQL. {_NO_SERVER}")

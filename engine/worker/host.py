@@ -6,9 +6,11 @@ import dataclasses
 from collections.abc import Awaitable, Callable
 from typing import Any
 
-from ..checkpoint.sqlite import SqliteSaver
+from ..checkpoint.base import BaseCheckpointSaver
+from ..checkpoint.history import History
 from ..constants import ROOT
 from ..database import connect
+from ..dialects.address import passwords_in
 from ..errors import (
     HistoryError,
     UnknownInterruptError,
@@ -28,18 +30,40 @@ from .editor import Edit
 from .expressions import StoredSteps, keys_of
 from .failures import Refusal
 from .fitting import Misfit, misfits_in
-from .protocol import EditRefused, EditState, EditTried, Failure, Fault, NodeTried, RunEnded, StartRun, TryNode
+from .protocol import (
+    DescribeStore,
+    EditRefused,
+    EditState,
+    EditTried,
+    Failure,
+    Fault,
+    NodeTried,
+    RunEnded,
+    SearchStore,
+    StartRun,
+    StoreDescribed,
+    StoreRanked,
+    TryNode,
+)
+from .secrets import hide_too
 from .shape import Place
 from .trial import run_alone
 
 
 class Host:
     def __init__(
-        self, graph: Pregel, history: str, debugger: Debugger, wait_for: Callable[[Awaitable[Any]], Any]
+        self,
+        graph: Pregel,
+        history: str,
+        debugger: Debugger,
+        wait_for: Callable[[Awaitable[Any]], Any],
+        store: dict[str, Any],
     ) -> None:
-        saver = SqliteSaver(connect(history))
-        saver.describes = True
-        self._store = BranchStore(saver.history, graph.store)
+        for password in passwords_in(history):
+            hide_too("the history's password", password)
+        saver = BaseCheckpointSaver[str]()
+        saver.describes, saver.history = True, History(connect(history))
+        self._store = BranchStore(saver.history, graph.store, store)
         self._graph = graph.copy({"checkpointer": saver, "store": self._store})
         self._debugger, self._wait_for = debugger, wait_for
         self._is_async = needs_event_loop(graph)
@@ -49,8 +73,9 @@ class Host:
         return StoredSteps(self._graph.checkpointer.history, thread, self._keys)
 
     def carry_out(self, request: StartRun | EditState) -> RunEnded:
+        fence = self._graph.checkpointer.history.fenced(request.thread, request.claim)
         try:
-            with self._store.on_branch(request.thread, request.ns, request.checkpoint):
+            with fence, self._store.on_branch(request.thread, request.ns, request.checkpoint):
                 return self._run(request) if isinstance(request, StartRun) else self._edit(request)
         except Stopped:
             return RunEnded("stopped")
@@ -69,6 +94,12 @@ class Host:
         except BaseException as error:
             return NodeTried(failure=self._explain(error))
         return tried
+
+    def look_in_store(self, inquiry: DescribeStore | SearchStore) -> StoreDescribed | StoreRanked:
+        try:
+            return self._store.rank(inquiry) if isinstance(inquiry, SearchStore) else self._store.describe()
+        except Exception as error:
+            raise Refusal(self._debugger.failure_of(error).message) from error
 
     def _run(self, request: StartRun) -> RunEnded:
         input: Any = Command(resume=request.resume[0]) if request.resume else None

@@ -19,6 +19,8 @@ BreakpointKind: TypeAlias = Literal["before", "after", "when", "change", "error"
 Schema: TypeAlias = dict[str, Any]
 ValuePath: TypeAlias = tuple[str | int, ...]
 """The keys, fields and indexes that lead to a part of a value."""
+LentItem: TypeAlias = tuple[str, str, float]
+"""An item of a store: its `item_name`, its value as the text of tagged JSON, and when it was last put."""
 
 
 @dataclass(frozen=True)
@@ -29,7 +31,10 @@ class Load:
     """A file's path, or a module's name."""
     name: str | None
     """The graph's name in it. None leaves the worker to find the graph."""
-    history: str
+    history: str = field(repr=False)
+    """A SQLite file or a Postgres URL."""
+    store: dict[str, Any] = field(default_factory=dict)
+    """The manifest's `store`: an `index` and a `ttl`."""
 
 
 @dataclass(frozen=True)
@@ -46,6 +51,10 @@ class StartRun:
     task: str | None = None
     until: list[str] = field(default_factory=list)
     """These three are as for `Proceed`."""
+    streams: bool = False
+    """Whether to send models' tokens as they come."""
+    claim: str | None = None
+    """The token of the thread's claim, which each write checks."""
 
 
 @dataclass(frozen=True)
@@ -59,6 +68,7 @@ class EditState:
     settings: RunSettings = field(default_factory=RunSettings)
     as_node: str | None = None
     """With a node, the values are its output and go through the reducers. Otherwise they are stored as they are."""
+    claim: str | None = None
 
 
 @dataclass(frozen=True)
@@ -150,6 +160,23 @@ class Evaluate:
 
 
 @dataclass(frozen=True)
+class DescribeStore:
+    """Asks for what history cannot tell about the long-term store."""
+
+
+@dataclass(frozen=True)
+class SearchStore:
+    """Asks which items are nearest in meaning to a text, in the store as a run from this step would find it."""
+
+    query: str
+    prefix: list[str]
+    limit: int
+    thread: str = ""
+    ns: str = ""
+    checkpoint: str | None = None
+
+
+@dataclass(frozen=True)
 class Failure:
     message: str
     place: Place | None = None
@@ -201,6 +228,8 @@ class Loaded:
     python: str
     keys: tuple[str, ...] = ()
     """Those of the state and of its subgraphs' states. Empty if one of them may have any key."""
+    reduced_keys: tuple[str, ...] = ()
+    """Those of the state's keys to which an input adds. It replaces the others."""
 
 
 @dataclass(frozen=True)
@@ -221,6 +250,33 @@ class Printed:
     text: str
     task: str | None = None
     node: NodePath = ()
+
+
+@dataclass(frozen=True)
+class ReplyBegun:
+    reply: str
+    node: NodePath
+    checkpoint: str
+    """The one from which its task started."""
+
+
+@dataclass(frozen=True)
+class ReplyPiece:
+    reply: str
+    kind: Literal["text", "reasoning", "tool", "arguments"]
+    text: str
+    call: str = ""
+    """Which tool call's name or arguments it continues."""
+
+
+@dataclass(frozen=True)
+class Streamed:
+    """What models have said in the last frame."""
+
+    begun: tuple[ReplyBegun, ...]
+    pieces: tuple[ReplyPiece, ...]
+    dropped: tuple[str, ...]
+    """The replies whose call or task has failed."""
 
 
 @dataclass(frozen=True)
@@ -307,15 +363,31 @@ class NodeTried:
 
 
 @dataclass(frozen=True)
+class StoreDescribed:
+    lent: tuple[LentItem, ...] = ()
+    """What the project's own store holds."""
+    has_index: bool = False
+    default_ttl: float | None = None
+
+
+@dataclass(frozen=True)
+class StoreRanked:
+    scores: tuple[tuple[str, float | None], ...]
+    """By `item_name`, best first. An item that was never embedded has none."""
+
+
+@dataclass(frozen=True)
 class Unanswered:
     reason: str
 
 
-Inquiry: TypeAlias = FindHit | Listen | TryEdit | Evaluate
+Inquiry: TypeAlias = DescribeStore | SearchStore | FindHit | Listen | TryEdit | Evaluate
 """A request that is answered beside any run. Each gets one `Answer`, in the order of asking."""
-Answer: TypeAlias = HitFound | Listening | NodeTried | EditTried | EditRefused | Evaluated | Unanswered
+Answer: TypeAlias = (
+    StoreDescribed | StoreRanked | HitFound | Listening | NodeTried | EditTried | EditRefused | Evaluated | Unanswered
+)
 Request: TypeAlias = Inquiry | TryNode | Load | StartRun | EditState | SetBreakpoints | Proceed | Pause | Stop
-Event: TypeAlias = Answer | Loaded | LoadFailed | Progressed | Printed | RunPaused | RunEnded
+Event: TypeAlias = Answer | Loaded | LoadFailed | Progressed | Printed | Streamed | RunPaused | RunEnded
 
 _RECORDS = {record.__name__: record for record in (*get_args(Request), *get_args(Event))}
 

@@ -29,9 +29,25 @@ def _option(*names: str, metavar: str, help: str) -> Any:
     return typer.Option(*names, metavar=metavar, help=help, parser=text)
 
 
+def _choose_history(address: str | None) -> None:
+    if address is not None:
+        from studio.project.history_address import choose_history
+
+        choose_history(address)
+
+
 ProjectPath = Annotated[Path, typer.Argument(metavar="PROJECT", help="A folder, a langgraph.json or a .py file.")]
 GraphName = Annotated[str | None, _option("--graph", metavar="NAME", help="Which graph, where there are several.")]
 Python = Annotated[Path | None, typer.Option(metavar="PATH", help="The interpreter that runs the project.")]
+History = Annotated[
+    str | None,
+    typer.Option(
+        "--history",
+        metavar="URL",
+        help="A shared history: a Postgres URL or a SQLite file. STEPGRAPH_HISTORY keeps a password out of sight.",
+        callback=_choose_history,
+    ),
+]
 ThreadId = Annotated[str | None, _option("--thread", metavar="ID", help="The thread.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON value and nothing else.")]
 
@@ -41,6 +57,7 @@ def open_window(
     project: Annotated[Path | None, typer.Argument(metavar="[PROJECT]")] = None,
     graph: GraphName = None,
     python: Python = None,
+    _history: History = None,
 ) -> None:
     """Open the window. The word `open` may be left out."""
     from studio.cli.window import open_window
@@ -58,6 +75,7 @@ def run(
     edit: Annotated[str | None, _option("--set", metavar="JSON", help="Set these state keys first.")] = None,
     graph: GraphName = None,
     python: Python = None,
+    _history: History = None,
     as_json: AsJson = False,
 ) -> None:
     """Run a graph, or continue a thread."""
@@ -74,6 +92,7 @@ def history(
     thread: ThreadId = None,
     graph: GraphName = None,
     python: Python = None,
+    _history: History = None,
     as_json: AsJson = False,
 ) -> None:
     """List threads, or one thread's checkpoints on all branches."""
@@ -89,6 +108,7 @@ def export(
     output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="A .svg, .png, .dot, .mmd or .json.")],
     graph: GraphName = None,
     python: Python = None,
+    _history: History = None,
 ) -> None:
     """Save the graph as a picture or as data."""
     from studio.cli.export import export_project
@@ -109,6 +129,7 @@ def edit(
     diff: Annotated[bool, typer.Option("--diff", help="Show the change, and write nothing.")] = False,
     graph: GraphName = None,
     python: Python = None,
+    _history: History = None,
 ) -> None:
     """Change a graph's source, as the canvas does."""
     from studio.cli.edit import edit_project
@@ -118,7 +139,7 @@ def edit(
 
 
 @app.command()
-def check(project: ProjectPath, graph: GraphName = None, python: Python = None) -> None:
+def check(project: ProjectPath, graph: GraphName = None, python: Python = None, _history: History = None) -> None:
     """Print the faults in a project's graphs."""
     from studio.cli.check import check_project
     from studio.project.project import find_project

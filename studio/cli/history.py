@@ -20,7 +20,7 @@ from studio.values.preview import preview
 def print_history(project: Project, graph: str | None, thread_id: str | None, as_json: bool) -> None:
     if graph and project.has_manifest:
         project.entry(graph)
-    with closing(Catalogue(project.history_file)) as catalogue:
+    with closing(Catalogue(project.history)) as catalogue:
         if thread_id is None:
             _print_threads(catalogue.threads(graph)[::-1], as_json)
             return

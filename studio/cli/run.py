@@ -76,7 +76,7 @@ def run_thread(project: Project, graph: str | None, options: RunOptions, as_json
 
 def _choose_thread(project: Project, graph: str | None, options: RunOptions) -> tuple[str, str | None]:
     """The thread, and the graph that it belongs to if that was not given."""
-    with closing(Catalogue(project.history_file)) as catalogue:
+    with closing(Catalogue(project.history)) as catalogue:
         thread = options.thread
         if options.checkpoint:
             holder = catalogue.thread_holding(options.checkpoint)

@@ -102,7 +102,8 @@ class Catalogue:
 
     def close(self) -> None:
         self.claims.close()
-        self.history.connection.close()
+        with self.history.lock:
+            self.history.connection.close()
 
     def revision(self) -> object:
         """Changes when any process begins or ends a run or deletes a thread, and when this one writes anything."""
@@ -182,16 +183,17 @@ class Catalogue:
     def end_run(self, thread: str, run: str, status: Status, failure: Failure | None) -> None:
         statement = "UPDATE studio_runs SET status = ?, failure = ?, updated = ? WHERE thread = ? AND id = ?"
         ending = (status, failure and json.dumps(asdict(failure)), time.time(), thread, run)
-        self.history.write([(statement, ending), (_COUNT, (thread,))])
+        self.history.write_to(thread, [(statement, ending), (_COUNT, (thread,))])
 
     def drop_run(self, thread: str, run: str) -> None:
         """Forgets a request that was refused before it changed anything, and its thread if that was new."""
         is_empty = "NOT EXISTS (SELECT 1 FROM studio_runs WHERE thread = studio_threads.id)"
-        self.history.write(
+        self.history.write_to(
+            thread,
             [
                 ("DELETE FROM studio_runs WHERE thread = ? AND id = ?", (thread, run)),
                 (f"DELETE FROM studio_threads WHERE id = ? AND {is_empty}", (thread,)),
-            ]
+            ],
         )
 
 

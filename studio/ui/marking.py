@@ -53,6 +53,9 @@ def marks_of(session: Session) -> Marks:
     if session.live and not moment.step.children:
         for path in session.live.running:
             mark(path, "running")
+    elif session.holder and not moment.step.children:
+        for task in moment.up_next:
+            mark(task.path, "running")
     if session.shading:
         _shade(nodes, trail, session.shading)
     return Marks(nodes, frozenset(trail.taken), breakpoints)

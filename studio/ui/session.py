@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
+from engine.checkpoint.claims import Holder
 from engine.errors import HistoryError
 from engine.worker.protocol import (
     Breakpoint,
@@ -24,6 +25,7 @@ from engine.worker.protocol import (
     RunEnded,
     RunPaused,
     StartRun,
+    Streamed,
 )
 from engine.worker.run_settings import RunSettings
 from engine.worker.shape import NodePath
@@ -58,6 +60,8 @@ class Session(QObject):
     breakpoints_changed = Signal()
     run_halted = Signal()
     printed = Signal(list)
+    streamed = Signal()
+    """The live run's replies have changed."""
     refused = Signal(str)
     misanswered = Signal(str, object)
     """A question's id, and the fault in the answer that it was given."""
@@ -79,7 +83,7 @@ class Session(QObject):
         self._job: Job | None = None
         self.found = HitFound()
         self._restored_graph: str | None = None
-        self._is_closed = False
+        self.is_closed = False
         self._glance = QTimer(self, singleShot=True, interval=_GLANCE_MILLISECONDS)
         self._glance.timeout.connect(self._follow_run)
         self._woken.connect(self._take_events, Qt.ConnectionType.QueuedConnection)
@@ -97,6 +101,11 @@ class Session(QObject):
         """The run under way, if it is of the thread on show."""
         live = self.runner.live
         return live if live and self.thread_on_show and live.job.thread == self.thread_on_show.id else None
+
+    @property
+    def holder(self) -> Holder | None:
+        """The other process that is running the thread on show."""
+        return self.runner.elsewhere.get(self.thread_on_show.id) if self.thread_on_show else None
 
     @property
     def is_paused_here(self) -> bool:
@@ -127,7 +136,7 @@ class Session(QObject):
         self.graph_changed.emit()
 
     def close(self) -> None:
-        self._is_closed = True
+        self.is_closed = True
         self._settings.save()
         with self.reporting():
             self.runner.close()
@@ -181,6 +190,12 @@ class Session(QObject):
             self._show_thread(new_thread_id())
         self._run_from(self.step and self.step.outermost.tip(), pace, input=[input], until=list(until))
 
+    def send(self, input: Any, after: Step | None) -> None:
+        """Starts a run after any step, with an input that the Input tab need not remember."""
+        if self.thread_on_show is None:
+            self._show_thread(new_thread_id())
+        self._run_from(after, "continue", input=[input])
+
     def go_on(self, pace: Pace, task: str | None = None, until: NodePath = ()) -> None:
         """Carries on from the selected step, which from a past one makes a branch."""
         if self.is_paused_here:
@@ -207,7 +222,9 @@ class Session(QObject):
     def _run_from(self, step: Step | None, pace: Pace, **given: Any) -> None:
         assert self.thread_on_show
         place: dict[str, Any] = {"checkpoint": step.id, "ns": step.ns} if step else {}
-        self._submit(StartRun(self.thread_on_show.id, settings=self.run_settings, pace=pace, **place, **given))
+        self._submit(
+            StartRun(self.thread_on_show.id, settings=self.run_settings, pace=pace, streams=True, **place, **given)
+        )
 
     def _would_be_in_vain(self, job: Job) -> str | None:
         """Only a paused run has the values that history could not store, and starting a job ends that run."""
@@ -261,7 +278,7 @@ class Session(QObject):
         return self.runs[-1].failure if is_latest and self.runs else None
 
     def _take_events(self) -> None:
-        if self._is_closed:
+        if self.is_closed:
             return
         prints = []
         with self.reporting():
@@ -279,7 +296,7 @@ class Session(QObject):
             self._flush(prints)
 
     def _follow_run(self) -> None:
-        if self.live and not self._is_closed:
+        if self.live and not self.is_closed:
             with self.reporting():
                 # Parallel subgraphs go on to their next step after one of them has paused.
                 self._catch_up(ns=self.live.paused.ns if self.live.paused else "")
@@ -306,6 +323,10 @@ class Session(QObject):
                 self._catch_up(checkpoint)
                 self.threads_changed.emit()
                 self.run_halted.emit()
+            case Streamed(begun=begun):
+                if begun:
+                    self._follow_run()
+                self.streamed.emit()
             case RunEnded():
                 self._end_run(event)
 

@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 from studio.runner.housekeeping import duplicate_thread
 from tests.projects import write_graph
@@ -51,7 +52,7 @@ def test_deleting_asks_first_and_gives_the_space_back(person, tmp_path):
     person.start(write_graph(tmp_path, code))
     run_thread(person, "small")
     run_thread(person, "big")
-    threads, history = person.space.sidebar.threads, person.space.session.project.history_file
+    threads, history = person.space.sidebar.threads, Path(person.space.session.project.history)
 
     def size():
         return sum(file.stat().st_size for file in history.parent.glob(f"{history.name}*"))

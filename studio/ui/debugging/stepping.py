@@ -29,7 +29,7 @@ class Stepping:
     def can_run(self) -> bool:
         runner = self._session.runner
         may_load = runner.is_loading or not runner.load_failed or bool(self._documents.desk.unsaved)
-        return bool(runner.loaded) and not runner.is_busy and may_load
+        return bool(runner.loaded) and not (runner.is_busy or self._session.holder) and may_load
 
     @property
     def verb(self) -> str:

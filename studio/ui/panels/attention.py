@@ -98,7 +98,10 @@ class Attention(QScrollArea):
         self._shown = wanted
         for each, card in zip(wanted.values(), self.cards, strict=True):
             if isinstance(card, AnswerCard):
-                card.show_standing(each.heading, can_answer=not (self._session.holder or (self._session.runner.is_busy and self._session.live)))
+                card.show_standing(
+                    each.heading,
+                    can_answer=not (self._session.holder or (self._session.runner.is_busy and self._session.live)),
+                )
 
     def _replace_cards(self, wanted: dict[Hashable, _Wanted]) -> None:
         for key in self._shown.keys() - wanted.keys():
@@ -153,7 +156,11 @@ class Attention(QScrollArea):
             make = partial(self._card_for, task, question)
             wanted[question.id, repr(question.value)] = _Wanted(make, heading, question.id)
         # A pause of the debugger's own is not a request for approval.
-        if runner.loaded and not (is_past or self._session.live or self._session.holder) and (held := held_calls(moment, runner.loaded.shape)):
+        if (
+            runner.loaded
+            and not (is_past or self._session.live or self._session.holder)
+            and (held := held_calls(moment, runner.loaded.shape))
+        ):
             make_review = partial(ReviewCard, held.proposals, partial(self._release, moment.step, held))
             wanted[moment.step.id] = _Wanted(make_review, f"{held.node} is about to run")
         return wanted

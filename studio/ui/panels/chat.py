@@ -31,7 +31,7 @@ class ChatPanel(MomentPanel):
         # A message sent now would take the place of the pending step, and leave a tool call without its result.
         is_pending = bool(session.step and session.step.outermost.tip().next)
         self.box.setVisible(bool(key))
-        self.box.setReadOnly(is_pending or session.runner.is_busy)
+        self.box.setReadOnly(is_pending or session.runner.is_busy or bool(session.holder))
         self.box.setPlaceholderText("The run has not finished" if self.box.isReadOnly() else "Message")
 
     def _messages_key(self) -> str | None:

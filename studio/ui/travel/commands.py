@@ -25,7 +25,7 @@ TRAVEL_COMMANDS = (
     _Work("duplicate_thread", "Thread/one", "Duplicate the thread", lambda w: w.sidebar.threads.duplicate(), "",
           lambda w: w.sidebar.threads.is_at_rest),
     _Work("delete_thread", "Thread/end", "Delete the thread…", lambda w: w.sidebar.threads.ask_to_delete(), "",
-          lambda w: w.sidebar.threads.current),
+          lambda w: w.sidebar.threads.current and not w.session.holder),
     _Work("name_branch", "Thread/step", "Name the branch…", _name_branch, "", lambda w: w.session.step),
     _Work("compare", "Thread/step", "Compare…", lambda w: w.compare.choose_other(), "Ctrl+Shift+D",
           lambda w: w.session.step),

@@ -1,7 +1,7 @@
 """Words each thread for the list: how it stands, how far it has come, and when."""
 
 from studio.runner.catalogue import ThreadSummary
-from studio.runner.runner import LiveRun
+from studio.runner.runner import Runner
 from studio.runner.tasks import names_of
 from studio.ui.widgets.dot_list import DotRow
 from studio.ui.wording import age
@@ -10,12 +10,12 @@ from studio.values.preview import counted
 _TONES = {"running": "blue", "done": "green", "failed": "red"}
 
 
-def thread_row(thread: ThreadSummary, live: LiveRun | None) -> DotRow:
-    status = str(thread.status)
+def thread_row(thread: ThreadSummary, runner: Runner) -> DotRow:
+    status, live = str(thread.status), runner.live
     if live and live.job.thread == thread.id:
         status = "paused" if live.paused else "running"
-    elif status == "running":
-        # Its run never reported an end: the app was killed, or another process has it.
+    elif status == "running" and thread.id not in runner.elsewhere:
+        # Its process was killed before it could report an end.
         status = "unfinished"
     where = f" in {names_of([thread.failure.node])}" if thread.failure and thread.failure.node else ""
     # Steps are counted as a run ends, and a failure's place is worth more of the row.

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from PySide6.QtCore import QPoint, Qt, QTimer
+from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QFrame, QLineEdit, QSizePolicy, QWidget
 
@@ -11,12 +11,12 @@ from studio.runner.housekeeping import delete_thread, duplicate_thread, rename_t
 from studio.runner.runner import new_thread_id
 from studio.ui.actions import Actions
 from studio.ui.session import Session
+from studio.ui.travel.lookout import Lookout
 from studio.ui.travel.thread_rows import thread_row
 from studio.ui.widgets.dot_list import DotList, DotRow
 from studio.ui.widgets.name_field import NameField
 from studio.ui.widgets.parts import STRETCH, button, column, paragraph, row
 
-_POLL_MILLISECONDS = 1_000
 _MOST_WITHOUT_SEARCH = 7
 
 
@@ -52,10 +52,7 @@ class ThreadsPanel(QWidget):
         self.search.returnPressed.connect(self._open_first_match)
         session.threads_changed.connect(self._redraw)
         session.step_chosen.connect(self._withdraw_question)
-        # SQLite tells nobody of another process's commit, so the command line's threads have to be looked for.
-        poll = QTimer(self, interval=_POLL_MILLISECONDS)
-        poll.timeout.connect(self._look_again)
-        poll.start()
+        Lookout(session, self).looked.connect(self._look_again)
 
     @property
     def current(self) -> ThreadSummary | None:
@@ -65,7 +62,8 @@ class ThreadsPanel(QWidget):
     @property
     def is_at_rest(self) -> bool:
         """The thread on show is stored, and no run is adding to it."""
-        return self.current is not None and not (self._session.live and self._session.runner.is_busy)
+        session = self._session
+        return self.current is not None and not (session.holder or (session.live and session.runner.is_busy))
 
     def begin_search(self) -> None:
         self.search.show()
@@ -148,9 +146,9 @@ class ThreadsPanel(QWidget):
         if (revision := (runner.graph, runner.catalogue.revision())) != self._revision:
             threads = runner.catalogue.threads(runner.graph) if runner.graph else []
             self._revision, self.summaries, self._rows = revision, {each.id: each for each in threads}, {}
-        self._rows = self._rows or {id: thread_row(each, runner.live) for id, each in self.summaries.items()}
+        self._rows = self._rows or {id: thread_row(each, runner) for id, each in self.summaries.items()}
         if runner.live and (running := self.summaries.get(runner.live.job.thread)):
-            self._rows[running.id] = thread_row(running, runner.live)
+            self._rows[running.id] = thread_row(running, runner)
         rows, words = list(self._rows.values()), self.search.text().casefold().split()
         if words:
             rows = [each for each in rows if _matches(each, words)]

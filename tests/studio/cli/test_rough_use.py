@@ -46,7 +46,7 @@ def test_a_failure_is_one_json_value_too(stepgraph, file, command, options, stat
 
 def test_a_damaged_step_leaves_no_half_of_a_list(stepgraph, file):
     stepgraph("run", file, "--thread", "t")
-    with closing(sqlite3.connect(find_project(file).history_file)) as database, database:
+    with closing(sqlite3.connect(find_project(file).history)) as database, database:
         database.execute("DELETE FROM stepgraph_checkpoints WHERE serial = 3")
     done = stepgraph("history", file, "--thread", "t", "--json")
     assert done.returncode == 1

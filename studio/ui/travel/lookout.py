@@ -1,0 +1,56 @@
+"""Watches for what other processes do to the history, which tells nobody of their commits."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from threading import Thread
+
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
+
+from engine.checkpoint.claims import Holder
+from engine.errors import HistoryError
+from studio.ui.session import Session
+
+_IDLE_MILLISECONDS, _FOLLOWING_MILLISECONDS = 1_000, 200
+
+
+class Lookout(QObject):
+    """Asks on another thread, so that a server which has stopped answering does not hold up the window."""
+
+    looked = Signal()
+    """The database has just answered, and so is worth reading."""
+    _answered = Signal(object)
+
+    def __init__(self, session: Session, parent: QObject) -> None:
+        super().__init__(parent)
+        self._session, self._is_failing = session, False
+        self._timer = QTimer(self, singleShot=True)
+        self._timer.timeout.connect(self._look)
+        self._answered.connect(self._take, Qt.ConnectionType.QueuedConnection)
+        self._timer.start(_IDLE_MILLISECONDS)
+
+    def _look(self) -> None:
+        Thread(target=self._ask, args=(self._session.runner.catalogue.claims.elsewhere,), daemon=True).start()
+
+    def _ask(self, question: Callable[[], dict[str, Holder]]) -> None:
+        answer: dict[str, Holder] | str
+        try:
+            answer = question()
+        except HistoryError as error:
+            answer = str(error)
+        # The window may have closed meanwhile.
+        with suppress(RuntimeError):
+            self._answered.emit(answer)
+
+    def _take(self, answer: dict[str, Holder] | str) -> None:
+        session = self._session
+        if session.is_closed:
+            return
+        if isinstance(answer, dict):
+            before, session.runner.elsewhere = session.holder, answer
+            self.looked.emit()
+            if session.holder != before:
+                session.moment_changed.emit()
+        elif not self._is_failing:
+            session.refused.emit(answer)
+        self._is_failing = isinstance(answer, str)
+        self._timer.start(_FOLLOWING_MILLISECONDS if session.holder else _IDLE_MILLISECONDS)
