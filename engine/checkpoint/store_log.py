@@ -6,13 +6,15 @@ and at each jump pass over what that thread had done since the time it went back
 
 - a branch sees its own writes, and none from its thread's other branches;
 - it sees every other thread as the branch of it that ran last;
-- a fork passes over the other threads' entries too, and so starts from the whole store as it was.
+- a fork passes over the other threads' entries too, and so starts from the whole store as it was;
+- what was written from outside any thread, by a person or through the API, is never passed over.
 """
 
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Iterator
+import time
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from operator import attrgetter
 from typing import NamedTuple
@@ -23,8 +25,11 @@ from .rows import Row, read_progress
 
 SCHEMA = (
     """CREATE TABLE IF NOT EXISTS stepgraph_store_writes (
-        thread TEXT NOT NULL, id TEXT NOT NULL, origins TEXT NOT NULL, item TEXT NOT NULL, value TEXT,
-        dims INTEGER NOT NULL, vectors BLOB NOT NULL, PRIMARY KEY (thread, id))""",
+        thread TEXT NOT NULL, id TEXT NOT NULL, origins TEXT NOT NULL, node TEXT NOT NULL, item TEXT NOT NULL,
+        value TEXT, dims INTEGER NOT NULL, vectors BLOB NOT NULL, ttl DOUBLE PRECISION, expires DOUBLE PRECISION,
+        PRIMARY KEY (thread, id))""",
+    "CREATE INDEX IF NOT EXISTS stepgraph_store_writes_by_time ON stepgraph_store_writes (id)",
+    "CREATE INDEX IF NOT EXISTS stepgraph_store_writes_by_item ON stepgraph_store_writes (item)",
     """CREATE TABLE IF NOT EXISTS stepgraph_store_jumps (
         thread TEXT NOT NULL, id TEXT NOT NULL, back_to TEXT NOT NULL, is_fork INTEGER NOT NULL,
         PRIMARY KEY (thread, id))""",
@@ -35,21 +40,40 @@ _CARRIED = """
     WHERE note.run = ''"""
 _END_OF_TIME = "~"
 
+OUTSIDE = ""
+"""The thread of a write that no run made."""
+UNDONE = "undone"
+"""The origins of such a write, once it has been taken back."""
+UNEMBEDDED = -1
+"""The dims of such a write until a worker embeds it. Meanwhile its vectors hold the fields to embed, as JSON."""
+
 
 class StoreWrite(NamedTuple):
     thread: str
     id: str
     origins: str
     """The `origin` of the task that wrote, and of each task around it, with spaces between."""
+    node: str
+    """The path of that task's node, as a JSON list."""
     item: str
     """The namespace's labels and then the key, as a JSON list."""
     value: str | None
     """Tagged JSON, or None where the item was deleted."""
     dims: int
     vectors: bytes
+    ttl: float | None = None
+    """In minutes."""
+    expires: float | None = None
+
+    def lasting(self, ttl: float | None) -> StoreWrite:
+        """With that long to live from now."""
+        return self if ttl is None else self._replace(ttl=ttl, expires=time.time() + ttl * 60)
+
+    def is_over(self, now: float) -> bool:
+        return self.expires is not None and self.expires <= now
 
 
-class _Jump(NamedTuple):
+class Jump(NamedTuple):
     thread: str
     id: str
     back_to: str
@@ -72,27 +96,57 @@ def item_name(namespace: Iterable[str], key: str) -> str:
     return json.dumps([*namespace, key])
 
 
+def item_place(name: str) -> tuple[tuple[str, ...], str]:
+    *labels, key = json.loads(name)
+    return tuple(labels), key
+
+
 class StoreLog:
     def __init__(self, history: History) -> None:
         self._history = history
 
     def append(self, writes: Iterable[StoreWrite]) -> None:
-        insertion = "INSERT INTO stepgraph_store_writes VALUES (?, ?, ?, ?, ?, ?, ?)"
+        insertion = "INSERT INTO stepgraph_store_writes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
         for thread, rows in groupby(writes, attrgetter("thread")):
             self._history.write_to(thread, [(insertion, row) for row in rows])
 
+    def undo(self, write: str) -> None:
+        """The entry moves to the end of the log, which is where runs that are under way look for news."""
+        statement = "UPDATE stepgraph_store_writes SET id = ?, origins = ?, value = NULL WHERE thread = ? AND id = ?"
+        self._history.write([(statement, (new_checkpoint_id(self.newest() or None), UNDONE, OUTSIDE, write))])
+
+    def prolong(self, writes: Sequence[StoreWrite]) -> None:
+        # By id alone, since a duplicated thread has the same writes.
+        statement = "UPDATE stepgraph_store_writes SET expires = ? WHERE id = ?"
+        self._history.write((statement, (write.expires, write.id)) for write in writes)
+
+    def note_vectors(self, writes: Sequence[StoreWrite]) -> None:
+        statement = "UPDATE stepgraph_store_writes SET dims = ?, vectors = ? WHERE id = ?"
+        self._history.write((statement, (write.dims, write.vectors, write.id)) for write in writes)
+
+    def newest(self) -> str:
+        return self._history.query("SELECT max(id) FROM stepgraph_store_writes")[0][0] or ""
+
+    def written_since(self, write: str, other_than: str) -> list[StoreWrite]:
+        """By all but one thread, oldest first."""
+        statement = "SELECT * FROM stepgraph_store_writes WHERE id > ? AND thread <> ? ORDER BY id"
+        return list(map(StoreWrite._make, self._history.query(statement, write, other_than)))
+
     def jump(self, thread: str, ns: str, checkpoint: str) -> str | None:
         """Notes that the thread goes on from a checkpoint. Returns the jump's id, unless it stood there already."""
+        jump = self.jump_to(thread, ns, checkpoint)
+        if jump:
+            self._history.write_to(thread, [("INSERT INTO stepgraph_store_jumps VALUES (?, ?, ?, ?)", jump)])
+        return jump.id if jump else None
+
+    def jump_to(self, thread: str, ns: str, checkpoint: str) -> Jump | None:
+        """The jump that going on from a checkpoint would make."""
         row = self._history.find(thread, ns, checkpoint)
         if row is None:
             return None
         is_fork = self._is_past(thread, row)
         back_to = checkpoint if is_fork else self._left_at(thread, row)
-        if back_to is None:
-            return None
-        jump = _Jump(thread, new_checkpoint_id(back_to), back_to, is_fork)
-        self._history.write_to(thread, [("INSERT INTO stepgraph_store_jumps VALUES (?, ?, ?, ?)", jump)])
-        return jump.id
+        return None if back_to is None else Jump(thread, new_checkpoint_id(back_to), back_to, is_fork)
 
     def drop_if_unused(self, thread: str, jump: str) -> None:
         """Forgets a jump that led to no checkpoint, as when a fork is refused."""
@@ -100,9 +154,14 @@ class StoreLog:
         statement = f"DELETE FROM stepgraph_store_jumps WHERE thread = ? AND id = ? AND {is_unused}"
         self._history.write([(statement, (thread, jump) * 2)])
 
-    def seen_by(self, thread: str) -> list[StoreWrite]:
-        """The writes that make up the store for the branch on which a thread stands, oldest first."""
-        entries = sorted(self._entries(), key=lambda entry: entry.id, reverse=True)
+    def seen_by(
+        self, thread: str, jump: Jump | None = None, *, item: str | None = None, with_vectors: bool = True
+    ) -> list[StoreWrite]:
+        """The writes that make up the store for the branch on which a thread stands, or would after a jump, oldest
+        first.
+        """
+        entries = sorted(self._entries(item, with_vectors), key=attrgetter("id"), reverse=True)
+        entries[:0] = [jump] if jump else []
         # A duplicated thread has the entries of its original, and must not see them a second time from outside.
         own = {entry.id for entry in entries if entry.thread == thread}
         horizons: dict[str, str] = {}
@@ -110,20 +169,24 @@ class StoreLog:
         for entry in (each for each in entries if each.thread == thread or each.id not in own):
             is_in_sight = entry.id < min(shared_horizon, horizons.get(entry.thread, _END_OF_TIME))
             if isinstance(entry, StoreWrite):
+                if entry.thread == OUTSIDE:
+                    is_in_sight = entry.origins != UNDONE
                 if is_in_sight or any((entry.thread, each) in carried for each in entry.origins.split()):
                     seen.append(entry)
             elif is_in_sight and isinstance(entry, _Carried):
                 carried.add((entry.thread, entry.origin))
-            elif is_in_sight and isinstance(entry, _Jump):
+            elif is_in_sight and isinstance(entry, Jump):
                 horizons[entry.thread] = entry.back_to
                 if entry.is_fork and entry.thread == thread:
                     shared_horizon = entry.back_to
         return seen[::-1]
 
-    def _entries(self) -> Iterator[StoreWrite | _Jump | _Carried]:
+    def _entries(self, item: str | None, with_vectors: bool) -> Iterator[StoreWrite | Jump | _Carried]:
         query = self._history.query
-        yield from map(StoreWrite._make, query("SELECT * FROM stepgraph_store_writes"))
-        yield from map(_Jump._make, query("SELECT * FROM stepgraph_store_jumps"))
+        columns = ", ".join(name if with_vectors or name != "vectors" else "NULL" for name in StoreWrite._fields)
+        writes = f"SELECT {columns} FROM stepgraph_store_writes"
+        yield from map(StoreWrite._make, query(f"{writes} WHERE item = ?", item) if item else query(writes))
+        yield from map(Jump._make, query("SELECT * FROM stepgraph_store_jumps"))
         for thread, fork, parent, task, body in query(_CARRIED):
             if read_progress(body).writes is not None:
                 yield _Carried(thread, fork, origin(parent, task))

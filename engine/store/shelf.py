@@ -6,7 +6,7 @@ batch, and its writes land together at the end, or not at all.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from datetime import datetime
 from heapq import nlargest
@@ -37,7 +37,7 @@ class Shelf(Protocol[Row]):
     lock: RLock
 
     @property
-    def value_of(self) -> Callable[[Row], Mapping[str, Any]]:
+    def value_of(self) -> Callable[[Row], Any]:
         """Gives a row's value, only to be looked at."""
 
     def vectors_of(self, row: Row) -> Vectors: ...
@@ -111,15 +111,15 @@ def _search(shelf: Shelf[Row], op: SearchOp, query: Sequence[float] | None) -> l
         rows: Iterator[Row] = scanned
         if op.filter:
             matches, value_of = matcher(op.filter), shelf.value_of
-            rows = (row for row in scanned if matches(value_of(row)))
-        found = ((row, None) for row in rows) if query is None else _nearest(shelf, rows, query, end)
+            rows = (row for row in scanned if isinstance(value := value_of(row), dict) and matches(value))
+        found = ((row, None) for row in rows) if query is None else nearest(shelf, rows, query, end)
         page = list(islice(found, op.offset, end))
     if op.refresh_ttl:
         shelf.refresh(row for row, _ in page)
     return [SearchItem(*shelf.fields_of(row), score) for row, score in page]
 
 
-def _nearest(
+def nearest(
     shelf: Shelf[Row], rows: Iterator[Row], query: Sequence[float], count: int
 ) -> list[tuple[Row, float | None]]:
     """The best rows first, and after them the rows that were never embedded."""

@@ -4,40 +4,41 @@ from __future__ import annotations
 
 import json
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from datetime import datetime, timezone
+from copy import copy
 from typing import Any
 
-from ..checkpoint.decoder import decode
 from ..checkpoint.encoder import encode
 from ..checkpoint.history import History
-from ..checkpoint.records import created_at, new_checkpoint_id
-from ..checkpoint.store_log import StoreLog, StoreWrite, item_name, origin
-from ..errors import HistoryError
-from ..pregel.frame import active_frame
+from ..checkpoint.store_log import StoreLog, item_name
+from ..pregel.drivers import Procedure, adrive, drive
 from ..store.base import BaseStore, Op, SearchOp
-from ..store.memory import MemoryRow, MemoryShelf
-from ..store.shelf import Change, ShelfStore
+from ..store.memory import MemoryRow
+from ..store.shelf import ShelfStore, nearest
 from ..store.vectors import Embedded, Vectors
+from .embedder import wait_aside
+from .logged_shelf import LoggedShelf, UnloggedShelf
+from .protocol import SearchStore, StoreDescribed, StoreRanked
 
 _EVERYTHING = SearchOp((), limit=sys.maxsize, refresh_ttl=False)
 
 
 class BranchStore(ShelfStore):
-    """The project's store lends its items and its index, and is only ever read."""
+    """The project's store lends its items, and is only ever read. Its index and ttl come before the manifest's."""
 
-    def __init__(self, history: History, projects: BaseStore | None) -> None:
-        super().__init__(getattr(projects, "index_config", None))
-        self.supports_ttl = projects is not None and projects.supports_ttl
+    def __init__(self, history: History, projects: BaseStore | None, options: Mapping[str, Any]) -> None:
+        super().__init__(getattr(projects, "index_config", None) or options.get("index"))
+        self.ttl_config = getattr(projects, "ttl_config", None) or options.get("ttl")
+        self.supports_ttl = projects is None or projects.supports_ttl or bool(self.ttl_config)
         self._log, self._projects = StoreLog(history), projects
-        self.shelf: _LoggedShelf = _LoggedShelf(self._log, "")
+        self.shelf: LoggedShelf = UnloggedShelf(self._log, "")
 
     @contextmanager
     def on_branch(self, thread: str, ns: str, checkpoint: str | None) -> Iterator[None]:
         """For one run or edit, which starts from the checkpoint or else from where the thread stands."""
         jump = self._log.jump(thread, ns, checkpoint) if checkpoint else None
-        self.shelf = _LoggedShelf(self._log, thread)
+        self.shelf = LoggedShelf(self._log, thread)
         try:
             yield
         finally:
@@ -46,96 +47,61 @@ class BranchStore(ShelfStore):
 
     def for_trial(self, thread: str) -> None:
         """From now on, the store is read as the thread has it, and what is written is not kept."""
-        self.shelf = _UnloggedShelf(self._log, thread)
+        self.shelf = UnloggedShelf(self._log, thread)
 
-    def _apply(self, ops: list[Op], embedded: Embedded) -> list[Any]:
-        # Most graphs never use the store, and so never pay for reading it.
-        with self.shelf.lock:
-            if not self.shelf.is_filled:
-                self.shelf.fill(_rows_of(self._projects) if self._projects is not None else [])
-        return super()._apply(ops, embedded)
+    def describe(self) -> StoreDescribed:
+        lent = tuple(
+            (
+                item_name(row.namespace, row.key),
+                json.dumps(encode(row.value, describes=True)),
+                row.updated_at.timestamp(),
+            )
+            for row in self._lent()
+        )
+        return StoreDescribed(lent, self._index is not None, (self.ttl_config or {}).get("default_ttl"))
 
-    async def _aapply(self, ops: list[Op], embedded: Embedded) -> list[Any]:
+    def rank(self, request: SearchStore) -> StoreRanked:
+        """Called beside any run, and so on a shelf of its own."""
+        view = copy(self)
+        jump = self._log.jump_to(request.thread, request.ns, request.checkpoint) if request.checkpoint else None
+        view.shelf = UnloggedShelf(self._log, request.thread, jump)
+        ranking = view._ranking(SearchOp(tuple(request.prefix), limit=request.limit, query=request.query))
+        return wait_aside(adrive(ranking)) if getattr(self.embeddings, "is_async", False) else drive(ranking)
+
+    def batch(self, ops: Iterable[Op]) -> list[Any]:
+        ops = list(ops)
+        return self._apply(ops, drive(self._prepare(ops)))
+
+    async def abatch(self, ops: Iterable[Op]) -> list[Any]:
         if self._projects is not None and not self.shelf.is_filled:
             # An async store opens its database at its first batch.
             await self._projects.abatch([])
-        return self._apply(ops, embedded)
+        ops = list(ops)
+        return self._apply(ops, await adrive(self._prepare(ops)))
 
+    def _prepare(self, ops: list[Op]) -> Procedure[Embedded]:
+        # Most graphs never use the store, and so never pay for reading it.
+        self.shelf.catch_up(self._lent)
+        if self._index is None:
+            return Embedded({}, {})
+        if any(isinstance(op, SearchOp) and op.query for op in ops) and (waiting := self.shelf.unembedded()):
+            made = yield from self._index.embed([op for _, op in waiting])
+            self.shelf.take_vectors([(write, made.items.get(at, Vectors())) for at, (write, _) in enumerate(waiting)])
+        return (yield from self._index.embed(ops))
 
-class _LoggedShelf(MemoryShelf):
-    def __init__(self, log: StoreLog, thread: str) -> None:
-        super().__init__()
-        self._log, self._thread = log, thread
-        self.is_filled = False
+    def _ranking(self, op: SearchOp) -> Procedure[StoreRanked]:
+        embedded = yield from self._prepare([op])
+        found = nearest(self.shelf, self.shelf.scan(op, ranked=True), embedded.queries[0], op.limit)[: op.limit]
+        return StoreRanked(tuple((item_name(row.namespace, row.key), score) for row, score in found))
 
-    def fill(self, beneath: Sequence[MemoryRow]) -> None:
-        for row in beneath:
-            self.place(row)
-        for write in self._log.seen_by(self._thread):
-            *labels, key = json.loads(write.item)
-            if write.value is None:
-                self.remove(tuple(labels), key)
-            else:
-                then = datetime.fromtimestamp(created_at(write.id), timezone.utc)
-                vectors = Vectors(write.dims, write.vectors)
-                self.place(MemoryRow(tuple(labels), key, _StoredValue(write.item, write.value), then, then, vectors))
-        self.is_filled = True
-
-    def write(self, changes: Sequence[Change]) -> None:
-        origins, writes = " ".join(_origins()), []
-        for op, vectors in changes:
-            value = None if op.value is None else json.dumps(encode(dict(op.value), describes=True))
-            item = item_name(op.namespace, op.key)
-            writes.append(StoreWrite(self._thread, new_checkpoint_id(), origins, item, value, *vectors))
-        self._log.append(writes)
-        super().write(changes)
-
-
-class _UnloggedShelf(_LoggedShelf):
-    def write(self, changes: Sequence[Change]) -> None:
-        MemoryShelf.write(self, changes)
-
-
-class _StoredValue(Mapping[str, Any]):
-    """Decoded when it is first read, so an item that cannot be rebuilt fails only the node that asks for it."""
-
-    def __init__(self, item: str, text: str) -> None:
-        self._item, self._text = item, text
-        self._decoded: dict[str, Any] | None = None
-
-    def __getitem__(self, name: str) -> Any:
-        return self._fields()[name]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._fields())
-
-    def __len__(self) -> int:
-        return len(self._fields())
-
-    def _fields(self) -> dict[str, Any]:
-        if self._decoded is None:
-            try:
-                self._decoded = decode(json.loads(self._text))
-            except HistoryError as error:
-                raise HistoryError(f"The store's item {self._item} cannot be restored. {error}") from error
-        return self._decoded
-
-
-def _origins() -> Iterator[str]:
-    frame = active_frame.get()
-    while frame:
-        yield origin(frame.run.checkpoint.id, frame.task.id)
-        frame = frame.run.settings.parent
-
-
-def _rows_of(store: BaseStore) -> list[MemoryRow]:
-    if isinstance(store, ShelfStore):
-        shelf = store.shelf
-        with shelf.lock:
-            return [
-                MemoryRow(*shelf.fields_of(row), shelf.vectors_of(row)) for row in shelf.scan(_EVERYTHING, ranked=True)
-            ]
-    [items] = store.batch([_EVERYTHING])
-    return [
-        MemoryRow(each.namespace, each.key, each.value, each.created_at, each.updated_at, Vectors()) for each in items
-    ]
+    def _lent(self) -> list[MemoryRow]:
+        store = self._projects
+        if isinstance(store, ShelfStore):
+            with (shelf := store.shelf).lock:
+                rows = shelf.scan(_EVERYTHING, ranked=True)
+                return [MemoryRow(*shelf.fields_of(row), shelf.vectors_of(row)) for row in rows]
+        [items] = store.batch([_EVERYTHING]) if store is not None else [[]]
+        return [
+            MemoryRow(each.namespace, each.key, each.value, each.created_at, each.updated_at, Vectors())
+            for each in items
+        ]

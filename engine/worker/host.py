@@ -45,6 +45,7 @@ from .protocol import (
     StoreRanked,
     TryNode,
 )
+from .recorder import Unrecorded, recording
 from .secrets import hide_too
 from .shape import Place
 from .trial import run_alone
@@ -109,10 +110,11 @@ class Host:
             config_of(request),
             {"observer": self._debugger, "context": context_of(self._graph, request.settings)},
         )
-        if self._is_async:
-            self._wait_for(self._graph.ainvoke(input, config, **options))
-        else:
-            self._graph.invoke(input, config, **options)
+        with recording(request, self._graph.checkpointer.history, self._debugger):
+            if self._is_async:
+                self._wait_for(self._graph.ainvoke(input, config, **options))
+            else:
+                self._graph.invoke(input, config, **options)
         run = self._debugger.outermost
         return RunEnded("waiting" if run and run.tasks else "done")
 
@@ -163,6 +165,8 @@ class Host:
         if isinstance(error, (HistoryError, UnknownInterruptError)) and not isinstance(error, UnstorableValueError):
             return Failure(str(error))
         failure, run = self._debugger.failure_of(error), self._debugger.outermost
+        if isinstance(error, Unrecorded):
+            return dataclasses.replace(failure, message=str(error), node=error.node)
         # An error in applying a step's writes is raised outside any task. It is laid at the node that wrote.
         blamed = next((task for task in run.tasks if task.raised is error), None) if run else None
         if run and blamed and not failure.node:

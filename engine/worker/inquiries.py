@@ -11,7 +11,19 @@ from .breakpoints import find_hit
 from .expressions import evaluate_all
 from .failures import Refusal
 from .host import Host
-from .protocol import Answer, EditState, Event, FindHit, Inquiry, Listen, TryEdit, Unanswered, request_from
+from .protocol import (
+    Answer,
+    DescribeStore,
+    EditState,
+    Event,
+    FindHit,
+    Inquiry,
+    Listen,
+    SearchStore,
+    TryEdit,
+    Unanswered,
+    request_from,
+)
 
 
 def answer_inquiries(inquiries: SimpleQueue[Inquiry], host: Host, send: Callable[[Event], None]) -> None:
@@ -25,6 +37,8 @@ def answer_inquiries(inquiries: SimpleQueue[Inquiry], host: Host, send: Callable
 def _answer(inquiry: Inquiry, host: Host) -> Answer:
     if isinstance(inquiry, TryEdit):
         return host.try_edit(request_from(EditState, inquiry.edit), asks_routers=inquiry.asks_routers)
+    if isinstance(inquiry, DescribeStore | SearchStore):
+        return host.look_in_store(inquiry)
     if isinstance(inquiry, Listen):
         return listen()
     if isinstance(inquiry, FindHit):

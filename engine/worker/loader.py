@@ -41,7 +41,7 @@ class Loader:
         sys.path[:0] = self._request.import_paths
         self._import_project_files_from_source()
         source, name = self._request.source, self._request.name
-        module = self._import_file(Path(source)) if Path(source).is_absolute() else import_module(source)
+        module = self.import_file(Path(source)) if Path(source).is_absolute() else import_module(source)
         where, graphs = Path(source).name, _graphs_in(module)
         if name is None:
             if not graphs:
@@ -66,7 +66,7 @@ class Loader:
             entry = self._contexts.enter_context(entry)
         return entry.compile() if isinstance(entry, StateGraph) else entry
 
-    def _import_file(self, file: Path) -> ModuleType:
+    def import_file(self, file: Path) -> ModuleType:
         """Imports it by the name that the project's other modules would use, so that it is loaded once."""
         base = file.parent
         while (base / "__init__.py").is_file() and base != base.parent:

@@ -9,16 +9,18 @@ from __future__ import annotations
 import os
 import platform
 from collections.abc import Awaitable, Iterator
-from functools import cache
+from functools import cache, partial
 from hashlib import sha256
 from pathlib import Path
 from queue import SimpleQueue
 from threading import Thread
-from typing import Any
+from typing import Any, NoReturn
 
 from ..constants import ROOT, START
+from .calls.hook import intercept
 from .debugger import Debugger
 from .describe import shape_of
+from .embedder import store_options
 from .expressions import keys_of
 from .failures import describe_failure
 from .forms import form_of, state_form
@@ -27,16 +29,22 @@ from .inquiries import answer_inquiries
 from .line import Line, leave
 from .loader import Found, Loader
 from .output import Output
+from .preloading import Preloader
 from .protocol import (
     EditState,
+    Imported,
     Inquiry,
+    LibraryImport,
     Load,
     Loaded,
     LoadFailed,
+    MakeCall,
     Pause,
+    Preload,
     Proceed,
     Request,
     SetBreakpoints,
+    Spoiled,
     StartRun,
     Stop,
     TryNode,
@@ -47,26 +55,36 @@ from .secrets import look_again
 def main() -> None:
     line = Line()
     requests = line.requests()
+    output = Output(line.send)
+    output.install()
+    preloader = Preloader(partial(_give_up, line))
     load = next(requests, None)
+    if isinstance(load, Preload):
+        os.chdir(load.root)
+        preloader.import_ahead([LibraryImport(**each) for each in load.imports])
+        load = next(requests, None)
     if not isinstance(load, Load):
         leave()
     os.chdir(load.root)
-    output = Output(line.send)
-    output.install()
     debugger = Debugger(line.send, output, Path(load.root))
     jobs: SimpleQueue[StartRun | EditState | TryNode] = SimpleQueue()
     inquiries: SimpleQueue[Inquiry] = SimpleQueue()
     Thread(target=_listen, args=(requests, debugger, jobs, inquiries), daemon=True).start()
 
+    intercept()
     loader = Loader(load, _wait_for)
     try:
+        preloader.begin()
         found = loader.load()
-        host = Host(found.graph, load.history, debugger, _wait_for)
+        host = Host(found.graph, load.history, debugger, _wait_for, store_options(load.store, loader.import_file))
         loaded = _describe(found, loader)
     except BaseException as error:
         output.flush()
+        if imports := preloader.finish(has_loaded=False):
+            line.send(Imported(imports))
         line.send(LoadFailed(describe_failure(error, loader.root), tuple(loader.sources)))
         leave()
+    line.send(Imported(preloader.finish(has_loaded=True)))
     debugger.pauses.steps_of = host.steps_of
     look_again()
     output.take(None)
@@ -77,6 +95,11 @@ def main() -> None:
         ended = host.try_node(job) if isinstance(job, TryNode) else host.carry_out(job)
         output.take(None)
         debugger.send_now(ended)
+
+
+def _give_up(line: Line) -> NoReturn:
+    line.send(Spoiled())
+    leave()
 
 
 def _listen(
@@ -97,10 +120,13 @@ def _listen(
                 debugger.pauses.set_breakpoints(breakpoints)
             case Proceed():
                 debugger.pauses.proceed(request)
+            case MakeCall():
+                debugger.unrecorded.make(request)
             case Pause():
                 debugger.pauses.pause()
             case Stop():
                 debugger.pauses.stop()
+                debugger.unrecorded.stop()
             case _ if isinstance(request, Inquiry):
                 inquiries.put(request)
     leave()
@@ -121,6 +147,7 @@ def _describe(found: Found, loader: Loader) -> Loaded:
         version,
         platform.python_version(),
         () if ROOT in keys else keys,
+        tuple(key for key in program.state.keys if program.state.reduces(key)),
     )
 
 

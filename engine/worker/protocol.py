@@ -16,6 +16,10 @@ from .shape import GraphShape, NodePath, Place
 Pace: TypeAlias = Literal["continue", "step", "into", "out"]
 """Where the run pauses next, besides breakpoints: nowhere, at this depth, at any depth, or in the enclosing graph."""
 BreakpointKind: TypeAlias = Literal["before", "after", "when", "change", "error"]
+CallMode: TypeAlias = Literal["live", "ask", "recorded"]
+"""Calls to models and tools are made, or are given recorded replies. Then one with none is held, or fails the run."""
+CALL_MODE = "stepgraph_calls"
+"""Where a checkpoint's metadata has the mode of the run that made it, unless that was live."""
 Schema: TypeAlias = dict[str, Any]
 ValuePath: TypeAlias = tuple[str | int, ...]
 """The keys, fields and indexes that lead to a part of a value."""
@@ -38,6 +42,28 @@ class Load:
 
 
 @dataclass(frozen=True)
+class LibraryImport:
+    """An installed module that a load imported, and the surroundings in which it did."""
+
+    module: str
+    names: list[str]
+    variables: dict[str, str | None]
+    """Those that had been set or removed since the worker started."""
+    path: list[str]
+    is_own: bool
+    """It is a statement in the project's code, and not in a library's function."""
+
+
+@dataclass(frozen=True)
+class Preload:
+    """Comes before `Load`, to a spare worker. See `preloading`."""
+
+    root: str
+    imports: list[dict[str, Any]]
+    """The fields of each `LibraryImport`."""
+
+
+@dataclass(frozen=True)
 class StartRun:
     """Runs a thread from its newest checkpoint, or from the one named. Each optional value is a list of one or none."""
 
@@ -51,6 +77,9 @@ class StartRun:
     task: str | None = None
     until: list[str] = field(default_factory=list)
     """These three are as for `Proceed`."""
+    calls: CallMode = "live"
+    records_of: str | None = None
+    """Another thread, whose calls from its start are the records to draw on."""
     streams: bool = False
     """Whether to send models' tokens as they come."""
     claim: str | None = None
@@ -110,6 +139,13 @@ class Proceed:
     """A task to run alone, while the others of its step stay pending."""
     until: list[str] = field(default_factory=list)
     """A node before which to pause."""
+
+
+@dataclass(frozen=True)
+class MakeCall:
+    """Lets a call that has no record be made. With no number, all such calls are, to the end of the run."""
+
+    number: int | None = None
 
 
 @dataclass(frozen=True)
@@ -233,6 +269,18 @@ class Loaded:
 
 
 @dataclass(frozen=True)
+class Imported:
+    """Comes just before a load ends."""
+
+    imports: tuple[LibraryImport, ...]
+
+
+@dataclass(frozen=True)
+class Spoiled:
+    """What the worker imported ahead does not fit the code as it is now, and it has left the load to a fresh one."""
+
+
+@dataclass(frozen=True)
 class LoadFailed:
     failure: Failure
     files: tuple[str, ...] = ()
@@ -293,6 +341,24 @@ class RunPaused:
     ns: str
     checkpoint: str
     hit: Hit | None = None
+
+
+@dataclass(frozen=True)
+class UnrecordedCall:
+    number: int
+    node: NodePath
+    title: str
+    reason: str
+    differences: tuple[tuple[str, str, str], ...]
+    """From the nearest record: each is a place, what it held and what it holds."""
+
+
+@dataclass(frozen=True)
+class CallsHeld:
+    """Sent whenever the calls that wait for a `MakeCall` have changed."""
+
+    first: UnrecordedCall | None
+    count: int
 
 
 @dataclass(frozen=True)
@@ -386,8 +452,22 @@ Inquiry: TypeAlias = DescribeStore | SearchStore | FindHit | Listen | TryEdit | 
 Answer: TypeAlias = (
     StoreDescribed | StoreRanked | HitFound | Listening | NodeTried | EditTried | EditRefused | Evaluated | Unanswered
 )
-Request: TypeAlias = Inquiry | TryNode | Load | StartRun | EditState | SetBreakpoints | Proceed | Pause | Stop
-Event: TypeAlias = Answer | Loaded | LoadFailed | Progressed | Printed | Streamed | RunPaused | RunEnded
+Request: TypeAlias = (
+    Inquiry | TryNode | Preload | Load | StartRun | EditState | SetBreakpoints | Proceed | MakeCall | Pause | Stop
+)
+Event: TypeAlias = (
+    Answer
+    | Imported
+    | Spoiled
+    | Loaded
+    | LoadFailed
+    | Progressed
+    | Printed
+    | Streamed
+    | RunPaused
+    | CallsHeld
+    | RunEnded
+)
 
 _RECORDS = {record.__name__: record for record in (*get_args(Request), *get_args(Event))}
 

@@ -18,6 +18,7 @@ from engine.errors import ClaimLostError, HistoryError
 from engine.worker.protocol import (
     Answer,
     Breakpoint,
+    CallsHeld,
     EditState,
     Evaluate,
     Evaluated,
@@ -25,16 +26,19 @@ from engine.worker.protocol import (
     Failure,
     FindHit,
     HitFound,
+    Imported,
     Inquiry,
     Load,
     Loaded,
     LoadFailed,
+    MakeCall,
     Pause,
     Proceed,
     Progressed,
     RunEnded,
     RunPaused,
     SetBreakpoints,
+    Spoiled,
     StartRun,
     Stop,
     Streamed,
@@ -68,6 +72,7 @@ class LiveRun:
     deadline: Timer | None = None
     """Set once Stop has been asked for."""
     is_pausing: bool = False
+    held: CallsHeld | None = None
     replies: Replies = field(default_factory=Replies)
 
 
@@ -123,7 +128,7 @@ class Runner:
         """Loads the code as it is now, in a fresh worker. A run that is under way finishes on the old code first."""
         if self.live:
             self._reload_wanted = True
-            if self.live.paused:
+            if self.live.paused or self.live.held:
                 self.stop()
             return
         self._dismiss_worker()
@@ -144,7 +149,7 @@ class Runner:
     def expect_reload(self) -> None:
         """Starts the next worker now. Whatever prevents that is for the next load to report."""
         with suppress(StepgraphError):
-            self._spare.prepare(self.project.python(), self.project.variables())
+            self._spare.prepare(self.project.python(), self.project.variables(), self.project.root)
 
     def submit(self, job: Job) -> None:
         """Starts the job as soon as it can. A paused run gives way to it, and stays in history to be continued."""
@@ -158,6 +163,10 @@ class Runner:
     def proceed(self, request: Proceed) -> None:
         if self._worker and self.live and self.live.paused:
             self.live.paused = None
+            self._worker.send(request)
+
+    def make_call(self, request: MakeCall) -> None:
+        if self._worker and self.live and self.live.held:
             self._worker.send(request)
 
     def pause(self) -> None:
@@ -237,6 +246,12 @@ class Runner:
                 return None
             event = self._explain_exit(event)
         match event:
+            case Imported():
+                self._spare.imports = event.imports
+                return None
+            case Spoiled():
+                self.load()
+                return None
             case Loaded():
                 self.loaded, self.load_failed, self.is_loading = event, None, False
                 self.graph = self.graph or event.name
@@ -253,6 +268,8 @@ class Runner:
                 self.live.paused, self.live.running, self.live.is_pausing = event, (), False
                 if self._reload_wanted:
                     self.stop()
+            case CallsHeld() if self.live:
+                self.live.held = event if event.count else None
             case RunEnded():
                 self._finish(event)
                 if self._reload_wanted or self._worker is None:

@@ -20,10 +20,10 @@ _to_text = json.JSONEncoder(ensure_ascii=False, sort_keys=True, default=str).enc
 class EmbeddingsLambda:
     def __init__(self, func: EmbeddingsFunc | AEmbeddingsFunc) -> None:
         self.func: Callable[[list[str]], Any] = func
-        self._is_async = iscoroutinefunction(func) or iscoroutinefunction(type(func).__call__)
+        self.is_async = iscoroutinefunction(func) or iscoroutinefunction(type(func).__call__)
 
     def embed_documents(self, texts: list[str]) -> Any:
-        if self._is_async:
+        if self.is_async:
             raise ValueError("The embedding function is async. Use the store's async methods, such as aput.")
         return self.func(texts)
 
@@ -33,7 +33,7 @@ class EmbeddingsLambda:
     async def aembed_documents(self, texts: list[str]) -> Any:
         from asyncio import to_thread
 
-        return await (self.func(texts) if self._is_async else to_thread(self.func, texts))
+        return await (self.func(texts) if self.is_async else to_thread(self.func, texts))
 
     async def aembed_query(self, text: str) -> Any:
         return (await self.aembed_documents([text]))[0]
