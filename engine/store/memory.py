@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Generator, Iterable, Mapping, Sequence
+from collections.abc import Generator, Iterable, Sequence
 from datetime import datetime, timezone
 from operator import attrgetter
 from threading import RLock
@@ -12,7 +12,7 @@ from ..checkpoint.decoder import decode
 from ..checkpoint.encoder import encode
 from ..errors import UnstorableValueError
 from .base import IndexConfig, SearchOp
-from .base.records import Namespace
+from .base.records import Namespace, item_value
 from .shelf import Change, Fields, ShelfStore
 from .vectors import Vectors
 
@@ -30,7 +30,7 @@ class InMemoryStore(ShelfStore):
 class MemoryRow(NamedTuple):
     namespace: Namespace
     key: str
-    value: Mapping[str, Any]
+    value: Any
     created_at: datetime
     updated_at: datetime
     vectors: Vectors
@@ -39,7 +39,6 @@ class MemoryRow(NamedTuple):
 class MemoryShelf:
     """Namespaces, and the keys in each, stay in the order in which they were first put."""
 
-    value_of = attrgetter("value")
     vectors_of = attrgetter("vectors")
 
     def __init__(self) -> None:
@@ -54,8 +53,11 @@ class MemoryShelf:
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, lock=RLock())
 
+    def value_of(self, row: MemoryRow) -> Any:
+        return row.value
+
     def fields_of(self, row: MemoryRow) -> Fields:
-        return row.namespace, row.key, _copy_dict(row.value), row.created_at, row.updated_at
+        return row.namespace, row.key, _copy(self.value_of(row)), row.created_at, row.updated_at
 
     def find(self, namespace: Namespace, key: str) -> MemoryRow | None:
         rows = self._rows.get(namespace)
@@ -74,7 +76,7 @@ class MemoryShelf:
     def write(self, changes: Sequence[Change]) -> None:
         now = datetime.now(timezone.utc)
         # Copied first, so that a bad value leaves the whole batch unwritten.
-        copies = [(op, None if op.value is None else _copy_dict(op.value), vectors) for op, vectors in changes]
+        copies = [(op, None if op.value is None else _copy(item_value(op.value)), vectors) for op, vectors in changes]
         for op, value, vectors in copies:
             namespace = tuple(op.namespace)
             if value is None:
@@ -107,7 +109,7 @@ def _prefixes_of(namespace: Namespace) -> list[Namespace]:
     return [namespace[:length] for length in range(len(namespace) + 1)]
 
 
-def _copy_dict(value: Any) -> dict[str, Any]:
+def _copy_dict(value: dict[str, Any]) -> dict[str, Any]:
     copy = dict(value)
     for key, item in copy.items():
         if type(item) not in _UNCHANGING:

@@ -17,7 +17,7 @@ from typing import Any, TypeAlias
 from ..database import Database, Format, Statement
 from ..errors import StoreError
 from .base import SearchOp
-from .base.records import Namespace
+from .base.records import Namespace, item_value
 from .filters import has_operators
 from .shelf import Change, Fields
 from .texts import from_text, to_text
@@ -130,7 +130,8 @@ class SqlShelf:
         # No two puts share a time, however coarse the clock, so the order of a search is settled.
         now = self._last_put = max(time(), self._last_put + _TICK)
         lifetime, expires = (None, None) if op.ttl is None else (op.ttl * 60, now + op.ttl * 60)
-        return _PUT, (*address, now, now, lifetime, expires, to_text(dict(op.value), op.namespace, op.key), *vectors)
+        text = to_text(item_value(op.value), op.namespace, op.key)
+        return _PUT, (*address, now, now, lifetime, expires, text, *vectors)
 
     def _namespace_texts(self, prefix: Namespace, limit: int) -> list[str]:
         (first, end), (alive, now) = _range_of(prefix), self._alive()

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from ..pregel.drivers import Procedure
 from .base import IndexConfig, Op, PutOp, SearchOp, ensure_embeddings, get_text_at_path
+from .base.records import item_value
 
 _FLOAT_SIZE = 4
 
@@ -53,7 +54,7 @@ class Index:
     def _texts_of(self, op: PutOp) -> list[str]:
         if op.value is None or op.index is False:
             return []
-        value = dict(op.value)
+        value = item_value(op.value)
         paths = self._paths if op.index is None else op.index
         return [text for path in paths for text in get_text_at_path(value, path)]
 

@@ -13,6 +13,11 @@ NamespacePath: TypeAlias = tuple[str, ...]
 NamespaceMatchType: TypeAlias = Literal["prefix", "suffix"]
 
 
+def item_value(value: Any) -> Any:
+    """A value's fields as a dict. Text, numbers and lists stay as they are, since LangGraph used to store them too."""
+    return value if isinstance(value, (str, int, float, list)) else dict(value)
+
+
 class Item:
     __slots__ = ("created_at", "key", "namespace", "updated_at", "value")
 

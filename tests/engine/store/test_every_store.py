@@ -39,6 +39,16 @@ def test_values_come_back_as_they_were(store):
     assert store.get(("a",), "k").value == store.search(("a",))[0].value == value
 
 
+def test_a_value_need_not_be_a_dict(make_store):
+    store = make_store(index={"dims": 3, "embed": count_letters})
+    values = {"text": "abba", "empty": "", "list": ["ab", "cc"], "number": 0, "dict": {"n": 1, "s": "abba"}}
+    for key, value in values.items():
+        store.put(("a",), key, value)
+    assert {item.key: item.value for item in store.search(("a",))} == values
+    assert keys(store.search(("a",), filter={"n": 1})) == keys(store.search(("a",), filter={"s": "abba"})) == ["dict"]
+    assert keys(store.search(("a",), query="c", limit=1)) == ["list"]
+
+
 def test_only_put_changes_a_stored_value(store):
     value = {"list": [{"n": 1}], "note": Note(["x"])}
     store.put(("a",), "k", value)
@@ -93,7 +103,7 @@ def test_a_batch_reads_what_was_there_before_it_and_its_last_put_wins(store):
 
 def test_a_batch_with_a_bad_value_writes_nothing(store):
     with pytest.raises(TypeError):
-        store.batch([PutOp(("a",), "good", {}), PutOp(("a",), "bad", 7)])
+        store.batch([PutOp(("a",), "good", {}), PutOp(("a",), "bad", object())])
     assert store.search(()) == []
 
 

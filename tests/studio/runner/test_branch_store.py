@@ -106,6 +106,19 @@ def test_the_projects_store_lends_its_items_and_index_and_is_never_written(load,
     assert run(runner, "u", {}) == [["added"], ["seed"]]
 
 
+def test_an_item_that_is_plain_text_outlasts_the_worker(load, tmp_path):
+    code = """
+    def node(state):
+        item = get_store().get(("notes",), "style")
+        get_store().put(("notes",), "style", "Be brief.")
+        return {"value": item and item.value}
+
+    graph = chain(node=node).compile()
+    """
+    file = write_graph(tmp_path, NOTES + code)
+    assert [run(load(file), thread, {}) for thread in "tu"] == [None, "Be brief."]
+
+
 def test_an_item_that_could_not_be_stored_fails_only_its_reader(load, tmp_path):
     code = """
     def node(state):
