@@ -64,6 +64,16 @@ def spans_of(source: str, lines: range, lexer: "Lexer") -> dict[int, list[Span]]
     return spans
 
 
+def spans_of_snippet(code: str, language: str) -> list[list[Span]]:
+    """For each line of some code in any language. One that Pygments does not know is left plain."""
+    from pygments.util import ClassNotFound
+
+    try:
+        return _lex(code, lexer_for(language))
+    except ClassNotFound:
+        return []
+
+
 def qt_length(text: str) -> int:
     """Qt counts an emoji as two."""
     return len(text.encode("utf-16-le", "surrogatepass")) // 2

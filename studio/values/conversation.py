@@ -2,13 +2,23 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
+from studio.values.content import Part, parts_of
 from studio.values.messages import Message, ToolCall, is_message, read_message
 from studio.values.plain import plain
 from studio.values.preview import preview
-from studio.values.tags import Tree
+from studio.values.tags import Tree, payload
+
+
+@dataclass(frozen=True)
+class Coming:
+    """A message that is not in the state yet: a model is still writing it, or it is in a subgraph under way."""
+
+    message: Tree
+    node: tuple[str, ...]
+    is_streaming: bool = False
 
 
 @dataclass(frozen=True)
@@ -19,54 +29,89 @@ class Passage:
     """The index of the message that it comes from."""
     kind: Literal["human", "ai", "tool", "other"]
     heading: str
-    text: str
+    parts: tuple[Part, ...] = ()
     failed: bool = False
+    node: str = ""
+    """Where a message that is still coming is from."""
+    is_streaming: bool = False
     call: int | None = field(default=None, compare=False)
     """Which of that message's tool calls it shows."""
     result: int | None = field(default=None, compare=False)
     """The index of the message that holds the call's result."""
 
+    @property
+    def text(self) -> str:
+        return "\n".join(part.text for part in self.parts if part.kind == "text")
 
-def passages(messages: Sequence[Tree], span: range) -> list[Passage]:
+
+@dataclass(frozen=True)
+class _Read:
+    message: Message
+    parts: tuple[Part, ...]
+    bad_calls: Sequence[Tree] = ()
+
+
+def passages(messages: Sequence[Tree | Coming], span: range) -> list[Passage]:
     """The passages of the messages whose indexes are in the span."""
-    read = {index: _read(messages[index]) for index in span}
-    return [passage for index in span if index in read for passage in _passages(index, read)]
+    unread = {index: _read(messages[index]) for index in span}
+    return [
+        _marked(passage, messages[index]) for index in span if index in unread for passage in _passages(index, unread)
+    ]
 
 
-def _read(tree: Tree) -> Message:
+def _marked(passage: Passage, source: Tree | Coming) -> Passage:
+    if isinstance(source, Coming):
+        return replace(passage, node=" › ".join(source.node), is_streaming=source.is_streaming)
+    return passage
+
+
+def _read(source: Tree | Coming) -> _Read:
+    tree = source.message if isinstance(source, Coming) else source
     if not is_message(tree):
         tree = {"role": "value", "content": tree if isinstance(tree, str) else preview(tree, 400)}
-    return read_message(tree)
+    message, fields = read_message(tree), payload(tree)
+    match fields.get("content"):
+        case [{"type": "tool_result", "tool_use_id": str(call)} as block]:  # Anthropic's own spelling
+            message = replace(message, role="tool", answers=call, failed=bool(block.get("is_error")))
+    bad_calls = fields.get("invalid_tool_calls")
+    return _Read(message, parts_of(tree), bad_calls if isinstance(bad_calls, list) else ())
 
 
-def _passages(index: int, unread: dict[int, Message]) -> Iterator[Passage]:
-    message = unread.pop(index)
+def _passages(index: int, unread: dict[int, _Read]) -> Iterator[Passage]:
+    read = unread.pop(index)
+    message = read.message
     if message.role == "tool":
-        yield Passage(index, "tool", f"{message.name or 'tool'} returned", message.text, message.failed)
-    elif message.text or not message.calls:
+        yield Passage(index, "tool", f"{message.name or 'tool'} returned", read.parts, message.failed)
+    elif read.parts or not (message.calls or read.bad_calls):
         heading = " · ".join(filter(None, [message.role.upper(), message.name]))
         kind: Literal["human", "ai", "other"] = (
             "human" if message.role == "human" else "ai" if message.role == "ai" else "other"
         )
-        yield Passage(index, kind, heading, message.text)
+        yield Passage(index, kind, heading, read.parts)
     for number, call in enumerate(message.calls):
         if (place := _result_of(call, unread)) is None:
-            yield Passage(index, "tool", _signature(call), "", call=number)
+            yield Passage(index, "tool", _signature(call), call=number)
         else:
             result = unread.pop(place)
-            yield Passage(index, "tool", _signature(call), result.text or '""', result.failed, number, place)
+            parts = result.parts or (Part("text", '""'),)
+            yield Passage(index, "tool", _signature(call), parts, result.message.failed, call=number, result=place)
+    for bad in (each for each in read.bad_calls if isinstance(each, dict)):
+        cause = Part("text", str(bad.get("error") or "The arguments are not valid JSON."))
+        yield Passage(index, "tool", f"{bad.get('name')}({bad.get('args')})", (cause,), failed=True)
 
 
-def _result_of(call: ToolCall, unread: dict[int, Message]) -> int | None:
-    for index, message in unread.items():
-        if message.role == "ai":  # Some models number their calls afresh on each turn.
+def _result_of(call: ToolCall, unread: dict[int, _Read]) -> int | None:
+    for index, read in unread.items():
+        if read.message.role == "ai":  # Some models number their calls afresh on each turn.
             break
-        if message.role == "tool" and message.answers == call.id:
+        if read.message.role == "tool" and read.message.answers == call.id:
             return index
     return None
 
 
 def _signature(call: ToolCall) -> str:
     arguments = plain(call.arguments)
+    if isinstance(arguments, str):  # JSON that is not whole yet
+        return f"{call.name}({arguments})"
     labelled = {f"{key}=": item for key, item in arguments.items()} if isinstance(arguments, dict) else {"": arguments}
     return f"{call.name}({', '.join(label + json.dumps(item, ensure_ascii=False) for label, item in labelled.items())})"

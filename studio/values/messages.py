@@ -64,7 +64,9 @@ def role_of(message: Tree) -> str:
 def read_message(message: Tree) -> Message:
     """Reads a tree for which `is_message` holds."""
     fields = payload(message)
-    calls = fields.get("tool_calls")
+    calls, content = fields.get("tool_calls"), fields.get("content")
+    if not calls and isinstance(content, list):  # Anthropic's own spelling
+        calls = [each for each in content if isinstance(each, dict) and each.get("type") == "tool_use"]
     return Message(
         role=role_of(message),
         name=str(fields.get("name") or ""),
@@ -94,7 +96,7 @@ def _call(call: dict[str, Tree]) -> ToolCall:
         case {"function": {"name": name, "arguments": arguments}}:  # OpenAI's spelling
             arguments = parsed_if_json(arguments)
         case _:
-            name, arguments = call.get("name", ""), call.get("args", {})
+            name, arguments = call.get("name", ""), call.get("args", call.get("input", {}))
     return ToolCall(str(call.get("id") or ""), str(name), arguments)
 
 
