@@ -8,7 +8,9 @@ from urllib.parse import unquote
 
 _URL = re.compile(r"postgres(ql)?://", re.IGNORECASE)
 # Up to the last "@", since people leave characters unescaped. The others are in a query or a list of keywords.
-_PASSWORDS = re.compile(r"://[^:/@]*:(.*)@|password\s*=\s*('(?:\\.|[^'])*'|[^&\s]*)", re.IGNORECASE | re.DOTALL)
+_PASSWORDS = re.compile(
+    r"://?[^:/@]*:((?:(?![?&]password=).)*)@|password\s*=\s*('(?:\\.|[^'])*'|[^&\s]*)", re.IGNORECASE | re.DOTALL
+)
 
 
 def is_postgres(address: str | PathLike[str]) -> bool:

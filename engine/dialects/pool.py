@@ -57,7 +57,7 @@ class Pool:
         self._options.update(options or {}, autocommit=True, prepare_threshold=None, row_factory=tuple_row)
         if schema:
             self._search_path = Identifier(unquote(schema[1])).as_string()
-        self._idle.append(self._open())
+        self._idle.append(self.open())
         if schema:
             self._make_schema(unquote(schema[1]))
 
@@ -83,7 +83,7 @@ class Pool:
             try:
                 connection = self._idle.pop()
             except IndexError:
-                return self._open()
+                return self.open()
             try:
                 # A write cannot be tried twice, so look first. A server's farewell comes before the end of the stream.
                 connection.pgconn.consume_input()
@@ -95,7 +95,7 @@ class Pool:
 
     def _parse(self, address: str) -> dict[str, Any]:
         # libpq quotes what it cannot read, and would take the end of such a password for a host or a database.
-        is_ambiguous = is_postgres(address) and re.search(r"://[^?]*[@/][^?]*@", address)
+        is_ambiguous = is_postgres(address) and re.search(r"://.*[@/].*@", re.split(r"\?\w+=", address)[0])
         try:
             if not is_ambiguous:
                 return {**_DEFAULTS, **conninfo_to_dict(address), "client_encoding": "UTF8"}
@@ -106,7 +106,8 @@ class Pool:
             "In a password, write @ as %40, / as %2F and % as %25."
         )
 
-    def _open(self) -> psycopg.Connection[Any]:
+    def open(self) -> psycopg.Connection[Any]:
+        """A new connection, which the caller closes or hands to the pool."""
         if self._is_closed:
             raise psycopg.OperationalError("the connection is closed")
         try:

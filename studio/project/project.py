@@ -11,6 +11,7 @@ from pathlib import Path
 
 from dotenv import dotenv_values
 
+from engine.database import shown
 from studio.errors import StepgraphError, WrongCall
 from studio.project.history_address import chosen_history
 from studio.project.home import data_folder
@@ -194,7 +195,7 @@ def find_project(given: Path, python: Path | None = None) -> Project:
     # Unlike Path's methods, these do not raise for an unknown user, a loop of links or a name that is too long.
     path = Path(os.path.realpath(os.path.expanduser(given)))
     if not os.path.exists(path):
-        raise WrongCall(f"{given}: there is no such file or folder.")
+        raise WrongCall(f"{shown(given)}: there is no such file or folder.")
     if path.is_dir():
         path /= FILE_NAME
         if not path.is_file():

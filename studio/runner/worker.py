@@ -19,6 +19,7 @@ from pydantic import TypeAdapter
 from engine.worker import protocol
 from engine.worker.protocol import Event, Printed, Request, from_line, to_line
 from studio.errors import StepgraphError
+from studio.project import history_address
 from studio.project.interpreters import Interpreter
 
 _BOOT = Path(protocol.__file__).with_name("boot.py")
@@ -51,13 +52,15 @@ class Worker:
         self._deliver, self._last_words = deliver, ""
         self._raw_output = 0
         self._outbox: SimpleQueue[Request | None] = SimpleQueue()
+        # The history's URL may hold a password, which a node that saved its environment would put into history.
+        inherited = {name: value for name, value in os.environ.items() if name != history_address.VARIABLE}
         try:
             self._process = subprocess.Popen(
                 [python, "-u", "-X", "faulthandler", _BOOT],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
-                env={**os.environ, **Interpreter(python).activation(), **variables, "PYTHONIOENCODING": "utf-8"},
+                env={**inherited, **Interpreter(python).activation(), **variables, "PYTHONIOENCODING": "utf-8"},
                 # A group of its own, so that whatever a node starts can be ended with it.
                 start_new_session=sys.platform != "win32",
                 creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),

@@ -1,6 +1,7 @@
 """Prints the speed table."""
 
 import platform
+import sys
 import time
 from argparse import ArgumentParser, Namespace
 from statistics import median
@@ -28,6 +29,9 @@ def main() -> None:
     clock = "processor time" if options.cpu else "elapsed time"
     print(f"Python {platform.python_version()}, {platform.system()}, scale {options.scale:g}, {clock}\n\n{HEADING}")
     for name in options.only or benchmarks:
+        if lacks := benchmarks[name].lacks:
+            print(f"Skipped {name}: it needs {lacks}.", file=sys.stderr)
+            continue
         by_side = _measure(benchmarks[name], options)
         for line in benchmarks[name].lines:
             print(table_line(line, by_side, judged=options.scale == 1), flush=True)

@@ -60,6 +60,8 @@ class Benchmark:
     """Fills the trial's folder first, in a process of its own."""
     peer_is_quadratic: bool = False
     """Then the peer would take too long, or too much memory, above the usual size, and is left out there."""
+    lacks: str | None = None
+    """What it needs and this machine does not have."""
 
 
 def all_benchmarks() -> dict[str, Benchmark]:
