@@ -18,7 +18,9 @@ class BaseCache(ABC, Generic[ValueT]):
 
     def __init__(self, *, serde: Any = None) -> None:
         if serde is not None:
-            raise NotImplementedError("Custom serializers are not supported by caches.")
+            from ..checkpoint.serde.jsonplus import refuse_custom
+
+            refuse_custom(serde)
 
     @abstractmethod
     def get(self, keys: Sequence[FullKey]) -> dict[FullKey, ValueT]:

@@ -3,6 +3,7 @@
 import asyncio
 import sqlite3
 from contextlib import asynccontextmanager, closing
+from decimal import Decimal
 
 import aiosqlite
 import psycopg
@@ -10,14 +11,16 @@ import pytest
 from psycopg.rows import dict_row
 from psycopg_pool import AsyncConnectionPool, ConnectionPool
 
+from engine.cache.memory import InMemoryCache
 from engine.checkpoint.base import BaseCheckpointSaver
 from engine.checkpoint.memory import InMemorySaver
 from engine.checkpoint.postgres import PostgresSaver
 from engine.checkpoint.postgres.aio import AsyncPostgresSaver
+from engine.checkpoint.serde.jsonplus import JsonPlusSerializer
 from engine.checkpoint.sqlite import SqliteSaver
 from engine.checkpoint.sqlite.aio import AsyncSqliteSaver
-from engine.errors import UnknownCheckpointError
-from engine.graph import START
+from engine.errors import HistoryError, UnknownCheckpointError
+from engine.graph import START, StateGraph
 from engine.types import Command, interrupt
 from tests.engine.checkpoint.graphs import chain, loop, thread
 
@@ -170,6 +173,18 @@ async def test_deleting_a_thread_deletes_its_subgraphs_and_questions_only(saver)
 
 def test_a_history_outlives_its_saver():
     assert InMemorySaver().history.scopes() == []
+
+
+def test_the_default_serializer_may_be_named():
+    serde = JsonPlusSerializer(allowed_msgpack_modules=[("decimal", "Decimal")], pickle_fallback=True)
+    builder = StateGraph(dict).add_node("pay", lambda state: {"paid": Decimal("1.5")}).add_edge(START, "pay")
+    graph = builder.compile(InMemorySaver(serde=serde), cache=InMemoryCache(serde=serde))
+    graph.invoke({}, thread())
+    assert serde.loads_typed(serde.dumps_typed(graph.get_state(thread()).values)) == {"paid": Decimal("1.5")}
+    with pytest.raises(HistoryError, match="'pickle' format"):
+        serde.loads_typed(("pickle", b""))
+    with pytest.raises(NotImplementedError, match="such as Encrypting"):
+        InMemorySaver(serde=type("Encrypting", (JsonPlusSerializer,), {})())
 
 
 def test_what_is_absent_is_named():

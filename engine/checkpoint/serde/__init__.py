@@ -1,0 +1,1 @@
+"""The serializer that programs give to savers and caches."""
