@@ -6,10 +6,13 @@ from typing import TYPE_CHECKING
 from studio.layout.diagram import Direction
 from studio.source.templates import NODE_TEMPLATES
 from studio.ui.actions import Command
+from studio.ui.chat.commands import CHAT_COMMANDS
+from studio.ui.calls.commands import CALL_COMMANDS
 from studio.ui.debugging.commands import DEBUGGING_COMMANDS
 from studio.ui.editor.commands import CODE_COMMANDS
 from studio.ui.environment import ENVIRONMENT_COMMANDS
 from studio.ui.revising.commands import REVISING_COMMANDS
+from studio.ui.settings.commands import SETTINGS_COMMANDS
 from studio.ui.stage import BOTH, CODE, GRAPH, Stage
 from studio.ui.travel.commands import TRAVEL_COMMANDS
 from studio.ui.why.commands import WHY_COMMANDS
@@ -163,10 +166,15 @@ WORKSPACE_COMMANDS = (
           lambda w: w.stepping.earlier(), "Back"),
     _Work("forward", "Run/History", "Next step", lambda w: w.stepping.go_to(w.stepping.later()), "Right",
           lambda w: w.stepping.later()),
-    _Work("replay", "Run/History", "Replay from here", lambda w: w.stepping.replay(), "Ctrl+F5",
-          lambda w: w.stepping.can_replay),
+    _Work("replay", "Run/History", "Replay from here: recorded", lambda w: w.stepping.replay("ask"), "Ctrl+F5",
+          lambda w: w.stepping.can_replay, "Replay"),
+    _Work("replay_live", "Run/History", "Replay from here: live", lambda w: w.stepping.replay("live"), "Alt+F5",
+          lambda w: w.stepping.can_replay, "Replay live"),
+    *CALL_COMMANDS,
+    *SETTINGS_COMMANDS,
     *DEBUGGING_COMMANDS,
 
     *TRAVEL_COMMANDS,
+    *CHAT_COMMANDS,
 )
 # fmt: on

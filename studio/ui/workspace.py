@@ -11,7 +11,9 @@ from engine.worker.shape import END, START, NodePath
 from studio.errors import StepgraphError
 from studio.layout.succession import node_paths
 from studio.ui.actions import Actions
+from studio.ui.calls.panel import CallsPanel
 from studio.ui.canvas.picture import PICTURE_SUFFIXES
+from studio.ui.chat.panel import ChatPanel
 from studio.ui.debugging.commands import edit_breakpoint
 from studio.ui.debugging.stepping import Stepping
 from studio.ui.debugging.trial_window import TrialWindow
@@ -23,7 +25,6 @@ from studio.ui.drafting.review_panel import ReviewPanel
 from studio.ui.drafting.schema_panel import SchemaPanel
 from studio.ui.drafting.survey import Survey
 from studio.ui.panels.attention import Attention
-from studio.ui.panels.chat import ChatPanel
 from studio.ui.panels.input import InputPanel
 from studio.ui.panels.output import OutputPanel
 from studio.ui.panels.problems import ProblemsPanel
@@ -56,11 +57,11 @@ class Workspace(QWidget):
         self.session: Session = session
         self._actions = actions
         self.editing: Editing = Editing(session)
-        self.input = InputPanel(session)
+        self.input = InputPanel(session, actions)
         self.survey = Survey(self.editing)
         self.problems = Problems(self.survey)
         self.stepping: Stepping = Stepping(
-            session, self.editing.documents, self.input.take_input, self.input.take_settings
+            session, self.editing.documents, self.input.take_input, self.input.settings.take
         )
         stage = Stage(session, self.editing)
         self.stage: Stage = stage
@@ -70,11 +71,11 @@ class Workspace(QWidget):
         )
         self.attention = Attention(session, self.stepping, stage.show_place, actions)
         self.state, self.chat = (
-            StatePanel(session, actions, stage.show_place, self.input.take_settings),
-            ChatPanel(session, self.stepping.run_value),
+            StatePanel(session, actions, stage.show_place, self.input.settings.take),
+            ChatPanel(session, self.stepping, self.input.take_input, self.attention),
         )
         self.revising: Revising = Revising(
-            session, self.stepping, actions, self.input.take_settings, (self.state, self.chat)
+            session, self.stepping, actions, self.input.settings.take, (self.state, self.chat)
         )
         self.node = NodePanel(session, self.editing, stage, self.survey, actions)
         self.schema = SchemaPanel(session, self.editing, stage, self.survey, actions)
@@ -87,6 +88,7 @@ class Workspace(QWidget):
         self.problems_panel = ProblemsPanel(session, self.problems, self.mistakes, self.editing, stage)
         self.review = ReviewPanel(self.editing, session.project.root, stage.canvas)
         self.compare = ComparePanel(session)
+        self.calls = CallsPanel(session)
         self._lay_out({**_DEFAULT_SIZES, **sizes})
 
         for signal in (session.moment_changed, session.graph_changed, stage.drawn, self.editing.changed):
@@ -112,8 +114,12 @@ class Workspace(QWidget):
         self.input.run_requested.connect(self.stepping.run_input)
         self.input.needs_attention.connect(partial(self.show_panel, self.input))
         self.editing.applied.connect(self.said)
+        self.chat.said.connect(self.said)
+        self.input.settings.bar.said.connect(self.said)
+        self.input.settings.choice.changed.connect(self.changed)
         session.moment_changed.connect(self._bring_forward_what_matters)
         session.run_halted.connect(self._bring_forward_cards)
+        session.call_held.connect(self._bring_forward_cards)
         self.attention.focus_released.connect(self._focus_what_is_next)
         self._had_moment: bool | None = None
 
@@ -127,13 +133,17 @@ class Workspace(QWidget):
             self._side_pages.addWidget(page)
         self.side_tabs.currentChanged.connect(self._side_pages.setCurrentIndex)
         self.side_tabs.currentChanged.connect(self.changed)
-        for title, panel in {"Timeline": self.timeline, "Tasks": self.tasks, "Output": self.output}.items():
+        for title, panel in {"Timeline": self.timeline, "Tasks": self.tasks, "Calls": self.calls}.items():
             self.bottom_tabs.addTab(panel, title)
+        self.bottom_tabs.addTab(self.output, "Output")
         self.bottom_tabs.addTab(self.problems_panel, self.problems_panel.title)
         self.bottom_tabs.addTab(self.search, "Search")
         self.bottom_tabs.setTabVisible(self.bottom_tabs.addTab(self.compare, "Compare"), False)
         side = column(row(self.side_tabs, STRETCH), self.attention, self._side_pages, spacing=0)
         side.setStretch(2, 1)
+        self._side_pages.currentChanged.connect(
+            lambda: self.chat.hold_cards(self._side_pages.currentWidget() is self.chat, side)
+        )
         # A review takes the bottom panel's place, so that the graph above it stays as it is.
         bottom = QStackedWidget()
         bottom.addWidget(self.bottom_tabs)
@@ -239,6 +249,10 @@ class Workspace(QWidget):
             if has_moment and not self.stage.code.hasFocus():
                 self.stage.canvas.setFocus()
         self._had_moment = has_moment
+        if self.chat.is_due_to_begin() and self._side_pages.currentWidget() in (self.input, self.chat):
+            self.show_panel(self.chat)
+            if not self.stage.code.hasFocus():
+                self.chat.box.setFocus()
 
     def _bring_forward_cards(self) -> None:
         if self.attention.cards and self.side.isHidden():
@@ -259,7 +273,7 @@ class Workspace(QWidget):
         self.bottom_tabs.setCurrentWidget(self.compare if is_open else self.timeline)
 
     def _show_step_menu(self, step: str, point: QPoint) -> None:
-        self._actions.menu_of("replay", "edit_state", "compare", "name_branch").popup(point)
+        self._actions.menu_of("replay", "replay_live", "edit_state", "compare", "name_branch").popup(point)
 
 
 def _splitter(orientation: Qt.Orientation, *parts: QWidget) -> QSplitter:

@@ -7,8 +7,9 @@ from PySide6.QtWidgets import QAbstractScrollArea
 
 from engine.worker.protocol import ValuePath
 from studio.ui.actions import Actions, Command
+from studio.ui.chat.commands import MESSAGE_MENU
+from studio.ui.chat.panel import ChatPanel
 from studio.ui.debugging.stepping import Stepping
-from studio.ui.panels.chat import ChatPanel
 from studio.ui.panels.state import StatePanel
 from studio.ui.revising.spot_editor import SpotEditor
 from studio.ui.revising.state_editor import TakeSettings
@@ -145,4 +146,5 @@ class Revising:
         self._actions.refresh()
         keys = [command.key for command in REVISING_COMMANDS if command.key != "edit_result" or self.result]
         why = ("", "go_to_writer", "key_history") if self._actions["key_history"].isEnabled() else ()
+        keys[:0] = (*MESSAGE_MENU, "") if self._chat.isVisible() else ()
         self._actions.menu_of(*keys, *why, "", "edit_state").popup(self._view.viewport().mapToGlobal(point))

@@ -32,8 +32,8 @@ class ChatView(QTextBrowser):
     copied = Signal()
 
     def __init__(self, parent: QWidget | None = None) -> None:
-        self.controls_for: Callable[[Passage, bool], Sequence[Control]] = lambda passage, is_active: ()
-        """Is told whether the passage is selected or under the pointer."""
+        self.controls_for: Callable[[Passage, bool, bool], Sequence[Control]] = lambda *passage: ()
+        """Is told whether the passage is its message's first, and whether it is selected or under the pointer."""
         self._messages: Sequence[Tree | Coming] = ()
         self._span = range(0)
         self._cards: list[Card] = []
@@ -89,6 +89,10 @@ class ChatView(QTextBrowser):
         self.show_messages(())
         self._notice = text
         self.viewport().update()
+
+    def stay_put(self) -> None:
+        """Keeps what is in sight where it is, whichever messages are shown next."""
+        self._following = False
 
     def go_to_end(self) -> None:
         self._following = True
@@ -196,7 +200,7 @@ class ChatView(QTextBrowser):
 
     def _controls(self, card: Card) -> list[tuple[Control, QRectF]]:
         assert card.passage
-        controls = self.controls_for(card.passage, card.key in (self._selected, self._hovered))
+        controls = self.controls_for(card.passage, card.key[1] == 1, card.key in (self._selected, self._hovered))
         return list(placed(controls, card.passage, self._box(card))) if controls else []
 
     def _control_at(self, point: QPointF) -> Control | None:
@@ -223,6 +227,7 @@ class ChatView(QTextBrowser):
         if anchor := next((card for card in self._cards if card.key in anchors), None):
             bar.setValue(bar.value() + round(self._box(anchor).top() - anchors[anchor.key]))
         self._follow()
+        self._following |= bar.value() == bar.maximum() and span.stop == len(self._messages)
         self._writing = False
         self.viewport().update()
 

@@ -1,0 +1,1 @@
+"""Talking to a graph whose state holds messages."""
