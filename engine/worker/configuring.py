@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import dataclasses
 from contextlib import suppress
-from functools import reduce
-from operator import getitem
 from typing import Any
 
 from ..constants import CONF
+from ..errors import did_you_mean
 from ..pregel.graph import Pregel
 from ..pregel.settings import UNSTORED_KEYS
-from .protocol import EditState, StartRun, TryNode
+from .protocol import CALL_MODE, EditState, StartRun, TryNode
 from .run_settings import RunSettings
 from .secrets import hide_too
 
@@ -26,24 +25,24 @@ def config_of(request: StartRun | EditState | TryNode) -> dict[str, Any]:
         address.update(checkpoint_id=request.checkpoint, checkpoint_ns=request.ns)
     if settings.withheld:
         address[UNSTORED_KEYS] = [each.path[-1] for each in settings.withheld]
-        _hide_secrets_of(settings)
+        for variable, secret in settings.secrets().items():
+            hide_too(variable, secret)
+    if isinstance(request, StartRun) and request.calls != "live":
+        address[CALL_MODE] = request.calls
     return {**settings.config, CONF: address}
 
 
 def context_of(graph: Pregel, settings: RunSettings) -> Any:
     schema = graph.context_schema
+    if dataclasses.is_dataclass(schema):
+        # A preset may be older than the class, and `configurable` has every key in any case.
+        known = [each.name for each in dataclasses.fields(schema)]
+        for key in (key for key in settings.context if key not in known):
+            print(f"The context has no field named {key!r}, so only the config has it. {did_you_mean(key, known)}")
+        settings = RunSettings({key: value for key, value in settings.context.items() if key in known})
     if settings.context or not (dataclasses.is_dataclass(schema) or hasattr(schema, "model_fields")):
         return settings.context or None
     # With no context at all, a class's defaults would never be applied.
     with suppress(TypeError, ValueError):
         return schema()
     return None
-
-
-def _hide_secrets_of(settings: RunSettings) -> None:
-    for each in settings.withheld:
-        # One that nothing has supplied is absent.
-        with suppress(LookupError, TypeError):
-            secret: Any = reduce(getitem, each.path, vars(settings))  # type: ignore[arg-type]
-            if isinstance(secret, str):
-                hide_too(each.variable, secret)

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import dataclasses
+import re
 from collections import abc
+from collections.abc import Iterable
 from enum import Enum
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
@@ -14,10 +16,13 @@ from ..graph import add_messages
 from ..graph.schemas import field_hints
 from ..pregel.program import Program
 from ..pregel.state import View
+from ..secret_names import SECRET_NAME
 from .protocol import Schema
+from .secrets import without_secrets
 
 _SIMPLE_TYPES = {str: "string", int: "integer", float: "number", bool: "boolean", NoneType: "null"}
 _DEEPEST = 4
+_CONFIG_KEY = re.compile(rb"""\bconfigurable(?:["'](?:, *\{\})?[\])])?\s*(?:\[|\.get\()\s*["'](\w+)["']""")
 
 
 def holds_messages(channel: Any) -> bool:
@@ -52,6 +57,8 @@ def form_of(hint: Any, depth: int = 0) -> Schema | None:
         return None
     if cls in _SIMPLE_TYPES:
         return {"type": _SIMPLE_TYPES[cls]}
+    if hasattr(cls, "get_secret_value"):
+        return {"type": "string", "format": "password"}
     if issubclass(cls, Enum):
         return form_of(Literal[tuple(member.value for member in cls)], depth)
     if fields := _fields_of(cls, depth):
@@ -61,6 +68,19 @@ def form_of(hint: Any, depth: int = 0) -> Schema | None:
     if issubclass(cls, (abc.Sequence, abc.Set)):
         return {"type": "array", "items": (arguments and form_of(arguments[0], depth + 1)) or {}}
     return None
+
+
+def config_keys_in(sources: Iterable[bytes]) -> tuple[str, ...]:
+    """The keys that the code takes from `configurable` by name, which no schema declares."""
+    keys = (key.decode() for source in sources for key in _CONFIG_KEY.findall(source))
+    return tuple(
+        dict.fromkeys(key for key in keys if not key.startswith(("thread_id", "checkpoint_", "langgraph_", "__")))
+    )
+
+
+def _is_secret(name: str, default: Any) -> bool:
+    """A default may have been read from the environment."""
+    return isinstance(default, str) and (bool(SECRET_NAME.search(name)) or without_secrets(default) != default)
 
 
 def _fields_of(cls: Any, depth: int) -> dict[str, Schema]:
@@ -74,7 +94,7 @@ def _fields_of(cls: Any, depth: int) -> dict[str, Schema]:
     for name, hint in hints.items():
         fields[name] = form = form_of(hint, depth + 1) or {}
         field = declared.get(name)
-        if field and type(field.default) in _SIMPLE_TYPES:
+        if field and type(field.default) in _SIMPLE_TYPES and not _is_secret(name, field.default):
             form["default"] = field.default
         is_dataclass_field = isinstance(field, dataclasses.Field)
         if description := field and (field.metadata.get("description") if is_dataclass_field else field.description):

@@ -9,8 +9,9 @@ from __future__ import annotations
 import os
 import platform
 from collections.abc import Awaitable, Iterator
+from contextlib import suppress
+from dataclasses import replace
 from functools import cache, partial
-from hashlib import sha256
 from pathlib import Path
 from queue import SimpleQueue
 from threading import Thread
@@ -22,8 +23,9 @@ from .debugger import Debugger
 from .describe import shape_of
 from .embedder import store_options
 from .expressions import keys_of
+from .factories import takes_config
 from .failures import describe_failure
-from .forms import form_of, state_form
+from .forms import config_keys_in, form_of, state_form
 from .host import Host
 from .inquiries import answer_inquiries
 from .line import Line, leave
@@ -42,6 +44,7 @@ from .protocol import (
     Pause,
     Preload,
     Proceed,
+    Rebuild,
     Request,
     SetBreakpoints,
     Spoiled,
@@ -50,6 +53,7 @@ from .protocol import (
     TryNode,
 )
 from .secrets import look_again
+from .served import Serve
 
 
 def main() -> None:
@@ -63,11 +67,16 @@ def main() -> None:
         os.chdir(load.root)
         preloader.import_ahead([LibraryImport(**each) for each in load.imports])
         load = next(requests, None)
+    if isinstance(load, Serve):
+        from .serving.main import serve
+
+        serve(load, requests, line, output)
     if not isinstance(load, Load):
         leave()
     os.chdir(load.root)
     debugger = Debugger(line.send, output, Path(load.root))
-    jobs: SimpleQueue[StartRun | EditState | TryNode] = SimpleQueue()
+    Thread(target=debugger.report_progress, daemon=True).start()
+    jobs: SimpleQueue[StartRun | EditState | TryNode | Rebuild] = SimpleQueue()
     inquiries: SimpleQueue[Inquiry] = SimpleQueue()
     Thread(target=_listen, args=(requests, debugger, jobs, inquiries), daemon=True).start()
 
@@ -75,8 +84,10 @@ def main() -> None:
     loader = Loader(load, _wait_for)
     try:
         preloader.begin()
-        found = loader.load()
-        host = Host(found.graph, load.history, debugger, _wait_for, store_options(load.store, loader.import_file))
+        loader.prepare()
+        found = loader.load(load.source, load.name)
+        store = store_options(load.store, loader.import_file)
+        host = Host(found.graph, load.history, debugger, _wait_for, store, found.entry)
         loaded = _describe(found, loader)
     except BaseException as error:
         output.flush()
@@ -92,6 +103,13 @@ def main() -> None:
     Thread(target=answer_inquiries, args=(inquiries, host, line.send), daemon=True).start()
     while True:
         job = jobs.get()
+        if isinstance(job, Rebuild):
+            # Whatever the factory raises, it raises again in the run, and is reported there.
+            with suppress(BaseException):
+                rebuilt = _describe(found._replace(graph=host.rebuild(job)), loader)
+                loaded = replace(rebuilt, code_version=loaded.code_version, context_schema=loaded.context_schema)
+            line.send(loaded)
+            continue
         ended = host.try_node(job) if isinstance(job, TryNode) else host.carry_out(job)
         output.take(None)
         debugger.send_now(ended)
@@ -105,7 +123,7 @@ def _give_up(line: Line) -> NoReturn:
 def _listen(
     requests: Iterator[Request],
     debugger: Debugger,
-    jobs: SimpleQueue[StartRun | EditState | TryNode],
+    jobs: SimpleQueue[StartRun | EditState | TryNode | Rebuild],
     inquiries: SimpleQueue[Inquiry],
 ) -> None:
     for request in requests:
@@ -114,7 +132,7 @@ def _listen(
                 # Here, not on the main thread, so that a Stop which follows at once is not forgotten.
                 debugger.begin(request if isinstance(request, StartRun) else None)
                 jobs.put(request)
-            case TryNode():
+            case TryNode() | Rebuild():
                 jobs.put(request)
             case SetBreakpoints(breakpoints):
                 debugger.pauses.set_breakpoints(breakpoints)
@@ -134,7 +152,6 @@ def _listen(
 
 def _describe(found: Found, loader: Loader) -> Loaded:
     graph, sources = found.graph, loader.sources
-    version = sha256(b"\0".join(sources[file] for file in sorted(sources))).hexdigest()[:12]
     program, whole_state = graph.program, graph.nodes[START].view
     forms = state_form(program, program.input), state_form(program, whole_state), form_of(graph.context_schema)
     keys = tuple(dict.fromkeys(keys_of(graph)))
@@ -144,10 +161,12 @@ def _describe(found: Found, loader: Loader) -> Loaded:
         shape_of(graph),
         *forms,
         tuple(sources),
-        version,
+        loader.version_of(sources),
         platform.python_version(),
         () if ROOT in keys else keys,
         tuple(key for key in program.state.keys if program.state.reduces(key)),
+        reads_settings=takes_config(found.entry),
+        config_keys=config_keys_in(sources.values()),
     )
 
 

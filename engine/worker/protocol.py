@@ -11,6 +11,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any, Literal, TypeAlias, get_args
 
 from .run_settings import RunSettings
+from .served import Chunk, Consulted, Serving, ServingRequest
 from .shape import GraphShape, NodePath, Place
 
 Pace: TypeAlias = Literal["continue", "step", "into", "out"]
@@ -61,6 +62,14 @@ class Preload:
     root: str
     imports: list[dict[str, Any]]
     """The fields of each `LibraryImport`."""
+
+
+@dataclass(frozen=True)
+class Rebuild:
+    """Has the factory make the graph for a run that is about to start. The answer is `Loaded`."""
+
+    thread: str
+    settings: RunSettings
 
 
 @dataclass(frozen=True)
@@ -266,6 +275,10 @@ class Loaded:
     """Those of the state and of its subgraphs' states. Empty if one of them may have any key."""
     reduced_keys: tuple[str, ...] = ()
     """Those of the state's keys to which an input adds. It replaces the others."""
+    config_keys: tuple[str, ...] = ()
+    """Those that the project's code is seen to read from `configurable`."""
+    reads_settings: bool = False
+    """It comes from a factory that takes a config or a runtime."""
 
 
 @dataclass(frozen=True)
@@ -372,6 +385,16 @@ class RunEnded:
 
 
 @dataclass(frozen=True)
+class RunCarried:
+    """Ends a `CarryRun`. The output and the error are JSON, as in `served`."""
+
+    run: str
+    ended: RunEnded
+    output: str | None = None
+    error: str | None = None
+
+
+@dataclass(frozen=True)
 class EditTried:
     change: Any
     """A patch, from the stored state to the one that the edit would leave."""
@@ -447,16 +470,30 @@ class Unanswered:
     reason: str
 
 
+ServingEvent: TypeAlias = Serving | Chunk | RunCarried | Consulted
 Inquiry: TypeAlias = DescribeStore | SearchStore | FindHit | Listen | TryEdit | Evaluate
 """A request that is answered beside any run. Each gets one `Answer`, in the order of asking."""
 Answer: TypeAlias = (
     StoreDescribed | StoreRanked | HitFound | Listening | NodeTried | EditTried | EditRefused | Evaluated | Unanswered
 )
 Request: TypeAlias = (
-    Inquiry | TryNode | Preload | Load | StartRun | EditState | SetBreakpoints | Proceed | MakeCall | Pause | Stop
+    Inquiry
+    | ServingRequest
+    | TryNode
+    | Preload
+    | Load
+    | Rebuild
+    | StartRun
+    | EditState
+    | SetBreakpoints
+    | Proceed
+    | MakeCall
+    | Pause
+    | Stop
 )
 Event: TypeAlias = (
     Answer
+    | ServingEvent
     | Imported
     | Spoiled
     | Loaded

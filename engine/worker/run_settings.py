@@ -15,6 +15,11 @@ class Withheld:
     variable: str
     """The variable of the project's `.env` that supplies it to later runs."""
 
+    @property
+    def name(self) -> str:
+        """That of its field, and of the parts inside it."""
+        return ".".join(str(key) for key in self.path[1:] if key != "configurable")
+
 
 @dataclass(frozen=True)
 class RunSettings:
@@ -24,11 +29,34 @@ class RunSettings:
     """As LangGraph takes it: `configurable`, `recursion_limit`, `tags` and `metadata`."""
     preset: str = ""
     version: int = 0
+    preset_id: str = ""
     is_changed: bool = False
-    """These three say which preset the values began as, and whether they have been changed since."""
+    """These four say which preset the values began as, and whether they have been changed since."""
     withheld: tuple[Withheld, ...] = ()
 
     @classmethod
     def from_fields(cls, fields: dict[str, Any]) -> RunSettings:
         withheld = tuple(Withheld(tuple(each["path"]), each["variable"]) for each in fields["withheld"])
         return cls(**{**fields, "withheld": withheld})
+
+    def values_alone(self) -> RunSettings:
+        return RunSettings(self.context, self.config, withheld=self.withheld)
+
+    def has_values_of(self, other: RunSettings) -> bool:
+        usual: dict[str, Any] = {"configurable": {}}
+        return (self.context, usual | self.config) == (other.context, usual | other.config)
+
+    def value_at(self, path: tuple[str | int, ...]) -> Any:
+        """None where there is none."""
+        value: Any = vars(self)
+        try:
+            for key in path:
+                value = value[key]
+        except (LookupError, TypeError):
+            return None
+        return value
+
+    def secrets(self) -> dict[str, str]:
+        """The withheld values that are here, by variable."""
+        found = ((each.variable, self.value_at(each.path)) for each in self.withheld)
+        return {variable: value for variable, value in found if isinstance(value, str)}

@@ -73,6 +73,12 @@ def run(
     resume: Annotated[str | None, _option(metavar="JSON", help='An answer, or {"ID": answer} for several.')] = None,
     start: Annotated[str | None, _option("--from", metavar="CHECKPOINT", help="Start a branch here.")] = None,
     edit: Annotated[str | None, _option("--set", metavar="JSON", help="Set these state keys first.")] = None,
+    preset: Annotated[str | None, _option(metavar="NAME", help="Run with this preset, or with NAME@VERSION.")] = None,
+    context: Annotated[str | None, _option(metavar="JSON", help="Set these keys of the context and config.")] = None,
+    recorded: Annotated[
+        bool,
+        typer.Option("--recorded", help="Reuse the thread's model and tool replies. Fail at a call that has none."),
+    ] = False,
     graph: GraphName = None,
     python: Python = None,
     _history: History = None,
@@ -82,7 +88,7 @@ def run(
     from studio.cli.run import RunOptions, run_thread
     from studio.project.project import find_project
 
-    options = RunOptions.parse(thread, input, resume, start, edit)
+    options = RunOptions.parse(thread, input, resume, start, edit, recorded).configured(preset, context)
     raise typer.Exit(run_thread(find_project(project, python), graph, options, as_json))
 
 

@@ -3,14 +3,15 @@
 import json
 import sys
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Self, TextIO
 
 from engine.errors import HistoryError
-from engine.worker.protocol import EditState, Failure, RunEnded, StartRun
+from engine.worker.protocol import CallMode, EditState, Failure, RunEnded, StartRun
 from studio.cli import INTERRUPTED
 from studio.cli.failure import print_failure
 from studio.cli.loading import loaded_runner, wait_for
+from studio.cli.run_settings import settings_for
 from studio.errors import StepgraphError, WrongCall
 from studio.project.project import Project
 from studio.runner.catalogue import Catalogue
@@ -32,19 +33,38 @@ class RunOptions:
     resume: list[Any]
     checkpoint: str | None
     edit: list[Any]
+    is_recorded: bool = False
+    preset: str | None = None
+    context: dict[str, Any] = field(default_factory=dict)
 
     @classmethod
     def parse(
-        cls, thread: str | None, input: str | None, resume: str | None, start: str | None, edit: str | None
+        cls,
+        thread: str | None,
+        input: str | None,
+        resume: str | None,
+        start: str | None,
+        edit: str | None,
+        recorded: bool,
     ) -> Self:
-        options = cls(thread, _parse("--input", input), _parse("--resume", resume), start, _parse("--set", edit))
+        options = cls(
+            thread, _parse("--input", input), _parse("--resume", resume), start, _parse("--set", edit), recorded
+        )
         if options.input and options.resume:
             raise WrongCall("--input starts a run and --resume answers one. Give one or the other.")
         if options.resume and not (thread or start):
             raise WrongCall("--resume answers a waiting thread. Name it with --thread.")
+        if recorded and not (thread or start):
+            raise WrongCall("--recorded reuses the replies of a thread. Say where to start, with --from.")
         if options.edit and not isinstance(options.edit[0], dict):
             raise WrongCall("--set takes a JSON object of state keys, as in '{\"count\": 3}'.")
         return options
+
+    def configured(self, preset: str | None, context: str | None) -> Self:
+        [keys] = _parse("--context", context) or [{}]
+        if not isinstance(keys, dict):
+            raise WrongCall('--context takes a JSON object, as in \'{"user_id": "ada"}\'.')
+        return replace(self, preset=preset, context=keys)
 
 
 def run_thread(project: Project, graph: str | None, options: RunOptions, as_json: bool) -> int:
@@ -94,15 +114,17 @@ def _carry_out(runner: Runner, thread_id: str, options: RunOptions, printed: Tex
     thread = Thread(runner.catalogue.history, thread_id) if options.checkpoint or options.edit else None
     start = thread.steps[options.checkpoint] if thread and options.checkpoint else None
     is_new = runner.catalogue.history.find(thread_id, "") is None
+    settings = settings_for(runner, thread_id, options.checkpoint, options.preset, options.context)
     if thread and options.edit:
         state = thread.values(edited_step) if (edited_step := start or thread.latest) else {}
-        runner.submit(EditState(thread_id, typed_over(state, options.edit[0]), *_address_of(start)))
+        runner.submit(EditState(thread_id, typed_over(state, options.edit[0]), *_address_of(start), settings=settings))
         if (edited := wait_for(runner, RunEnded, printed)).failure:
             return edited
         ns, is_new = start.ns if start else "", False
         start = [step for step in thread.refresh() if step.ns == ns][-1]
     input = options.input or ([{}] if is_new else [])
-    runner.submit(StartRun(thread_id, input, options.resume, *_address_of(start)))
+    calls: CallMode = "recorded" if options.is_recorded else "live"
+    runner.submit(StartRun(thread_id, input, options.resume, *_address_of(start), settings=settings, calls=calls))
     ended = wait_for(runner, RunEnded, printed)
     if ended.misanswered:
         message = f"The answer does not fit the question, which stays open. {ended.misanswered[1]}"

@@ -6,6 +6,7 @@ from typing import Any, Literal, Self
 from pydantic import BaseModel, Field
 
 from engine.worker.protocol import Breakpoint
+from engine.worker.run_settings import RunSettings
 from studio.project.home import home
 from studio.project.project import Project
 from studio.project.remembered import Remembered
@@ -29,6 +30,8 @@ class AppSettings(Remembered):
 class GraphSettings(BaseModel):
     breakpoints: list[Breakpoint] = []
     input: Any = None
+    run_settings: RunSettings = RunSettings()
+    """What new threads start with. It holds no secret."""
     thread: str | None = None
 
 

@@ -137,12 +137,12 @@ class Presets:
 
 
 def _new_version(id: str, settings: RunSettings, secrecy: Secrecy, metadata: dict[str, Any]) -> Statement:
-    kept = secrecy.kept(RunSettings(settings.context, settings.config, withheld=settings.withheld))
+    kept = secrecy.kept(settings.values_alone())
     texts = json.dumps(asdict(kept)), json.dumps(secrecy.without_secrets(metadata))
     return f"INSERT INTO studio_preset_versions VALUES (?, {_NEWEST} + 1, ?, ?, ?)", (id, id, *texts, time.time())
 
 
 def _preset(*columns: Any) -> Preset:
     id, graph, name, description, created, updated, version, text, metadata, saved = columns
-    settings = replace(RunSettings.from_fields(json.loads(text)), preset=name, version=version)
+    settings = replace(RunSettings.from_fields(json.loads(text)), preset=name, version=version, preset_id=id)
     return Preset(id, graph, name, description, created, updated, version, settings, json.loads(metadata), saved)

@@ -30,7 +30,7 @@ class Secrecy:
 
     def kept(self, settings: RunSettings) -> RunSettings:
         """What may be stored."""
-        found = {each.path: each for each in settings.withheld}
+        found = {each.path: each for each in settings.withheld if settings.value_at(each.path) is None}
         context = self._sift(settings.context, ("context",), self._schema, found)
         config = self._sift(settings.config, ("config",), {"properties": {"configurable": self._schema}}, found)
         return replace(settings, context=context, config=config, withheld=tuple(found.values()))
@@ -39,16 +39,26 @@ class Secrecy:
         kept: dict[str, Any] = self._sift(values, (), {}, {})
         return kept
 
-    def restored(self, settings: RunSettings) -> RunSettings:
-        """With each withheld value that `.env` supplies, unless another has been given since."""
+    def expected(self, settings: RunSettings) -> list[Withheld]:
+        """What was withheld, and each secret field of the context for which `.env` has a variable of its name."""
+        fields = self._schema.get("properties", {})
+        paths = (("context", name) for name, field in fields.items() if is_secret_field(name, field))
+        declared = {
+            path: Withheld(path, _variable_for(path)) for path in paths if _variable_for(path) in self._variables
+        }
+        return list({**declared, **{each.path: each for each in settings.withheld}}.values())
+
+    def restored(self, settings: RunSettings, typed: Mapping[str, str] | None = None) -> RunSettings:
+        """With each secret that was typed or that `.env` supplies, unless another value has been given since."""
+        variables = {**self._variables, **(typed or {})}
         values = deepcopy({"context": settings.context, "config": settings.config})
-        for each in settings.withheld:
-            if each.variable in self._variables:
-                _fill(values, each.path, self._variables[each.variable])
+        for each in self.expected(settings):
+            if each.variable in variables:
+                _fill(values, each.path, variables[each.variable])
         return replace(settings, context=values["context"], config=values["config"])
 
-    def supplies(self, withheld: Withheld) -> bool:
-        return withheld.variable in self._variables
+    def in_env(self, variable: str) -> str | None:
+        return self._variables.get(variable)
 
     def _sift(self, value: Any, path: ValuePath, schema: Schema, found: dict[ValuePath, Withheld]) -> Any:
         if not isinstance(value, dict | list):
@@ -90,8 +100,7 @@ def _inherited(key: str | int, schema: Schema) -> Schema:
 
 
 def _variable_for(path: ValuePath) -> str:
-    names = [str(name) for name in path[1:] if name != "configurable"]
-    return re.sub(r"\W", "_", "_".join(names)).upper()
+    return re.sub(r"\W", "_", Withheld(path, "").name).upper()
 
 
 def _fill(values: Any, path: ValuePath, secret: str) -> None:

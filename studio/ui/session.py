@@ -11,6 +11,8 @@ from engine.checkpoint.claims import Holder
 from engine.errors import HistoryError
 from engine.worker.protocol import (
     Breakpoint,
+    CallMode,
+    CallsHeld,
     EditState,
     Event,
     Failure,
@@ -31,6 +33,7 @@ from engine.worker.run_settings import RunSettings
 from engine.worker.shape import NodePath
 from studio.project.project import Project
 from studio.project.settings import GraphSettings, ProjectSettings
+from studio.runner.calls import mode_after
 from studio.runner.catalogue import RunRecord, run_that_made
 from studio.runner.moment import Moment, moment_at
 from studio.runner.origins import Origins
@@ -59,6 +62,7 @@ class Session(QObject):
     """The person, not a run, picked the thread or the step."""
     breakpoints_changed = Signal()
     run_halted = Signal()
+    call_held = Signal()
     printed = Signal(list)
     streamed = Signal()
     """The live run's replies have changed."""
@@ -198,15 +202,18 @@ class Session(QObject):
 
     def go_on(self, pace: Pace, task: str | None = None, until: NodePath = ()) -> None:
         """Carries on from the selected step, which from a past one makes a branch."""
-        if self.is_paused_here:
+        if self.is_paused_here and self.live and self.live.job.settings.has_values_of(self.run_settings):
             self._follows_run = True
             self.runner.proceed(Proceed(pace, task, list(until)))
             self.moment_changed.emit()
         else:
-            self._run_from(self.step, pace, task=task, until=list(until))
+            self._run_from(self.step, pace, task=task, until=list(until), calls=mode_after(self.step))
+
+    def replay(self, calls: CallMode) -> None:
+        self._run_from(self.step, "continue", calls=calls)
 
     def answer(self, question: str, answer: Any) -> None:
-        self._run_from(self.step, "continue", resume=[{question: answer}])
+        self._run_from(self.step, "continue", resume=[{question: answer}], calls=mode_after(self.step))
 
     def edit_state(self, edit: EditState) -> None:
         self._submit(edit)
@@ -313,9 +320,7 @@ class Session(QObject):
                 if self.thread_on_show is None and self._restored_graph != self.runner.graph:
                     self._restore()
                 self._settings.graph = self.runner.graph
-                # Not after a failure: the cure may be an install, which only a later interpreter is sure to see.
-                if isinstance(event, Loaded):
-                    self.runner.expect_reload()
+                self.runner.expect_reload()
                 self.graph_changed.emit()
                 self.moment_changed.emit()
             case RunPaused(checkpoint=checkpoint):
@@ -327,6 +332,11 @@ class Session(QObject):
                 if begun:
                     self._follow_run()
                 self.streamed.emit()
+            case CallsHeld(first=first):
+                self._follow_run()
+                self.moment_changed.emit()
+                if first:
+                    self.call_held.emit()
             case RunEnded():
                 self._end_run(event)
 

@@ -5,6 +5,7 @@ from PySide6.QtWidgets import QStatusBar
 
 from engine.database import shown
 from studio.ui.actions import Actions
+from studio.ui.calls.wording import spent_text
 from studio.ui.session import Session
 from studio.ui.widgets.notices import as_tooltip
 from studio.ui.widgets.parts import STRETCH, ElidedLabel, button, holder, label, row
@@ -18,15 +19,23 @@ class StatusBar(QStatusBar):
         super().__init__(sizeGripEnabled=False)
         self.python = button("Choose a Python", actions["choose_python"].trigger, "status")
         self._step, self._time, self._history = (label(role="quiet") for _ in range(3))
+        self.settings = button("Settings", actions["show_settings"].trigger, "status")
+        self.tokens = button("", actions["show_calls"].trigger, "status")
+        self.tokens.setAccessibleName("Tokens that the thread has spent")
+        self.tokens.setToolTip("Spent by this thread, on all its branches")
         self._saying = ElidedLabel()
         self._silence = QTimer(self, singleShot=True, interval=_SAYING_MILLISECONDS)
         self._silence.timeout.connect(self._saying.clear)
-        parts = (self.python, self._step, self._time, self._saying, STRETCH, self._history)
+        parts = (self.python, self._step, self._time, self.tokens, self.settings, self._saying, STRETCH, self._history)
         self.addWidget(holder(row(*parts, spacing=20, margins=(10, 1, 10, 1))), stretch=1)
 
     def say(self, text: str) -> None:
         self._saying.setText(text)
         self._silence.start()
+
+    def name_settings(self, title: str) -> None:
+        self.settings.setText(title[:60].replace("&", "&&"))
+        self.settings.setVisible(bool(title))
 
     def describe(self, session: Session | None) -> None:
         self.setVisible(session is not None)
@@ -41,6 +50,9 @@ class StatusBar(QStatusBar):
         self._step.setText(
             f"Step {max(moment.step.number, 0):,} of {max(moment.step.tip().number, 0):,}" if moment else ""
         )
+        with session.reporting():
+            self.tokens.setText(spent_text(session.thread_on_show.calls.totals()) if session.thread_on_show else "")
+        self.tokens.setVisible(bool(self.tokens.text()))
         self._time.setText(duration(moment.trail.seconds) if moment else "")
         self._history.setText("History saved" if moment else "")
         self._history.setToolTip(as_tooltip(shown(project.history)))

@@ -15,6 +15,7 @@ from studio.project.starters import own_copy
 from studio.ui.actions import Actions
 from studio.ui.commands import MENUS, WINDOW_COMMANDS, WORKSPACE_COMMANDS
 from studio.ui.session import Session
+from studio.ui.settings.wording import summary_of
 from studio.ui.start.new_project import NewProjectPage
 from studio.ui.start.page import StartPage
 from studio.ui.status_bar import StatusBar
@@ -142,6 +143,7 @@ class Window(QMainWindow):
     def _refresh(self) -> None:
         self.commands.refresh()
         workspace = self._workspace_in_view()
+        self._status.name_settings(summary_of(workspace.input.settings.choice) if workspace else "")
         self._status.describe(workspace.session if workspace else None)
 
     def _close_workspace(self) -> None:

@@ -41,6 +41,8 @@ class Field:
     choices: tuple[Tree, ...] = ()
     description: str = ""
     placeholder: str = ""
+    is_prose: bool = False
+    """It is given the form's whole width, and several lines."""
 
     @property
     def text(self) -> str:
@@ -145,7 +147,7 @@ def _field(name: str | None, schema: Schema, root: Schema, start: Tree, *, optio
         placeholder = _example(schema, root)
     elif kind is Kind.MESSAGE:
         placeholder = "Write a message"
-    elif default is MISSING or default is None:
+    elif default is MISSING or default is None or schema.get("format") == "prose":
         placeholder = ""
     else:
         placeholder = default if isinstance(default, str) else _as_json(default)
@@ -159,6 +161,7 @@ def _field(name: str | None, schema: Schema, root: Schema, start: Tree, *, optio
         choices=tuple(schema.get("enum", ())),
         description=schema.get("description", ""),
         placeholder=placeholder,
+        is_prose=schema.get("format") == "prose",
     )
 
 

@@ -1,4 +1,4 @@
-"""The Input tab: forms for a run's input and for the graph's context."""
+"""The Input tab: forms for a run's input and for its settings."""
 
 import json
 from contextlib import suppress
@@ -7,12 +7,14 @@ from typing import Any
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
-from engine.worker.run_settings import RunSettings
+from engine.worker.protocol import Loaded
 from studio.project.starters import SAMPLE_INPUT
+from studio.ui.actions import Actions
 from studio.ui.panels.cards import json_toggle
 from studio.ui.session import Session
+from studio.ui.settings.section import SettingsSection
 from studio.ui.widgets.form import InvalidForm, ValueForm
-from studio.ui.widgets.parts import STRETCH, button, column, holder, label, paragraph, row, scrolled
+from studio.ui.widgets.parts import STRETCH, button, column, holder, label, paragraph, row, rule, scrolled
 from studio.values.plain import plain
 from studio.values.tags import MISSING, Tree
 
@@ -21,56 +23,48 @@ class InputPanel(QWidget):
     run_requested = Signal()
     needs_attention = Signal()
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, actions: Actions) -> None:
         super().__init__()
         self._session = session
-        self._schemas: tuple[Any, Any] | None = None
-        self.form, self.context_form, self._note = ValueForm(), ValueForm(), paragraph(role="quiet")
+        self._loaded: Loaded | None = None
+        self.form, self._note = ValueForm(), paragraph(role="quiet")
         self.run_button = button("Run", self.run_requested.emit, "primary")
-        self._context = holder(column(12, label("CONTEXT", "heading"), self.context_form))
-        self._context.hide()
+        self.settings = SettingsSection(session, actions)
         content = column(
             label("INPUT", "heading"),
             self.form,
-            self._context,
             4,
             row(self.run_button, json_toggle(self.form), STRETCH),
             self._note,
+            4,
+            rule(),
+            self.settings,
             STRETCH,
             margins=(14, 14, 14, 12),
         )
         self.setLayout(column(scrolled(holder(content))))
-        for form in (self.form, self.context_form):
+        for form in (self.form, self.settings.form):
             form.submitted.connect(self.run_button.click)
+        self.settings.needs_attention.connect(self.needs_attention)
         session.graph_changed.connect(self._fit_graph)
         session.moment_changed.connect(self._say_where)
 
     def take_input(self) -> Tree:
-        value = self._read(self.form)
-        return {} if value is None else value
-
-    def take_settings(self) -> RunSettings:
-        value = self._read(self.context_form) if self._schemas and self._schemas[1] else None
-        return RunSettings(value if isinstance(value, dict) else {})
-
-    def _read(self, form: ValueForm) -> Tree:
         try:
-            return plain(form.value())
+            value = plain(self.form.value())
         except InvalidForm:
             self.needs_attention.emit()
             raise
+        return {} if value is None else value
 
     def _fit_graph(self) -> None:
         loaded = self._session.runner.loaded
-        schemas = loaded and (loaded.input_schema, loaded.context_schema)
-        if schemas and schemas != self._schemas:
-            self.form.set_schema(schemas[0], _known_keys_of(self._starting_input(), schemas[0]))
-            self.context_form.set_schema(schemas[1])
-            self._context.setVisible(bool(schemas[1]))
-            self._schemas = schemas
+        if loaded and not (self._loaded and loaded.input_schema == self._loaded.input_schema):
+            self.form.set_schema(loaded.input_schema, _known_keys_of(self._starting_input(), loaded.input_schema))
+            self._loaded = loaded
 
     def _starting_input(self) -> Tree:
-        if self._schemas:
+        if self._loaded:
             with suppress(InvalidForm):
                 return self.take_input()
         if self._session.settings.input is not None:

@@ -19,7 +19,10 @@ _LONGEST_LINE = 200_000
 class TypedControl(TextBox):
     def __init__(self, field: Field) -> None:
         prose = field.kind in (Kind.TEXT, Kind.MESSAGE, Kind.JSON_OR_TEXT)
-        super().__init__(text_font() if prose else code_font(), one_line=field.kind is not Kind.JSON)
+        one_line = field.kind is not Kind.JSON and not field.is_prose
+        super().__init__(
+            text_font() if prose else code_font(), one_line=one_line, least_lines=4 if field.is_prose else 2
+        )
         self._field = field
         text = field.text
         if max(map(len, text.split("\n"))) > _LONGEST_LINE:

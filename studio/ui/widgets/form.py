@@ -143,7 +143,7 @@ class _FieldRow(QWidget):
 
     def __init__(self, field: Field) -> None:
         super().__init__()
-        self._field = field
+        self._field, self.is_wide = field, field.is_prose
         self.control = control_for(field)
         self.control.setAccessibleName(field.name or "Value")
         self.control.edited.connect(self.describe)
@@ -153,6 +153,8 @@ class _FieldRow(QWidget):
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(3)
+        if self.is_wide and field.name:
+            layout.addWidget(_name_label(field.name))
         layout.addWidget(self.control)
         layout.addWidget(self._note)
         self.describe()
@@ -196,7 +198,7 @@ def _page_of(rows: dict[str | None, _FieldRow]) -> QWidget:
     grid.setColumnStretch(1, 1)
     grid.setRowStretch(len(rows), 1)
     for line, (name, row) in enumerate(rows.items()):
-        if name is None:
+        if name is None or row.is_wide:
             grid.addWidget(row, line, 0, 1, 2)
         else:
             grid.addWidget(_name_label(name), line, 0, Qt.AlignmentFlag.AlignTop)

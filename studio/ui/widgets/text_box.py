@@ -14,9 +14,9 @@ class TextBox(QPlainTextEdit):
 
     entered = Signal()
 
-    def __init__(self, font: QFont, *, one_line: bool) -> None:
+    def __init__(self, font: QFont, *, one_line: bool, least_lines: int = 2) -> None:
         super().__init__()
-        self._one_line = one_line
+        self._one_line, self._least_lines = one_line, 1 if one_line else least_lines
         self.setFont(font)
         self.setTabChangesFocus(True)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
@@ -29,7 +29,7 @@ class TextBox(QPlainTextEdit):
         return self.document().toRawText().replace("\N{PARAGRAPH SEPARATOR}", "\n")
 
     def sizeHint(self) -> QSize:
-        lines = min(max(self._lines(), 1 if self._one_line else 2), _MOST_LINES)
+        lines = min(max(self._lines(), self._least_lines), _MOST_LINES)
         # The first line is measured, since the font that stands in for another script may be taller.
         first = self.document().firstBlock().layout()
         line_height = first.lineAt(0).height() if first.lineCount() else self.fontMetrics().lineSpacing()

@@ -1,0 +1,1 @@
+"""The settings of a run, in the Input tab: their form, and their presets."""

@@ -1,0 +1,172 @@
+"""Chooses, saves, renames and deletes the graph's presets."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
+from PySide6.QtCore import Signal
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QWidget
+
+from engine.errors import HistoryError
+from engine.worker.run_settings import RunSettings
+from studio.errors import StepgraphError
+from studio.runner.presets import Preset, Presets
+from studio.ui.actions import Actions
+from studio.ui.panels.cards import Card
+from studio.ui.session import Session
+from studio.ui.settings.choice import SettingsChoice
+from studio.ui.widgets.choices import ChoiceBox
+from studio.ui.widgets.name_field import NameField
+from studio.ui.widgets.parts import STRETCH, action_button, button, column, paragraph, row
+from studio.ui.wording import age
+
+_MENU = ("save_preset_as", "make_version_current", "rename_preset", "delete_preset", "", "add_config_key")
+
+
+class PresetBar(QWidget):
+    said = Signal(str)
+
+    def __init__(self, session: Session, choice: SettingsChoice, actions: Actions, check: Callable[[], bool]) -> None:
+        """`check` says whether the form can be read, and marks it if not."""
+        super().__init__()
+        self._session, self._choice, self._actions, self._check = session, choice, actions, check
+        self._store = Presets(session.runner.catalogue.history)
+        self._all: list[Preset] = []
+        self._versions: list[Preset] = []
+        self.presets, self.versions = ChoiceBox(), ChoiceBox()
+        self.presets.setAccessibleName("Preset")
+        self.versions.setAccessibleName("Version of the preset")
+        self.versions.setFixedWidth(68)
+        self.versions.view().setMinimumWidth(170)
+        self.save_button, self.more = action_button(actions["save_preset"]), button("⋯", self._show_menu, "flat")
+        self.more.setAccessibleName("More about presets")
+        self.name_field, self.complaint = NameField("Name of the preset", self.presets), paragraph(role="error")
+        self._question = paragraph()
+        self.delete_button, self.keep_button = button("Delete", self._delete), button("Keep", self._withdraw)
+        self.confirmation = Card("red", self._question, row(self.delete_button, self.keep_button, STRETCH))
+        line = row(self.presets, self.versions, self.save_button, self.more, spacing=6)
+        line.setStretch(0, 1)
+        self.setLayout(column(line, self.name_field, self.complaint, self.confirmation, spacing=6))
+        self.presets.activated.connect(self._choose_preset)
+        self.versions.activated.connect(lambda index: self._choice.choose(self._versions[index].settings))
+        choice.changed.connect(self._redraw)
+        self._redraw()
+
+    @property
+    def preset(self) -> Preset | None:
+        """The one that the settings began as, at its current version."""
+        return next((each for each in self._all if each.id == self._choice.settings.preset_id), None)
+
+    @property
+    def version(self) -> Preset | None:
+        return next((each for each in self._versions if each.version == self._choice.settings.version), None)
+
+    @property
+    def can_save(self) -> bool:
+        return bool(self._session.runner.loaded) and (self.preset is None or self._choice.settings.is_changed)
+
+    @property
+    def is_at_other_version(self) -> bool:
+        return bool(self.preset and self.version and self.preset.version != self.version.version)
+
+    def save(self) -> None:
+        if not self.preset:
+            self.save_as()
+        elif self._check():
+            with self._reporting():
+                self._take(self._store.save(self.preset.id, self._choice.settings, self._choice.secrecy), "Saved")
+
+    def save_as(self) -> None:
+        if self._check():
+            self.name_field.ask("", self._create)
+
+    def rename(self) -> None:
+        assert self.preset
+        self.name_field.ask(self.preset.name, self._rename)
+
+    def make_current(self) -> None:
+        assert self.version
+        with self._reporting():
+            self._store.go_back(self.version.id, self.version.version)
+            self.said.emit(f"{self.version.name} is now at v{self.version.version}")
+            self._choice.changed.emit()
+
+    def ask_to_delete(self) -> None:
+        assert self.preset
+        self._question.setText(f"Delete “{self.preset.name}”, with every version? Runs keep the values that they used.")
+        self.confirmation.show()
+        self.keep_button.setFocus()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        # Another process may have saved one.
+        self._redraw()
+
+    def _create(self, name: str) -> None:
+        if self._is_free(name, self.save_as) and (graph := self._session.runner.graph):
+            with self._reporting():
+                self._take(self._store.create(graph, name, self._choice.settings, self._choice.secrecy), "Saved")
+
+    def _rename(self, name: str) -> None:
+        if self.preset and name != self.preset.name and self._is_free(name, self.rename):
+            with self._reporting():
+                self._store.rename(self.preset.id, name)
+                self._choice.choose(replace(self._choice.settings, preset=name))
+
+    def _is_free(self, name: str, ask_again: Callable[[], None]) -> bool:
+        if name not in (each.name for each in self._all):
+            return bool(name)
+        ask_again()
+        self.name_field.setText(name)
+        self._complain(f"There is a preset named “{name}” already. Choose another name.")
+        return False
+
+    def _take(self, preset: Preset, done: str) -> None:
+        self._choice.choose(preset.settings)
+        self.said.emit(f"{done} {preset.name} v{preset.version}")
+
+    def _delete(self) -> None:
+        self._withdraw()
+        if self.preset:
+            with self._reporting():
+                self._store.delete(self.preset.id)
+                self._choice.choose(self._choice.settings.values_alone())
+
+    def _withdraw(self) -> None:
+        self.presets.setFocus()
+        self.confirmation.hide()
+
+    def _choose_preset(self, index: int) -> None:
+        self._choice.choose(self._all[index - 1].settings if index else RunSettings())
+
+    def _show_menu(self) -> None:
+        self._actions.menu_of(*_MENU).popup(self.more.mapToGlobal(self.more.rect().bottomLeft()))
+
+    def _complain(self, text: str) -> None:
+        self.complaint.setText(text)
+        self.complaint.setVisible(bool(text))
+
+    def _redraw(self) -> None:
+        self._complain("")
+        self.confirmation.hide()
+        with self._reporting():
+            self._all = self._store.of(graph) if (graph := self._session.runner.graph) else []
+            self._versions = self._store.versions(self.preset.id) if self.preset else []
+        preset, version = self.preset, self.version
+        self.presets.clear()
+        self.presets.addItems(["No preset", *(each.name for each in self._all)])
+        self.presets.setCurrentIndex(self._all.index(preset) + 1 if preset else 0)
+        self.versions.clear()
+        for each in self._versions:
+            current = " · current" if preset and each.version == preset.version else ""
+            self.versions.addItem(f"v{each.version}{'' if each is version else f' · {age(each.saved)}{current}'}")
+        self.versions.setCurrentIndex(self._versions.index(version) if version else -1)
+        self.versions.setVisible(bool(preset))
+
+    @contextmanager
+    def _reporting(self) -> Iterator[None]:
+        try:
+            yield
+        except (StepgraphError, HistoryError) as error:
+            self._complain(str(error))
