@@ -110,10 +110,11 @@ class StoreLog:
         for thread, rows in groupby(writes, attrgetter("thread")):
             self._history.write_to(thread, [(insertion, row) for row in rows])
 
-    def undo(self, write: str) -> None:
-        """The entry moves to the end of the log, which is where runs that are under way look for news."""
+    def undo(self, writes: Sequence[str]) -> None:
+        """Each entry moves to the end of the log, which is where runs that are under way look for news."""
         statement = "UPDATE stepgraph_store_writes SET id = ?, origins = ?, value = NULL WHERE thread = ? AND id = ?"
-        self._history.write([(statement, (new_checkpoint_id(self.newest() or None), UNDONE, OUTSIDE, write))])
+        newest = self.newest() or None
+        self._history.write([(statement, (new_checkpoint_id(newest), UNDONE, OUTSIDE, write)) for write in writes])
 
     def prolong(self, writes: Sequence[StoreWrite]) -> None:
         # By id alone, since a duplicated thread has the same writes.

@@ -32,7 +32,11 @@ class Item:
 
     @property
     def name(self) -> str:
-        return item_name(self.namespace, self.key)
+        return self.write.item if self.write else item_name(self.namespace, self.key)
+
+    @property
+    def expires(self) -> float | None:
+        return self.write.expires if self.write else None
 
     @property
     def value(self) -> Tree:
@@ -48,10 +52,9 @@ class Item:
         return tuple(json.loads(self.write.node)) if self.write else ()
 
     @property
-    def task(self) -> tuple[str, str]:
-        """The checkpoint from which the task that wrote it started, and that task. Both are empty if none did."""
-        checkpoint, _, task = (self.write.origins if self.write else "").partition(" ")[0].partition("/")
-        return checkpoint, task
+    def checkpoint(self) -> str:
+        """Where the task that wrote it started. Empty if no task did."""
+        return self.write.origins.partition("/")[0] if self.write else ""
 
     def is_under(self, prefix: Namespace) -> bool:
         return self.namespace[: len(prefix)] == prefix
@@ -101,9 +104,15 @@ class Memory:
     def delete(self, namespace: Namespace, key: str) -> str:
         return self._append(self._write(namespace, key, None, 0, b""))
 
-    def undo(self, write: str) -> None:
+    def delete_all(self, items: Iterable[Item]) -> list[str]:
+        newest = self._log.newest() or None
+        writes = [StoreWrite(OUTSIDE, new_checkpoint_id(newest), "", "[]", each.name, None, 0, b"") for each in items]
+        self._log.append(writes)
+        return [write.id for write in writes]
+
+    def undo(self, *writes: str) -> None:
         """Each branch has the item again as it had it before, by the same writer."""
-        self._log.undo(write)
+        self._log.undo(writes)
 
     def refresh(self, items: Iterable[Item]) -> None:
         """Starts the time to live of each again, as a node's read does."""

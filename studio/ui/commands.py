@@ -6,14 +6,15 @@ from typing import TYPE_CHECKING
 from studio.layout.diagram import Direction
 from studio.source.templates import NODE_TEMPLATES
 from studio.ui.actions import Command
-from studio.ui.chat.commands import CHAT_COMMANDS
 from studio.ui.calls.commands import CALL_COMMANDS
+from studio.ui.chat.commands import CHAT_COMMANDS
 from studio.ui.debugging.commands import DEBUGGING_COMMANDS
 from studio.ui.editor.commands import CODE_COMMANDS
 from studio.ui.environment import ENVIRONMENT_COMMANDS
 from studio.ui.revising.commands import REVISING_COMMANDS
 from studio.ui.settings.commands import SETTINGS_COMMANDS
 from studio.ui.stage import BOTH, CODE, GRAPH, Stage
+from studio.ui.store.commands import STORE_COMMANDS
 from studio.ui.travel.commands import TRAVEL_COMMANDS
 from studio.ui.why.commands import WHY_COMMANDS
 
@@ -175,6 +176,7 @@ WORKSPACE_COMMANDS = (
     *DEBUGGING_COMMANDS,
 
     *TRAVEL_COMMANDS,
+    *STORE_COMMANDS,
     *CHAT_COMMANDS,
 )
 # fmt: on

@@ -34,6 +34,7 @@ from studio.ui.panels.tasks import TasksPanel
 from studio.ui.revising.commands import Revising
 from studio.ui.session import Session
 from studio.ui.stage import Stage
+from studio.ui.store.panel import StorePanel
 from studio.ui.toolbar import Toolbar
 from studio.ui.travel.compare_panel import ComparePanel
 from studio.ui.travel.timeline_panel import TimelinePanel
@@ -87,6 +88,7 @@ class Workspace(QWidget):
         self.search, self.mistakes = SearchPanel(session), Mistakes(session)
         self.problems_panel = ProblemsPanel(session, self.problems, self.mistakes, self.editing, stage)
         self.review = ReviewPanel(self.editing, session.project.root, stage.canvas)
+        self.store = StorePanel(session, actions)
         self.compare = ComparePanel(session)
         self.calls = CallsPanel(session)
         self._lay_out({**_DEFAULT_SIZES, **sizes})
@@ -96,6 +98,7 @@ class Workspace(QWidget):
         for signal in (stage.canvas.selection_changed, stage.canvas.arranged, stage.tabs.currentChanged):
             signal.connect(self._refresh)
         self.schema.changed.connect(self.changed)
+        self.store.changed.connect(self.changed)
         self.sidebar.breakpoints.edit_requested.connect(partial(edit_breakpoint, self))
         session.breakpoints_changed.connect(self.changed)
         self.state.tree.view.selection_moved.connect(self.changed)
@@ -138,6 +141,7 @@ class Workspace(QWidget):
         self.bottom_tabs.addTab(self.output, "Output")
         self.bottom_tabs.addTab(self.problems_panel, self.problems_panel.title)
         self.bottom_tabs.addTab(self.search, "Search")
+        self.bottom_tabs.addTab(self.store, "Store")
         self.bottom_tabs.setTabVisible(self.bottom_tabs.addTab(self.compare, "Compare"), False)
         side = column(row(self.side_tabs, STRETCH), self.attention, self._side_pages, spacing=0)
         side.setStretch(2, 1)
@@ -167,6 +171,7 @@ class Workspace(QWidget):
         for trial in self.findChildren(TrialWindow):
             trial.close()
         self.survey.close()
+        self.store.reading.close()
         self.stage.code.shut_down()
         self.editing.close()
         self.session.close()

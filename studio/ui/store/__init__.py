@@ -1,0 +1,1 @@
+"""The Store tab: long-term memories, to browse, search and change."""

@@ -1,0 +1,126 @@
+"""The store's items as rows, which are taken a page at a time as the table is scrolled."""
+
+import time
+from typing import Any
+
+from PySide6.QtCore import QAbstractTableModel, QItemSelection, QItemSelectionModel, QModelIndex, Qt
+from PySide6.QtGui import QColor
+from PySide6.QtWidgets import QHeaderView, QTreeView
+
+from studio.runner.catalogue import Catalogue, ThreadSummary
+from studio.runner.memory import Item
+from studio.ui.theme import code_font, colours
+from studio.ui.widgets.notices import as_tooltip
+from studio.ui.widgets.state_model import Index
+from studio.ui.wording import age, duration, node_title
+from studio.values.preview import preview
+
+KEY, VALUE, WRITER, SCORE = range(4)
+
+_TITLES = ("KEY", "VALUE", "WRITTEN BY", "MATCH")
+_PAGE = 200
+
+
+class ItemTable(QTreeView):
+    def __init__(self, catalogue: Catalogue) -> None:
+        super().__init__(uniformRowHeights=True, rootIsDecorated=False, allColumnsShowFocus=True)
+        self.rows = _Rows(self, catalogue)
+        self.setModel(self.rows)
+        self.setProperty("role", "store")
+        self.setAccessibleName("Items")
+        self.setSelectionMode(QTreeView.SelectionMode.ExtendedSelection)
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
+        self.header().setStretchLastSection(False)
+        self.header().setSectionResizeMode(VALUE, QHeaderView.ResizeMode.Stretch)
+        for column, width in ((KEY, 140), (WRITER, 130), (SCORE, 54)):
+            self.setColumnWidth(column, width)
+
+    def selected(self) -> list[Item]:
+        spans = self.selectionModel().selection()
+        rows = sorted(
+            {row for at in range(spans.size()) for row in range(spans.at(at).top(), spans.at(at).bottom() + 1)}
+        )
+        return [self.rows.items[row] for row in rows]
+
+    def show_items(self, items: list[Item], depth: int, scores: dict[str, float | None], wanted: str | None) -> None:
+        """The selection stays on its items, unless one is `wanted`. `depth` is how much of a namespace goes unsaid."""
+        names = {wanted} if wanted else {each.name for each in self.selected()}
+        scroll, rows = self.verticalScrollBar().value(), self.rows
+        rows.beginResetModel()
+        rows.items, rows.depth, rows.scores, rows.threads = items, depth, scores, {}
+        rows.taken = min(len(items), max(rows.taken, _PAGE))
+        rows.endResetModel()
+        self.setColumnHidden(SCORE, not scores)
+        selection = QItemSelection()
+        for row in (row for row in range(rows.taken) if items[row].name in names):
+            selection.select(rows.index(row, KEY), rows.index(row, SCORE))
+        if not selection.isEmpty():
+            flags = QItemSelectionModel.SelectionFlag
+            self.selectionModel().setCurrentIndex(selection.at(0).topLeft(), flags.NoUpdate)
+            self.selectionModel().select(selection, flags.Select)
+        self.doItemsLayout()
+        if not wanted:
+            self.verticalScrollBar().setValue(scroll)
+
+
+class _Rows(QAbstractTableModel):
+    def __init__(self, parent: ItemTable, catalogue: Catalogue) -> None:
+        super().__init__(parent)
+        self._catalogue = catalogue
+        self.items: list[Item] = []
+        self.taken = self.depth = 0
+        self.scores: dict[str, float | None] = {}
+        self.threads: dict[str, ThreadSummary | None] = {}
+
+    def thread_of(self, item: Item) -> ThreadSummary | None:
+        if item.thread and item.thread not in self.threads:
+            self.threads[item.thread] = self._catalogue.thread(item.thread)
+        return self.threads.get(item.thread or "")
+
+    def writer_of(self, item: Item) -> str:
+        if thread := self.thread_of(item):
+            return " · ".join(filter(None, [node_title(item.node), thread.title]))
+        return node_title(item.node) or ("you or the API" if item.write else "the project's store")
+
+    def story_of(self, item: Item) -> str:
+        when = "just now" if age(item.updated) == "now" else f"{age(item.updated)} ago"
+        expiry = f" Expires in {duration(max(item.expires - time.time(), 1))}." if item.expires else ""
+        return f"Written {when} by {self.writer_of(item)}.{expiry}"
+
+    def rowCount(self, parent: Index | None = None) -> int:
+        return 0 if parent and parent.isValid() else self.taken
+
+    def columnCount(self, parent: Index | None = None) -> int:
+        return len(_TITLES)
+
+    def canFetchMore(self, parent: Index) -> bool:
+        return not parent.isValid() and self.taken < len(self.items)
+
+    def fetchMore(self, parent: Index) -> None:
+        taken = min(len(self.items), self.taken + _PAGE)
+        self.beginInsertRows(QModelIndex(), self.taken, taken - 1)
+        self.taken = taken
+        self.endInsertRows()
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
+        return _TITLES[section] if role == Qt.ItemDataRole.DisplayRole else None
+
+    def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
+        item, column = self.items[index.row()], index.column()
+        match role:
+            case Qt.ItemDataRole.DisplayRole:
+                return self._text_of(item, column)
+            case Qt.ItemDataRole.ToolTipRole:
+                return as_tooltip(self.story_of(item) if column == WRITER else self._text_of(item, column, 600))
+            case Qt.ItemDataRole.FontRole if column == VALUE:
+                return code_font()
+            case Qt.ItemDataRole.ForegroundRole if column >= WRITER:
+                return QColor(colours().quiet)
+        return None
+
+    def _text_of(self, item: Item, column: int, limit: int = 160) -> str:
+        if column == KEY:
+            return " ".join(" › ".join((*item.namespace[self.depth :], item.key))[:limit].split())
+        if column == SCORE:
+            return "" if (score := self.scores.get(item.name)) is None else f"{score:.2f}"
+        return preview(item.value, limit) if column == VALUE else self.writer_of(item)
