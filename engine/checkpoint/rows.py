@@ -46,7 +46,7 @@ def pack(text: str) -> bytes:
     return zlib.compress(body, 1) if len(body) in _DEFLATED_SIZES else body
 
 
-def _unpack(body: bytes) -> str:
+def unpack(body: bytes) -> str:
     return (body if body[:1] in b"[{" else zlib.decompress(body)).decode("utf-8", "surrogatepass")
 
 
@@ -58,7 +58,7 @@ def checkpoint_text(checkpoint: Checkpoint, change: Patch) -> str:
 
 
 def read_row(ns: str, checkpoint_id: str, parent: str | None, body: bytes) -> Row:
-    text = _unpack(body)
+    text = unpack(body)
     fields = _read_json_at(text)[0]
     fields[3] = list(starmap(_route, fields[3]))
     if len(fields) > 4:
@@ -73,7 +73,7 @@ def _route(source: str, target: str, kind: str, label: str | None, payload: list
 
 
 def read_link(parent: str | None, body: bytes) -> Link:
-    text = _unpack(body)
+    text = unpack(body)
     # The change comes first, so the rest of the row need not be parsed.
     return parent, _as_patch(_read_json_at(text, 1)[0]), len(text)
 
@@ -89,7 +89,7 @@ def progress_body(progress: Progress) -> bytes:
 
 
 def read_progress(body: bytes) -> Progress:
-    fields: dict[str, Any] = json.loads(_unpack(body))
+    fields: dict[str, Any] = json.loads(unpack(body))
     fields["routes"] = [Route(*route) for route in fields.get("routes", ())]
     fields["questions"] = [Question(*question) for question in fields.get("questions", ())]
     return Progress(**fields)

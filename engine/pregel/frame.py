@@ -8,7 +8,7 @@ from collections.abc import Callable
 from contextvars import Context, ContextVar, copy_context
 from typing import TYPE_CHECKING, Any
 
-from ..constants import CONF, PREVIOUS
+from ..constants import CONF, PREVIOUS, SERVER_INFO
 
 if TYPE_CHECKING:
     from ..checkpoint.records import Write
@@ -21,6 +21,9 @@ FRAME_KEY = "__pregel_frame"
 """Where a config carries its frame, to threads that the context does not reach."""
 
 active_frame: ContextVar[Frame | None] = ContextVar("active_frame", default=None)
+
+witnesses: ContextVar[tuple[Callable[..., None], ...]] = ContextVar("witnesses", default=())
+"""The debugger's records of the tool calls under way. See `tell_witnesses`."""
 
 config_additions: list[Callable[[Frame], dict[str, Any]]] = []
 """Each gives further keys for a task's config. Empty until a library asks for them, so that no other run pays."""
@@ -106,11 +109,13 @@ class Frame:
             execution_info=ExecutionInfo(
                 run.checkpoint.id, task.ns, task.id, settings.thread, run_id, self.attempt, task.started_at
             ),
+            server_info=settings.config[CONF].get(SERVER_INFO),
             control=settings.control,
         )
 
     def write(self, chunk: Any) -> None:
         """Puts a value on the "custom" stream."""
+        tell_witnesses("write", self, chunk)
         self.note_activity()
         if self.run.streams:
             self.run.streams.emit("custom", chunk)
@@ -118,6 +123,7 @@ class Frame:
     def push(self, key: str | None, value: Any) -> None:
         """Writes to a state key, if the node goes on to return."""
         if key is not None and key in self.run.program.state.channels:
+            tell_witnesses("push", self, key, value)
             self.task.pushed.append((f"{self.path}/", (key, value)))
 
     @property
@@ -136,6 +142,12 @@ class Frame:
     def __deepcopy__(self, memo: dict[int, Any]) -> Frame:
         # Users copy configs; a frame in one stands for the running task, which is not theirs to copy.
         return self
+
+
+def tell_witnesses(deed: str, frame: Frame | None, *values: Any) -> None:
+    """Says that the user's code has done something to its run that its result does not show."""
+    for witness in witnesses.get():
+        witness(deed, frame, *values)
 
 
 def current_frame(caller: str) -> Frame:

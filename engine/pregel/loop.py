@@ -180,7 +180,12 @@ class Run:
         if raised := [task for task in started if task.raised]:
             # The cause, before the cancellations that it led to.
             task = min(
-                raised, key=lambda task: (not task.error, not isinstance(task.raised, (Exception, KeyboardInterrupt)))
+                raised,
+                key=lambda task: (
+                    not task.error,
+                    not isinstance(task.raised, (Exception, KeyboardInterrupt)),
+                    type(task.raised).__name__ == "CancelledError",
+                ),
             )
             assert task.raised
             if task.error and hasattr(task.raised, "add_note") and task.node.action:
@@ -265,10 +270,11 @@ class Run:
         )
         if self.journal:
             caller = self.settings.caller if self.settings.caller != self.settings.ns else ""
-            kept_ids = [task.id if task else new.task_id(index) for index, task in enumerate(carried)]
-            new = Checkpoint(*new[:7], self.id, self._metadata, self.parents, memory or old.memory, kept_ids, caller)
+            new = Checkpoint(*new[:7], self.id, self._metadata, self.parents, memory or old.memory, (), caller)
         if changes:
             new = new._replace(**changes)
+        if self.journal:
+            new = self.journal.with_task_ids(new, [task.id if task else None for task in carried])
         tasks = tasks_at(new, self.program, self.settings.ns)
         if self.journal:
             progress: Halt = {task.id: task.progress() for task in carried if task}

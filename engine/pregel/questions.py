@@ -7,14 +7,17 @@ from collections.abc import Collection, Sequence
 from contextlib import suppress
 from copy import deepcopy
 from hashlib import blake2b
+from threading import Lock
 from typing import Any
 
+from ..checkpoint.records import ASKED
 from ..errors import GraphInterrupt, UnknownInterruptError
 from ..types import Interrupt
-from .frame import Frame
+from .frame import Frame, tell_witnesses, witnesses
 from .task import Task
 
 _QUESTION_ID = re.compile(r"[0-9a-f]{32}")
+_naming = Lock()
 
 
 def next_question_id(frame: Frame) -> str:
@@ -34,8 +37,28 @@ def _keeper_of(frame: Frame) -> tuple[Task, str]:
     return task, f"{place}{call}/{run.checkpoint.step}{frame.task.path}{frame.path}"
 
 
+def _shared_id(frame: Frame, ours: str, value: Any) -> str:
+    """The id that LangGraph gave the question, or would give it, in a thread that the two engines share."""
+    (task, place), journal = _keeper_of(frame), frame.run.journal
+    name_question = journal.name_question if journal else None
+    if not (name_question or ASKED in task.calls):
+        return ours
+    with _naming:
+        names: dict[str, str | None] = task.calls.setdefault(ASKED, {})
+        fitting = [theirs for theirs, known in names.items() if known == ours]
+        free = [theirs for theirs, known in names.items() if known is None]
+        if place:
+            # The parts of a task, such as tool calls, ask in any order. An answer must not go to the wrong one.
+            shown = {question.id: repr(question.value) for question in task.questions}
+            same = [theirs for theirs, text in shown.items() if text == repr(value) and not names.get(theirs)]
+            free = [*same, *(theirs for theirs in free if theirs not in shown)]
+        name = next(iter(fitting or free), None) or (name_question(task.ns, len(names)) if name_question else ours)
+        names[name] = ours
+        return name
+
+
 def ask(frame: Frame, value: Any, response_schema: Any) -> Any:
-    run, name, answers = frame.run, next_question_id(frame), _keeper_of(frame)[0].answers
+    run, name, answers = frame.run, _shared_id(frame, next_question_id(frame), value), _keeper_of(frame)[0].answers
     adapter = None
     if response_schema is not None and not isinstance(response_schema, dict):
         from pydantic import TypeAdapter
@@ -46,6 +69,9 @@ def ask(frame: Frame, value: Any, response_schema: Any) -> Any:
     if name not in answers:
         with suppress(IndexError):
             answers[name] = run.early_answer.pop()
+    if witnesses.get():
+        given = [answers[name]] if name in answers else []
+        tell_witnesses("ask", frame, value, adapter.json_schema() if adapter else response_schema, given)
     if name not in answers:
         schema = adapter.json_schema() if adapter else response_schema
         raise GraphInterrupt((Interrupt(value, name, response_schema=schema),))

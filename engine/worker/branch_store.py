@@ -13,9 +13,11 @@ from ..checkpoint.encoder import encode
 from ..checkpoint.history import History
 from ..checkpoint.store_log import StoreLog, item_name
 from ..pregel.drivers import Procedure, adrive, drive
+from ..pregel.frame import tell_witnesses
 from ..store.base import BaseStore, Op, SearchOp
 from ..store.memory import MemoryRow
 from ..store.shelf import ShelfStore, nearest
+from ..store.sql import FORMAT
 from ..store.vectors import Embedded, Vectors
 from .embedder import wait_aside
 from .logged_shelf import LoggedShelf, UnloggedShelf
@@ -31,7 +33,7 @@ class BranchStore(ShelfStore):
         super().__init__(getattr(projects, "index_config", None) or options.get("index"))
         self.ttl_config = getattr(projects, "ttl_config", None) or options.get("ttl")
         self.supports_ttl = projects is None or projects.supports_ttl or bool(self.ttl_config)
-        self._log, self._projects = StoreLog(history), projects
+        self._history, self._log, self._projects = history, StoreLog(history), projects
         self.shelf: LoggedShelf = UnloggedShelf(self._log, "")
 
     @contextmanager
@@ -79,6 +81,11 @@ class BranchStore(ShelfStore):
         ops = list(ops)
         return self._apply(ops, await adrive(self._prepare(ops)))
 
+    def _apply(self, ops: list[Op], embedded: Embedded) -> list[Any]:
+        results = super()._apply(ops, embedded)
+        tell_witnesses("store", None, ops, results)
+        return results
+
     def _prepare(self, ops: list[Op]) -> Procedure[Embedded]:
         # Most graphs never use the store, and so never pay for reading it.
         self.shelf.catch_up(self._lent)
@@ -95,13 +102,21 @@ class BranchStore(ShelfStore):
         return StoreRanked(tuple((item_name(row.namespace, row.key), score) for row, score in found))
 
     def _lent(self) -> list[MemoryRow]:
-        store = self._projects
-        if isinstance(store, ShelfStore):
-            with (shelf := store.shelf).lock:
-                rows = shelf.scan(_EVERYTHING, ranked=True)
-                return [MemoryRow(*shelf.fields_of(row), shelf.vectors_of(row)) for row in rows]
-        [items] = store.batch([_EVERYTHING]) if store is not None else [[]]
-        return [
-            MemoryRow(each.namespace, each.key, each.value, each.created_at, each.updated_at, Vectors())
-            for each in items
-        ]
+        served = None
+        if FORMAT.marker in self._history.tables():
+            from ..store.sql_stores import SqlStore
+
+            # A server has used this history. Its threads must find here what they put in its store.
+            served = SqlStore(self._history.connection)
+        return [*rows_of(self._projects), *rows_of(served)]
+
+
+def rows_of(store: BaseStore | None) -> list[MemoryRow]:
+    if isinstance(store, ShelfStore):
+        with (shelf := store.shelf).lock:
+            rows = shelf.scan(_EVERYTHING, ranked=True)
+            return [MemoryRow(*shelf.fields_of(row), shelf.vectors_of(row)) for row in rows]
+    [items] = store.batch([_EVERYTHING]) if store is not None else [[]]
+    return [
+        MemoryRow(each.namespace, each.key, each.value, each.created_at, each.updated_at, Vectors()) for each in items
+    ]

@@ -7,10 +7,10 @@ from collections.abc import Callable
 from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
-from threading import Event, Lock, Thread
+from threading import Event, Lock
 from typing import Any
 
-from ..errors import GraphBubbleUp, misanswered_question
+from ..errors import GraphBubbleUp, HistoryError, UnknownInterruptError, UnstorableValueError, misanswered_question
 from ..pregel.drivers import Call
 from ..pregel.loop import Run
 from ..pregel.state import Values
@@ -23,8 +23,11 @@ from .mistakes.detective import Detective
 from .output import Output
 from .pauses import Pauses
 from .protocol import Failure, Progressed, StartRun
+from .recorder import Unrecorded
 from .secrets import without_secrets
-from .shape import NodePath
+from .shape import NodePath, Place
+from .tokens import Tokens
+from .unrecorded import UnrecordedCalls
 
 _FRAME_SECONDS = 0.016
 _LASTING_NOTES = ("attempts", "mistakes")
@@ -36,15 +39,17 @@ class Debugger:
     def __init__(self, send: Callable[[protocol.Event], None], output: Output, root: Path) -> None:
         self._send, self._output, self._root = send, output, root
         self.pauses = Pauses(self.send_now)
+        self.tokens = Tokens(send)
+        self.unrecorded = UnrecordedCalls(send)
         self._detective = Detective(root)
         self._running: dict[int, NodePath] = {}
         self._news, self._reporting = Event(), Lock()
         self.begin(None)
-        Thread(target=self._report_progress, daemon=True).start()
 
     def begin(self, request: StartRun | None) -> None:
         self.pauses.begin(request)
         self._detective.begin()
+        self.unrecorded.begin()
         self._raised: dict[str, BaseException] = {}
         """The last error of each task in whose own code one was raised."""
         self._failures: list[tuple[BaseException, Failure]] = []
@@ -54,6 +59,19 @@ class Debugger:
         """An error is described where it was first raised, however many subgraphs it then passed through."""
         known = next((failure for raised, failure in self._failures if raised is error), None)
         return known or describe_failure(error, self._root)
+
+    def explain(self, error: BaseException) -> Failure:
+        if isinstance(error, (HistoryError, UnknownInterruptError)) and not isinstance(error, UnstorableValueError):
+            return Failure(str(error))
+        failure, run = self.failure_of(error), self.outermost
+        if isinstance(error, Unrecorded):
+            return replace(failure, message=str(error), node=error.node)
+        # An error in applying a step's writes is raised outside any task. It is laid at the node that wrote.
+        blamed = next((task for task in run.tasks if task.raised is error), None) if run else None
+        if run and blamed and not failure.node:
+            place = failure.place or (blamed.node.site and Place(*blamed.node.site))
+            return replace(failure, node=path_of(run, blamed), place=place)
+        return failure
 
     def send_now(self, event: protocol.Event) -> None:
         """Sends an event that no earlier report of progress may follow."""
@@ -73,6 +91,7 @@ class Debugger:
         return self.pauses.before_step(run)
 
     def task_raised(self, run: Run, task: Task, error: BaseException) -> Call | None:
+        self.tokens.drop_those_of(task)
         notes, failure = task.notes or {}, describe_failure(error, self._root, site=task.node.site)
         attempt = asdict(replace(failure, traceback=""))
         task.notes = {**notes, "attempts": [*notes.get("attempts", ()), attempt]}
@@ -87,7 +106,7 @@ class Debugger:
 
     def task_started(self, run: Run, task: Task) -> None:
         self._running[id(task)] = path_of(run, task)
-        self._announce()
+        self.announce()
 
     def node_returned(self, run: Run, task: Task, input: Any, output: Any) -> None:
         self._detective.node_returned(task, input, output)
@@ -118,16 +137,17 @@ class Debugger:
             self._failures.append((task.raised, describe_failure(task.raised, self._root, path, task.node.site)))
             notes["failure"], task.error = asdict(self.failure_of(task.raised)), without_secrets(task.error)
         task.notes = notes or None
-        self._announce()
+        self.announce()
 
     def saved(self, run: Run) -> None:
-        self._announce()
+        self.announce()
 
-    def _announce(self) -> None:
+    def announce(self) -> None:
         if not self._news.is_set():
             self._news.set()
 
-    def _report_progress(self) -> None:
+    def report_progress(self) -> None:
+        """Never returns, so it needs a thread of its own."""
         while self._news.wait():
             with self._reporting:
                 if self._news.is_set():

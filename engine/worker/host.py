@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import dataclasses
 from collections.abc import Awaitable, Callable
 from typing import Any
 
@@ -13,19 +12,18 @@ from ..database import connect
 from ..dialects.address import passwords_in
 from ..errors import (
     HistoryError,
-    UnknownInterruptError,
-    UnstorableValueError,
     blamed_key,
     did_you_mean,
     misanswered_question,
 )
 from ..pregel.drivers import Stopped, adrive, drive
 from ..pregel.graph import Pregel
+from ..pregel.resources import use_stand_ins
 from ..types import Command
 from .branch_store import BranchStore
 from .configuring import config_of, context_of
 from .debugger import Debugger
-from .describe import needs_event_loop, path_of
+from .describe import needs_event_loop
 from .editor import Edit
 from .expressions import StoredSteps, keys_of
 from .failures import Refusal
@@ -35,9 +33,9 @@ from .protocol import (
     EditRefused,
     EditState,
     EditTried,
-    Failure,
     Fault,
     NodeTried,
+    Rebuild,
     RunEnded,
     SearchStore,
     StartRun,
@@ -45,10 +43,19 @@ from .protocol import (
     StoreRanked,
     TryNode,
 )
-from .recorder import Unrecorded, recording
+from .rebuilding import Rebuilder
+from .recorder import recording
 from .secrets import hide_too
-from .shape import Place
+from .stand_ins import StandIns
 from .trial import run_alone
+
+
+def open_saver(history: str) -> BaseCheckpointSaver[str]:
+    for password in passwords_in(history):
+        hide_too("the history's password", password)
+    saver = BaseCheckpointSaver[str]()
+    saver.describes, saver.history = True, History(connect(history))
+    return saver
 
 
 class Host:
@@ -59,14 +66,25 @@ class Host:
         debugger: Debugger,
         wait_for: Callable[[Awaitable[Any]], Any],
         store: dict[str, Any],
+        entry: Any,
     ) -> None:
-        for password in passwords_in(history):
-            hide_too("the history's password", password)
-        saver = BaseCheckpointSaver[str]()
-        saver.describes, saver.history = True, History(connect(history))
+        saver = open_saver(history)
         self._store = BranchStore(saver.history, graph.store, store)
-        self._graph = graph.copy({"checkpointer": saver, "store": self._store})
-        self._debugger, self._wait_for = debugger, wait_for
+        self._saver, self._debugger, self._wait_for = saver, debugger, wait_for
+        self._rebuilder = Rebuilder(entry, graph, self._store, wait_for)
+        use_stand_ins(StandIns(saver, self._store, graph.store))
+        self._take(graph)
+
+    def rebuild(self, request: Rebuild | StartRun | EditState | TryNode) -> Pregel:
+        """The graph for this thread and these settings, which only a factory makes differ."""
+        if isinstance(request, Rebuild):
+            self._store.for_trial(request.thread)
+        if (graph := self._rebuilder.graph_for(request.thread, request.settings)) is not self._own_graph:
+            self._take(graph)
+        return graph
+
+    def _take(self, graph: Pregel) -> None:
+        self._own_graph, self._graph = graph, graph.copy({"checkpointer": self._saver, "store": self._store})
         self._is_async = needs_event_loop(graph)
         self._keys = frozenset(keys_of(graph))
 
@@ -75,25 +93,28 @@ class Host:
 
     def carry_out(self, request: StartRun | EditState) -> RunEnded:
         fence = self._graph.checkpointer.history.fenced(request.thread, request.claim)
+        streaming = self._debugger.tokens.streaming(isinstance(request, StartRun) and request.streams)
         try:
-            with fence, self._store.on_branch(request.thread, request.ns, request.checkpoint):
+            with fence, streaming, self._store.on_branch(request.thread, request.ns, request.checkpoint):
+                self.rebuild(request)
                 return self._run(request) if isinstance(request, StartRun) else self._edit(request)
         except Stopped:
             return RunEnded("stopped")
         except BaseException as error:
             if question := misanswered_question(error):
                 return RunEnded("waiting", misanswered=(question, misfits_in(error, ())[0].fault))
-            return RunEnded("failed", self._explain(error))
+            return RunEnded("failed", self._debugger.explain(error))
 
     def try_node(self, request: TryNode) -> NodeTried:
         self._store.for_trial(request.thread)
         try:
+            self.rebuild(request)
             trial = run_alone(
                 self._graph, request, self._debugger, context_of(self._graph, request.settings), is_async=self._is_async
             )
             tried: NodeTried = self._wait_for(adrive(trial)) if self._is_async else drive(trial)
         except BaseException as error:
-            return NodeTried(failure=self._explain(error))
+            return NodeTried(failure=self._debugger.explain(error))
         return tried
 
     def look_in_store(self, inquiry: DescribeStore | SearchStore) -> StoreDescribed | StoreRanked:
@@ -160,16 +181,3 @@ class Host:
         except BaseException as error:
             key, message = blamed_key(error), self._debugger.failure_of(error).message
             return EditRefused(Fault((key,) if key else (), message), may_be_forced=key is None)
-
-    def _explain(self, error: BaseException) -> Failure:
-        if isinstance(error, (HistoryError, UnknownInterruptError)) and not isinstance(error, UnstorableValueError):
-            return Failure(str(error))
-        failure, run = self._debugger.failure_of(error), self._debugger.outermost
-        if isinstance(error, Unrecorded):
-            return dataclasses.replace(failure, message=str(error), node=error.node)
-        # An error in applying a step's writes is raised outside any task. It is laid at the node that wrote.
-        blamed = next((task for task in run.tasks if task.raised is error), None) if run else None
-        if run and blamed and not failure.node:
-            place = failure.place or (blamed.node.site and Place(*blamed.node.site))
-            return dataclasses.replace(failure, node=path_of(run, blamed), place=place)
-        return failure

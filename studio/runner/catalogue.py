@@ -9,7 +9,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any, Literal
 
-from engine.checkpoint import store_log
+from engine.checkpoint import call_log, store_log
 from engine.checkpoint.claims import Claims
 from engine.checkpoint.history import History
 from engine.checkpoint.records import new_checkpoint_id
@@ -20,6 +20,7 @@ from engine.worker.run_settings import RunSettings
 from engine.worker.shape import GraphShape
 from studio.errors import StepgraphError
 from studio.runner import presets
+from studio.runner.serving import tables
 from studio.runner.worker import adapter_for
 
 Status = Literal["running", "done", "waiting", "stopped", "failed", "edited"]
@@ -40,7 +41,9 @@ _SCHEMA = (
     """CREATE TABLE IF NOT EXISTS studio_branches (
         thread TEXT NOT NULL, first_step TEXT NOT NULL, name TEXT NOT NULL, PRIMARY KEY (thread, first_step))""",
     *store_log.SCHEMA,
+    *call_log.SCHEMA,
     *presets.SCHEMA,
+    *tables.SCHEMA,
 )
 _THREADS = """
     SELECT thread.id, graph, title, branches, steps, status, failure, updated FROM studio_threads thread

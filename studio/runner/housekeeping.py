@@ -11,11 +11,16 @@ _TABLES = {
     "studio_threads": "id",
     "studio_runs": "thread",
     "studio_branches": "thread",
+    "studio_thread_metadata": "thread",
     "stepgraph_checkpoints": "thread",
     "stepgraph_progress": "thread",
     "stepgraph_store_writes": "thread",
     "stepgraph_store_jumps": "thread",
+    "stepgraph_calls": "thread",
+    "stepgraph_call_parts": "thread",
 }
+# A copy of these would be run a second time.
+_UNCOPIED_TABLES = {"studio_served_runs": "thread", "studio_run_events": "thread"}
 
 
 def rename_thread(history: History, thread: str, title: str) -> None:
@@ -46,15 +51,23 @@ def duplicate_thread(history: History, thread: str, copy: str, title: str) -> No
 
 def delete_thread(history: History, thread: str) -> None:
     """A file shrinks by as much as the thread took. A thread that another process is running is refused."""
-    deletions: list[Statement] = [
-        (f"DELETE FROM {table} WHERE {owner} = ?", (thread,)) for table, owner in _TABLES.items()
-    ]
+    deletions = _deleting(thread, _TABLES | _UNCOPIED_TABLES)
     unused_shapes = ("DELETE FROM studio_shapes WHERE digest NOT IN (SELECT shape FROM studio_runs)", ())
     with closing(Claims(history)) as claims:
         if thread not in history.fences:
             claims.take(thread)
         history.write_to(thread, [*deletions, *history.dialect.turn("studio_shapes"), unused_shapes])
     history.give_space_back()
+
+
+def forgetting_steps(thread: str) -> list[Statement]:
+    """Deletes a stateless run's thread, but for what its code version's runs and tokens are counted from."""
+    tables = {table: owner for table, owner in _TABLES.items() if table not in ("studio_runs", "stepgraph_calls")}
+    return [*_deleting(thread, tables), ("UPDATE stepgraph_calls SET body = ? WHERE thread = ?", (b"", thread))]
+
+
+def _deleting(thread: str, tables: dict[str, str]) -> list[Statement]:
+    return [(f"DELETE FROM {table} WHERE {owner} = ?", (thread,)) for table, owner in tables.items()]
 
 
 def _titling(thread: str, title: str) -> Statement:

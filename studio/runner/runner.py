@@ -35,6 +35,7 @@ from engine.worker.protocol import (
     Pause,
     Proceed,
     Progressed,
+    Rebuild,
     RunEnded,
     RunPaused,
     SetBreakpoints,
@@ -107,6 +108,7 @@ class Runner:
         self._spare = Spare(self._receive)
         self._next_job: Job | None = None
         self._reload_wanted = False
+        self._rebuilt: Rebuild | None = None
         self._inquiries = Inquiries()
         self._breakpoints = SetBreakpoints([])
 
@@ -133,6 +135,7 @@ class Runner:
             return
         self._dismiss_worker()
         self.is_loading, self._reload_wanted, self.is_recovering = True, False, False
+        self._rebuilt = None
         project, self.interpreter = self.project, self.project.interpreter()
         try:
             self.graph = self.graph or next(iter(project.graph_names()), None)
@@ -271,7 +274,10 @@ class Runner:
             case CallsHeld() if self.live:
                 self.live.held = event if event.count else None
             case RunEnded():
-                self._finish(event)
+                try:
+                    self._finish(event)
+                except HistoryError as error:
+                    event = replace(event, failure=event.failure or Failure(str(error)))
                 if self._reload_wanted or self._worker is None:
                     is_recovering = not (self._reload_wanted or self._next_job)
                     self.load()
@@ -282,6 +288,11 @@ class Runner:
     def _start_next(self) -> None:
         job = self._next_job
         if job and self._worker and self.loaded and self.graph and not (self.live or self.is_loading):
+            if self.loaded.reads_settings and self._rebuilt != (rebuild := Rebuild(job.thread, job.settings)):
+                # The run is recorded with its graph's shape, so that has to be known first.
+                self._rebuilt, self.is_loading = rebuild, True
+                self._worker.send(rebuild)
+                return
             self._next_job = None
             shape, version = self.loaded.shape, self.loaded.code_version
             has_input = isinstance(job, StartRun) and bool(job.input)

@@ -9,6 +9,7 @@ from engine.checkpoint.records import Checkpoint, Route, Tree, due
 from engine.checkpoint.rows import Row
 from engine.checkpoint.states import States, by_key
 from engine.worker.shape import NodePath
+from studio.runner.calls import ThreadCalls
 from studio.runner.housekeeping import branch_names, name_branch
 
 ROOT = "__root__"
@@ -88,6 +89,7 @@ class Thread:
         self.scopes: dict[str, list[Step]] = {"": []}
         """The steps of each namespace, oldest first."""
         self.branches: dict[str, list[Branch]] = {}
+        self.calls = ThreadCalls(history, id)
         self._names = branch_names(history, id)
         self.refresh()
 
@@ -104,6 +106,7 @@ class Thread:
         rows, self._serial = self._history.rows_since(self.id, self._serial)
         self._states.add(rows)
         self._halts.clear()
+        self.calls.expire()
         return [self._add(row) for row in rows]
 
     def name_of(self, branch: Branch) -> str:

@@ -56,6 +56,8 @@ def marks_of(session: Session) -> Marks:
     elif session.holder and not moment.step.children:
         for task in moment.up_next:
             mark(task.path, "running")
+    if session.live and session.live.held and session.live.held.first:
+        mark(session.live.held.first.node, "waiting")
     if session.shading:
         _shade(nodes, trail, session.shading)
     return Marks(nodes, frozenset(trail.taken), breakpoints)

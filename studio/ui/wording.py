@@ -36,6 +36,8 @@ def status_of(session: Session) -> tuple[str, str]:
     runner, moment = session.runner, session.moment
     if runner.live and runner.live.deadline:
         return "Stopping…", "quiet"
+    if runner.live and runner.live.held and (call := runner.live.held.first):
+        return f"Waiting before an unrecorded call in {names_of([call.node])}", "amber"
     if runner.live and not runner.live.paused:
         where = "" if session.live else " in another thread"
         wish = ", then pausing" if runner.live.is_pausing else ""

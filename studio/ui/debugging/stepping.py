@@ -9,7 +9,7 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from engine.worker.protocol import HitFound, Pace, Unanswered
+from engine.worker.protocol import CallMode, HitFound, Pace, Unanswered
 from engine.worker.shape import NodePath
 from studio.runner.thread import Step
 from studio.ui.editor.documents import Documents
@@ -110,8 +110,9 @@ class Stepping:
             else:
                 self._go_on("out")
 
-    def replay(self) -> None:
-        self._go_on("continue")
+    def replay(self, calls: CallMode) -> None:
+        if self.get_ready():
+            self._session.replay(calls)
 
     def answer(self, question: str, answer: Any) -> None:
         if self.get_ready():

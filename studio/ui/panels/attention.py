@@ -14,6 +14,7 @@ from studio.runner.moment import Moment
 from studio.runner.tasks import TaskRecord, names_of
 from studio.runner.thread import Step
 from studio.ui.actions import Actions
+from studio.ui.calls.card import UnrecordedCard
 from studio.ui.debugging.stepping import Stepping
 from studio.ui.panels.cards import Card, FailureCard, ShowPlace, TrustCard
 from studio.ui.panels.questions import AnswerCard, QuestionCard, ReviewCard
@@ -92,6 +93,8 @@ class Attention(QScrollArea):
         moment = self._session.moment
         questions = [*moment.questions, *_failed_on(moment)] if moment else []
         wanted = self._failures() | (self._answerable(moment, self._page_of(questions)) if moment else {})
+        if (live := self._session.runner.live) and live.held:
+            wanted = {live.held: _Wanted(partial(UnrecordedCard, live.held, self._session)), **wanted}
         self._pager.setVisible(len(questions) > _QUESTIONS_TO_A_PAGE)
         if list(wanted) != list(self._shown):
             self._replace_cards(wanted)

@@ -25,6 +25,7 @@ class StatePanel(MomentPanel):
         buttons = row(
             action_button(actions["edit_state"]),
             action_button(actions["replay"]),
+            action_button(actions["replay_live"]),
             action_button(actions["compare"]),
             STRETCH,
         )

@@ -3,6 +3,7 @@
 from PySide6.QtWidgets import QWidget
 
 from engine.checkpoint.records import Tree
+from studio.runner.calls import totals_of
 from studio.runner.failures import report_of
 from studio.runner.reasons import Reason
 from studio.runner.tasks import TaskRecord, input_of, names_of
@@ -33,7 +34,9 @@ class TaskView(QWidget):
     def show_task(self, thread: Thread, task: TaskRecord) -> None:
         reasons = reasons_of(self._session, task)
         name = " › ".join((*task.path[:-1], names_of([task.path])))
-        self.title.setText(f"{name} {'runs next' if task.status == 'next' else task.status}")
+        calls = totals_of(thread.calls.of_task(task.before, task.id) if task.status != "next" else ())
+        title = f"{name} {'runs next' if task.status == 'next' else task.status}"
+        self.title.setText(" · ".join(filter(None, (title, calls.mode))))
         restyle(self.title, tone=_TONES[task.status])
         self.why.setText(". ".join(reason.text for reason in reasons))
         if reasons[0] != self._reason:

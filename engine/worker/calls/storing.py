@@ -1,0 +1,82 @@
+"""Turns what a call was given, and what it gave, into trees that hold no secret, and back."""
+
+from __future__ import annotations
+
+import sys
+import zlib
+from collections.abc import Callable
+from typing import Any
+
+from ...checkpoint.call_records import Response
+from ...checkpoint.decoder import decode
+from ...checkpoint.encoder import encode
+from ...checkpoint.records import Tree
+from ...secret_names import SECRET_NAME, SHORTEST_SECRET
+from ..secrets import without_secrets
+
+_LONGEST_ERROR = 5_000
+
+
+def stored(value: Any) -> Tree:
+    return with_texts(encode(value, describes=True), without_secrets)
+
+
+def revived(tree: Tree) -> Any:
+    """A `Command` that was recorded on our engine is LangGraph's own where that is what runs the program."""
+    is_langgraph = getattr(sys.modules.get("langgraph.types"), "__name__", "") == "langgraph.types"
+    return decode(_as_langgraphs(tree) if is_langgraph else tree)
+
+
+def with_texts(tree: Tree, change: Callable[[str], str]) -> Tree:
+    cls = type(tree)
+    if cls is dict:
+        return {name: with_texts(value, change) for name, value in tree.items()}
+    if cls is list:
+        return [with_texts(item, change) for item in tree] if tree and type(tree[0]) is not float else tree
+    return change(tree) if cls is str else tree
+
+
+def without_named_secrets(tree: Tree, *, tells_apart: bool = False) -> Tree:
+    """With `tells_apart`, a checksum too short to give a secret away keeps two page tokens from passing for one."""
+    if type(tree) is list:
+        return [without_named_secrets(item, tells_apart=tells_apart) for item in tree]
+    if type(tree) is not dict or tree.get("$") == "message":
+        return tree
+    return {
+        name: (f"[hidden {zlib.crc32(ascii(value).encode()) & 0xFFFF:04x}]" if tells_apart else "[hidden]")
+        if type(value) is str and SECRET_NAME.search(name)
+        else without_named_secrets(value, tells_apart=tells_apart)
+        for name, value in tree.items()
+    }
+
+
+def failure_of(error: BaseException, so_far: Response, subject: Any) -> Response:
+    if any(cls.__name__ == "GraphInterrupt" for cls in type(error).__mro__):
+        return so_far._replace(ending="interrupted")
+    if isinstance(error, GeneratorExit):
+        # A replay that reads as far as the program did will not come to this.
+        error = EOFError("The stream was read no further than this when it was recorded.")
+    # A server may quote the key that it turns down, and the key need not have come from the environment.
+    fields = getattr(subject, "__dict__", {}).values()
+    keys = [each.get_secret_value() for each in fields if type(each).__name__ == "SecretStr"]
+
+    def hide(text: str) -> str:
+        for key in keys:
+            text = text.replace(key, "[hidden]") if len(key) >= SHORTEST_SECRET else text
+        return without_secrets(text)
+
+    text = hide(f"{type(error).__name__}: {error}".removesuffix(": "))[:_LONGEST_ERROR]
+    raised = with_texts(encode(error, describes=True), hide) if isinstance(error, Exception) else None
+    return so_far._replace(ending="failed", error=text, raised=raised)
+
+
+def _as_langgraphs(tree: Tree) -> Tree:
+    if type(tree) is list:
+        return [_as_langgraphs(item) for item in tree] if tree and type(tree[0]) is not float else tree
+    if type(tree) is not dict:
+        return tree
+    fields = {name: _as_langgraphs(value) for name, value in tree.items()}
+    if "$" in tree and tree.get("class") == "engine.types:Command":
+        fields["class"] = "langgraph.types:Command"
+        del fields["v"]["answers"]
+    return fields

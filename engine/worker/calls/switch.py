@@ -1,0 +1,44 @@
+"""Who decides what becomes of a call, and what they can decide."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+
+from ...checkpoint.call_records import Request, Response
+
+if TYPE_CHECKING:
+    from concurrent.futures import Future
+
+
+class Reuse(NamedTuple):
+    response: Response
+
+
+class Live(NamedTuple):
+    keep: Callable[[Response], None] | None = None
+    """Is given the response, however the call ends."""
+    around: AbstractContextManager[object] = nullcontext()
+    """Is entered while a call that does not stream is under way."""
+
+
+class Refused(BaseException):
+    """A switch raises it to refuse. It is no `Exception`, so retries and fallbacks do not take it for a failed call."""
+
+
+Decision: TypeAlias = Reuse | Live
+Switch: TypeAlias = "Callable[[Request], Decision | Future[Decision]]"
+"""Is called in the caller's own context. With a future the call waits, and an async one leaves its loop free."""
+
+switches: list[Switch] = []
+"""The last one decides. It is no context variable, so that a call from a bare thread does not get past it."""
+
+
+@contextmanager
+def routed_to(switch: Switch) -> Iterator[None]:
+    switches.append(switch)
+    try:
+        yield
+    finally:
+        switches.remove(switch)

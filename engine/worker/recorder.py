@@ -1,0 +1,154 @@
+"""The switch of one run: it keeps each call with its task, and in a recorded replay lends it a response or holds it."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from contextvars import ContextVar
+from typing import TYPE_CHECKING
+
+from ..checkpoint.call_log import CallLog
+from ..checkpoint.call_records import Call, Request, Response
+from ..checkpoint.history import History
+from ..checkpoint.records import Tree
+from ..checkpoint.store_log import origin
+from ..errors import GraphInterrupt
+from ..pregel.frame import Frame, active_frame
+from .calls.library import Library, Miss, Record
+from .calls.matching import key_of
+from .calls.switch import Decision, Live, Refused, Reuse, routed_to
+from .describe import path_of
+from .protocol import StartRun
+from .shape import NodePath
+from .tool_effects import noting_effects, repeat_effects
+
+if TYPE_CHECKING:
+    from concurrent.futures import Future
+
+    from .debugger import Debugger
+
+_depth = ContextVar("depth", default=0)
+
+
+class Unrecorded(Refused):
+    def __init__(self, message: str, node: NodePath) -> None:
+        super().__init__(message)
+        self.node = node
+
+
+@contextmanager
+def recording(request: StartRun, history: History, debugger: Debugger) -> Iterator[None]:
+    log, library = CallLog(history, request.thread), None
+    if request.calls != "live":
+        lender = CallLog(history, request.records_of or request.thread)
+        calls = lender.ahead_of() if request.records_of else lender.ahead_of(request.ns, _start_of(request, history))
+        library = Library(Record.in_history(call, lender.request, lender.response) for call in calls)
+    recorder = Recorder(request, log, library, debugger)
+    try:
+        with routed_to(recorder):
+            yield
+    finally:
+        # The program may have caught it, as `gather(return_exceptions=True)` does, and gone on to end some other way.
+        if recorder.refusal:
+            raise recorder.refusal from None
+
+
+class Recorder:
+    def __init__(self, run: StartRun, log: CallLog, library: Library | None, debugger: Debugger) -> None:
+        self._run, self._log, self._library, self._debugger = run, log, library, debugger
+        self.refusal: Unrecorded | None = None
+
+    def __call__(self, request: Request) -> Decision | Future[Decision]:
+        frame = self._calling_frame()
+        if frame is None:
+            return Live()
+        call = _call_from(frame, request)
+        found = self._lend(frame, call, request, self._library) if self._library else None
+        if isinstance(found, Response):
+            return Reuse(found)
+        if found and self._run.calls == "recorded":
+            self.refusal = Unrecorded(found.describe(request), tuple(call.node))
+            raise self.refusal
+        if found:
+            return self._debugger.unrecorded.hold(call, found, lambda: self._live(frame, call, request))
+        return self._live(frame, call, request)
+
+    def _calling_frame(self) -> Frame | None:
+        frame, outermost = active_frame.get(), self._debugger.outermost
+        if outermost is None:
+            return None
+        top = [*_outwards(frame)][-1].run if frame else None
+        if top is outermost:
+            return frame
+        # An edit is being tried beside the run, and its routers were asked at the person's wish.
+        if top and top.settings.thread == self._run.thread:
+            return None
+        # A bare thread does not say which task started it.
+        return next((Frame(outermost, task) for task in outermost.tasks if task.started_at and not task.finished), None)
+
+    def _lend(self, frame: Frame, call: Call, request: Request, library: Library) -> Response | Miss:
+        def use(record: Record, response: Response) -> None:
+            reused = call._replace(reused=record.source)
+            try:
+                if response.effects:
+                    repeat_effects(frame, response.effects)
+            except GraphInterrupt:
+                self._keep(reused, request, Response(ending="interrupted", effects=response.effects))
+                raise
+            self._keep(reused, request, response)
+
+        return library.lend(request, call.key, call.seat, use)
+
+    def _live(self, frame: Frame, call: Call, request: Request) -> Live:
+        started, effects = call._replace(started=time.time()), list[Tree]()
+        return Live(
+            lambda response: self._keep(started, request, response._replace(effects=effects)),
+            _in_tool(frame, effects) if request.kind == "tool" else nullcontext(),
+        )
+
+    def _keep(self, call: Call, request: Request, response: Response) -> None:
+        tokens = {"input_tokens": response.input_tokens, "output_tokens": response.output_tokens}
+        ended = call._replace(ending=response.ending, seconds=max(time.time() - call.started, 0), **tokens)
+        self._log.append(ended, request, response)
+        self._debugger.announce()
+
+
+@contextmanager
+def _in_tool(frame: Frame, effects: list[Tree]) -> Iterator[None]:
+    token = _depth.set(_depth.get() + 1)
+    try:
+        with noting_effects(frame, effects):
+            yield
+    finally:
+        _depth.reset(token)
+
+
+def _start_of(request: StartRun, history: History) -> str | None:
+    latest = None if request.checkpoint else history.find(request.thread, "")
+    return latest.checkpoint.id if latest else request.checkpoint
+
+
+def _outwards(frame: Frame | None) -> Iterator[Frame]:
+    while frame:
+        yield frame
+        frame = frame.task.caller or frame.run.settings.parent
+
+
+def _call_from(frame: Frame, request: Request) -> Call:
+    # History knows nothing of a `@task`, or of the tasks of a subgraph that is not saved.
+    frames = [each for each in _outwards(frame) if each.run.journal and not each.task.caller]
+    return Call(
+        id="",
+        origins=[origin(each.run.checkpoint.id, each.task.id) for each in frames],
+        node=path_of(frames[0].run, frames[0].task),
+        seat=" ".join(str(each.task.path[1]) for each in frames),
+        run=frames[-1].run.id,
+        kind=request.kind,
+        name=request.name,
+        key=key_of(request),
+        ending="replied",
+        started=time.time(),
+        seconds=0,
+        depth=_depth.get(),
+    )

@@ -1,0 +1,126 @@
+"""A thread's calls to models and tools, by task, and what they add up to."""
+
+from bisect import bisect
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from engine.checkpoint.call_log import CallLog
+from engine.checkpoint.call_records import Call
+from engine.checkpoint.history import History
+from engine.checkpoint.store_log import origin
+from engine.worker.protocol import CALL_MODE, CallMode
+from engine.worker.shape import NodePath
+
+if TYPE_CHECKING:
+    from studio.runner.catalogue import RunRecord
+    from studio.runner.thread import Step
+
+
+@dataclass(frozen=True)
+class Totals:
+    model_calls: int = 0
+    tool_calls: int = 0
+    recorded_calls: int = 0
+    """How many of either were given a recorded reply."""
+    input_tokens: int = 0
+    output_tokens: int = 0
+    """These two count live calls only: they are what was spent."""
+    recorded_tokens: int = 0
+    seconds: float = 0
+    """A call within a tool's call is counted once. Calls side by side are each counted."""
+
+    @property
+    def calls(self) -> int:
+        return self.model_calls + self.tool_calls
+
+    @property
+    def tokens(self) -> int:
+        return self.input_tokens + self.output_tokens
+
+    @property
+    def mode(self) -> str:
+        """In a word or two, where the replies came from."""
+        if 0 < self.recorded_calls < self.calls:
+            return "partly recorded"
+        return "recorded" if self.recorded_calls else "live" if self.calls else ""
+
+
+def totals_of(calls: Sequence[Call]) -> Totals:
+    live, tools = [call for call in calls if not call.reused], sum(call.kind == "tool" for call in calls)
+    outermost = min((call.depth for call in calls), default=0)
+    return Totals(
+        len(calls) - tools,
+        tools,
+        len(calls) - len(live),
+        sum(call.input_tokens for call in live),
+        sum(call.output_tokens for call in live),
+        sum(call.input_tokens + call.output_tokens for call in calls if call.reused),
+        sum(call.seconds for call in calls if call.depth == outermost),
+    )
+
+
+def totals_by_node(calls: Iterable[Call]) -> dict[NodePath, Totals]:
+    by_node: dict[NodePath, list[Call]] = {}
+    for call in calls:
+        by_node.setdefault(tuple(call.node), []).append(call)
+    return {node: totals_of(each) for node, each in by_node.items()}
+
+
+class ThreadCalls:
+    """Reads nothing until it is asked, and then only what is new."""
+
+    def __init__(self, history: History, thread: str) -> None:
+        self.log = CallLog(history, thread)
+        self._calls: list[Call] = []
+        self._by_origin: dict[str, list[Call]] = {}
+        self._totals, self._is_stale = Totals(), True
+
+    def expire(self) -> None:
+        self._is_stale = True
+
+    def all(self) -> Sequence[Call]:
+        """On every branch, in the order in which they ended."""
+        if self._is_stale:
+            new, self._is_stale = self.log.calls(self._calls[-1].id if self._calls else ""), False
+            self._calls += new
+            for call in new:
+                for each in call.origins:
+                    self._by_origin.setdefault(each, []).append(call)
+        return self._calls
+
+    def totals(self) -> Totals:
+        if len(calls := self.all()) != self._totals.calls:
+            self._totals = totals_of(calls)
+        return self._totals
+
+    def of_run(self, runs: Sequence["RunRecord"], run: str) -> Sequence[Call]:
+        """`runs` are the thread's, oldest first, and `run` is the id of one. Pass the result to `totals_of`."""
+        calls, later = self.all(), next((each.id for each in runs if each.id > run), "~")
+        return calls[bisect(calls, run, key=_id_of) : bisect(calls, later, key=_id_of)]
+
+    def of_task(self, before: "Step", task: str) -> list[Call]:
+        """With those of the subgraphs that it called, and of its earlier tries, in the order in which they began."""
+        self.all()
+        calls: list[Call] = []
+        # An edit or a fork may carry a task over from the step before it.
+        for step in before.lineage():
+            calls += self._by_origin.get(origin(step.id, task), ())
+            if task not in step.checkpoint.task_ids:
+                break
+        return sorted(calls, key=lambda call: call.started)
+
+
+def is_recorded_replay(step: "Step") -> bool:
+    """Whether a step is the end of a recorded replay, which an answer, an edit or a stop does not turn into a live one."""
+    made = next((each for each in step.lineage() if each.checkpoint.source != "update"), step)
+    is_on_its_branch = made.branch is step.branch and not step.children
+    return is_on_its_branch and CALL_MODE in made.checkpoint.metadata
+
+
+def mode_after(step: "Step | None") -> CallMode:
+    return "ask" if step and is_recorded_replay(step) else "live"
+
+
+def _id_of(call: Call) -> str:
+    return call.id

@@ -1,0 +1,130 @@
+"""The Calls tab: what the selected step's tasks asked of models and tools, and what the run and the thread have spent."""
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor
+from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
+
+from engine.checkpoint.call_records import Call
+from studio.runner.calls import Totals, totals_by_node, totals_of
+from studio.runner.catalogue import run_that_made
+from studio.runner.moment import Moment
+from studio.runner.thread import Thread
+from studio.ui.calls.call_view import CallView
+from studio.ui.calls.wording import standing_of, tokens_text, totals_text
+from studio.ui.panels.panel import MomentPanel
+from studio.ui.session import Session
+from studio.ui.theme import colours
+from studio.ui.widgets.notices import as_tooltip
+from studio.ui.widgets.parts import STRETCH, ElidedLabel, button, column, paragraph, restyle, row
+from studio.ui.wording import duration, node_title
+
+_MOST_ROWS = 500
+
+
+class CallsPanel(MomentPanel):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.calls: Sequence[Call] = ()
+        self.view, self.summary, self.empty = CallView(), ElidedLabel(), paragraph(role="quiet")
+        restyle(self.summary, role="quiet")
+        self.rows = _table("The step's calls", "CALL", "REPLY", "TIME", "TOKENS")
+        self.totals = _table("Totals", "TOTAL", "MODELS", "TOOLS", "RECORDED", "TIME", "TOKENS SPENT")
+        self.totals_button = button("Totals", self.redraw, "flat")
+        self.totals_button.setCheckable(True)
+        top = row(self.summary, STRETCH, self.totals_button)
+        self.empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        left = column(top, self.rows, self.totals, self.empty, spacing=2)
+        left.setStretchFactor(self.empty, 1)
+        layout = row(left, self.view, spacing=14, margins=(12, 2, 12, 2))
+        layout.setStretch(0, 1)
+        layout.setStretch(1, 1)
+        self.setLayout(layout)
+        self.rows.currentItemChanged.connect(self._show_call)
+
+    def redraw(self) -> None:
+        with self.session.reporting():
+            thread, moment = self.session.thread_on_show, self.session.moment
+            calls = _calls_at(thread, moment) if thread and moment else []
+            has_any = bool(thread and moment and thread.calls.all())
+            shows_totals = has_any and self.totals_button.isChecked()
+            self.totals_button.setEnabled(has_any)
+            self.totals_button.setText("This step" if shows_totals else "Totals")
+            self.totals.setVisible(shows_totals)
+            for part in (self.rows, self.view):
+                part.setVisible(bool(calls) and not shows_totals)
+            self.empty.setVisible(not (calls or shows_totals))
+            self.empty.setText(
+                "This step called no model or tool. Select one that did."
+                if has_any
+                else "Run a graph that calls a model or a tool through LangChain, and each call is shown here."
+            )
+            self.summary.setText(f"Step: {totals_text(totals_of(calls))}" if calls and not shows_totals else "")
+            if thread and moment and shows_totals:
+                self._list_totals(thread, moment, calls)
+            if calls != self.calls:
+                self._list_calls(calls)
+
+    def _list_calls(self, calls: Sequence[Call]) -> None:
+        chosen = self._chosen()
+        self.rows.clear()
+        self.calls = calls
+        several = len({tuple(call.node) for call in calls}) > 1
+        for call in calls[:_MOST_ROWS]:
+            standing, tone = standing_of(call)
+            name = "   " * call.depth + (f"{call.node[-1]}: {call.name}" if several else call.name)
+            cells = [name, standing, duration(call.seconds), tokens_text(call.input_tokens, call.output_tokens)]
+            item = QTreeWidgetItem(self.rows, cells)
+            item.setForeground(1, QColor(getattr(colours(), tone)))
+            item.setToolTip(0, as_tooltip(f"{node_title(tuple(call.node))}: {call.name}"))
+            item.setToolTip(3, "Tokens of the prompt, and of the reply")
+        if len(calls) > _MOST_ROWS:
+            QTreeWidgetItem(self.rows, [f"and {len(calls) - _MOST_ROWS:,} more"]).setDisabled(True)
+        if first := self.rows.topLevelItem(calls.index(chosen) if chosen in calls[:_MOST_ROWS] else 0):
+            self.rows.setCurrentItem(first)
+
+    def _list_totals(self, thread: Thread, moment: Moment, calls: Sequence[Call]) -> None:
+        runs = self.session.runs
+        run = run_that_made(runs, moment.step.id)
+        lines: list[tuple[str, Totals]] = [
+            ("This step", totals_of(calls)),
+            ("This run", totals_of(thread.calls.of_run(runs, run.id) if run else ())),
+            ("This thread, on all branches", thread.calls.totals()),
+        ]
+        by_cost = sorted(totals_by_node(thread.calls.all()).items(), key=lambda each: -each[1].tokens)
+        lines += [(f"   {node_title(node)}", totals) for node, totals in by_cost[:_MOST_ROWS]]
+        self.totals.clear()
+        for title, each in lines:
+            counts = (f"{count:,}" for count in (each.model_calls, each.tool_calls, each.recorded_calls))
+            time = duration(each.seconds) if each.calls else ""
+            QTreeWidgetItem(self.totals, [title, *counts, time, tokens_text(each.input_tokens, each.output_tokens)])
+
+    def _chosen(self) -> Call | None:
+        index = self.rows.currentIndex().row()
+        return self.calls[index] if 0 <= index < len(self.calls) else None
+
+    def _show_call(self, item: QTreeWidgetItem | None) -> None:
+        if item and (thread := self.session.thread_on_show):
+            call, log = self.calls[self.rows.indexOfTopLevelItem(item)], thread.calls.log
+            with self.session.reporting():
+                self.view.show_call(call, log.request(call), log.response(call))
+
+
+def _calls_at(thread: Thread, moment: Moment) -> list[Call]:
+    """Those of the tasks that made the step, and of any after it that have begun and have made no step yet."""
+    tasks = [*moment.finished, *(task for task in moment.pending if not task.before.outcome)]
+    return list({call.id: call for task in tasks for call in thread.calls.of_task(task.before, task.id)}.values())
+
+
+def _table(name: str, *headings: str) -> QTreeWidget:
+    table = QTreeWidget(columnCount=len(headings), rootIsDecorated=False, uniformRowHeights=True)
+    table.setAccessibleName(name)
+    table.setProperty("role", "comparison")
+    table.setHeaderLabels(list(headings))
+    table.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+    header = table.header()
+    header.setStretchLastSection(False)
+    header.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+    header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+    return table

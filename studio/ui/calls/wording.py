@@ -1,0 +1,26 @@
+"""Calls and their totals, in the words that the window uses for them."""
+
+from engine.checkpoint.call_records import Call
+from studio.runner.calls import Totals
+from studio.values.preview import counted
+
+
+def tokens_text(input: int, output: int) -> str:
+    return f"{input:,} → {output:,}" if input or output else ""
+
+
+def spent_text(totals: Totals) -> str:
+    return counted(totals.tokens, "token") if totals.tokens else ""
+
+
+def totals_text(totals: Totals) -> str:
+    recorded = f"{totals.recorded_calls:,} recorded" if totals.recorded_calls else ""
+    return " · ".join(filter(None, (counted(totals.calls, "call"), recorded, spent_text(totals))))
+
+
+def standing_of(call: Call) -> tuple[str, str]:
+    """Where its reply came from and how it ended, and the tone to say that in."""
+    source = "recorded" if call.reused else "live"
+    if call.ending == "replied":
+        return source, "violet" if call.reused else "green"
+    return (f"{source}, failed", "red") if call.ending == "failed" else (f"{source}, asked", "amber")

@@ -1,0 +1,61 @@
+"""A recorded replay in a loaded worker, and what the records take."""
+
+from tests.model_server import ModelServer
+from tests.projects import write_graph, write_manifest
+
+from .records import Benchmark, Line
+
+_CHAT = """
+from langchain_openai import ChatOpenAI
+from langgraph.graph import MessagesState
+
+model = ChatOpenAI(model="small")
+
+
+def talk(state):
+    return {{"messages": [model.invoke(state["messages"])]}}
+
+
+builder = StateGraph(MessagesState).add_node(talk).add_edge(START, "talk")
+graph = builder.add_conditional_edges("talk", lambda state: END if len(state["messages"]) > {calls} else "talk").compile()
+"""
+
+
+def replaying(trial):
+    from engine.worker.protocol import RunEnded, StartRun
+    from studio.cli.loading import loaded_runner, wait_for
+    from studio.project.project import find_project
+    from studio.runner.thread import Thread
+
+    calls = trial.size(100)
+    with ModelServer(otherwise=lambda request: f"{len(request['messages'])} " + "word " * 40) as server:
+        write_graph(trial.folder, _CHAT.format(calls=calls))
+        (trial.folder / ".env").write_text(server.dotenv())
+        project = find_project(write_manifest(trial.folder, graphs={"chat": "graph.py:graph"}, env=".env"))
+        with loaded_runner(project, None, None) as (runner, _):
+
+            def run(*input, **options):
+                runner.submit(StartRun("t", list(input), **options))
+                assert (ended := wait_for(runner, RunEnded, None)).status == "done", ended
+
+            run({"messages": [{"role": "user", "content": "Go"}]})
+            server.stop()
+            history = runner.catalogue.history
+            tables = ("stepgraph_calls", "stepgraph_call_parts")
+            size = sum(len(body) for table in tables for (body,) in history.query(f"SELECT body FROM {table}"))
+            start = Thread(history, "t").scopes[""][0].id
+            seconds = trial.seconds(lambda: run(checkpoint=start, calls="recorded"))
+            assert Thread(history, "t").calls.totals().recorded_calls == calls
+    return {"time": seconds, "size": size}
+
+
+BENCHMARKS = [
+    Benchmark(
+        "replay",
+        replaying,
+        [
+            Line("A recorded replay of 100 model calls, in a loaded worker", unit="ms", peers=(), ceiling=500),
+            Line("The records of those calls", figure="size", unit="MB", peers=()),
+        ],
+    )
+]
