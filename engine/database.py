@@ -29,6 +29,8 @@ class Format(NamedTuple):
     langgraph_tables: Sequence[str]
     """The table in which LangGraph keeps the same data, and then those of which one stands beside it."""
     error: type[Exception]
+    langgraph_error: type[Exception] | None = None
+    """Raised in place of `error` where the database is LangGraph's."""
 
     @property
     def marker(self) -> str:
@@ -63,7 +65,7 @@ class Database:
         if format.marker in tables:
             self._check_version()
         elif self._holds_langgraphs_data(tables):
-            raise format.error(
+            raise (format.langgraph_error or format.error)(
                 f"This database holds a {format.name} in LangGraph's own format. Use another file, database or schema."
             )
         self.dialect.tune()

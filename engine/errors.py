@@ -100,6 +100,10 @@ class ClaimLostError(HistoryError):
     """This run's claim lapsed, and another has taken the thread over."""
 
 
+class LangGraphFormatError(HistoryError):
+    """The database holds threads in LangGraph's format, so none of our tables are added to it."""
+
+
 class UnknownCheckpointError(HistoryError, ValueError):
     pass
 

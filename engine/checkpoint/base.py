@@ -3,17 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping
+from contextlib import suppress
 from functools import cached_property
+from importlib import import_module
 from itertools import islice
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, NoReturn, TypeAlias, TypeVar
 
 from ..constants import CONF
+from ..errors import LangGraphFormatError
 
 if TYPE_CHECKING:
+    from ..pregel.graph import Pregel
     from .history import History
 
 Checkpoint: TypeAlias = dict[str, Any]
 CheckpointMetadata: TypeAlias = dict[str, Any]
+ChannelVersions: TypeAlias = dict[str, str | int | float]
 Version = TypeVar("Version")
 Saver = TypeVar("Saver", bound="BaseCheckpointSaver[Any]")
 
@@ -30,27 +35,45 @@ class CheckpointTuple(NamedTuple):
 
 def _absent(saver: object, *arguments: Any, **options: Any) -> NoReturn:
     raise NotImplementedError(
-        "A saver's put, put_writes, copy_thread, delete_for_runs and prune are not supported: each checkpoint is "
+        "This saver's put, put_writes, copy_thread, delete_for_runs and prune are not supported: each checkpoint is "
         "stored against its parent. Use the graph's update_state, or the saver's delete_thread."
     )
 
 
 class BaseCheckpointSaver(Generic[Version]):
-    """A history, and the ways to read it without a graph. A subclass says how to open it."""
+    """A history, and the ways to read it without a graph. A subclass says how to open it.
+
+    A subclass may instead have `put`, `put_writes`, `get_tuple` and `list` of its own, as LangGraph's savers do.
+    """
 
     describes = False
     """Whether a value that cannot be stored is described in history, in place of failing the step."""
+    keeps_threads_itself = False
+    _given_serde: Any = None
     offload: Callable[..., Awaitable[Any]] | None = None
     """How an async run makes a call on the history, where it may not simply call."""
 
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        cls.keeps_threads_itself = any(getattr(cls, name) is not _absent for name in _WRITING_METHODS)
+
     def __init__(self, *, serde: Any = None) -> None:
         if serde is not None:
-            raise NotImplementedError("Custom serializers are not supported: history is always tagged JSON.")
-        if overridden := [name for name in _WRITING_METHODS if getattr(type(self), name) is not _absent]:
+            self.serde = self._given_serde = serde
+        ours = [each for each in type(self).__mro__ if each.__module__.startswith(__name__.removesuffix("base"))]
+        if self.keeps_threads_itself and len(ours) > 1:
             raise NotImplementedError(
-                f"{type(self).__name__} is not supported as a checkpointer: its {overridden[0]}() would never be "
-                "called. Use InMemorySaver or SqliteSaver."
+                f"{type(self).__name__} is not supported as a checkpointer: its put() would never be called by "
+                f"{ours[0].__name__}. Subclass BaseCheckpointSaver instead."
             )
+
+    @cached_property
+    def serde(self) -> Any:
+        """LangGraph's serializer, for a subclass that keeps threads itself."""
+        return import_module("langgraph.checkpoint.serde.jsonplus").JsonPlusSerializer()
+
+    def get_next_version(self, current: Any, channel: None) -> Any:
+        return 1 if current is None else current + 1
 
     put = put_writes = aput = aput_writes = _absent
     copy_thread = delete_for_runs = prune = acopy_thread = adelete_for_runs = aprune = _absent
@@ -60,6 +83,27 @@ class BaseCheckpointSaver(Generic[Version]):
         raise NotImplementedError(
             f"{type(self).__name__} is not supported as a checkpointer. Use InMemorySaver or SqliteSaver."
         )
+
+    def history_for(self, root: Pregel, address: Mapping[str, Any]) -> History:
+        """What one run, or one look at the state, reads and writes."""
+        if self.history.keeper is None:
+            return self.history
+        from ..foreign.history import SaverHistory
+
+        return SaverHistory(self.history.keeper, root, address)
+
+    def _history_in(self, connection: Any) -> History:
+        """A database that LangGraph began stays in its format, so that LangGraph can have it back."""
+        from .history import History
+        from .serde.jsonplus import is_stock
+
+        if self._given_serde is None or is_stock(self._given_serde):
+            with suppress(LangGraphFormatError):
+                return History(connection)
+        from ..foreign.history import KeptElsewhere
+        from ..foreign.installed import langgraphs_saver
+
+        return KeptElsewhere(langgraphs_saver(connection, self._given_serde))
 
     def get(self, config: Mapping[str, Any]) -> Checkpoint | None:
         found = self.get_tuple(config)
@@ -78,6 +122,8 @@ class BaseCheckpointSaver(Generic[Version]):
     ) -> Iterator[CheckpointTuple]:
         from .reading import checkpoint_tuples
 
+        if (keeper := self.history.keeper) is not None:
+            return iter(keeper.list(config, filter=filter, before=before, limit=limit))
         return islice(checkpoint_tuples(self.history, config[CONF] if config else {}, filter, before), limit)
 
     def delete_thread(self, thread_id: str) -> None:

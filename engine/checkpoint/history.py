@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 from weakref import finalize
 
 from ..database import Database, Format, Statement, connect
-from ..errors import ClaimLostError, HistoryError
+from ..errors import ClaimLostError, HistoryError, LangGraphFormatError
 from .records import Progress
 from .rows import Link, Row, progress_body, read_link, read_progress, read_row
 from .tips import Tip
@@ -27,7 +27,9 @@ _SCHEMA = (
         run TEXT NOT NULL, task TEXT NOT NULL, body BLOB NOT NULL)""",
     "CREATE INDEX IF NOT EXISTS stepgraph_progress_at ON stepgraph_progress (thread, ns, checkpoint)",
 )
-_FORMAT = Format("history", 1, _SCHEMA, ("checkpoints", "writes", "checkpoint_writes"), HistoryError)
+_FORMAT = Format(
+    "history", 1, _SCHEMA, ("checkpoints", "writes", "checkpoint_writes"), HistoryError, LangGraphFormatError
+)
 _ROWS = "SELECT ns, id, parent, body FROM stepgraph_checkpoints WHERE thread = ? AND ns = ?"
 _INSERT = "INSERT INTO stepgraph_checkpoints (thread, ns, id, parent, whole, body) VALUES (?, ?, ?, ?, ?, ?)"
 _NOTE = "INSERT INTO stepgraph_progress (thread, ns, checkpoint, run, task, body) VALUES (?, ?, ?, ?, ?, ?)"
@@ -61,6 +63,9 @@ def open_history(path: str | PathLike[str]) -> History:
 
 
 class History(Database):
+    keeper: Any = None
+    """Set where this only stands for a saver of LangGraph's kind, which keeps the threads in its own way."""
+
     def __init__(self, connection: Any) -> None:
         super().__init__(connection, _FORMAT)
         self._tips: OrderedDict[tuple[str, str], Tip] = OrderedDict()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -22,6 +22,9 @@ from .tips import Tip
 
 
 class Journal:
+    name_question: Callable[[str, int], str] | None = None
+    """Set where the format says what id a question has, given its task's namespace and its place."""
+
     def __init__(
         self,
         history: History,
@@ -49,6 +52,16 @@ class Journal:
         if row is None and checkpoint_id:
             raise UnknownCheckpointError(f"Thread {self.thread!r} has no checkpoint {checkpoint_id!r}.")
         return row
+
+    def remembered(self, memory: Mapping[str, str]) -> str | None:
+        """Where this subgraph, which has its own memory, was last left on the branch at hand."""
+        return memory.get(self.ns)
+
+    def with_task_ids(self, checkpoint: Checkpoint, carried: Sequence[str | None]) -> Checkpoint:
+        """`carried` has, for each task, the id that it keeps from an earlier checkpoint, or is empty."""
+        if not carried:
+            return checkpoint
+        return checkpoint._replace(task_ids=[kept or checkpoint.task_id(index) for index, kept in enumerate(carried)])
 
     def load(self, row: Row) -> tuple[Checkpoint, dict[str, Any]]:
         """Makes `row` the head. Its results keep only their nodes' names."""

@@ -19,6 +19,9 @@ Tree: TypeAlias = Any
 Write: TypeAlias = tuple[str, Any]
 Source: TypeAlias = Literal["input", "loop", "update", "fork"]
 
+ASKED = "__asked__"
+"""Among a task's calls, where LangGraph names its questions: their ids in order, each with ours once it is known."""
+
 
 class Route(NamedTuple):
     """One way in which a step led to a node."""

@@ -12,6 +12,7 @@ from collections.abc import Sequence
 from importlib import import_module
 from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
+from threading import RLock
 from types import ModuleType
 from typing import Any
 
@@ -19,9 +20,14 @@ from .internals import HOMES, look_up
 
 _ENGINE = __name__.rsplit(".", 2)[0]
 _ENGINE_FOLDER = Path(__file__).parent.parent
-_NOT_MIRRORED = ("compat", "interop", "worker")
+_NOT_MIRRORED = ("compat", "foreign", "interop", "worker")
 _SHARED_PACKAGES = ("langgraph", "langgraph.cache", "langgraph.checkpoint", "langgraph.store")
-_CORE_ONLY = ("cache.redis", "callbacks", "checkpoint.serde", "store.base", "version")
+_CORE_ONLY = ("cache.redis", "callbacks", "store.base", "version")
+_SAVERS_BASE, _SERIALIZERS = "langgraph.checkpoint.base", "langgraph.checkpoint.serde"
+
+_installed: dict[str, ModuleType] = {}
+_let_through: set[str] = set()
+_loading_installed = RLock()
 
 
 def install() -> None:
@@ -30,6 +36,30 @@ def install() -> None:
     sys.meta_path.insert(0, _Finder())
     if _ENGINE != "engine":
         sys.meta_path.insert(0, _OwnNameFinder())
+
+
+def installed_module(name: str) -> ModuleType:
+    """LangGraph's own module, where the hook serves one of the engine's under that name."""
+    if not any(isinstance(finder, _Finder) for finder in sys.meta_path):
+        return import_module(name)
+    with _loading_installed:
+        if name not in _installed:
+            parent, _, last = name.rpartition(".")
+            holder, ours = vars(import_module(parent)), _take_modules(name)
+            _let_through.add(name)
+            try:
+                _installed[name] = import_module(name)
+            finally:
+                _let_through.remove(name)
+                _take_modules(name)
+                sys.modules.update(ours)
+                holder.pop(last, None)
+                holder.update({last: ours[name]} if name in ours else {})
+        return _installed[name]
+
+
+def _take_modules(package: str) -> dict[str, ModuleType]:
+    return {name: sys.modules.pop(name) for name in list(sys.modules) if f"{name}.".startswith(f"{package}.")}
 
 
 class _Alias:
@@ -65,6 +95,27 @@ class _Front:
         vars(front).update(__getattr__=find, __all__=getattr(behind, "__all__", public))
 
 
+class _SaversBase:
+    """The engine's base class for savers, and behind it the helpers that other people's savers take from LangGraph."""
+
+    def create_module(self, spec: ModuleSpec) -> None:
+        return None
+
+    def exec_module(self, front: ModuleType) -> None:
+        def find(name: str) -> Any:
+            if name.startswith("__") or not front.__path__:
+                raise AttributeError(f"{_SAVERS_BASE}.{name} needs the package langgraph-checkpoint.")
+            return getattr(installed_module(_SAVERS_BASE), name)
+
+        ours = vars(import_module(f"{_ENGINE}.checkpoint.base"))
+        vars(front).update({name: each for name, each in ours.items() if not name.startswith("_")}, __getattr__=find)
+
+
+def _folders_of(package: str) -> list[str]:
+    folders = (Path(entry, *package.split(".")) for entry in sys.path)
+    return [str(folder) for folder in folders if folder.is_dir()]
+
+
 def _alias(name: str, target: str) -> ModuleSpec:
     return ModuleSpec(name, _Alias(target), is_package=True)  # type: ignore[arg-type]
 
@@ -77,12 +128,18 @@ def _engine_has(rest: str) -> bool:
 class _Finder:
     def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
         package, _, rest = name.partition(".")
-        if package != "langgraph":
+        if package != "langgraph" or any(f"{name}.".startswith(f"{each}.") for each in _let_through):
             return None
+        if f"{name}.".startswith(f"{_SERIALIZERS}.") and _folders_of(_SERIALIZERS):
+            # Other people's savers must read what LangGraph wrote, which takes LangGraph's own serializer.
+            return None
+        if name == _SAVERS_BASE:
+            spec = ModuleSpec(name, _SaversBase(), is_package=True)  # type: ignore[arg-type]
+            spec.submodule_search_locations = _folders_of(name)
+            return spec
         if name in _SHARED_PACKAGES:
             spec = ModuleSpec(name, None, is_package=True)
-            folders = (Path(entry, *name.split(".")) for entry in sys.path)
-            spec.submodule_search_locations = [str(folder) for folder in folders if folder.is_dir()]
+            spec.submodule_search_locations = _folders_of(name)
             return spec
         if rest in HOMES:
             return ModuleSpec(name, _Front(), is_package=True)  # type: ignore[arg-type]

@@ -18,7 +18,8 @@ from .execute import ask_routers
 from .frame import FRAME_KEY, Frame
 from .loop import Run
 from .program import Node, Program
-from .settings import inside, merge_configs, node_names_in, settle
+from .resources import in_use
+from .settings import as_saver, inside, merge_configs, node_names_in, settle
 from .streams import Outlet
 from .subgraphs import subgraph_of
 
@@ -228,10 +229,10 @@ class Pregel(Described, RunnableLike):
 
     def _saver(self, config: Config) -> Any:
         frame: Frame | None = config.get(CONF, {}).get(FRAME_KEY)
-        saver = (frame and frame.run.settings.saver) or self.checkpointer
+        saver = (frame and frame.run.settings.saver) or in_use(self.checkpointer)
         if saver is None or isinstance(saver, bool):
             raise ValueError("No checkpointer set. Compile the graph with one to keep threads.")
-        return saver
+        return as_saver(saver)
 
     def _address(self, config: Config) -> tuple[str, str]:
         self._saver(config)
@@ -243,7 +244,9 @@ class Pregel(Described, RunnableLike):
     def _snapshots(self, config: Config) -> Snapshots:
         from .snapshots import Snapshots
 
-        return Snapshots(self, self._saver(config).history, *self._address(config))
+        thread, ns = self._address(config)
+        history = self._saver(config).history_for(self, merge_configs(self.config, config)[CONF])
+        return Snapshots(self, history, thread, ns)
 
     def subgraph_at(self, path: Sequence[str]) -> Pregel | None:
         """The graph that the named nodes lead down to, whether each is a subgraph or calls one."""

@@ -41,7 +41,8 @@ def open_run(run: Run, input: Any) -> None:
     if command:
         _refuse_answer(run, command, "has never been run")
     if journal and (parent := run.settings.parent) and run.graph.checkpointer is True:
-        row = scope_of(run).with_edits({**parent.run.checkpoint.memory, **parent.task.memory}.get(journal.ns))
+        reached = journal.remembered({**parent.run.checkpoint.memory, **parent.task.memory})
+        row = scope_of(run).with_edits(reached)
     stand_at(run, row)
     run.begin()
     before = run.checkpoint
@@ -55,7 +56,11 @@ def open_run(run: Run, input: Any) -> None:
 
 def attach_journal(run: Run) -> Journal | None:
     saver, thread = run.settings.saver, run.settings.thread
-    if saver and thread is not None:
+    if saver and thread is not None and saver.history.keeper is not None:
+        from ..foreign.journal import journal_for
+
+        run.journal = journal_for(run, saver, thread)
+    elif saver and thread is not None:
         from ..checkpoint.journal import Journal
 
         untracked, outer = run.program.state.untracked, run.outer.journal if run.outer else None

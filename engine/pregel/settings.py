@@ -12,6 +12,7 @@ from ..runtime import RunControl
 from ..secret_names import SECRET_NAME
 from .drivers import Call
 from .frame import FRAME_KEY, Frame, active_frame, langchain_config
+from .resources import in_use
 
 if TYPE_CHECKING:
     from ..checkpoint.base import BaseCheckpointSaver
@@ -60,6 +61,8 @@ class Settings:
     """What each task's own config is made from."""
     parent: Frame | None = None
     saver: BaseCheckpointSaver[Any] | None = None
+    root: Pregel | None = None
+    """The graph on which the call was made, unless that was from inside a node."""
     thread: str | None = None
     ns: str = ""
     caller: str = ""
@@ -134,7 +137,7 @@ def settle(graph: Pregel, given: Mapping[str, Any] | None, **options: Any) -> Se
     settings.run_id, settings.run_name = config.pop("run_id", None), config.pop("run_name", None)
     for name, value in options.items():
         if value or (name == "context" and value is not None):
-            setattr(settings, name, _as_context(graph, value) if name == "context" else value)
+            setattr(settings, name, as_context(graph, value) if name == "context" else value)
     return settings
 
 
@@ -143,7 +146,7 @@ def inside(graph: Pregel, parent: Frame, config: dict[str, Any]) -> Settings:
     number, parent.graphs_called = parent.graphs_called, parent.graphs_called + 1
     later_call = f"|{number}" if number else ""
     caller = f"{parent.task.ns}{_path_as_number(parent.path)}{later_call}"
-    saver = outer.saver or (graph.checkpointer if _is_saver(graph.checkpointer) and outer.thread else None)
+    saver = outer.saver or (as_saver(graph.checkpointer) if _is_saver(graph.checkpointer) and outer.thread else None)
     return Settings(
         config,
         parent,
@@ -152,7 +155,7 @@ def inside(graph: Pregel, parent: Frame, config: dict[str, Any]) -> Settings:
         ns="|".join(node_names_in(caller)) + later_call if graph.checkpointer is True else caller,
         caller=caller,
         context=outer.context,
-        store=graph.store if outer.store is None else outer.store,
+        store=in_use(graph.store) if outer.store is None else outer.store,
         cache=graph.cache if outer.cache is None else outer.cache,
         control=outer.control,
         observer=outer.observer,
@@ -165,7 +168,7 @@ def inside(graph: Pregel, parent: Frame, config: dict[str, Any]) -> Settings:
 def _at_top(graph: Pregel, config: dict[str, Any]) -> Settings:
     if graph.checkpointer is True:
         raise RuntimeError("checkpointer=True cannot be used for root graphs. It gives a subgraph its own memory.")
-    address, saver = config[CONF], graph.checkpointer or None
+    address, saver = config[CONF], as_saver(graph.checkpointer) if _is_saver(graph.checkpointer) else None
     thread = address.get("thread_id")
     if saver and thread is None:
         raise ValueError('A graph with a checkpointer needs a thread: pass {"configurable": {"thread_id": ...}}.')
@@ -174,10 +177,11 @@ def _at_top(graph: Pregel, config: dict[str, Any]) -> Settings:
     return Settings(
         config,
         saver=saver,
+        root=graph,
         thread=None if thread is None else str(thread),
         ns=address.get("checkpoint_ns") or "",
         checkpoint_id=address.get("checkpoint_id"),
-        store=graph.store,
+        store=in_use(graph.store),
         cache=graph.cache,
         control=RunControl(),
         interrupt_before=graph.interrupt_before_nodes,
@@ -203,11 +207,21 @@ def _thread_id_of(frame: Frame) -> Any:
     return frame.run.settings.config[CONF].get("thread_id")
 
 
+def as_saver(checkpointer: Any) -> BaseCheckpointSaver[Any]:
+    checkpointer = in_use(checkpointer)
+    if getattr(checkpointer, "keeps_threads_itself", True):
+        from ..foreign.history import OtherSaver
+
+        return OtherSaver(checkpointer)
+    saver: BaseCheckpointSaver[Any] = checkpointer
+    return saver
+
+
 def _is_saver(checkpointer: Any) -> bool:
     return checkpointer is not None and not isinstance(checkpointer, bool)
 
 
-def _as_context(graph: Pregel, context: Any) -> Any:
+def as_context(graph: Pregel, context: Any) -> Any:
     schema: Any = graph.program.context_schema
     is_class = hasattr(schema, "__pydantic_root_model__") or dataclasses.is_dataclass(schema)
     return schema(**context) if is_class and isinstance(context, dict) else context

@@ -37,7 +37,7 @@ class PostgresSaver(BasePostgresSaver):
 
     @cached_property
     def history(self) -> History:
-        return History(self.conn)
+        return self._history_in(self.conn)
 
     def setup(self) -> None:
         """Makes the tables now, which otherwise happens on first use."""

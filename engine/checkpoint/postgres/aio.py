@@ -48,7 +48,7 @@ class AsyncPostgresSaver(BasePostgresSaver):
     ) -> AsyncIterator[AsyncPostgresSaver]:
         with closing(await asyncio.to_thread(connect_to_postgres, conn_string)) as pool:
             saver = cls(None, serde=serde)
-            saver.history = await asyncio.to_thread(History, pool)
+            saver.history = await asyncio.to_thread(saver._history_in, pool)
             yield saver
 
     @cached_property
@@ -59,7 +59,7 @@ class AsyncPostgresSaver(BasePostgresSaver):
         if "history" not in vars(self):
             async with self._setting_up:
                 if "history" not in vars(self):
-                    self.history = await asyncio.to_thread(History, await twin_of(self.conn, self))
+                    self.history = await asyncio.to_thread(self._history_in, await twin_of(self.conn, self))
 
     async def _call_when_ready(self, function: Callable[..., Any], *arguments: Any) -> Any:
         await self.setup()

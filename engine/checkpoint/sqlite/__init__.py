@@ -26,8 +26,8 @@ class SqliteSaver(BaseCheckpointSaver[str]):
 
     @cached_property
     def history(self) -> History:
-        return History(self.conn)
+        return self._history_in(self.conn)
 
     def setup(self) -> None:
         """Makes the tables now, which otherwise happens on first use."""
-        self.history.query("SELECT 1")
+        _ = self.history

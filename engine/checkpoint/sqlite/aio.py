@@ -7,11 +7,12 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, closing, suppress
 from functools import cached_property
 from typing import Any
+from weakref import finalize
 
 from ...database import connect
 from ...errors import HistoryError
 from ..base import BaseCheckpointSaver
-from ..history import History, open_history
+from ..history import History
 
 
 async def file_of(conn: Any) -> str:
@@ -40,7 +41,7 @@ class AsyncSqliteSaver(BaseCheckpointSaver[str]):
     async def from_conn_string(cls, conn_string: str) -> AsyncIterator[AsyncSqliteSaver]:
         with closing(connect(conn_string)) as connection:
             saver = cls(None)
-            saver.history = History(connection)
+            saver.history = saver._history_in(connection)
             yield saver
 
     @cached_property
@@ -55,7 +56,9 @@ class AsyncSqliteSaver(BaseCheckpointSaver[str]):
         if "history" not in vars(self):
             async with self._setting_up:
                 if "history" not in vars(self):
-                    self.history = open_history(await file_of(self.conn))
+                    connection = connect(await file_of(self.conn))
+                    finalize(self, connection.close)
+                    self.history = self._history_in(connection)
 
     async def _call_when_ready(self, function: Callable[..., Any], *arguments: Any) -> Any:
         await self.setup()
