@@ -4,20 +4,24 @@ from __future__ import annotations
 
 import inspect
 import sys
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable
 from contextlib import AsyncExitStack
+from hashlib import sha256
 from importlib import import_module, machinery
 from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any, NamedTuple
 
+from ..constants import CONF
 from ..errors import did_you_mean
 from ..graph import StateGraph
-from ..pregel.action import parameters_of
+from ..pregel.drivers import Call, drive
 from ..pregel.graph import Pregel
+from .factories import building
 from .failures import Refusal, is_project_file
 from .protocol import Load
+from .served import Serve
 
 _USUAL_NAMES = ("graph", "app", "agent")
 
@@ -25,22 +29,26 @@ _USUAL_NAMES = ("graph", "app", "agent")
 class Found(NamedTuple):
     name: str
     graph: Pregel
-    siblings: tuple[str, ...] = ()
+    siblings: tuple[str, ...]
+    entry: Any
+    """What the name stands for, which may be a factory."""
+    file: str
 
 
 class Loader:
-    def __init__(self, request: Load, wait_for: Callable[[Awaitable[Any]], Any]) -> None:
-        self._request, self._wait_for = request, wait_for
+    def __init__(self, request: Load | Serve, wait_for: Callable[[Awaitable[Any]], Any]) -> None:
+        self._import_paths, self._wait_for = request.import_paths, wait_for
         self.root = Path(request.root)
         self.sources: dict[str, bytes] = {}
         """The project's own files, as they were when imported."""
         # A factory's context stays open for as long as the worker lives.
         self._contexts = AsyncExitStack()
 
-    def load(self) -> Found:
-        sys.path[:0] = self._request.import_paths
+    def prepare(self) -> None:
+        sys.path[:0] = self._import_paths
         self._import_project_files_from_source()
-        source, name = self._request.source, self._request.name
+
+    def load(self, source: str, name: str | None) -> Found:
         module = self.import_file(Path(source)) if Path(source).is_absolute() else import_module(source)
         where, graphs = Path(source).name, _graphs_in(module)
         if name is None:
@@ -49,32 +57,28 @@ class Loader:
             name = next((usual for usual in _USUAL_NAMES if usual in graphs), graphs[-1])
         elif not hasattr(module, name):
             raise Refusal(f"{where} has nothing named {name!r}. {did_you_mean(name, graphs or _public_names(module))}")
-        graph = self._build(getattr(module, name))
+        entry = getattr(module, name)
+        graph = drive(building(entry, {CONF: {}}, self._contexts, self._waiting))
         if not isinstance(graph, Pregel):
             raise Refusal(f"{where}: {name} is a {type(graph).__name__}, not a graph or a function that returns one.")
-        return Found(name, graph, tuple(dict.fromkeys([*graphs, name])))
+        return Found(name, graph, tuple(dict.fromkeys([*graphs, name])), entry, module.__file__ or "")
 
-    def _build(self, entry: Any) -> Any:
-        if inspect.isroutine(entry):
-            needs_config = any(each.default is each.empty or each.name == "config" for each in parameters_of(entry))
-            entry = entry({"configurable": {}}) if needs_config else entry()
-        if inspect.isawaitable(entry):
-            entry = self._wait_for(entry)
-        elif hasattr(entry, "__aenter__"):
-            entry = self._wait_for(self._contexts.enter_async_context(entry))
-        elif hasattr(entry, "__enter__"):
-            entry = self._contexts.enter_context(entry)
-        return entry.compile() if isinstance(entry, StateGraph) else entry
+    def version_of(self, files: Iterable[str]) -> str:
+        return sha256(b"\0".join(self.sources[file] for file in sorted(files))).hexdigest()[:12]
+
+    def _waiting(self, awaitable: Awaitable[Any]) -> Call:
+        return self._wait_for, None, (awaitable,)
 
     def import_file(self, file: Path) -> ModuleType:
         """Imports it by the name that the project's other modules would use, so that it is loaded once."""
-        base = file.parent
-        while (base / "__init__.py").is_file() and base != base.parent:
-            base = base.parent
+        base = _outside_packages(file.parent)
+        if (outer := _outside_packages(base.parent)) != base.parent:
+            # A folder with no __init__.py may still lie in a package, which its modules import by name.
+            sys.path.append(str(outer))
         if str(base) not in sys.path:
             # With no __init__.py the folder may be a namespace package, or just where sibling modules are.
             sys.path.insert(0, str(base))
-            holders = [Path(path) for path in self._request.import_paths if base.is_relative_to(path)]
+            holders = [Path(path) for path in self._import_paths if base.is_relative_to(path)]
             base = max(holders, key=lambda path: len(path.parts)) if holders and base == file.parent else base
         parts = [part for part in file.relative_to(base).with_suffix("").parts if part != "__init__"]
         is_importable = file.suffix == ".py" and "." not in "".join(parts)
@@ -101,7 +105,7 @@ class Loader:
         sys.path_importer_cache.clear()
 
     def _source_loader(self, name: str, path: str) -> machinery.SourceFileLoader:
-        if is_project_file(path, self.root):
+        if any(is_project_file(path, Path(folder)) for folder in (self.root, *self._import_paths)):
             return _UncachedLoader(name, path, self.sources)
         return machinery.SourceFileLoader(name, path)
 
@@ -116,6 +120,12 @@ class _UncachedLoader(machinery.SourceFileLoader):
     def get_code(self, fullname: str) -> CodeType:
         source = self._sources[self.path] = self.get_data(self.path)
         return compile(source, self.path, "exec", dont_inherit=True)
+
+
+def _outside_packages(folder: Path) -> Path:
+    while (folder / "__init__.py").is_file() and folder != folder.parent:
+        folder = folder.parent
+    return folder
 
 
 def _graphs_in(module: ModuleType) -> list[str]:

@@ -8,6 +8,9 @@ from functools import cache
 
 from ..secret_names import SECRET_NAME, SHORTEST_SECRET
 
+# A server is given each of its callers' own.
+_MOST_GIVEN = 2_000
+
 _given: dict[str, str] = {}
 
 
@@ -26,8 +29,12 @@ def _secrets() -> tuple[re.Pattern[str], dict[str, str]]:
 
 def hide_too(name: str, secret: str) -> None:
     """For one that came with a run's settings."""
+    is_new = _given.pop(secret, None) is None
     _given[secret] = name
-    look_again()
+    if len(_given) > _MOST_GIVEN:
+        del _given[next(iter(_given))]
+    if is_new:
+        look_again()
 
 
 def look_again() -> None:

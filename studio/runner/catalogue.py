@@ -13,7 +13,7 @@ from engine.checkpoint import call_log, store_log
 from engine.checkpoint.claims import Claims
 from engine.checkpoint.history import History
 from engine.checkpoint.records import new_checkpoint_id
-from engine.database import connect, shown
+from engine.database import Statement, connect, shown
 from engine.errors import HistoryError
 from engine.worker.protocol import Failure
 from engine.worker.run_settings import RunSettings
@@ -82,6 +82,16 @@ class RunRecord:
     code_version: str
     status: Status
     failure: Failure | None
+
+
+@dataclass(frozen=True)
+class PastRun:
+    """A run that was made somewhere else."""
+
+    id: str
+    has_input: bool
+    status: Status = "done"
+    failure: Failure | None = None
 
 
 class Catalogue:
@@ -164,17 +174,13 @@ class Catalogue:
         has_input: bool,
         settings: RunSettings,
     ) -> str:
-        text = json.dumps(asdict(shape))
-        digest = sha256(text.encode()).hexdigest()[:16]
+        digest, naming = self._naming(thread, graph, title, shape)
         latest = self.history.find(thread, "")
         run = new_checkpoint_id(latest.checkpoint.id if latest else None)
         self.history.write_to(
             thread,
             [
-                # Deleting another thread must not take the shape away before this run refers to it.
-                *self.history.dialect.turn("studio_shapes"),
-                ("INSERT INTO studio_threads VALUES (?, ?, ?, 1, 0) ON CONFLICT DO NOTHING", (thread, graph, title)),
-                ("INSERT INTO studio_shapes VALUES (?, ?) ON CONFLICT DO NOTHING", (digest, text)),
+                *naming,
                 (
                     "INSERT INTO studio_runs VALUES (?, ?, ?, ?, 'running', NULL, ?, ?, ?)",
                     (thread, run, digest, code_version, time.time(), has_input, json.dumps(asdict(settings))),
@@ -182,6 +188,38 @@ class Catalogue:
             ],
         )
         return run
+
+    def add_past_runs(
+        self,
+        thread: str,
+        graph: str,
+        title: str,
+        shape: GraphShape,
+        code_version: str,
+        runs: Sequence[PastRun],
+        steps: Sequence[Statement],
+    ) -> None:
+        """Commits them together with their steps. A run that is there already takes only its new ending."""
+        digest, statements = self._naming(thread, graph, title, shape)
+        adding = """
+            INSERT INTO studio_runs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (thread, id)
+            DO UPDATE SET status = excluded.status, failure = excluded.failure, updated = excluded.updated"""
+        settings = json.dumps(asdict(RunSettings()))
+        for run in runs:
+            ending = (run.status, run.failure and json.dumps(asdict(run.failure)), time.time())
+            statements.append((adding, (thread, run.id, digest, code_version, *ending, run.has_input, settings)))
+        self.history.write_to(thread, [*statements, *steps, (_COUNT, (thread,))])
+
+    def _naming(self, thread: str, graph: str, title: str, shape: GraphShape) -> tuple[str, list[Statement]]:
+        """The shape's digest, and the rows that a run refers to."""
+        text = json.dumps(asdict(shape))
+        digest = sha256(text.encode()).hexdigest()[:16]
+        return digest, [
+            # Deleting another thread must not take the shape away before the run refers to it.
+            *self.history.dialect.turn("studio_shapes"),
+            ("INSERT INTO studio_threads VALUES (?, ?, ?, 1, 0) ON CONFLICT DO NOTHING", (thread, graph, title)),
+            ("INSERT INTO studio_shapes VALUES (?, ?) ON CONFLICT DO NOTHING", (digest, text)),
+        ]
 
     def end_run(self, thread: str, run: str, status: Status, failure: Failure | None) -> None:
         statement = "UPDATE studio_runs SET status = ?, failure = ?, updated = ? WHERE thread = ? AND id = ?"

@@ -49,7 +49,7 @@ def duplicate_thread(history: History, thread: str, copy: str, title: str) -> No
     history.write([*statements, _titling(copy, title)])
 
 
-def delete_thread(history: History, thread: str) -> None:
+def delete_thread(history: History, thread: str, *, shrinks: bool = True) -> None:
     """A file shrinks by as much as the thread took. A thread that another process is running is refused."""
     deletions = _deleting(thread, _TABLES | _UNCOPIED_TABLES)
     unused_shapes = ("DELETE FROM studio_shapes WHERE digest NOT IN (SELECT shape FROM studio_runs)", ())
@@ -57,7 +57,8 @@ def delete_thread(history: History, thread: str) -> None:
         if thread not in history.fences:
             claims.take(thread)
         history.write_to(thread, [*deletions, *history.dialect.turn("studio_shapes"), unused_shapes])
-    history.give_space_back()
+    if shrinks:
+        history.give_space_back()
 
 
 def forgetting_steps(thread: str) -> list[Statement]:

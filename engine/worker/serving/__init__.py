@@ -1,0 +1,1 @@
+"""The worker behind `stepgraph serve`. Start at `main`."""

@@ -1,0 +1,59 @@
+"""The graphs that a worker serves, with the server's history and store in place of their own."""
+
+from __future__ import annotations
+
+from collections.abc import AsyncIterator, Awaitable
+from contextlib import AsyncExitStack, asynccontextmanager
+from typing import Any
+
+from ...pregel.drivers import Call, adrive, in_either_form
+from ...pregel.graph import Pregel
+from ..describe import shape_of
+from ..embedder import store_options
+from ..factories import building, runtime_for, takes_config
+from ..forms import form_of
+from ..host import open_saver
+from ..loader import Found, Loader
+from ..run_settings import RunSettings
+from ..served import Serve, ServedGraph
+from .imports import Imports
+from .store import is_replaced, served_store
+
+
+class Graphs:
+    def __init__(self, request: Serve, loader: Loader) -> None:
+        self.root = loader.root
+        self._found: dict[str, Found] = {}
+        self.described: dict[str, ServedGraph] = {}
+        loader.prepare()
+        with Imports(loader.sources) as imports:
+            for name, (source, *variable) in request.graphs.items():
+                for each in variable or loader.load(source, None).siblings:
+                    before = set(loader.sources)
+                    found = self._found[name or each] = loader.load(source, each)
+                    files = imports.reached_from({found.file, *loader.sources.keys() - before})
+                    shape, context = shape_of(found.graph), form_of(found.graph.context_schema)
+                    self.described[name or each] = ServedGraph(shape, loader.version_of(files), context)
+        self._saver = open_saver(request.history)
+        self.history = self._saver.history
+        options = store_options(request.store, loader.import_file)
+        own_stores = [found.graph.store for found in self._found.values()]
+        self.store = served_store(self.history.connection, options, own_stores)
+
+    @asynccontextmanager
+    async def made_for(
+        self, name: str, config: dict[str, Any], run: RunSettings | None = None
+    ) -> AsyncIterator[Pregel]:
+        """A factory that takes a config is called anew each time, since its graph may depend on that."""
+        found = self._found[name]
+        async with AsyncExitStack() as contexts:
+            graph = found.graph
+            if takes_config(found.entry):
+                runtime = runtime_for(graph, self.store, run)
+                graph = await adrive(building(found.entry, config, contexts, _awaiting, runtime))
+            store = self.store if is_replaced(graph.store) else graph.store
+            yield graph.copy({"checkpointer": self._saver, "store": store})
+
+
+def _awaiting(awaitable: Awaitable[Any]) -> Call:
+    return in_either_form(lambda: awaitable)

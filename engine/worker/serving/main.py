@@ -1,0 +1,83 @@
+"""A serving worker's life: load every graph, then carry runs and answer questions, each as a task of one event loop.
+
+Async nodes run on that loop, and sync ones on threads.
+"""
+
+from __future__ import annotations
+
+import asyncio
+import os
+from collections.abc import Coroutine, Iterator
+from contextlib import suppress
+from threading import Thread
+from typing import Any, NoReturn
+
+from ...pregel.crews import shared_executor
+from ..calls.hook import intercept
+from ..calls.switch import switches
+from ..failures import describe_failure
+from ..line import Line, leave
+from ..loader import Loader
+from ..output import Output
+from ..protocol import LoadFailed, Request
+from ..secrets import look_again
+from ..served import CancelRun, CarryRun, Consult, Serve, Serving
+from .carrying import CarriedRun, record_call
+from .consulting import consult
+from .graphs import Graphs
+
+
+def serve(request: Serve, requests: Iterator[Request], line: Line, output: Output) -> NoReturn:
+    os.chdir(request.root)
+    loop = asyncio.new_event_loop()
+    asyncio.set_event_loop(loop)
+    # asyncio's own has only a few threads, and runs of sync nodes would queue for them.
+    loop.set_default_executor(shared_executor())  # type: ignore[arg-type]
+    runs: dict[str, CarriedRun] = {}
+    tasks: set[asyncio.Task[None]] = set()
+
+    def begin(work: Coroutine[Any, Any, None]) -> None:
+        tasks.add(task := loop.create_task(work))
+        task.add_done_callback(tasks.discard)
+
+    async def carry(id: str) -> None:
+        ended = await runs[id].carry()
+        del runs[id]
+        output.take(None)
+        line.send(ended)
+
+    async def answer(question: Consult) -> None:
+        line.send(await consult(graphs, question))
+
+    def take(request: Request) -> None:
+        match request:
+            case CarryRun():
+                runs[request.id] = CarriedRun(request, graphs, line.send, output)
+                begin(carry(request.id))
+            case CancelRun() if request.id in runs:
+                runs[request.id].cancel()
+            case Consult():
+                begin(answer(request))
+
+    def listen() -> None:
+        for request in requests:
+            loop.call_soon_threadsafe(take, request)
+        leave()
+
+    Thread(target=listen, daemon=True).start()
+    intercept()
+    switches.append(record_call)
+    loader = Loader(request, loop.run_until_complete)
+    try:
+        graphs = Graphs(request, loader)
+    except BaseException as error:
+        output.flush()
+        line.send(LoadFailed(describe_failure(error, loader.root)))
+        leave()
+    look_again()
+    output.take(None)
+    line.send(Serving(graphs.described))
+    while True:
+        # A node that calls sys.exit in a task of its own stops the loop. Only its run should fail.
+        with suppress(SystemExit):
+            loop.run_forever()

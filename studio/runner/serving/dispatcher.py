@@ -1,0 +1,229 @@
+"""Takes runs from the queue to a worker, and brings their events and endings to whoever follows them.
+
+A run that this server accepts starts at once, if its thread and a place are free. All that other servers do is found
+by looking at the queue ten times a second: runs left to take, cancels, and news of runs that are followed from here.
+
+A run whose worker or server dies goes on from its last step. Nobody can say which of a worker's runs killed it, so one
+that has been lost twice is given a worker to itself, and if it is lost again it fails.
+"""
+
+import asyncio
+import logging
+import time
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from uuid import uuid4
+from weakref import WeakValueDictionary
+
+from engine.errors import HistoryError, ThreadBusyError
+from engine.worker.protocol import RunCarried, RunEnded
+from engine.worker.run_settings import RunSettings
+from engine.worker.served import CancelRun, CarryRun, Chunk, Serve
+from studio.errors import StepgraphError
+from studio.project.project import Project
+from studio.runner.catalogue import Catalogue
+from studio.runner.failures import report_of
+from studio.runner.secrecy import Secrecy
+from studio.runner.serving.attempt import Attempt
+from studio.runner.serving.crew import Crew
+from studio.runner.serving.feed import Feed
+from studio.runner.serving.queue import Cancel, RunQueue, ServedRun
+from studio.runner.serving.refusals import Conflict
+from studio.runner.serving.worker import ServingWorker
+from studio.runner.worker import Exited
+
+_POLL_SECONDS, _SWEEP_SECONDS = 0.1, 60
+_LOSSES_BEFORE_APART = 2
+
+_log = logging.getLogger(__name__)
+
+
+class Dispatcher:
+    def __init__(self, project: Project, catalogue: Catalogue, request: Serve, places: int) -> None:
+        """`places` is how many runs this server carries at once."""
+        self.crew = Crew(project, request, self._take)
+        self.queue = RunQueue(catalogue.history)
+        self._project, self._catalogue, self._claims, self._places = project, catalogue, catalogue.claims, places
+        self._attempts: dict[str, Attempt] = {}
+        self._feeds: WeakValueDictionary[str, Feed] = WeakValueDictionary()
+        self._secrets: dict[str, RunSettings] = {}
+        self._wake = asyncio.Event()
+        self._wants_apart, self._last_fault = False, ""
+        # Claimed like a thread, so that other servers can tell whether this one lives.
+        self._name = f"server {uuid4()}"
+        self._claims.take(self._name)
+
+    def secrecy_for(self, graph: str) -> Secrecy:
+        return Secrecy(self.crew.variables, self.crew.require(graph).context_schema)
+
+    def submit(self, run: ServedRun, strategy: str, delay: float = 0) -> Feed:
+        secrecy = self.secrecy_for(run.graph)
+        kept = secrecy.kept(run.settings)
+        whole = replace(run.settings, withheld=kept.withheld)
+        stored = replace(run, settings=kept, keeper=self._name if secrecy.restored(kept) != whole else None)
+        earlier = self.queue.unfinished(run.thread) if strategy in ("interrupt", "rollback") else ()
+        is_held = strategy == "reject" and self._claims.holder_of(run.thread)
+        if is_held or not self.queue.add(stored, delay=delay, only_if_idle=strategy == "reject"):
+            raise Conflict(f"The thread {run.thread!r} is busy. Wait for its run, or use another multitask_strategy.")
+        if stored.keeper:
+            self._secrets[run.id] = whole
+        feed = self._feed_of(run.id)
+        with self._reporting():
+            if earlier:
+                self.cancel(earlier, "rollback" if strategy == "rollback" else "interrupt")
+            self._advance(run.thread)
+        return feed
+
+    def follow(self, id: str, *, is_streamed: bool = False) -> Feed:
+        """It is kept up to date for as long as anything refers to it."""
+        feed = self._feed_of(id)
+        feed.is_streamed |= is_streamed
+        if id not in self._attempts:
+            self._look_at([id])
+        return feed
+
+    def cancel(self, ids: Collection[str], action: Cancel) -> None:
+        self.queue.cancel(ids, action)
+        self._look_at(ids)
+
+    async def keep_working(self) -> None:
+        swept = time.monotonic()
+        while True:
+            self._wake.clear()
+            with self._reporting():
+                self._look_at([*self._feeds, *self._secrets])
+                self._take_work()
+                if time.monotonic() > swept + _SWEEP_SECONDS:
+                    swept = time.monotonic()
+                    self.queue.sweep()
+            with suppress(TimeoutError):
+                async with asyncio.timeout(_POLL_SECONDS):
+                    await self._wake.wait()
+
+    def close(self) -> None:
+        self.crew.close()
+        for attempt in list(self._attempts.values()):
+            with self._ending(attempt):
+                attempt.hand_back()
+
+    def _feed_of(self, id: str) -> Feed:
+        return self._feeds.get(id) or self._feeds.setdefault(id, Feed(id))
+
+    def _look_at(self, ids: Collection[str]) -> None:
+        standings = self.queue.standings(ids)
+        for id in ids:
+            standing, attempt, feed = standings.get(id), self._attempts.get(id), self._feeds.get(id)
+            if attempt and attempt.worker:
+                if (not standing or standing.cancel) and not attempt.is_cancelling:
+                    attempt.is_cancelling = True
+                    attempt.worker.process.send(CancelRun(id))
+                if standing and standing.is_relayed:
+                    attempt.relay()
+                continue
+            if standing and feed and feed.is_streamed:
+                if not standing.is_relayed:
+                    self.queue.ask_for_relay(id)
+                for event in self.queue.relayed(id, feed.last) if standing.status != "pending" else ():
+                    feed.add(event)
+            if not standing or standing.status not in ("pending", "running"):
+                self._secrets.pop(id, None)
+                if feed and not feed.has_ended:
+                    run = self.queue.get(id)
+                    feed.end(run.output if run else "{}", run.error if run else None)
+
+    def _take_work(self) -> None:
+        if not self.crew.shared.graphs:
+            return
+        self.crew.graphs = self.crew.shared.graphs
+        self._wants_apart = any(each.worker is not self.crew.shared for each in self._attempts.values())
+        if threads := self.queue.threads_with_work():
+            held = self._claims.elsewhere().keys() | self._catalogue.history.fences.keys()
+            for thread in (each for each in threads if each not in held):
+                self._advance(thread)
+        if not self._wants_apart:
+            self.crew.dismiss_apart()
+
+    def _advance(self, thread: str) -> None:
+        """Starts the thread's next run, if it has one and this server can."""
+        if len(self._attempts) >= self._places or thread in self._catalogue.history.fences:
+            return
+        run = self.queue.next_of(thread)
+        if run is None or not (worker := self._worker_for(run)):
+            return
+        try:
+            claim = self._claims.take(thread)
+        except ThreadBusyError:
+            return
+        try:
+            # Another server may have dealt with it between the look and the claim.
+            if self.queue.next_of(thread) == run:
+                self._start(Attempt(self._catalogue, self.queue, run, self._feed_of(run.id)), worker, claim)
+        finally:
+            if run.id not in self._attempts:
+                self._claims.release(thread)
+
+    def _worker_for(self, run: ServedRun) -> ServingWorker | None:
+        worker = self.crew.shared
+        if run.graph not in worker.graphs or (
+            run.keeper not in (None, self._name) and self._claims.holder_of(run.keeper)
+        ):
+            return None
+        if _losses_of(run) == _LOSSES_BEFORE_APART:
+            self._wants_apart, worker = True, self.crew.apart()
+            if run.graph not in worker.graphs or any(each.worker is worker for each in self._attempts.values()):
+                return None
+        return worker
+
+    def _start(self, attempt: Attempt, worker: ServingWorker, claim: str) -> None:
+        run, losses, continues = attempt.run, _losses_of(attempt.run), attempt.continues
+        if run.cancel or attempt.is_overtaken:
+            attempt.end(RunCarried(run.id, RunEnded("stopped")))
+        elif losses > _LOSSES_BEFORE_APART:
+            attempt.fail("WorkerDied", f"Python died {losses} times during this run. The steps before that are saved.")
+        elif run.keeper and run.id not in self._secrets:
+            names = ", ".join(str(each.path[-1]) for each in run.settings.withheld)
+            attempt.fail("SecretsLost", f"Only a server that has ended had this run's {names}. Send the run again.")
+        elif attempt.begin(worker.graphs[run.graph], losses):
+            settings = self._secrets.get(run.id) or self.secrecy_for(run.graph).restored(run.settings)
+            attempt.worker, self._attempts[run.id] = worker, attempt
+            worker.process.send(CarryRun(run.id, run.thread, run.graph, claim, run.call, settings, continues))
+
+    def _take(self, worker: ServingWorker, event: Chunk | RunCarried | Exited) -> None:
+        if isinstance(event, Exited):
+            for attempt in [each for each in self._attempts.values() if each.worker is worker]:
+                with self._ending(attempt):
+                    _log.warning("Run %s has lost its worker.", attempt.run.id)
+        elif isinstance(event, Chunk):
+            self._attempts[event.run].add(event.event, event.data)
+        else:
+            if len(self._attempts) >= self._places:
+                self._wake.set()
+            with self._ending(attempt := self._attempts[event.run]):
+                attempt.end(event)
+            if failure := event.ended.failure:
+                _log.warning("Run %s failed. %s", event.run, report_of(failure, self._project, with_traceback=True))
+            with self._reporting():
+                self._advance(attempt.run.thread)
+
+    @contextmanager
+    def _ending(self, attempt: Attempt) -> Iterator[None]:
+        """If its end cannot be recorded, the run counts as lost, and is taken up again like any other."""
+        with self._reporting():
+            yield
+        del self._attempts[attempt.run.id]
+        self._claims.release(attempt.run.thread)
+
+    @contextmanager
+    def _reporting(self) -> Iterator[None]:
+        try:
+            yield
+        except (HistoryError, StepgraphError) as error:
+            if str(error) != self._last_fault:
+                _log.warning("%s", error)
+            self._last_fault = str(error)
+
+
+def _losses_of(run: ServedRun) -> int:
+    """For a run that nobody holds."""
+    return run.losses + (run.status == "running")
