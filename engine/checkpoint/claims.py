@@ -64,34 +64,30 @@ class Claims:
         self._history, self._lease_seconds = history, lease_seconds
         self._now = history.dialect.now
         self._tokens: dict[str, str] = {}
+        self._signature = uuid4().hex
+        """Each of this holder's tokens starts with it."""
         self._closed = Event()
         self._renewer: Thread | None = None
 
     def take(self, thread: str) -> str:
         """Gives the token to write under. A thread that is held, even by this same object, is refused."""
-        mine = Holder(uuid4().hex, *_here(), os.getpid())
-        taking = f"""
-            INSERT INTO stepgraph_claims VALUES (?, ?, ?, ?, ?, {self._now} + ?) ON CONFLICT (thread) DO UPDATE SET
-                token = excluded.token, host = excluded.host, system = excluded.system, pid = excluded.pid,
-                lapses = excluded.lapses
-            WHERE stepgraph_claims.lapses <= {self._now} OR stepgraph_claims.token = ?"""
-        if thread in self._tokens:
+        mine = Holder(self._signature + uuid4().hex, *_here(), os.getpid())
+        if self._tokens.setdefault(thread, mine.token) != mine.token:
             raise _busy(thread, mine)
-        turn, dead = self._history.dialect.turn(thread), ""
-        while not self._history.write([*turn, (taking, (thread, *mine, self._lease_seconds, dead))]):
-            holder = self._holders("AND thread = ?", thread).get(thread)
-            if holder and not holder.is_dead:
-                raise _busy(thread, holder)
-            dead = holder.token if holder else ""
+        try:
+            self._enter(thread, mine)
+        except BaseException:
+            del self._tokens[thread]
+            raise
         with self._history.lock:
-            self._tokens[thread] = self._history.fences[thread] = mine.token
+            self._history.fences[thread] = mine.token
             if self._renewer is None:
                 self._renewer = Thread(target=self._keep_renewing, name="claims", daemon=True)
                 self._renewer.start()
         return mine.token
 
     def release(self, thread: str) -> None:
-        """If the database cannot be reached, the claim is left to lapse."""
+        """If the database cannot be reached, others must wait for the claim to lapse."""
         self._history.fences.pop(thread, None)
         if token := self._tokens.pop(thread, None):
             releasing = ("DELETE FROM stepgraph_claims WHERE thread = ? AND token = ?", (thread, token))
@@ -101,11 +97,11 @@ class Claims:
     def holder_of(self, thread: str) -> Holder | None:
         """Who is running the thread now, be it this process or another."""
         holder = self._holders("AND thread = ?", thread).get(thread)
-        return holder if holder and not holder.is_dead else None
+        return holder if holder and self._is_at_work(holder) else None
 
     def elsewhere(self) -> dict[str, Holder]:
         """The threads that others are running now."""
-        others = ((thread, each) for thread, each in self._holders().items() if each.token != self._tokens.get(thread))
+        others = (pair for pair in self._holders().items() if not pair[1].token.startswith(self._signature))
         return {thread: holder for thread, holder in others if not holder.is_dead}
 
     def close(self) -> None:
@@ -114,6 +110,23 @@ class Claims:
             self._renewer.join()
         for thread in list(self._tokens):
             self.release(thread)
+
+    def _enter(self, thread: str, mine: Holder) -> None:
+        taking = f"""
+            INSERT INTO stepgraph_claims VALUES (?, ?, ?, ?, ?, {self._now} + ?) ON CONFLICT (thread) DO UPDATE SET
+                token = excluded.token, host = excluded.host, system = excluded.system, pid = excluded.pid,
+                lapses = excluded.lapses
+            WHERE stepgraph_claims.lapses <= {self._now} OR stepgraph_claims.token = ?"""
+        turn, dead = self._history.dialect.turn(thread), ""
+        while not self._history.write([*turn, (taking, (thread, *mine, self._lease_seconds, dead))]):
+            holder = self._holders("AND thread = ?", thread).get(thread)
+            if holder and self._is_at_work(holder):
+                raise _busy(thread, holder)
+            dead = holder.token if holder else ""
+
+    def _is_at_work(self, holder: Holder) -> bool:
+        is_mine = holder.token.startswith(self._signature)
+        return holder.token in self._tokens.values() if is_mine else not holder.is_dead
 
     def _holders(self, narrowing: str = "", *parameters: str) -> dict[str, Holder]:
         statement = f"SELECT thread, token, host, system, pid FROM stepgraph_claims WHERE lapses > {self._now}"

@@ -96,7 +96,7 @@ class Postgres:
     def _cursor(self) -> Iterator[psycopg.ClientCursor[Any]]:
         is_lone = isinstance(self._source, psycopg.Connection)
         with self._lock if is_lone else self._source.connection() as borrowed:
-            connection = self._source if is_lone else borrowed
+            connection: Any = self._source if is_lone else borrowed
             is_idle = connection.pgconn.transaction_status == psycopg.pq.TransactionStatus.IDLE
             # Inside a transaction of the connection's owner, a failure of ours must not undo their work.
             with nullcontext() if connection.autocommit and is_idle else connection.transaction():

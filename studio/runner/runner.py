@@ -140,8 +140,8 @@ class Runner:
         try:
             self.graph = self.graph or next(iter(project.graph_names()), None)
             entry, paths = project.entry(self.graph), [str(path) for path in project.import_paths()]
-            self._variables, store = project.variables(), project.store().model_dump()
-            self._worker = self._spare.take(project.python(), self._variables)
+            python, self._variables, store = project.python(), project.variables(), project.store().model_dump()
+            self._worker = self._spare.take(python, self._variables)
         except StepgraphError as error:
             self._spare.dismiss()
             self._receive(None, LoadFailed(Failure(str(error))))

@@ -7,11 +7,12 @@ import sys
 from pathlib import Path
 from urllib.parse import urlsplit
 
+import psycopg
 import pytest
 
 from tests.journeys.test_threads import test_a_paused_thread_can_be_deleted as deleting
 from tests.journeys.test_threads import test_threads_are_renamed_duplicated_and_found as housekeeping
-from tests.postgres import VARIABLE
+from tests.postgres import SERVER, VARIABLE
 from tests.projects import write_graph
 
 GATED = """
@@ -84,3 +85,22 @@ def test_the_password_reaches_no_output_and_no_file(postgres_schema_url, tmp_pat
     assert (run.returncode, len(json.loads(listing.stdout)), refusal.returncode) == (0, 3, 2)
     kept = [each.read_text() for each in Path(os.environ["STEPGRAPH_HOME"]).rglob("*") if each.is_file()]
     assert f":{password}@" not in "".join([*kept, *(each.stdout + each.stderr for each in (run, listing, refusal))])
+
+
+def test_a_run_that_loses_its_database_can_be_continued_once_that_is_back(person, tmp_path, postgres_url, monkeypatch):
+    monkeypatch.setenv("STEPGRAPH_HISTORY", postgres_url)
+    name = urlsplit(postgres_url).path[1:]
+    person.start(write_graph(tmp_path, GATED))
+    person.press("F5")
+    person.sees("Running b")
+    with psycopg.connect(SERVER, autocommit=True) as server:
+        server.execute(f"ALTER DATABASE {name} ALLOW_CONNECTIONS false")
+        server.execute("SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE datname = %s", [name])
+        (tmp_path / "b").touch()
+        person.wait_until(lambda: "cannot be opened" in person.notice and not person.space.session.live)
+        server.execute(f"ALTER DATABASE {name} ALLOW_CONNECTIONS true")
+    person.sees("Stopped before b")
+    (tmp_path / "c").touch()
+    person.press("F5")
+    person.sees("Done")
+    assert person.state["log"] == ["a", "b", "c"]

@@ -45,12 +45,14 @@ class Lookout(QObject):
         session = self._session
         if session.is_closed:
             return
+        before, self._is_failing = (session.holder, self._is_failing), isinstance(answer, str)
         if isinstance(answer, dict):
-            before, session.runner.elsewhere = session.holder, answer
+            session.runner.elsewhere = answer
             self.looked.emit()
-            if session.holder != before:
+        # While the database was away, a run may have ended with nothing able to say so.
+        if (session.holder, self._is_failing) != before:
+            if isinstance(answer, str):
+                session.refused.emit(answer)
+            else:
                 session.moment_changed.emit()
-        elif not self._is_failing:
-            session.refused.emit(answer)
-        self._is_failing = isinstance(answer, str)
         self._timer.start(_FOLLOWING_MILLISECONDS if session.holder else _IDLE_MILLISECONDS)

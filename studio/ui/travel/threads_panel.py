@@ -143,9 +143,10 @@ class ThreadsPanel(QWidget):
 
     def _redraw(self) -> None:
         runner, thread = self._session.runner, self._session.thread_on_show
-        if (revision := (runner.graph, runner.catalogue.revision())) != self._revision:
-            threads = runner.catalogue.threads(runner.graph) if runner.graph else []
-            self._revision, self.summaries, self._rows = revision, {each.id: each for each in threads}, {}
+        with self._session.reporting():
+            if (revision := (runner.graph, runner.catalogue.revision())) != self._revision:
+                threads = runner.catalogue.threads(runner.graph) if runner.graph else []
+                self._revision, self.summaries, self._rows = revision, {each.id: each for each in threads}, {}
         self._rows = self._rows or {id: thread_row(each, runner) for id, each in self.summaries.items()}
         if runner.live and (running := self.summaries.get(runner.live.job.thread)):
             self._rows[running.id] = thread_row(running, runner)

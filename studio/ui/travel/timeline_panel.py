@@ -47,6 +47,7 @@ class TimelinePanel(QWidget):
         session.steps_added.connect(self._add)
         session.moment_changed.connect(self._follow)
         session.run_halted.connect(self._restate_tips)
+        self._holder = session.holder
 
     def name_branch(self) -> None:
         thread, step = self._session.thread_on_show, self._session.step
@@ -81,6 +82,9 @@ class TimelinePanel(QWidget):
         if step and step.is_input and not step.children and not self._session.runner.is_busy:
             # The run failed on its input, so there is no later dot to stand for it.
             self._show([step])
+        if self._holder != self._session.holder:
+            self._holder = self._session.holder
+            self._restate_tips()
         if self.timeline.selected() != (selected := step.id if step else None):
             self.timeline.select(selected)
         self.old_code.setVisible(self._session.older_run is not None)
@@ -103,7 +107,8 @@ class TimelinePanel(QWidget):
         before = step.parent
         while before and before.id not in self._shown:
             before = before.parent
-        status = "" if step.children or self._session.runner.is_busy else self._standing(step)
+        is_moving = self._session.runner.is_busy or self._session.holder
+        status = "" if step.children or is_moving else self._standing(step)
         kind = _KINDS[step.checkpoint.source]
         return TimelineStep(step.id, before.id if before else None, max(step.number, 0), label_of(step), kind, status)
 
