@@ -1,3 +1,5 @@
+from PySide6.QtWidgets import QScrollArea
+
 from tests.journeys.forms import button_in, settle, undo, words_in
 from tests.projects import copy_example, line_of, write_graph
 
@@ -80,3 +82,11 @@ def test_a_graph_that_cannot_be_imported_is_checked_from_its_source(person, tmp_
     panel = open_problems(person, write_graph(tmp_path, f"import not_installed\n{CLASH}"))
     assert person.space.session.runner.load_failed
     assert tab_title(person) == "Problems 2" and "'stray'" in words_in(panel)
+
+
+def test_long_names_and_paths_do_not_push_a_problem_past_the_panels_edge(person, tmp_path):
+    name = "a_stray_node_with_a_name_as_long_as_some_people_like_them"
+    file = write_graph(tmp_path, CLASH.replace("stray", name), f"{name}.py")
+    area = open_problems(person, file).findChild(QScrollArea)
+    settle(person)
+    assert name in words_in(area) and area.widget().width() == area.viewport().width()

@@ -4,7 +4,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from engine.worker.shape import Gap, NodePath, Place
 from studio.runner.mistakes import Sighting
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 _MOST_ROWS = 100
 _LONGEST_BUTTON = 48
+_LONGEST_PATH = 30
 
 
 class ProblemsPanel(QWidget):
@@ -110,7 +111,8 @@ class ProblemsPanel(QWidget):
             self._stage.show_place(place)
 
         name = node_title(node)
-        links: list[QWidget] = [button(_shortened(name), select, "link")]
+        text = name if len(name) <= _LONGEST_PATH else node_title(node[-1:])
+        links: list[QWidget] = [button(_shortened(text), select, "link")]
         links[0].setAccessibleName(f"Select {name}")
         if place:
             links.append(place_link(place, self._project, show))
@@ -123,7 +125,10 @@ class ProblemsPanel(QWidget):
 def _row(tone: str, text: str, *links: QWidget) -> QWidget:
     dot = label("●", "quiet", tone=tone)
     dot.setAlignment(Qt.AlignmentFlag.AlignTop)
-    layout = row(dot, column(paragraph(text), row(*links, STRETCH, spacing=14), spacing=4), spacing=10)
+    beneath = holder(row(*links, STRETCH, spacing=14))
+    # Long links would otherwise widen every row past the panel's edge.
+    beneath.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+    layout = row(dot, column(paragraph(text), beneath, spacing=4), spacing=10)
     layout.setStretch(1, 1)
     return holder(layout)
 
