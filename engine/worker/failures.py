@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import os
 import re
+import sys
 import traceback
 from pathlib import Path
 
@@ -12,7 +14,10 @@ from .secrets import without_secrets
 from .shape import NodePath, Place
 
 _ENGINE_FOLDER = str(Path(__file__).parent.parent)
+_NOT_THE_USERS = (_ENGINE_FOLDER + os.sep, os.path.dirname(os.__file__) + os.sep, os.path.join(sys.base_prefix, "DLLs"))
+_INSTALLED = re.compile(r"[/\\](?:site|dist)-packages(?:[/\\]|$)")
 _PLACED_MESSAGE = re.compile(r"(.+?\.pyw?):(\d+): (.*)", re.DOTALL)
+_UNSERVED_NAME = re.compile(r"cannot import name '(\w+)' from '(?:_stepgraph_engine|langgraph)([\w.]*)'")
 _LONGEST_MESSAGE = 5_000
 _MOST_FRAMES = 60
 
@@ -22,8 +27,12 @@ class Refusal(Exception):
 
 
 def is_project_file(file: str, root: Path) -> bool:
-    path = Path(file)
-    return path.is_relative_to(root) and "site-packages" not in path.parts and not file.startswith(_ENGINE_FOLDER)
+    return Path(file).is_relative_to(root) and not is_library_file(file)
+
+
+def is_library_file(file: str) -> bool:
+    """It is installed, standard or ours. An environment may lie inside the project, and conda's has all of Python."""
+    return file.startswith(_NOT_THE_USERS) or bool(_INSTALLED.search(file))
 
 
 def describe_failure(error: BaseException, root: Path, node: NodePath = (), site: Site | None = None) -> Failure:
@@ -38,6 +47,8 @@ def describe_failure(error: BaseException, root: Path, node: NodePath = (), site
         place, cause = Place(error.filename, error.lineno or 1), error.msg
     elif placed := _PLACED_MESSAGE.fullmatch(cause):
         place, cause = Place(placed[1], int(placed[2])), placed[3]
+    elif unserved := _UNSERVED_NAME.match(cause):
+        cause = f"Stepgraph's engine does not provide langgraph{unserved[2]}.{unserved[1]}."
     elif isinstance(error, SystemExit):
         cause = f"the code called sys.exit({'' if error.code is None else repr(error.code)})"
     message = f"{type(error).__name__}: {cause}".removesuffix(": ")[:_LONGEST_MESSAGE]

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BaseModel, BeforeValidator, Field, PositiveFloat, ValidationError
+from pydantic import BaseModel, BeforeValidator, Field, ValidationError
 
 from engine.errors import did_you_mean
 from studio.errors import StepgraphError
@@ -13,6 +13,7 @@ FILE_NAME = "langgraph.json"
 
 _JAVASCRIPT = (".ts", ".mts", ".cts", ".js", ".mjs", ".cjs")
 _LARGEST = 1_000_000
+_A_CENTURY = 100 * 365 * 24 * 60
 _RIGHT_FORMS = {
     "graphs": '{"agent": "./graph.py:graph"}, or {"agent": {"path": "./graph.py:graph"}}',
     "dependencies": '[".", "langchain-openai"]',
@@ -40,7 +41,7 @@ class StoreIndex(BaseModel, frozen=True):
 
 
 class StoreTtl(BaseModel, frozen=True):
-    default_ttl: PositiveFloat | None = None
+    default_ttl: Annotated[float, Field(gt=0, le=_A_CENTURY)] | None = None
     """In minutes."""
     refresh_on_read: bool = True
 
@@ -103,7 +104,7 @@ def _explain(file: Path, given: Any, error: ValidationError) -> str:
     least = 'The least that a manifest needs is {"graphs": {"agent": "./graph.py:graph"}}.'
     if not keys:
         return f"{file}:1: the manifest is not a JSON object. {least}"
-    if keys == ["graphs"] and not given.get("graphs"):
+    if keys == ["graphs"] and given.get("graphs", {}) == {}:
         is_misspelt = "graphs" not in given and any(did_you_mean(key, ["graphs"]).startswith("Did") for key in given)
         hint = 'Is "graphs" misspelt? ' * is_misspelt
         return f'{place_of(file, *keys)}: "graphs" names no graph. {hint}{least}'

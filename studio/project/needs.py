@@ -33,6 +33,7 @@ _DISTRIBUTIONS = {
     "tavily": "tavily-python",
     "yaml": "pyyaml",
 }
+_BROUGHT_BY_LANGGRAPH = ("langchain-core", "pydantic", "typing-extensions")
 
 _UNSET = re.compile(r"KeyError: '([A-Z_][A-Z0-9_]*)'")
 _VARIABLE = re.compile(r"\b[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)*_(?:KEY|TOKEN|SECRET|PASSWORD|URL|URI|ENDPOINT|ID)\b")
@@ -108,6 +109,8 @@ def _install_command(name: str, project: Project) -> list[str]:
     python = str(interpreter.python)
     pip = [python, "-m", "pip", "install"] if interpreter.has_pip else ["uv", "pip", "install", "--python", python]
     spellings = "[-_.]".join(map(re.escape, name.partition("[")[0].split("-")))
+    if name in _BROUGHT_BY_LANGGRAPH:
+        spellings = f"(?:{spellings}|langgraph|langchain)"
     declaration = re.compile(rf"""(?:^|["'])[ \t]*{spellings}(?![\w.-])""", re.IGNORECASE | re.MULTILINE)
     for file in _declaring_files(project):
         if not declaration.search(text_of(file)):

@@ -1,23 +1,28 @@
-"""A worker that is started before it is needed, so that a reload does not wait for Python and the engine to load."""
+"""A worker that is started before it is needed, so that a reload does not wait for Python and its libraries."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict
 from pathlib import Path
 
-from engine.worker.protocol import Event
+from engine.worker.protocol import Event, LibraryImport, Preload
 from studio.runner.worker import Exited, Worker
 
 
 class Spare:
-    """It has imported nothing of the user's, so it stays good however the code changes."""
+    """It imports the libraries that the last load did, but nothing of the user's, whose code has yet to change."""
 
     def __init__(self, deliver: Callable[[Worker, Event | Exited], None]) -> None:
+        self.imports: Sequence[LibraryImport] = ()
         self._deliver = deliver
         self._worker: Worker | None = None
         self._started_with: tuple[Path, Mapping[str, str]] | None = None
 
-    def prepare(self, python: Path, variables: Mapping[str, str]) -> None:
+    def prepare(self, python: Path, variables: Mapping[str, str], root: Path) -> None:
+        waiting = self._worker
         self._worker, self._started_with = self.take(python, variables), (python, {**os.environ, **variables})
+        if self._worker is not waiting:
+            self._worker.send(Preload(str(root), [asdict(each) for each in self.imports]))
 
     def take(self, python: Path, variables: Mapping[str, str]) -> Worker:
         """The spare if it fits, or else a new worker."""

@@ -28,7 +28,10 @@ _LONGEST_PATH = 34
 def _toggle_trust(w: "Workspace") -> None:
     project = w.session.project
     set_trusted(project.root, not project.may_run)
+    # That the folder was not trusted is no failure of the load that follows.
+    w.session.runner.load_failed = None
     w.session.reload()
+    w.session.moment_changed.emit()
 
 
 def _choose_python(w: "Workspace") -> None:

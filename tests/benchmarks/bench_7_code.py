@@ -17,7 +17,12 @@ def helper_{0}(state: dict, limit: int = {0}) -> dict:
     kept = [each for each in state.get("items", []) if each][:limit]  # Blanks do not count.
     return {{"note": f"kept {{len(kept)}} of {0}"}}
 '''
-_LANGCHAIN = "from langchain_core.language_models import BaseChatModel\nfrom langchain_core.tools import tool\n"
+_AGENT = """\
+from langchain.agents import create_agent
+from langchain_openai import ChatOpenAI
+
+agent = create_agent(ChatOpenAI(model="unused", api_key="unused", base_url="http://127.0.0.1"))
+"""
 _SAVES = 5
 
 
@@ -85,11 +90,12 @@ def typing(trial):
     return {"stall": stall, "usual": median(keystrokes), "slowest": max(keystrokes)}
 
 
-def _saving_outside(imports):
+def _saving_outside(imports, seconds_apart=1):
     def measure(trial):
         source, drawn, loaded = _source(trial.size(1_000), imports), [], []
         with _workspace(trial, source) as (workspace, file):
             stage, runner = workspace.stage, workspace.session.runner
+            _rest(seconds_apart - 1)
             for path in ((f"added_{number}",) for number in range(_SAVES)):
                 started = perf_counter()
                 file.write_text(source.replace("graph = ", f"builder.add_node({path[0]!r}, first)\ngraph = "))
@@ -98,7 +104,8 @@ def _saving_outside(imports):
                 drawn.append(perf_counter() - started)
                 _wait_until(lambda: runner.is_up_to_date)
                 loaded.append(perf_counter() - started)
-                _rest(1)
+                assert not runner.load_failed, runner.load_failed
+                _rest(seconds_apart)
         return {"drawn": median(drawn), "loaded": median(loaded)}
 
     return measure
@@ -125,7 +132,10 @@ BENCHMARKS = [
     ),
     Benchmark(
         "outside-save-langchain",
-        _saving_outside(_LANGCHAIN),
-        [_line("The same, importing LangChain: redrawn", "drawn", 300), _line("The same: ready to run", "loaded")],
+        _saving_outside(_AGENT, seconds_apart=4),
+        [
+            _line("The same, making an agent with langchain and langchain-openai: redrawn", "drawn", 300),
+            _line("The same: ready to run", "loaded", 700),
+        ],
     ),
 ]

@@ -1,19 +1,9 @@
-"""The engine runs in a project's own interpreter, which may be another version with nothing installed.
+"""The engine runs in a project's own interpreter, which may be another version with nothing installed."""
 
-Interpreters are looked for on PATH, as python3.10 and so on, and in STEPGRAPH_PYTHONS, a list in PATH's form.
-"""
-
-import os
-import shutil
 import subprocess
-import sys
 from pathlib import Path
 
-import pytest
-
 CHECKOUT = Path(__file__).parents[2]
-NAMES = [f"python3.{minor}" for minor in range(10, 16) if minor != sys.version_info.minor]
-FOUND = map(shutil.which, [*NAMES, *os.environ.get("STEPGRAPH_PYTHONS", "").split(os.pathsep)])
 
 PROGRAM = """
 import asyncio, dataclasses, importlib, operator, pkgutil, sys
@@ -25,7 +15,9 @@ for module in pkgutil.walk_packages(engine.__path__, "engine."):
     try:
         if module.name not in ("engine.worker.boot", "engine.compat.private"):
             importlib.import_module(module.name)
-    except ModuleNotFoundError as missing:
+    except Exception as error:
+        missing = error.__cause__ or error
+        assert isinstance(missing, ModuleNotFoundError), module.name
         assert missing.name.partition(".")[0] not in ("engine", *sys.stdlib_module_names), module.name
 
 from engine.checkpoint.sqlite import SqliteSaver
@@ -55,10 +47,7 @@ print(result)
 """
 
 
-@pytest.mark.parametrize("python", sorted(set(filter(None, FOUND))))
-def test_the_engine_imports_and_runs_with_the_standard_library_alone(python, tmp_path):
-    if subprocess.run([python, "--version"], capture_output=True).returncode:
-        pytest.skip("A version manager's stand-in for a Python that is not active.")
-    command = [python, "-S", "-B", "-c", PROGRAM, tmp_path / "history.db"]
+def test_the_engine_imports_and_runs_with_the_standard_library_alone(other_python, tmp_path):
+    command = [other_python, "-S", "-B", "-c", PROGRAM, tmp_path / "history.db"]
     done = subprocess.run(command, capture_output=True, text=True, cwd=CHECKOUT)
     assert done.stdout.splitlines() == ["{'log': [1, 2]}", "{'log': [1, 2, Answer(text='yes')]}"], done.stderr

@@ -71,6 +71,7 @@ class Reloader(FileWatcher):
 
 def _read(file: Path) -> bytes | None:
     try:
-        return file.read_bytes()
+        # A password manager may serve .env through a pipe, which would block.
+        return file.read_bytes() if file.is_file() else None
     except OSError:
         return None

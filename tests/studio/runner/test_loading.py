@@ -1,3 +1,4 @@
+import subprocess
 import venv
 
 import pytest
@@ -40,12 +41,36 @@ def test_it_runs_on_an_interpreter_with_nothing_installed(load, tmp_path):
     assert runner.values["value"] == str((tmp_path / ".venv").resolve())
 
 
+def test_it_loads_reloads_and_runs_in_a_bare_environment_of_another_python(load, tmp_path, other_python):
+    subprocess.run([other_python, "-m", "venv", "--without-pip", tmp_path / ".venv"], check=True)
+    code = """
+        async def ask(state):
+            child = subprocess.check_output(["python", "-c", "import sys; print(sys.prefix)"], text=True)
+            return {"value": [interrupt("Sure?"), sys.prefix, child.strip()]}
+
+        async def make(config):
+            return chain(ask=ask)
+        """
+    runner = load(write_graph(tmp_path, code), "make")
+    assert runner.start({}).status == "waiting"
+    runner.expect_reload()
+    runner.load()
+    runner.start(resume=["yes"])
+    assert runner.values["value"] == ["yes", *[str((tmp_path / ".venv").resolve())] * 2]
+
+
 def test_a_src_layout_with_relative_imports_is_imported_once(load, tmp_path):
     write_graph(tmp_path, f"from . import loads\nloads.append(1)\n{ONE_NODE}assert len(loads) == 1", "src/app/graph.py")
     (tmp_path / "src/app/__init__.py").write_text("loads = []\nfrom app.graph import graph\n")
     write_manifest(tmp_path, graphs={"by_path": "./src/app/graph.py:graph", "by_module": "app.graph:graph"})
     assert load(tmp_path, "by_path").loaded.files == load(tmp_path, "by_module").loaded.files
     assert not list(tmp_path.rglob("__pycache__"))
+
+
+def test_a_file_in_a_plain_folder_of_a_package_can_import_the_package(load, tmp_path):
+    file = write_graph(tmp_path, f"from app import NAME\n{ONE_NODE}", "src/app/plain/graph.py")
+    (tmp_path / "src/app/__init__.py").write_text("NAME = 1\n")
+    assert load(file).start({}).status == "done"
 
 
 @pytest.mark.parametrize("name", ["engine.py", "types.py", "my graph.v2.py", "图.py"])
