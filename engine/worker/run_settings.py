@@ -20,6 +20,10 @@ class Withheld:
         """That of its field, and of the parts inside it."""
         return ".".join(str(key) for key in self.path[1:] if key != "configurable")
 
+    @property
+    def field(self) -> str:
+        return next((str(key) for key in self.path[1:] if key != "configurable"), "")
+
 
 @dataclass(frozen=True)
 class RunSettings:

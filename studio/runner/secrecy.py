@@ -39,20 +39,18 @@ class Secrecy:
         kept: dict[str, Any] = self._sift(values, (), {}, {})
         return kept
 
-    def expected(self, settings: RunSettings) -> list[Withheld]:
-        """What was withheld, and each secret field of the context for which `.env` has a variable of its name."""
+    def places(self, settings: RunSettings) -> list[Withheld]:
+        """What was withheld, and each secret field of the context, which `.env` may supply under its own name."""
         fields = self._schema.get("properties", {})
-        paths = (("context", name) for name, field in fields.items() if is_secret_field(name, field))
-        declared = {
-            path: Withheld(path, _variable_for(path)) for path in paths if _variable_for(path) in self._variables
-        }
-        return list({**declared, **{each.path: each for each in settings.withheld}}.values())
+        paths: list[ValuePath] = [("context", name) for name, field in fields.items() if _takes_secret(name, field)]
+        declared = {path: Withheld(path, _variable_for(path)) for path in paths}
+        return list((declared | {each.path: each for each in settings.withheld}).values())
 
     def restored(self, settings: RunSettings, typed: Mapping[str, str] | None = None) -> RunSettings:
         """With each secret that was typed or that `.env` supplies, unless another value has been given since."""
         variables = {**self._variables, **(typed or {})}
         values = deepcopy({"context": settings.context, "config": settings.config})
-        for each in self.expected(settings):
+        for each in self.places(settings):
             if each.variable in variables:
                 _fill(values, each.path, variables[each.variable])
         return replace(settings, context=values["context"], config=values["config"])
@@ -73,12 +71,16 @@ class Secrecy:
         return kept if isinstance(value, dict) else [kept.get(index) for index in range(len(value))]
 
     def _is_secret(self, key: str | int, text: str, schema: Schema) -> bool:
-        is_declared = is_secret_field(str(key), schema)
+        is_declared = _is_secret_field(str(key), schema)
         return is_declared or text in self._names or any(secret in text for secret in self._keys)
 
 
-def is_secret_field(name: str, schema: Schema) -> bool:
+def _is_secret_field(name: str, schema: Schema) -> bool:
     return bool(SECRET_NAME.search(name)) or any(each.get("format") == "password" for each in _options(schema))
+
+
+def _takes_secret(name: str, schema: Schema) -> bool:
+    return _is_secret_field(name, schema) and any(each.get("type") == "string" for each in _options(schema))
 
 
 def _options(schema: Schema) -> list[Schema]:
@@ -96,7 +98,7 @@ def _schema_of(outer: Schema, key: str | int) -> Schema:
 
 def _inherited(key: str | int, schema: Schema) -> Schema:
     """All that is inside something like `credentials` is secret."""
-    return {"format": "password"} if is_secret_field(str(key), schema) else schema
+    return {"format": "password"} if _is_secret_field(str(key), schema) else schema
 
 
 def _variable_for(path: ValuePath) -> str:

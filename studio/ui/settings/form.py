@@ -15,11 +15,11 @@ from studio.values.plain import plain
 from studio.values.schema import resolve
 from studio.values.tags import MISSING, Tree
 
-LIMIT = "recursion_limit"
-
+_LIMIT = "recursion_limit"
 _LIMIT_FIELD = {"type": "integer", "description": "The most steps that one run may take."}
 _PROSE_NAME = re.compile(r"prompt|instruction|persona|template|system_message", re.I)
 _LONGEST_PHRASE = 60
+_LABEL_WIDTH = 100
 
 
 class SettingsForm(QWidget):
@@ -28,7 +28,7 @@ class SettingsForm(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.context, self.config = ValueForm(), ValueForm()
+        self.context, self.config = ValueForm(label_width=_LABEL_WIDTH), ValueForm(label_width=_LABEL_WIDTH)
         self._shown = RunSettings()
         self._prompts: dict[str, str] = {}
         """The defaults that stand in their boxes as text, to be edited."""
@@ -55,8 +55,8 @@ class SettingsForm(QWidget):
         withheld = [each.path[2] for each in settings.withheld if each.path[:2] == ("config", "configurable")]
         read = [key for key in (loaded.config_keys if loaded else ()) if key not in declared | settings.context]
         free = {str(key): _free_field(str(key), values.get(key)) for key in (*read, *added_keys, *values, *withheld)}
-        values.update({LIMIT: settings.config[LIMIT]} if LIMIT in settings.config else {})
-        schema = {"type": "object", "properties": {**free, LIMIT: _LIMIT_FIELD}}
+        values.update({_LIMIT: settings.config[_LIMIT]} if _LIMIT in settings.config else {})
+        schema = {"type": "object", "properties": {**free, _LIMIT: _LIMIT_FIELD}}
         self.config.set_schema(schema, values, leaves_out_empty=True)
 
     def settings_so_far(self) -> RunSettings | None:
@@ -80,8 +80,8 @@ class SettingsForm(QWidget):
             context = dict.fromkeys(self._prompts, "") | context
         # A prompt that is left as it is goes on following the code.
         context = {name: value for name, value in context.items() if self._prompts.get(name, MISSING) != value}
-        config = {name: value for name, value in self._shown.config.items() if name not in (LIMIT, "configurable")}
-        config.update({LIMIT: free.pop(LIMIT)} if LIMIT in free else {})
+        config = {name: value for name, value in self._shown.config.items() if name not in (_LIMIT, "configurable")}
+        config.update({_LIMIT: free.pop(_LIMIT)} if _LIMIT in free else {})
         config.update({"configurable": free} if free else {})
         settings = replace(self._shown, context=context, config=config)
         # A field that has been typed in no longer stands for the secret that it was left empty for.
@@ -93,8 +93,8 @@ class SettingsForm(QWidget):
 def _fault_in(context: Tree, config: Tree) -> Fault | None:
     if not (isinstance(context, dict) and isinstance(config, dict)):
         return Fault((), 'Enter a JSON object, such as {"user_id": "ada"}.')
-    limit = config.get(LIMIT, 1)
-    return None if type(limit) is int and limit > 0 else Fault((LIMIT,), "Enter a whole number, 1 or more.")
+    limit = config.get(_LIMIT, 1)
+    return None if type(limit) is int and limit > 0 else Fault((_LIMIT,), "Enter a whole number, 1 or more.")
 
 
 def _roomy(name: str, field: Schema, value: Any) -> Schema:

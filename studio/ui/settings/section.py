@@ -11,14 +11,14 @@ from studio.ui.actions import Actions
 from studio.ui.panels.cards import json_toggle
 from studio.ui.session import Session
 from studio.ui.settings.choice import SettingsChoice
-from studio.ui.settings.form import LIMIT, SettingsForm
+from studio.ui.settings.form import SettingsForm
 from studio.ui.settings.preset_bar import PresetBar
-from studio.ui.settings.wording import about_secret, differences, title_of
+from studio.ui.settings.wording import remarks_on, title_of
 from studio.ui.widgets.form import InvalidForm
 from studio.ui.widgets.name_field import NameField
 from studio.ui.widgets.parts import STRETCH, action_button, button, column, label, paragraph, restyle, row
 
-_RESERVED = (LIMIT, "thread_id", "checkpoint_id", "checkpoint_ns")
+_RESERVED = ("thread_id", "checkpoint_id", "checkpoint_ns")
 
 
 class SettingsSection(QWidget):
@@ -29,25 +29,26 @@ class SettingsSection(QWidget):
         self._session = session
         self.choice, self.form = SettingsChoice(session), SettingsForm()
         self.bar = PresetBar(session, self.choice, actions, self._is_readable)
-        self.note, self.secrets = paragraph(role="quiet"), paragraph(role="quiet")
-        self.back_button = button("Use the step's settings", self.choice.go_back_to_recorded, "link")
+        self.note = paragraph(role="quiet")
+        self.back_button = button("Use those", self.choice.go_back_to_recorded, "link")
         self.key_field = NameField("Name of the config key, such as user_id", self.form.config)
         self._added_keys: list[str] = []
         self._in_form: object = None
         toggle = json_toggle(self.form.context)
         restyle(toggle, role="flat")
+        noted = row(self.note, self.back_button)
+        noted.setStretch(0, 1)
         self.setLayout(
             column(
                 row(label("SETTINGS", "heading"), STRETCH, action_button(actions["add_config_key"], "flat"), toggle),
                 self.bar,
-                self.note,
-                row(self.back_button, STRETCH),
+                noted,
                 self.key_field,
                 self.form,
-                self.secrets,
                 spacing=6,
             )
         )
+        self.form.context.json_mode_changed.connect(self._redraw)
         self.form.edited.connect(self._take_edit)
         self.choice.changed.connect(self._redraw)
 
@@ -78,8 +79,8 @@ class SettingsSection(QWidget):
     def _add_key(self, name: str) -> None:
         if name and name not in _RESERVED and not self.form.context.has_field(name):
             self._added_keys.append(name)
-            self._fill_form()
-        elif name and name != LIMIT and name in _RESERVED:
+            self._redraw()
+        elif name in _RESERVED:
             self._session.refused.emit(f"Each run is given its own {name}, so it cannot be a setting.")
         for form in (self.form.context, self.form.config):
             if form.has_field(name):
@@ -112,14 +113,10 @@ class SettingsSection(QWidget):
         if not self.isVisible():
             return
         self._fill_form()
-        settings, recorded = self.choice.settings, self.choice.recorded
-        lines = [f"The selected step ran with {title_of(recorded)}."] if recorded else []
-        is_apart = recorded is not None and not self.choice.is_as_recorded
-        if recorded and (changes := differences(recorded, settings)):
-            lines = [f"{lines[0]} The next run differs:", *changes]
-        self.note.setText("\n".join(lines))
-        self.note.setVisible(bool(lines))
-        self.back_button.setVisible(is_apart)
-        secrets = self.choice.secrecy.expected(settings)
-        self.secrets.setText("\n".join(about_secret(each, self.choice) for each in secrets))
-        self.secrets.setVisible(bool(secrets))
+        recorded = self.choice.recorded
+        self.note.setText(f"The selected step ran with {title_of(recorded)}." if recorded else "")
+        self.note.setVisible(recorded is not None)
+        self.back_button.setVisible(recorded is not None and not self.choice.is_as_recorded)
+        remarks = remarks_on(self.choice)
+        for form in (self.form.context, self.form.config):
+            form.remark(remarks)

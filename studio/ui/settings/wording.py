@@ -1,5 +1,7 @@
 """What the window says about a run's settings."""
 
+from typing import Any
+
 from engine.worker.run_settings import RunSettings, Withheld
 from studio.ui.settings.choice import SettingsChoice
 from studio.values.preview import preview
@@ -21,24 +23,30 @@ def summary_of(choice: SettingsChoice) -> str:
     return "" if coming == _DEFAULTS else f"{'Ran' if recorded else 'Runs'} with {coming}"
 
 
-def differences(recorded: RunSettings, chosen: RunSettings) -> list[str]:
-    before, after = _flat(recorded), _flat(chosen)
-    return [
-        f"{name}: {before.get(name, ('default',))[0]} → {after.get(name, ('default',))[0]}"
-        for name in before | after
-        if before.get(name) != after.get(name)
-    ]
+def remarks_on(choice: SettingsChoice) -> dict[str, str]:
+    """By field: where its secret comes from, or else what the selected step had in its place."""
+    settings, recorded, remarks = choice.settings, choice.recorded, {}
+    if recorded:
+        before, after = _flat(recorded), _flat(settings)
+        for name in before | after:
+            if before.get(name) != after.get(name):
+                remarks[name] = f"The step ran with {preview(before[name], 40) if name in before else 'the default'}."
+    secrets: dict[str, list[str]] = {}
+    for secret in choice.secrecy.places(settings):
+        secrets.setdefault(secret.field, []).append(_about(secret, choice))
+    return remarks | {name: "\n".join(lines) for name, lines in secrets.items()}
 
 
-def about_secret(secret: Withheld, choice: SettingsChoice) -> str:
-    if choice.secrecy.in_env(secret.variable) is not None and not choice.was_typed(secret):
-        return f"{secret.name} is taken from {secret.variable} in .env."
+def _about(secret: Withheld, choice: SettingsChoice) -> str:
+    part = "" if secret.name == secret.field else f"{secret.name}: "
     if choice.was_typed(secret):
-        return f"{secret.name} is used, but never saved. To keep it, put it in .env as {secret.variable}."
-    return f"{secret.name} was not saved. Type it again, or put it in .env as {secret.variable}."
+        return f"{part}Used, but never saved. To keep it, put it in .env as {secret.variable}."
+    if choice.secrecy.in_env(secret.variable) is not None:
+        return f"{part}Taken from {secret.variable} in .env."
+    return f"{part}A secret is never saved. Type it here, or put it in .env as {secret.variable}."
 
 
-def _flat(settings: RunSettings) -> dict[str, tuple[str, object]]:
+def _flat(settings: RunSettings) -> dict[str, Any]:
     config = dict(settings.config)
-    free = config.pop("configurable", {})
-    return {name: (preview(value, 28), value) for name, value in (settings.context | free | config).items()}
+    free: dict[str, Any] = config.pop("configurable", {})
+    return settings.context | free | config

@@ -228,10 +228,14 @@ class StorePanel(MomentPanel):
         shown, whole, step = len(self.listing.rows), len(self.listing.items), self.session.step
         amount = counted(whole, "item") if shown == whole else f"{shown:,} of {counted(whole, 'item')}"
         if step is None or self._standpoint().checkpoint is None:
-            when = "now"
+            when = "as the next run will find the store"
         else:
             number = max(step.outermost.number, 0)
-            when = f"as a replay from step {number:,} would find them" if step.children else "as this branch has them"
+            when = (
+                f"as a replay from step {number:,} would find the store"
+                if step.children
+                else "as a run on this branch would find the store"
+            )
         said = (
             "Searching…" if self._search else " ".join([f"{amount}, {when}.", *(words for words, _ in self.done[-1:])])
         )

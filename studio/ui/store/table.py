@@ -1,6 +1,6 @@
 """The store's items as rows, which are taken a page at a time as the table is scrolled."""
 
-import time
+from datetime import datetime
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QItemSelection, QItemSelectionModel, QModelIndex, Qt
@@ -12,7 +12,7 @@ from studio.runner.memory import Item
 from studio.ui.theme import code_font, colours
 from studio.ui.widgets.notices import as_tooltip
 from studio.ui.widgets.state_model import Index
-from studio.ui.wording import age, duration, node_title
+from studio.ui.wording import age, node_title
 from studio.values.preview import preview
 
 KEY, VALUE, WRITER, SCORE = range(4)
@@ -84,7 +84,7 @@ class _Rows(QAbstractTableModel):
 
     def story_of(self, item: Item) -> str:
         when = "just now" if age(item.updated) == "now" else f"{age(item.updated)} ago"
-        expiry = f" Expires in {duration(max(item.expires - time.time(), 1))}." if item.expires else ""
+        expiry = f" Expires on {datetime.fromtimestamp(item.expires):%Y-%m-%d at %H:%M}." if item.expires else ""
         return f"Written {when} by {self.writer_of(item)}.{expiry}"
 
     def rowCount(self, parent: Index | None = None) -> int:

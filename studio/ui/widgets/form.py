@@ -27,8 +27,10 @@ class ValueForm(QWidget):
     edited = Signal()
     json_mode_changed = Signal(bool)
 
-    def __init__(self, parent: QWidget | None = None) -> None:
+    def __init__(self, parent: QWidget | None = None, *, label_width: int = 0) -> None:
+        """`label_width` lines up forms that stand one above another."""
         super().__init__(parent)
+        self._label_width = label_width
         self._json_mode = False
         self._rows: dict[str | None, _FieldRow] = {}
         self._page = QWidget()
@@ -66,6 +68,14 @@ class ValueForm(QWidget):
     def clear_marks(self) -> None:
         for row in self._rows.values():
             row.describe()
+
+    def remark(self, remarks: dict[str, str]) -> None:
+        """Each stands under its field, in place of the description. Under the JSON, all of them do."""
+        together = "\n".join(f"{name}: {text}" for name, text in remarks.items() if name in self._names())
+        for name, row in self._rows.items():
+            row.remark = together if name is None else remarks.get(name, "")
+            if not row.control.property("invalid"):
+                row.describe()
 
     def has_field(self, name: str | None) -> bool:
         return name in self._rows
@@ -116,7 +126,7 @@ class ValueForm(QWidget):
         schema, old_controls = self._schema, self._controls()
         fields = [json_field(schema, value)] if self._json_mode else form_fields(schema, value, self._original)
         self._rows = {field.name: _FieldRow(field) for field in fields}
-        old_page, self._page = self._page, _page_of(self._rows)
+        old_page, self._page = self._page, _page_of(self._rows, self._label_width)
         self._layout.replaceWidget(old_page, self._page)
         self._page.show()
 
@@ -134,6 +144,9 @@ class ValueForm(QWidget):
         old_page.hide()
         old_page.deleteLater()
 
+    def _names(self) -> set[str]:
+        return {*(self._schema or {}).get("properties", ()), *(self._start if isinstance(self._start, dict) else ())}
+
     def _controls(self) -> list[Control]:
         return [row.control for row in self._rows.values()]
 
@@ -144,6 +157,7 @@ class _FieldRow(QWidget):
     def __init__(self, field: Field) -> None:
         super().__init__()
         self._field, self.is_wide = field, field.is_prose
+        self.remark = ""
         self.control = control_for(field)
         self.control.setAccessibleName(field.name or "Value")
         self.control.edited.connect(self.describe)
@@ -163,7 +177,7 @@ class _FieldRow(QWidget):
         self._show_note(cause, wrong=True)
 
     def describe(self) -> None:
-        self._show_note(self._json_warning() or self._field.description, wrong=False)
+        self._show_note(self._json_warning() or self.remark or self._field.description, wrong=False)
 
     def _json_warning(self) -> str:
         """Text that was meant as JSON and has a slip in it would otherwise pass as plain text without a word."""
@@ -189,13 +203,14 @@ class _FieldRow(QWidget):
                 widget.update()
 
 
-def _page_of(rows: dict[str | None, _FieldRow]) -> QWidget:
+def _page_of(rows: dict[str | None, _FieldRow], label_width: int) -> QWidget:
     page = QWidget()
     grid = QGridLayout(page)
     grid.setContentsMargins(0, 0, 0, 0)
     grid.setHorizontalSpacing(12)
     grid.setVerticalSpacing(6)
     grid.setColumnStretch(1, 1)
+    grid.setColumnMinimumWidth(0, label_width)
     grid.setRowStretch(len(rows), 1)
     for line, (name, row) in enumerate(rows.items()):
         if name is None or row.is_wide:
