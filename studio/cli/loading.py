@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from typing import TextIO, TypeVar
 
-from engine.worker.protocol import Loaded, LoadFailed, Printed
+from engine.worker.protocol import Loaded, LoadFailed, Printed, Streamed
+from studio.cli.tokens import TokenPrinter
 from studio.errors import StepgraphError, WrongCall
 from studio.project.project import Project
 from studio.runner.failures import report_of
@@ -31,9 +32,14 @@ def loaded_runner(project: Project, graph: str | None, printed: TextIO) -> Itera
 
 
 def wait_for(runner: Runner, wanted: type[Wanted], printed: TextIO) -> Wanted:
+    tokens = TokenPrinter(printed)
     while not isinstance(event := runner.wait(), wanted):
-        if isinstance(event, Printed):
+        if isinstance(event, Streamed):
+            tokens.show(event)
+        elif isinstance(event, Printed):
+            tokens.end_line()
             print(event.text, end="", file=printed, flush=True)
         elif isinstance(event, LoadFailed):
             raise StepgraphError(report_of(event.failure, runner.project, with_traceback=False))
+    tokens.end_line()
     return event

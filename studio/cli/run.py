@@ -124,7 +124,8 @@ def _carry_out(runner: Runner, thread_id: str, options: RunOptions, printed: Tex
         start = [step for step in thread.refresh() if step.ns == ns][-1]
     input = options.input or ([{}] if is_new else [])
     calls: CallMode = "recorded" if options.is_recorded else "live"
-    runner.submit(StartRun(thread_id, input, options.resume, *_address_of(start), settings=settings, calls=calls))
+    run = StartRun(thread_id, input, options.resume, *_address_of(start), settings=settings, calls=calls)
+    runner.submit(replace(run, streams=printed is sys.stdout and printed.isatty()))
     ended = wait_for(runner, RunEnded, printed)
     if ended.misanswered:
         message = f"The answer does not fit the question, which stays open. {ended.misanswered[1]}"

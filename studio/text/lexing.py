@@ -66,17 +66,20 @@ def spans_of(source: str, lines: range, lexer: "Lexer") -> dict[int, list[Span]]
 
 def spans_of_snippet(code: str, language: str) -> list[list[Span]]:
     """For each line of some code in any language. One that Pygments does not know is left plain."""
-    from pygments.util import ClassNotFound
-
-    try:
-        return _lex(code, lexer_for(language))
-    except ClassNotFound:
-        return []
+    return _lex(code, lexer_for(language)) if language in _languages() else []
 
 
 def qt_length(text: str) -> int:
     """Qt counts an emoji as two."""
     return len(text.encode("utf-16-le", "surrogatepass")) // 2
+
+
+@cache
+def _languages() -> frozenset[str]:
+    """Asked for any other, Pygments would search every installed package for a plug-in."""
+    from pygments.lexers import get_all_lexers
+
+    return frozenset(alias for _, aliases, *_ in get_all_lexers(plugins=False) for alias in aliases)
 
 
 def _lines_begun_in_strings(source: str) -> set[int]:

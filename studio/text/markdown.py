@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
 from itertools import accumulate, groupby
+from threading import Thread
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from studio.text.lexing import spans_of_snippet
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
 
 _SAFE_LINK = re.compile(r"https?://|mailto:", re.IGNORECASE)
 _BARE_LINK = re.compile(r"""(https?://[^\s<>"]*[^\s<>"'.,;:!?)\]])""")
-_LONGEST_COLOURED = 6_000
+_LONGEST_COLOURED, _LONGEST_RECOLOURED = 6_000, 1_000
 _STYLES = {"strong": "bold", "em": "italic", "s": "struck"}
 
 
@@ -39,6 +40,12 @@ class Row(NamedTuple):
 
 # A streaming reply is read again at each frame. These hold its start, which can no longer change, and that part's rows.
 _settled: deque[tuple[str, tuple[Row, ...]]] = deque(maxlen=16)
+
+
+@cache
+def warm_up() -> None:
+    """Loads the parser and the commonest lexer on another thread, so that the first token need not wait for them."""
+    Thread(target=rows_of, args=("```python\npass\n```",), daemon=True).start()
 
 
 def is_safe_link(url: str) -> bool:
@@ -127,8 +134,8 @@ def _rows(tokens: Sequence["Token"], *, is_growing: bool = False) -> Iterator[Ro
                 language = token.info.strip().partition(" ")[0][:30]
                 yield Row("code top", (Words(language or "code", ("small", "quiet")),), indent, marker)
                 code, marker = token.content.removesuffix("\n"), ""
-                # Line by line, those that have been coloured already cost nothing.
-                by_line = (is_growing and token is tokens[-1]) or len(code) > _LONGEST_COLOURED
+                # Line by line, those that have been coloured already cost nothing, but a string over several is missed.
+                by_line = len(code) > (_LONGEST_RECOLOURED if is_growing and token is tokens[-1] else _LONGEST_COLOURED)
                 for passage in code.split("\n") if by_line else [code]:
                     yield from _code(passage, language.lower(), indent)
             case "hr":

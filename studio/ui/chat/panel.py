@@ -8,6 +8,7 @@ from PySide6.QtCore import QEvent, QObject, QTimer, Signal
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QBoxLayout, QWidget
 
+from studio.text.markdown import warm_up
 from studio.ui.chat.composer import Composer
 from studio.ui.chat.talking import Send, Talking
 from studio.ui.debugging.stepping import Stepping
@@ -81,6 +82,7 @@ class ChatPanel(MomentPanel):
 
     def redraw(self) -> None:
         session, talking = self.session, self.talking
+        warm_up()
         talking.read()
         if session.thread_on_show is not self._thread:
             self._thread = session.thread_on_show
@@ -89,6 +91,8 @@ class ChatPanel(MomentPanel):
         self._show_conversation()
         self.composer.setVisible(bool(talking.input))
         self.box.setPlaceholderText(talking.obstacle or "Message")
+        # Qt does not paint a changed placeholder by itself.
+        self.box.viewport().update()
 
     def hold_cards(self, is_held: bool, home: QBoxLayout) -> None:
         """There is one set of cards, so no question shows twice, and what has been typed into one moves with it."""

@@ -95,7 +95,7 @@ class Talking:
     def regenerate(self, index: int) -> None:
         if step := before_reply(self._origin_of(index)):
             self._session.select(step)
-            self._stepping.replay()
+            self._stepping.replay("live")
         else:
             self._session.refused.emit("No node of this graph wrote that message, so there is nothing to run again.")
 

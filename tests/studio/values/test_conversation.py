@@ -35,3 +35,19 @@ def test_a_reused_call_id_does_not_take_a_later_result():
 def test_strays_are_still_shown():
     chunk = {"$": "message", "v": {"type": "AIMessageChunk", "content": "Hi", "name": "bot"}}
     assert read(result("x", "X"), "bare", chunk) == [("tool returned", "X"), ("VALUE", "bare"), ("AI · bot", "Hi")]
+
+
+def test_anthropics_own_blocks():
+    said = [
+        {"type": "thinking", "thinking": "Hm."},
+        {"type": "tool_use", "id": "a", "name": "look", "input": {"at": 1}},
+    ]
+    answer = [{"type": "tool_result", "tool_use_id": "a", "content": [{"type": "text", "text": "A"}], "is_error": True}]
+    thought, call = passages([{"role": "assistant", "content": said}, {"role": "user", "content": answer}], range(2))
+    assert [(part.kind, part.text) for part in thought.parts] == [("reasoning", "Hm.")]
+    assert (call.heading, call.text, call.failed) == ("look(at=1)", "A", True)
+
+
+def test_a_call_whose_arguments_do_not_parse_is_shown_as_failed():
+    bad = {"type": "ai", "content": "", "invalid_tool_calls": [{"name": "look", "args": "{at", "error": "No JSON"}]}
+    assert read(bad) == [("look({at)", "No JSON")]

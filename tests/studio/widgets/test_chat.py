@@ -1,9 +1,14 @@
+from base64 import b64encode
+
 import pytest
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QDesktopServices, QGuiApplication, QImage, QTextCursor
 
 from studio.palette import LIGHT
-from studio.ui.theme import apply_theme
+from studio.text.markdown import rows_of, rows_so_far
+from studio.ui.theme import apply_theme, colours
 from studio.ui.widgets.chat import ChatView
+from studio.values.conversation import Coming
 
 MESSAGES = [{"role": "assistant" if n % 2 else "user", "content": f"text {n}."} for n in range(5000)]
 
@@ -72,3 +77,103 @@ def test_show_empty_clears_it(chat):
     chat.show_empty("Run the graph.")
     chat.grab()
     assert chat.toPlainText().strip() == ""
+
+
+REPLY = """# Plan
+
+Some **bold** and `code`, 😀 [docs](https://example.com/a), [file](file:///etc/hosts) and https://example.org.
+
+1. One
+2. Two
+   - Inner
+
+| Name | Count |
+|---|--:|
+| a | 1 |
+
+```python
+def f():
+
+    return "😀"  # done
+```
+
+> Quoted
+
+---
+![far](https://example.com/p.png) ![near](p.png) <script>x</script>
+"""
+
+
+def reply(content):
+    return {"role": "assistant", "content": content}
+
+
+def test_markdown_links_and_code(chat, qtbot, monkeypatch):
+    opened = []
+    monkeypatch.setattr(QDesktopServices, "openUrl", lambda url: opened.append(url.toString()))
+    chat.resize(500, 900)
+    chat.show_messages([reply(REPLY)])
+    text, find = chat.toPlainText(), chat.document().find
+    assert (
+        "2.\tTwo\n•\tInner" in text and "<script>x</script>" in text and "\N{OBJECT REPLACEMENT CHARACTER}" not in text
+    )
+    assert find("Count").currentTable().rows() == 2 and find("bold").charFormat().fontWeight() > 400
+    assert find("return").charFormat().foreground().color().name() == colours().violet
+    for words in ("docs", "file", "example.org", "Image: far", "Image: near", "Copy"):
+        cursor = find(words)
+        cursor.setPosition(cursor.selectionStart() + 2)
+        qtbot.mouseClick(chat.viewport(), Qt.MouseButton.LeftButton, pos=chat.cursorRect(cursor).center())
+    assert opened == ["https://example.com/a", "https://example.org", "https://example.com/p.png"]
+    assert QGuiApplication.clipboard().text() == 'def f():\n\n    return "😀"  # done'
+
+    QGuiApplication.clipboard().clear()
+    chat.moveCursor(QTextCursor.MoveOperation.Start)
+    while chat.textCursor().selectedText() != "Copy":
+        assert chat.focusNextPrevChild(True)
+    qtbot.keyClick(chat, Qt.Key.Key_Return)
+    assert QGuiApplication.clipboard().text().startswith("def f")
+
+
+def test_streaming_side_by_side_ends_as_if_written_at_once(chat, show):
+    def look(view):
+        return view.toPlainText(), view.document().size().height()
+
+    fresh = show(ChatView())
+    for view in (chat, fresh):
+        view.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
+    chat.show_messages(MESSAGES[:1])
+    chat.setTextCursor(chat.document().find("text 0"))
+    for end in range(0, len(REPLY) + 3, 3):
+        texts = REPLY[:end], REPLY[: end // 2]
+        shown = [*MESSAGES[:1], *(Coming(reply(text), ("agent",), is_streaming=True) for text in texts)]
+        chat.show_messages(shown)
+        fresh.show_empty("")
+        fresh.show_messages(shown)
+        assert look(chat) == look(fresh)
+        assert rows_so_far(REPLY[:end]) == rows_of(REPLY[:end])
+    for view in (chat, fresh):
+        view.show_messages([*MESSAGES[:1], reply(REPLY)])
+    assert look(chat) == look(fresh) and chat.textCursor().selectedText() == "text 0"
+
+
+def test_a_long_reply_that_streamed_is_not_folded_when_it_is_committed(chat):
+    long = reply("Some words.\n\n" * 600 + "The end.")
+    chat.show_messages([Coming(long, ("agent",), is_streaming=True)])
+    chat.show_messages([long])
+    assert in_sight(chat, "The end.")
+
+
+def test_images_are_shown_only_from_their_own_bytes(chat, tmp_path):
+    file = tmp_path / "p.png"
+    QImage(8, 8, QImage.Format.Format_RGB32).save(str(file))
+    png = b64encode(file.read_bytes()).decode()
+    svg = b64encode(b'<svg xmlns="http://www.w3.org/2000/svg" width="9" height="9"/>').decode()
+    shown = [
+        {"type": "image_url", "image_url": {"url": f"data:image/png;base64,{png}"}},
+        {"type": "image", "base64": png, "mime_type": "image/png"},
+        {"type": "image", "source": {"type": "base64", "data": png}},
+        f"![dot](data:image/png;base64,{png})",
+    ]
+    unshown = [{"type": "image", "url": file.as_uri()}, f"![]({file})", {"type": "image", "base64": svg}]
+    chat.show_messages([reply([*shown, *unshown])])
+    assert chat.toPlainText().count("\N{OBJECT REPLACEMENT CHARACTER}") == len(shown)
