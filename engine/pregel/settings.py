@@ -25,7 +25,7 @@ DEFAULT_RECURSION_LIMIT = 10_007
 _CONFIG_KEYS = {CONF, "tags", "metadata", "callbacks", "run_name", "run_id", "max_concurrency", "recursion_limit"}
 _ADDRESS_KEYS = {"thread_id", "checkpoint_id", "checkpoint_ns", "checkpoint_map"}
 UNSTORED_KEYS = "__unstored_keys"
-"""In `configurable`: the keys whose values are secret, whatever their names."""
+"""In `configurable`: further keys to leave out of a checkpoint's metadata."""
 
 
 class Observer(Protocol):

@@ -14,6 +14,8 @@ from .protocol import CALL_MODE, EditState, StartRun, TryNode
 from .run_settings import RunSettings
 from .secrets import hide_too
 
+_LONGEST_IN_METADATA = 200
+
 
 def config_of(request: StartRun | EditState | TryNode) -> dict[str, Any]:
     settings = request.settings
@@ -23,10 +25,12 @@ def config_of(request: StartRun | EditState | TryNode) -> dict[str, Any]:
     address["thread_id"] = request.thread
     if not isinstance(request, TryNode) and request.checkpoint:
         address.update(checkpoint_id=request.checkpoint, checkpoint_ns=request.ns)
-    if settings.withheld:
-        address[UNSTORED_KEYS] = [each.path[-1] for each in settings.withheld]
-        for variable, secret in settings.secrets().items():
-            hide_too(variable, secret)
+    # The run's own record has a long prompt once. Its checkpoints would each have it again.
+    long = [key for key, value in given.items() if isinstance(value, str) and len(value) > _LONGEST_IN_METADATA]
+    if unstored := [*long, *(each.field for each in settings.withheld)]:
+        address[UNSTORED_KEYS] = unstored
+    for variable, secret in settings.secrets().items():
+        hide_too(variable, secret)
     if isinstance(request, StartRun) and request.calls != "live":
         address[CALL_MODE] = request.calls
     return {**settings.config, CONF: address}

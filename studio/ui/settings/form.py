@@ -42,10 +42,11 @@ class SettingsForm(QWidget):
         self._shown = settings
         declared = ((loaded and loaded.context_schema) or {}).get("properties", {})
         fields = {name: _roomy(name, field, settings.context.get(name)) for name, field in declared.items()}
+        given = {*settings.context, *(each.field for each in settings.withheld)}
         self._prompts = {
             name: field["default"]
             for name, field in fields.items()
-            if field.get("format") == "prose" and field.get("default") and name not in settings.context
+            if field.get("format") == "prose" and field.get("default") and name not in given
         }
         schema = {"type": "object", "properties": fields}
         self.context.set_schema(schema, self._prompts | settings.context, leaves_out_empty=True)

@@ -13,7 +13,10 @@ class NamespaceTree(QTreeWidget):
     chosen = Signal()
 
     def __init__(self) -> None:
-        super().__init__(columnCount=2, uniformRowHeights=True, indentation=12, rootIsDecorated=False)
+        super().__init__(columnCount=2)
+        self.setUniformRowHeights(True)
+        self.setIndentation(12)
+        self.setRootIsDecorated(False)
         self.setHeaderHidden(True)
         self.setProperty("role", "store")
         self.setAccessibleName("Namespaces")
