@@ -108,6 +108,29 @@ def history(
     print_history(find_project(project, python), graph, thread, as_json)
 
 
+@app.command("import")
+def import_thread(
+    project: ProjectPath,
+    source: Annotated[str, typer.Argument(metavar="SOURCE", help="LangGraph's SQLite file or postgresql:// URL.")],
+    thread: ThreadId = None,
+    search: Annotated[str, _option(metavar="TEXT", help="List only the threads with this in their id.")] = "",
+    page: Annotated[int, typer.Option(metavar="N", min=1, max=10**9, help="Which hundred threads to list.")] = 1,
+    graph: GraphName = None,
+    python: Python = None,
+    _history: History = None,
+    as_json: AsJson = False,
+) -> None:
+    """List the threads in a LangGraph database, or copy one into the project. The source is only read."""
+    from studio.cli.importing import import_from, list_source
+    from studio.project.project import find_project
+
+    found = find_project(project, python)
+    if thread is None:
+        list_source(source, search, page, as_json)
+    else:
+        import_from(found, graph, source, thread, as_json)
+
+
 @app.command()
 def export(
     project: ProjectPath,
@@ -151,6 +174,35 @@ def check(project: ProjectPath, graph: GraphName = None, python: Python = None, 
     from studio.project.project import find_project
 
     raise typer.Exit(check_project(find_project(project, python), graph))
+
+
+@app.command()
+def serve(
+    project: ProjectPath,
+    port: Annotated[int, typer.Option(metavar="N", min=0, max=65535, help="With 0, any that is free.")] = 2024,
+    jobs: Annotated[int, typer.Option(metavar="N", min=1, help="How many runs to carry at once.")] = 256,
+    allow_origin: Annotated[list[str] | None, typer.Option(metavar="URL", help="Let this site's pages call.")] = None,
+    ignore: Annotated[
+        list[str] | None, typer.Option(metavar="SECTION", help="Serve without this part of the manifest, such as auth.")
+    ] = None,
+    graph: GraphName = None,
+    python: Python = None,
+    _history: History = None,
+) -> None:
+    """Serve LangGraph's HTTP API on this machine. Its key is STEPGRAPH_API_KEY."""
+    from studio.cli.serve import ServeOptions, serve_project
+    from studio.project.project import find_project
+
+    serve_project(find_project(project, python), graph, ServeOptions(port, jobs, allow_origin or (), ignore or ()))
+
+
+@app.command()
+def versions(project: ProjectPath, as_json: AsJson = False, _history: History = None) -> None:
+    """List the versions of the code that have run, with their runs, errors and tokens."""
+    from studio.cli.versions import print_versions
+    from studio.project.project import find_project
+
+    print_versions(find_project(project), as_json)
 
 
 @app.command()

@@ -11,6 +11,7 @@ from engine.worker.run_settings import RunSettings
 from engine.worker.served import Chunk, Serve, ServedGraph, Topic
 from studio.errors import StepgraphError
 from studio.project.project import Project
+from studio.runner.secrecy import Secrecy
 from studio.runner.serving.refusals import Missing
 from studio.runner.serving.worker import ServingWorker
 from studio.runner.worker import Exited
@@ -28,6 +29,7 @@ class Crew:
         self.variables = project.variables()
         self.graphs: dict[str, ServedGraph] = {}
         """As they last loaded."""
+        self._secrecies: dict[str, Secrecy] = {}
         self._apart: ServingWorker | None = None
         self._pause, self._is_closed = 0.0, False
         self._replace()
@@ -45,6 +47,11 @@ class Crew:
         if graph not in self.graphs:
             raise Missing(f"This server has no graph named {graph!r}. It has {', '.join(self.graphs)}.")
         return self.graphs[graph]
+
+    def secrecy_for(self, graph: str) -> Secrecy:
+        if graph not in self._secrecies:
+            self._secrecies[graph] = Secrecy(self.variables, self.require(graph).context_schema)
+        return self._secrecies[graph]
 
     def apart(self) -> ServingWorker:
         """Started when it is first asked for, and so not ready at once."""

@@ -24,7 +24,6 @@ from studio.errors import StepgraphError
 from studio.project.project import Project
 from studio.runner.catalogue import Catalogue
 from studio.runner.failures import report_of
-from studio.runner.secrecy import Secrecy
 from studio.runner.serving.attempt import Attempt
 from studio.runner.serving.crew import Crew
 from studio.runner.serving.feed import Feed
@@ -54,11 +53,8 @@ class Dispatcher:
         self._name = f"server {uuid4()}"
         self._claims.take(self._name)
 
-    def secrecy_for(self, graph: str) -> Secrecy:
-        return Secrecy(self.crew.variables, self.crew.require(graph).context_schema)
-
     def submit(self, run: ServedRun, strategy: str, delay: float = 0) -> Feed:
-        secrecy = self.secrecy_for(run.graph)
+        secrecy = self.crew.secrecy_for(run.graph)
         kept = secrecy.kept(run.settings)
         whole = replace(run.settings, withheld=kept.withheld)
         stored = replace(run, settings=kept, keeper=self._name if secrecy.restored(kept) != whole else None)
@@ -185,7 +181,7 @@ class Dispatcher:
             names = ", ".join(str(each.path[-1]) for each in run.settings.withheld)
             attempt.fail("SecretsLost", f"Only a server that has ended had this run's {names}. Send the run again.")
         elif attempt.begin(worker.graphs[run.graph], losses):
-            settings = self._secrets.get(run.id) or self.secrecy_for(run.graph).restored(run.settings)
+            settings = self._secrets.get(run.id) or self.crew.secrecy_for(run.graph).restored(run.settings)
             attempt.worker, self._attempts[run.id] = worker, attempt
             worker.process.send(CarryRun(run.id, run.thread, run.graph, claim, run.call, settings, continues))
 

@@ -77,10 +77,8 @@ class ServedThreads:
             "INSERT INTO studio_thread_metadata VALUES (?, '{}', ?, ?) ON CONFLICT DO NOTHING",
             (thread.id, thread.created, thread.updated),
         )
-        changing = (
-            f"""
+        changing = f"""
             UPDATE studio_thread_metadata SET metadata = ?, updated = {self._now} WHERE thread = ? AND metadata = ?"""
-        )
         self._history.write([adopting])
         while rows := self._history.query("SELECT metadata FROM studio_thread_metadata WHERE thread = ?", thread.id):
             [(old,)] = rows

@@ -1,0 +1,103 @@
+"""A project being served: all that a front needs, with nothing of HTTP."""
+
+from typing import Any
+
+from engine.errors import ThreadBusyError
+from engine.worker.run_settings import RunSettings
+from engine.worker.served import Serve, Topic
+from studio.errors import WrongCall
+from studio.project.project import Project
+from studio.runner.catalogue import Catalogue
+from studio.runner.housekeeping import delete_thread
+from studio.runner.serving.assistants import Assistants
+from studio.runner.serving.dispatcher import Dispatcher
+from studio.runner.serving.feed import Feed
+from studio.runner.serving.queue import Cancel
+from studio.runner.serving.refusals import Conflict, Missing
+from studio.runner.serving.threads import ServedThread, ServedThreads
+
+_SECONDS_TO_STOP = 10
+
+
+class Service:
+    """Making one starts its worker, on the running event loop."""
+
+    def __init__(self, project: Project, graph: str | None, places: int) -> None:
+        entries = {name or "": project.entry(name) for name in ([graph] if graph else project.graph_names() or [None])}
+        graphs = {name: [entry.source, *filter(None, [entry.name])] for name, entry in entries.items()}
+        paths = [str(path) for path in project.import_paths()]
+        request = Serve(str(project.root), paths, graphs, project.history, project.store().model_dump())
+        self.catalogue = Catalogue(project.history)
+        self.dispatcher = Dispatcher(project, self.catalogue, request, places)
+        self.crew, self.queue = self.dispatcher.crew, self.dispatcher.queue
+        self.threads = ServedThreads(self.catalogue.history)
+        self.assistants = Assistants(self.catalogue.history, self.crew)
+
+    def close(self) -> None:
+        self.dispatcher.close()
+        self.catalogue.close()
+
+    def thread(self, id: str) -> ServedThread:
+        if thread := self.threads.get(id):
+            return thread
+        raise Missing(f"There is no thread {id!r}. Create it first, or run with if_not_exists='create'.")
+
+    async def read(self, thread: ServedThread, topic: Topic, **arguments: Any) -> str:
+        graph, settings = self._last_used_by(thread)
+        return await self.crew.consult(topic, settings, graph=graph, thread=thread.id, **arguments)
+
+    async def outcome_of(self, feed: Feed) -> str:
+        """What a run that has ended returns, as JSON."""
+        if feed.error:
+            return f'{{"__error__":{feed.error}}}'
+        if feed.output is not None:
+            return feed.output
+        run = self.queue.get(feed.run)
+        if run is None or run.ended_at is None:
+            return "{}"
+        latest = self.catalogue.history.find(run.thread, "")
+        is_current = latest and latest.checkpoint.id == run.ended_at
+        return await self.read(
+            self.thread(run.thread), "output", checkpoint={} if is_current else {"checkpoint_id": run.ended_at}
+        )
+
+    async def edit(self, thread: ServedThread, checkpoint: dict[str, Any], supersteps: list[list[Any]]) -> str:
+        catalogue, (name, settings) = self.catalogue, self._last_used_by(thread)
+        graph = self.crew.require(name)
+        if thread.status == "busy":
+            raise ThreadBusyError(f"The thread {thread.id!r} has a run under way. Wait for it, or cancel it.")
+        claim = catalogue.claims.take(thread.id)
+        try:
+            kept = self.crew.secrecy_for(name).kept(settings)
+            record = catalogue.begin_run(
+                thread.id, name, "No input", graph.shape, graph.code_version, has_input=False, settings=kept
+            )
+            try:
+                return await self.read(thread, "edit", checkpoint=checkpoint, supersteps=supersteps, claim=claim)
+            finally:
+                latest = catalogue.history.find(thread.id, "")
+                if checkpoint.get("checkpoint_ns") or (latest and latest.checkpoint.id > record):
+                    catalogue.end_run(thread.id, record, "edited", None)
+                else:
+                    catalogue.drop_run(thread.id, record)
+        finally:
+            catalogue.claims.release(thread.id)
+
+    async def cancel(self, ids: list[str], action: Cancel, *, waits: bool) -> None:
+        feeds = [self.dispatcher.follow(id) for id in ids if waits]
+        self.dispatcher.cancel(ids, action)
+        for feed in feeds:
+            while not feed.has_ended:
+                if not await feed.has_news_within(_SECONDS_TO_STOP):
+                    raise Conflict(f"The run {feed.run} has been told to stop, but has not yet. Try again shortly.")
+
+    async def delete(self, thread: str) -> None:
+        await self.cancel(list(self.queue.unfinished(thread)), "interrupt", waits=True)
+        # Shrinking the file would wait for the worker's writes, and hold every client up.
+        delete_thread(self.catalogue.history, thread, shrinks=False)
+
+    def _last_used_by(self, thread: ServedThread) -> tuple[str, RunSettings]:
+        if thread.graph is None:
+            raise WrongCall(f"The thread {thread.id!r} has no graph yet. Run it first, or create it with a graph_id.")
+        settings = self.catalogue.settings_at(thread.id) or RunSettings()
+        return thread.graph, self.crew.secrecy_for(thread.graph).restored(settings)

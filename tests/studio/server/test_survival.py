@@ -1,0 +1,100 @@
+"""Workers and servers are killed, and no run is lost. Several servers share one database."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from tests.serving import Server, write_project
+
+
+def test_a_run_that_kills_its_worker_fails_alone(server, client):
+    innocent, guilty = server.thread(), server.thread()
+    runs = {thread: server.start(thread, gate) for thread, gate in ((innocent, "innocent"), (guilty, "guilty"))}
+    for thread, run in runs.items():
+        server.wait_until_held(thread, run)
+    server.release("guilty", "crash")
+    server.release("innocent")
+    assert client.runs.join(guilty, runs[guilty])["__error__"]["error"] == "WorkerDied"
+    assert client.runs.join(innocent, runs[innocent])["log"] == ["first", "innocent", "last"]
+    assert [client.threads.get(thread)["status"] for thread in runs] == ["idle", "error"]
+    assert (server.firsts().count("innocent"), server.firsts().count("guilty")) == (1, 1)
+
+
+def test_a_stream_outlives_its_worker(server, client):
+    stream = client.runs.stream(None, "holding", input={"value": "killed"}, stream_mode=["custom", "updates"])
+    os.kill(next(part.data["worker"] for part in stream if part.event == "custom"), signal.SIGTERM)
+    assert next(stream).data["attempt"] == 2
+    server.release("killed")
+    assert [list(part.data) for part in stream if part.event == "updates"] == [["held"], ["last"]]
+
+
+def test_servers_share_the_work_and_continue_each_others_runs(tmp_path, history_url):
+    options = (write_project(tmp_path), "--history", history_url)
+    with Server(*options, "--jobs", "3") as one, Server(*options) as two:
+        finished, cancelled, orphaned, secret, surplus = (one.thread() for _ in range(5))
+        one.client.runs.wait(finished, "asking", input={})
+        runs = {
+            cancelled: one.start(cancelled, "cancelled"),
+            orphaned: one.start(orphaned, "orphaned"),
+            secret: one.start(secret, "secret", context={"api_key": "sk-only-in-memory"}),
+            surplus: one.start(surplus, "surplus"),
+        }
+        carriers = [two.wait_until_held(thread, run)["server"] for thread, run in runs.items()]
+        assert carriers[2:] == [one.process.pid, two.process.pid] or set(carriers) == {one.process.pid, two.process.pid}
+
+        two.client.runs.cancel(cancelled, runs[cancelled], wait=True, action="rollback")
+        assert two.client.threads.get_history(cancelled) == []
+        one.release("surplus")
+        assert one.client.runs.join(surplus, runs[surplus])["log"] == ["first", "surplus", "last"]
+
+        queued = one.client.runs.create(orphaned, "acting", input={"value": 1})["run_id"]
+        one.kill()
+        two.release("orphaned")
+        assert two.client.runs.join(orphaned, queued)["log"] == ["first", "orphaned", "last", "act"]
+        assert two.firsts().count("orphaned") == 1
+        assert two.client.runs.join(secret, runs[secret])["__error__"]["error"] == "SecretsLost"
+        assert two.client.runs.wait(finished, "asking", command={"resume": "yes"})["log"] == ["draft", "yes", "send"]
+
+        two.client.store.put_item(["notes"], "kept", {"on": "disk"})
+        assert two.client.store.get_item(["notes"], "kept")["value"] == {"on": "disk"}
+        assert [each["thread_id"] for each in two.client.threads.search(status="error")] == [secret]
+        copy = two.client.threads.copy(finished)["thread_id"]
+        assert two.client.threads.update(copy, metadata={"is": "copy"})["values"]["log"][-1] == "send"
+        two.client.threads.delete(finished)
+        assert two.client.threads.count(metadata={"is": "copy"}) == 1
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no signal that asks a process to stop.")
+def test_a_new_version_takes_over_and_each_is_listed(tmp_path):
+    def stepgraph(*arguments):
+        return json.loads(subprocess.check_output([sys.executable, "-m", "studio", *arguments, tmp_path, "--json"]))
+
+    hello = {"messages": ["hello"]}
+    with Server(write_project(tmp_path)) as old:
+        thread, chat = old.thread(), old.thread()
+        run = old.start(thread, "deployed", interrupt_before=["last"])
+        old.wait_until_held(thread, run)
+        old.client.runs.wait(None, "acting", input={"value": "raise"}, raise_error=False)
+        old.client.runs.wait(chat, "chat", input=hello)
+        old.client.runs.wait(None, "chat", input=hello)
+        old.client.threads.copy(chat)
+    assert old.process.returncode == 0
+
+    with (tmp_path / "graph.py").open("a") as source:
+        source.write("# Changed.\n")
+    with Server(tmp_path) as new:
+        new.release("deployed")
+        assert new.client.runs.join(thread, run)["log"] == ["first", "deployed"]
+    # A command loads one graph alone, and must come to the same version as a server that loads them all.
+    stepgraph("run", "--graph", "holding", "--thread", thread)
+
+    columns = ("graphs", "runs", "errors", "input_tokens", "output_tokens")
+    assert [[each[name] for name in columns] for each in stepgraph("versions")] == [
+        [["acting", "holding"], 2, 1, 0, 0],
+        [["chat"], 2, 0, 10, 4],
+        [["holding"], 2, 0, 0, 0],
+    ]
