@@ -151,7 +151,8 @@ def write_calling_project(folder, server):
 
 def change_code(folder, old, new):
     file = folder / "graph.py"
-    assert old in (code := file.read_text(encoding="utf-8"))
+    code = file.read_text(encoding="utf-8")
+    assert old in code
     file.write_text(code.replace(old, new), encoding="utf-8")
 
 

@@ -5,12 +5,12 @@ from __future__ import annotations
 import json
 import zlib
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from ..errors import HistoryError
 from .call_records import Call, Request, Response
 from .history import History
-from .records import Checkpoint, new_checkpoint_id
+from .records import Checkpoint, Tree, new_checkpoint_id
 from .rows import pack, to_json, unpack
 from .shared_parts import put_together, take_apart
 
@@ -27,7 +27,6 @@ _PARTS_KEPT = 4_096
 class CallLog:
     def __init__(self, history: History, thread: str) -> None:
         self._history, self._thread = history, thread
-        self._written: set[str] = set()
         self._part = lru_cache(_PARTS_KEPT)(self._read_part)
 
     def append(self, call: Call, request: Request, response: Response) -> None:
@@ -85,7 +84,12 @@ class CallLog:
                 offered.setdefault(call.source, call)
         return list(offered.values())
 
-    def _fields(self, call: Call, index: int) -> list[object]:
+    @cached_property
+    def _written(self) -> set[str]:
+        statement = "SELECT digest FROM stepgraph_call_parts WHERE thread = ?"
+        return {digest for (digest,) in self._history.query(statement, self._thread)}
+
+    def _fields(self, call: Call, index: int) -> list[Tree]:
         statement = "SELECT body FROM stepgraph_calls WHERE thread = ? AND id = ?"
         try:
             [(body,)] = self._history.query(statement, self._thread, call.id)

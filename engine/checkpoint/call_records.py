@@ -64,8 +64,8 @@ class Call(NamedTuple):
     output_tokens: int = 0
     reused: str = ""
     """The id of the live call whose response this one was given. Empty if it was live itself."""
-    depth: int = 0
-    """How many calls of tools it was made within."""
+    within: Sequence[float] = ()
+    """When each call of a tool that it was made within had started, outermost first."""
 
     @property
     def source(self) -> str:

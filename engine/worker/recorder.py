@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
     from .debugger import Debugger
 
-_depth = ContextVar("depth", default=0)
+_within: ContextVar[tuple[float, ...]] = ContextVar("within", default=())
 
 
 class Unrecorded(Refused):
@@ -104,24 +104,28 @@ class Recorder:
         started, effects = call._replace(started=time.time()), list[Tree]()
         return Live(
             lambda response: self._keep(started, request, response._replace(effects=effects)),
-            _in_tool(frame, effects) if request.kind == "tool" else nullcontext(),
+            _in_tool(started, frame, effects) if request.kind == "tool" else nullcontext(),
         )
 
     def _keep(self, call: Call, request: Request, response: Response) -> None:
-        tokens = {"input_tokens": response.input_tokens, "output_tokens": response.output_tokens}
-        ended = call._replace(ending=response.ending, seconds=max(time.time() - call.started, 0), **tokens)
+        ended = call._replace(
+            ending=response.ending,
+            seconds=max(time.time() - call.started, 0),
+            input_tokens=response.input_tokens,
+            output_tokens=response.output_tokens,
+        )
         self._log.append(ended, request, response)
         self._debugger.announce()
 
 
 @contextmanager
-def _in_tool(frame: Frame, effects: list[Tree]) -> Iterator[None]:
-    token = _depth.set(_depth.get() + 1)
+def _in_tool(call: Call, frame: Frame, effects: list[Tree]) -> Iterator[None]:
+    token = _within.set((*call.within, call.started))
     try:
         with noting_effects(frame, effects):
             yield
     finally:
-        _depth.reset(token)
+        _within.reset(token)
 
 
 def _start_of(request: StartRun, history: History) -> str | None:
@@ -150,5 +154,5 @@ def _call_from(frame: Frame, request: Request) -> Call:
         ending="replied",
         started=time.time(),
         seconds=0,
-        depth=_depth.get(),
+        within=_within.get(),
     )

@@ -2,7 +2,7 @@
 
 Whatever it did outside, such as sending mail, is not done again: that is the point of a record. But the store goes back
 with a replay, and so does the state. So what it put in the store, pushed to the state or wrote to the stream is done
-again, and its questions are asked again. The record serves only if it would read the same and is given the same answers.
+again, and its questions are asked again. The record serves only if it would read the same, and gets the same answers.
 """
 
 from __future__ import annotations

@@ -48,7 +48,7 @@ class Totals:
 
 def totals_of(calls: Sequence[Call]) -> Totals:
     live, tools = [call for call in calls if not call.reused], sum(call.kind == "tool" for call in calls)
-    outermost = min((call.depth for call in calls), default=0)
+    outermost = min((len(call.within) for call in calls), default=0)
     return Totals(
         len(calls) - tools,
         tools,
@@ -56,7 +56,7 @@ def totals_of(calls: Sequence[Call]) -> Totals:
         sum(call.input_tokens for call in live),
         sum(call.output_tokens for call in live),
         sum(call.input_tokens + call.output_tokens for call in calls if call.reused),
-        sum(call.seconds for call in calls if call.depth == outermost),
+        sum(call.seconds for call in calls if len(call.within) == outermost),
     )
 
 
@@ -100,7 +100,7 @@ class ThreadCalls:
         return calls[bisect(calls, run, key=_id_of) : bisect(calls, later, key=_id_of)]
 
     def of_task(self, before: "Step", task: str) -> list[Call]:
-        """With those of the subgraphs that it called, and of its earlier tries, in the order in which they began."""
+        """With those of the subgraphs that it called, and of its earlier tries. Each is followed by those within it."""
         self.all()
         calls: list[Call] = []
         # An edit or a fork may carry a task over from the step before it.
@@ -108,11 +108,11 @@ class ThreadCalls:
             calls += self._by_origin.get(origin(step.id, task), ())
             if task not in step.checkpoint.task_ids:
                 break
-        return sorted(calls, key=lambda call: call.started)
+        return sorted(calls, key=lambda call: (*call.within, call.started))
 
 
 def is_recorded_replay(step: "Step") -> bool:
-    """Whether a step is the end of a recorded replay, which an answer, an edit or a stop does not turn into a live one."""
+    """Whether a step is the end of a recorded replay, which stays one through an answer, an edit or a stop."""
     made = next((each for each in step.lineage() if each.checkpoint.source != "update"), step)
     is_on_its_branch = made.branch is step.branch and not step.children
     return is_on_its_branch and CALL_MODE in made.checkpoint.metadata

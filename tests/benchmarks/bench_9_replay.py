@@ -17,7 +17,8 @@ def talk(state):
 
 
 builder = StateGraph(MessagesState).add_node(talk).add_edge(START, "talk")
-graph = builder.add_conditional_edges("talk", lambda state: END if len(state["messages"]) > {calls} else "talk").compile()
+builder.add_conditional_edges("talk", lambda state: END if len(state["messages"]) > {calls} else "talk")
+graph = builder.compile()
 """
 
 

@@ -92,7 +92,7 @@ class ChatExchange(ModelExchange):
         return self.chunks_of(response) if reports else iter(())
 
     def _message(self, tree: Tree) -> Any:
-        message, form = revived(tree), self.kwargs.get("response_format")
+        message, form = revived(tree), self.kwargs.get("response_format", {})
         # OpenAI's client checks the reply against the program's class, which must be today's.
         if message.additional_kwargs.get("parsed") is not None and hasattr(form, "model_validate_json"):
             message.additional_kwargs["parsed"] = form.model_validate_json(message.text)

@@ -40,7 +40,7 @@ def _wrap_family(module: ModuleType) -> None:
                 setattr(cls, method, made)
 
     def on_subclass(cls: type, /, **options: Any) -> None:
-        (own_hook.__get__(None, cls) if own_hook else super(base, cls).__init_subclass__)(**options)  # type: ignore[arg-type]
+        (own_hook.__get__(None, cls) if own_hook else super(base, cls).__init_subclass__)(**options)
         wrap(cls)
 
     wrapped: set[object] = set()

@@ -116,13 +116,12 @@ def title_of(kind: Kind, name: str) -> str:
 
 def _response_for(request: Request, record: Record) -> Response:
     response = record.response()
-    if request.kind == "tool":
-        if '{"$": "opaque"' in json.dumps(request.input):
-            raise Unfit("One of its arguments cannot be stored, and so cannot be compared.")
-        # A hand-off returns the messages that it was given, and most commands name the call that they answer.
-        if ids := renamed_ids(record.request(), request):
-            fields = with_texts([response.reply, response.raised, list(response.effects)], lambda id: ids.get(id, id))
-            response = response._replace(reply=fields[0], raised=fields[1], effects=fields[2])
+    if '{"$": "opaque"' in json.dumps(request.input):
+        raise Unfit("A part of what it is given cannot be stored, and so cannot be compared.")
+    # A hand-off returns the messages that it was given, and most commands name the call that they answer.
+    if request.kind == "tool" and (ids := renamed_ids(record.request(), request)):
+        fields = with_texts([response.reply, response.raised, list(response.effects)], lambda id: ids.get(id, id))
+        response = response._replace(reply=fields[0], raised=fields[1], effects=fields[2])
     if response.ending == "failed" and response.raised is None:
         raise Unfit("It was stopped before it replied.")
     try:

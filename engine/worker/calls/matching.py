@@ -10,7 +10,6 @@ import json
 from collections.abc import Iterator
 from difflib import SequenceMatcher
 from hashlib import blake2b
-from os.path import commonprefix
 from typing import Any
 
 from ...checkpoint.call_records import Request
@@ -36,8 +35,7 @@ class Essence:
             "name": request.name,
             _LABELS[request.kind]: self._value(request.input),
             "tools": list(request.tools),
-            **self._value({name: value for name, value in request.parameters.items() if name != "name"}),
-            **({"name parameter": request.parameters["name"]} if "name" in request.parameters else {}),
+            "given" if request.kind == "tool" else "parameters": self._value(dict(request.parameters)),
         }
 
     @property
@@ -97,15 +95,16 @@ def _differences(place: str, old: Tree, new: Tree) -> Iterator[tuple[str, str, s
             within = place if name == "v" and "$" in old else f"{place}.{name}".lstrip(".")
             yield from _differences(within, old.get(name, ...), new.get(name, ...))
     elif type(old) is type(new) is list:
-        texts = [[json.dumps(item, sort_keys=True) for item in side] for side in (old, new)]
-        for change, start, stop, new_start, new_stop in SequenceMatcher(None, *texts).get_opcodes():
+        before, after = ([json.dumps(item, sort_keys=True) for item in side] for side in (old, new))
+        for change, start, stop, new_start, new_stop in SequenceMatcher(None, before, after).get_opcodes():
             for offset in range(max(stop - start, new_stop - new_start) if change != "equal" else 0):
                 was = old[start + offset] if start + offset < stop else ...
                 now = new[new_start + offset] if new_start + offset < new_stop else ...
                 yield from _differences(f"{place}[{new_start + offset}]", was, now)
     elif type(old) is not type(new) or old != new:
         was, now = _text(old), _text(new)
-        start = max(len(commonprefix([was, now])) - _SHOWN_BEFORE, 0)
+        alike = next((at for at, pair in enumerate(zip(was, now, strict=False)) if pair[0] != pair[1]), 0)
+        start = max(alike - _SHOWN_BEFORE, 0)
         yield place, _excerpt(was, start), _excerpt(now, start)
 
 

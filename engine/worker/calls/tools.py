@@ -12,12 +12,15 @@ from textwrap import dedent
 from typing import Any
 
 from ...checkpoint.call_records import Request, Response
+from ...checkpoint.encoder import is_plain
+from ..parsing import parse
 from .exchange import Exchange, Wrapper, awaited, returning
 from .storing import revived, stored, without_named_secrets
 
 _PLUMBING = ("run_manager", "callbacks")
 # They count from the start of a run, and a replay is a new run.
 _STEP_COUNTERS = ("remaining_steps", "is_last_step")
+_OF_THE_RUN = ("__", "thread_id", "checkpoint_", "run_id", "langgraph_", "stepgraph_")
 
 _call_id: ContextVar[str | None] = ContextVar("call_id", default=None)
 
@@ -53,7 +56,9 @@ class ToolExchange(Exchange):
         tool, call_id = self.subject, _call_id.get()
         left_out = (*_PLUMBING, _get_runnable_config_param(self.method))
         given = {name: value for name, value in self.kwargs.items() if name not in left_out}
-        arguments = {name: value for name, value in tool._filter_injected_args(given).items() if not _is_runtime(value)}
+        # LangChain had no such method before 1.0.
+        chosen = getattr(tool, "_filter_injected_args", dict)(given)
+        arguments = {name: value for name, value in chosen.items() if not _is_runtime(value)}
         supplied = {
             name: _as_supplied(value)
             for name, value in given.items()
@@ -62,6 +67,8 @@ class ToolExchange(Exchange):
         if self.args:
             arguments["input"] = self.args[0] if len(self.args) == 1 else list(self.args)
         function = getattr(tool, "func", None) or getattr(tool, "coroutine", None) or type(tool)._run
+        if (config := self.kwargs.get(left_out[-1] or "")) and _get_runnable_config_param(function):
+            supplied["config"] = _settings_in(config)
         if code := _digest_of(getattr(inspect.unwrap(function), "__code__", None)):
             supplied["code"] = code
         input = without_named_secrets(stored(arguments), tells_apart=True)
@@ -88,9 +95,14 @@ def _is_runtime(value: Any) -> bool:
     return type(value).__name__ == "ToolRuntime"
 
 
+def _settings_in(config: Any) -> dict[str, Any]:
+    given = (config or {}).get("configurable", {}).items()
+    return {name: value for name, value in given if not name.startswith(_OF_THE_RUN) and is_plain(value)}
+
+
 def _as_supplied(value: Any) -> Any:
     if _is_runtime(value):
-        return {"state": _as_supplied(value.state), "context": value.context}
+        return {"state": _as_supplied(value.state), "context": value.context, "config": _settings_in(value.config)}
     if any(cls.__name__ == "BaseStore" for cls in type(value).__mro__):
         return "the store"
     return {key: item for key, item in value.items() if key not in _STEP_COUNTERS} if type(value) is dict else value
@@ -102,7 +114,7 @@ def _digest_of(code: Any) -> str | None:
     if code is None or "site-packages" in code.co_filename:
         return None
     try:
-        source = ast.unparse(ast.parse(dedent(inspect.getsource(code))))
+        source = ast.unparse(parse(dedent(inspect.getsource(code))))
     except (OSError, SyntaxError):
         return None
     return blake2b(source.encode("utf-8", "replace"), digest_size=6).hexdigest()

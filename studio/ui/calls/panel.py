@@ -1,4 +1,4 @@
-"""The Calls tab: what the selected step's tasks asked of models and tools, and what the run and the thread have spent."""
+"""The Calls tab: what the selected step's tasks asked of models and tools, and what the thread has spent."""
 
 from collections.abc import Sequence
 
@@ -70,10 +70,10 @@ class CallsPanel(MomentPanel):
         chosen = self._chosen()
         self.rows.clear()
         self.calls = calls
-        several = len({tuple(call.node) for call in calls}) > 1
+        several = len({tuple(call.node) for call in calls if not call.within}) > 1
         for call in calls[:_MOST_ROWS]:
             standing, tone = standing_of(call)
-            name = "   " * call.depth + (f"{call.node[-1]}: {call.name}" if several else call.name)
+            name = "   " * len(call.within) + (f"{call.node[-1]}: {call.name}" if several else call.name)
             cells = [name, standing, duration(call.seconds), tokens_text(call.input_tokens, call.output_tokens)]
             item = QTreeWidgetItem(self.rows, cells)
             item.setForeground(1, QColor(getattr(colours(), tone)))
@@ -118,9 +118,11 @@ def _calls_at(thread: Thread, moment: Moment) -> list[Call]:
 
 
 def _table(name: str, *headings: str) -> QTreeWidget:
-    table = QTreeWidget(columnCount=len(headings), rootIsDecorated=False, uniformRowHeights=True)
+    table = QTreeWidget(columnCount=len(headings))
+    table.setRootIsDecorated(False)
+    table.setUniformRowHeights(True)
     table.setAccessibleName(name)
-    table.setProperty("role", "comparison")
+    table.setProperty("role", "calls")
     table.setHeaderLabels(list(headings))
     table.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
     header = table.header()
