@@ -11,6 +11,7 @@ from typing import Any
 
 from ...pregel.action import function_of
 from ...pregel.program import Node
+from ..parsing import parse
 from ..shape import Place
 
 _MUTATORS = frozenset(dir(list) + dir(dict) + dir(set)) - frozenset(dir(tuple) + dir(frozenset))
@@ -92,6 +93,6 @@ def _definitions_in(file: str) -> dict[int, ast.AST]:
     """The functions of a file by their first line, decorators included."""
     return {
         min(each.lineno for each in (part, *getattr(part, "decorator_list", ()))): part
-        for part in ast.walk(ast.parse("".join(linecache.getlines(file))))
+        for part in ast.walk(parse("".join(linecache.getlines(file))))
         if isinstance(part, (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda))
     }
