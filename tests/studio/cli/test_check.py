@@ -49,3 +49,10 @@ def test_a_syntax_error_is_one_fault(stepgraph, tmp_path):
     done = stepgraph("check", file)
     assert (done.returncode, len(done.stdout.splitlines())) == (1, 1)
     assert done.stdout.startswith(f"graph.py:{line_of(file, 'graph = (')}: ")
+
+
+def test_a_name_that_the_engine_lacks_is_given_as_the_project_wrote_it(stepgraph, tmp_path):
+    file = tmp_path / "graph.py"
+    file.write_text("from langgraph.graph import NoSuchGraph\n")
+    done = stepgraph("check", file)
+    assert "graph.py:1: ImportError: Stepgraph's engine does not provide langgraph.graph.NoSuchGraph." in done.stdout
