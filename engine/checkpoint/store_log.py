@@ -7,7 +7,7 @@ and at each jump pass over what that thread had done since the time it went back
 - a branch sees its own writes, and none from its thread's other branches;
 - it sees every other thread as the branch of it that ran last;
 - a fork passes over the other threads' entries too, and so starts from the whole store as it was;
-- what was written from outside any thread, by a person or through the API, is never passed over.
+- what was written from outside any thread, by a person, is never passed over.
 """
 
 from __future__ import annotations
@@ -29,7 +29,6 @@ SCHEMA = (
         value TEXT, dims INTEGER NOT NULL, vectors BLOB NOT NULL, ttl DOUBLE PRECISION, expires DOUBLE PRECISION,
         PRIMARY KEY (thread, id))""",
     "CREATE INDEX IF NOT EXISTS stepgraph_store_writes_by_time ON stepgraph_store_writes (id)",
-    "CREATE INDEX IF NOT EXISTS stepgraph_store_writes_by_item ON stepgraph_store_writes (item)",
     """CREATE TABLE IF NOT EXISTS stepgraph_store_jumps (
         thread TEXT NOT NULL, id TEXT NOT NULL, back_to TEXT NOT NULL, is_fork INTEGER NOT NULL,
         PRIMARY KEY (thread, id))""",
@@ -45,7 +44,7 @@ OUTSIDE = ""
 UNDONE = "undone"
 """The origins of such a write, once it has been taken back."""
 UNEMBEDDED = -1
-"""The dims of such a write until a worker embeds it. Meanwhile its vectors hold the fields to embed, as JSON."""
+"""The dims of such a write until a worker embeds it."""
 
 
 class StoreWrite(NamedTuple):
@@ -155,13 +154,11 @@ class StoreLog:
         statement = f"DELETE FROM stepgraph_store_jumps WHERE thread = ? AND id = ? AND {is_unused}"
         self._history.write([(statement, (thread, jump) * 2)])
 
-    def seen_by(
-        self, thread: str, jump: Jump | None = None, *, item: str | None = None, with_vectors: bool = True
-    ) -> list[StoreWrite]:
+    def seen_by(self, thread: str, jump: Jump | None = None, *, with_vectors: bool = True) -> list[StoreWrite]:
         """The writes that make up the store for the branch on which a thread stands, or would after a jump, oldest
         first.
         """
-        entries = sorted(self._entries(item, with_vectors), key=attrgetter("id"), reverse=True)
+        entries = sorted(self._entries(with_vectors), key=attrgetter("id"), reverse=True)
         entries[:0] = [jump] if jump else []
         # A duplicated thread has the entries of its original, and must not see them a second time from outside.
         own = {entry.id for entry in entries if entry.thread == thread}
@@ -182,11 +179,10 @@ class StoreLog:
                     shared_horizon = entry.back_to
         return seen[::-1]
 
-    def _entries(self, item: str | None, with_vectors: bool) -> Iterator[StoreWrite | Jump | _Carried]:
+    def _entries(self, with_vectors: bool) -> Iterator[StoreWrite | Jump | _Carried]:
         query = self._history.query
         columns = ", ".join(name if with_vectors or name != "vectors" else "NULL" for name in StoreWrite._fields)
-        writes = f"SELECT {columns} FROM stepgraph_store_writes"
-        yield from map(StoreWrite._make, query(f"{writes} WHERE item = ?", item) if item else query(writes))
+        yield from map(StoreWrite._make, query(f"SELECT {columns} FROM stepgraph_store_writes"))
         yield from map(Jump._make, query("SELECT * FROM stepgraph_store_jumps"))
         for thread, fork, parent, task, body in query(_CARRIED):
             if read_progress(body).writes is not None:

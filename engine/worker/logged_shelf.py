@@ -75,7 +75,7 @@ class LoggedShelf(MemoryShelf):
         """What was put from outside any run, where there is no model to make its vectors."""
         with self.lock:
             return [
-                (write, PutOp(*item_place(name), _StoredValue(name, write.value).decoded, json.loads(write.vectors)))
+                (write, PutOp(*item_place(name), _StoredValue(name, write.value).decoded))
                 for name, write in self._unembedded.items()
                 if write.value
             ]

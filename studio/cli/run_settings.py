@@ -20,7 +20,7 @@ def settings_for(
         settings = Presets(runner.catalogue.history).named(runner.graph or "", preset).settings
     given = _overlaid(settings, context, runner.loaded)
     settings = settings if given.has_values_of(settings) else replace(given, is_changed=bool(settings.preset))
-    settings = runner.secrecy.restored(settings)
+    settings = runner.secrecy.completed(settings, {})
     for secret in settings.withheld:
         if settings.value_at(secret.path) is None:
             way_out = f"Give it with --context, or put it in .env as {secret.variable}."

@@ -4,7 +4,6 @@ import json
 import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Literal
 
 from engine.checkpoint.history import History
 from engine.checkpoint.records import created_at, new_checkpoint_id
@@ -80,56 +79,32 @@ class Memory:
         jump = self._log.jump_to(thread, ns, checkpoint) if checkpoint else None
         return _played(self._log.seen_by(thread, jump, with_vectors=False), lent)
 
-    def get(self, namespace: Namespace, key: str) -> Item | None:
-        writes = self._log.seen_by(OUTSIDE, item=item_name(namespace, key), with_vectors=False)
-        return next(iter(_played(writes, ())), None)
-
-    def put(
-        self,
-        namespace: Namespace,
-        key: str,
-        value: Tree,
-        *,
-        index: Literal[False] | list[str] | None = None,
-        ttl: float | None = None,
-    ) -> str:
+    def put(self, namespace: Namespace, key: str, value: Tree, *, ttl: float | None = None) -> str:
         """Returns what `undo` takes. The item is embedded when a worker next searches by meaning."""
         try:
             check_writable(namespace)
         except InvalidNamespaceError as error:
             raise WrongCall(str(error)) from None
-        vectors = (0, b"") if index is False else (UNEMBEDDED, json.dumps(index).encode())
-        return self._append(self._write(namespace, key, json.dumps(value), *vectors).lasting(ttl))
+        [write] = self._write([item_name(namespace, key)], json.dumps(value), ttl)
+        return write
 
-    def delete(self, namespace: Namespace, key: str) -> str:
-        return self._append(self._write(namespace, key, None, 0, b""))
-
-    def delete_all(self, items: Iterable[Item]) -> list[str]:
-        newest = self._log.newest() or None
-        writes = [StoreWrite(OUTSIDE, new_checkpoint_id(newest), "", "[]", each.name, None, 0, b"") for each in items]
-        self._log.append(writes)
-        return [write.id for write in writes]
+    def delete(self, items: Iterable[Item]) -> list[str]:
+        return self._write((each.name for each in items), None, None)
 
     def undo(self, *writes: str) -> None:
         """Each branch has the item again as it had it before, by the same writer."""
         self._log.undo(writes)
-
-    def refresh(self, items: Iterable[Item]) -> None:
-        """Starts the time to live of each again, as a node's read does."""
-        self._log.prolong([each.write.lasting(each.write.ttl) for each in items if each.write and each.write.ttl])
 
     def revision(self, thread: str, ns: str, checkpoint: str | None) -> object:
         """Changes when `items` may have, other than by the deletion of a thread or by the passing of time."""
         jump = self._log.jump_to(thread, ns, checkpoint) if checkpoint else None
         return thread, self._log.newest(), jump and (jump.back_to, jump.is_fork)
 
-    def _write(self, namespace: Namespace, key: str, text: str | None, dims: int, vectors: bytes) -> StoreWrite:
-        id = new_checkpoint_id(self._log.newest() or None)
-        return StoreWrite(OUTSIDE, id, "", "[]", item_name(namespace, key), text, dims, vectors)
-
-    def _append(self, write: StoreWrite) -> str:
-        self._log.append([write])
-        return write.id
+    def _write(self, names: Iterable[str], text: str | None, ttl: float | None) -> list[str]:
+        newest, dims = self._log.newest() or None, 0 if text is None else UNEMBEDDED
+        writes = [StoreWrite(OUTSIDE, new_checkpoint_id(newest), "", "[]", name, text, dims, b"") for name in names]
+        self._log.append(write.lasting(ttl) for write in writes)
+        return [write.id for write in writes]
 
 
 def _played(writes: Iterable[StoreWrite], lent: Iterable[LentItem]) -> list[Item]:

@@ -6,7 +6,7 @@ for a variable.
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from copy import deepcopy
 from dataclasses import replace
@@ -46,14 +46,13 @@ class Secrecy:
         declared = {path: Withheld(path, _variable_for(path)) for path in paths}
         return list((declared | {each.path: each for each in settings.withheld}).values())
 
-    def restored(self, settings: RunSettings, typed: Mapping[str, str] | None = None) -> RunSettings:
-        """With each secret that was typed or that `.env` supplies, unless another value has been given since."""
-        variables = {**self._variables, **(typed or {})}
-        values = deepcopy({"context": settings.context, "config": settings.config})
-        for each in self.places(settings):
-            if each.variable in variables:
-                _fill(values, each.path, variables[each.variable])
-        return replace(settings, context=values["context"], config=values["config"])
+    def restored(self, settings: RunSettings) -> RunSettings:
+        """With each withheld value that `.env` supplies, unless another has been given since."""
+        return _filled(settings, settings.withheld, self._variables)
+
+    def completed(self, settings: RunSettings, typed: Mapping[str, str]) -> RunSettings:
+        """For a person's own runs: all of the `places` are filled, from what was typed or else from `.env`."""
+        return _filled(settings, self.places(settings), {**self._variables, **typed})
 
     def in_env(self, variable: str) -> str | None:
         return self._variables.get(variable)
@@ -103,6 +102,14 @@ def _inherited(key: str | int, schema: Schema) -> Schema:
 
 def _variable_for(path: ValuePath) -> str:
     return re.sub(r"\W", "_", Withheld(path, "").name).upper()
+
+
+def _filled(settings: RunSettings, places: Iterable[Withheld], variables: Mapping[str, str]) -> RunSettings:
+    values = deepcopy({"context": settings.context, "config": settings.config})
+    for each in places:
+        if each.variable in variables:
+            _fill(values, each.path, variables[each.variable])
+    return replace(settings, context=values["context"], config=values["config"])
 
 
 def _fill(values: Any, path: ValuePath, secret: str) -> None:

@@ -42,7 +42,7 @@ class SettingsChoice(QObject):
         return self._session.runner.secrecy
 
     def for_run(self) -> RunSettings:
-        return self.secrecy.restored(self.settings, self._typed)
+        return self.secrecy.completed(self.settings, self._typed)
 
     @property
     def is_as_recorded(self) -> bool:
@@ -53,7 +53,7 @@ class SettingsChoice(QObject):
 
     def are_alike(self, one: RunSettings, other: RunSettings) -> bool:
         """Whether a run would get the same values from each."""
-        return self.secrecy.restored(one, self._typed).has_values_of(self.secrecy.restored(other, self._typed))
+        return self.secrecy.completed(one, self._typed).has_values_of(self.secrecy.completed(other, self._typed))
 
     def was_typed(self, secret: Withheld) -> bool:
         return secret.variable in self._typed

@@ -129,7 +129,7 @@ class StorePanel(MomentPanel):
         items = self.selected
         with self.session.reporting():
             what = f"“{items[0].key}”" if len(items) == 1 else counted(len(items), "item")
-            self._note(f"Deleted {what}.", self._memory.delete_all(items))
+            self._note(f"Deleted {what}.", self._memory.delete(items))
 
     def undo(self) -> None:
         with self.session.reporting():
@@ -153,7 +153,7 @@ class StorePanel(MomentPanel):
         ttl = before.write.ttl if before and before.write else self._described.default_ttl
         try:
             writes = [self._memory.put(namespace, key, value, ttl=ttl)]
-            writes += self._memory.delete_all([before] if before and is_moved else [])
+            writes += self._memory.delete([before] if before and is_moved else [])
         except HistoryError as error:
             raise StepgraphError(str(error)) from error
         self._wanted = name

@@ -80,7 +80,7 @@ class _Rows(QAbstractTableModel):
     def writer_of(self, item: Item) -> str:
         if thread := self.thread_of(item):
             return " · ".join(filter(None, [node_title(item.node), thread.title]))
-        return node_title(item.node) or ("you or the API" if item.write else "the project's store")
+        return node_title(item.node) or ("you" if item.write else "the project's store")
 
     def story_of(self, item: Item) -> str:
         when = "just now" if age(item.updated) == "now" else f"{age(item.updated)} ago"

@@ -11,23 +11,27 @@ from tests.studio.runner.test_branch_store import NOTES, before, run
 NOTE = ("notes",)
 
 
+def item(memory, key):
+    return next(each for each in memory.items() if each.key == key)
+
+
 def test_changes_from_outside_reach_a_paused_run_and_a_replay_and_can_be_undone(load, tmp_path):
     runner = load(write_graph(tmp_path, NOTES + 'graph = chain(a=notes("a"), look=looks).compile()'))
     memory = Memory(runner.catalogue.history)
     memory.put(NOTE, "early", {})
-    deleted = memory.delete(NOTE, "early")
+    deleted = memory.delete([item(memory, "early")])
     runner.set_breakpoints([Breakpoint("before", ("look",))])
     assert isinstance(runner.start({}), RunPaused)
-    assert (memory.get(NOTE, "a0").node, memory.get(NOTE, "a0").thread) == (("a",), "t")
+    assert (item(memory, "a0").node, item(memory, "a0").thread) == (("a",), "t")
     memory.put(NOTE, "mine", {"by": "me"})
-    memory.undo(deleted)
+    memory.undo(*deleted)
     runner.go()
     assert runner.values["value"] == ["a0", "early", "mine"]
 
     runner.set_breakpoints([])
-    memory.delete(NOTE, "early")
+    memory.delete([item(memory, "early")])
     start = before(runner, "t", "a")
-    assert [item.key for item in memory.items("t", start.ns, start.id)] == ["mine"]
+    assert [each.key for each in memory.items("t", start.ns, start.id)] == ["mine"]
     assert run(runner, "t", at=start) == ["a1", "mine"]
     with pytest.raises(WrongCall, match="periods"):
         memory.put(("a.b",), "key", {})
@@ -55,9 +59,8 @@ def test_the_manifest_gives_an_index_and_a_time_to_live(load, tmp_path):
     assert cat.expires - cat.updated == pytest.approx(3_600, abs=60)
 
     memory.put(NOTE, "dog", {"text": "dog"})
-    memory.put(NOTE, "unindexed", {"text": "dog"}, index=False)
-    assert run(runner, "u", {"value": ""}) == [["dog", 1], ["cat", 0], ["unindexed", None]]
-    assert memory.get(NOTE, "cat").expires > cat.expires
+    assert run(runner, "u", {"value": ""}) == [["dog", 1], ["cat", 0]]
+    assert item(memory, "cat").expires > cat.expires
 
     store["index"]["embed"] = "./graph.py:embde"
     broken = Runner(find_project(write_manifest(tmp_path, graphs={"graph": "graph.py:graph"}, store=store)), None)
