@@ -329,7 +329,8 @@ class Session(QObject):
                 self.threads_changed.emit()
                 self.run_halted.emit()
             case Streamed(begun=begun):
-                if begun:
+                # A reply is shown after its step, so that is read now and not at the next glance.
+                if self.thread_on_show and any(each.checkpoint not in self.thread_on_show.steps for each in begun):
                     self._follow_run()
                 self.streamed.emit()
             case CallsHeld(first=first):
@@ -338,7 +339,12 @@ class Session(QObject):
                 if first:
                     self.call_held.emit()
             case RunEnded():
-                self._end_run(event)
+                try:
+                    self._end_run(event)
+                except HistoryError:
+                    # The run is over, even if history cannot be read just now.
+                    self.moment_changed.emit()
+                    raise
 
     def _note_job(self) -> None:
         live = self.runner.live

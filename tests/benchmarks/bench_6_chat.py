@@ -28,7 +28,8 @@ _CHAT = """
 
     def speak(state):
         if count := state.get("fill"):
-            return {"fill": 0, "messages": [AIMessage(reply()) if n % 2 else HumanMessage(text(150)) for n in range(count)]}
+            said = [AIMessage(reply()) if n % 2 else HumanMessage(text(150)) for n in range(count)]
+            return {"fill": 0, "messages": said}
         return {"messages": [model.invoke(state["messages"][-20:])]}
 
     graph = StateGraph(Chat).add_node(speak).add_edge(START, "speak").compile()

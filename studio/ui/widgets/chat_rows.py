@@ -20,10 +20,15 @@ class PassageRows:
     def __init__(self, passage: Passage, unfolded: int, *, is_whole: bool) -> None:
         self._passage, self._growth, self._is_whole = passage, _GROWTH_PER_UNFOLDING**unfolded, is_whole
         self._hidden = 0
-        rows = [self._heading(), *(row for part in passage.parts for row in self._rows(part))]
-        links = [Words(f"Show more ({counted(self._hidden, 'character')} left)", (), MORE)] if self._hidden else []
-        links += [Words("    " * len(links)), Words("Show less", (), LESS)] if unfolded else []
-        self.rows = (*rows, Row("text", tuple(links))) if links else tuple(rows)
+        rows = [self._heading(), *self._offer_of_more()]
+        for part in passage.parts:
+            rows += [*self._rows(part), *self._offer_of_more()]
+        self.rows = (*rows, Row("text", (Words("Show less", (), LESS),))) if unfolded else tuple(rows)
+
+    def _offer_of_more(self) -> Iterator[Row]:
+        if self._hidden:
+            yield Row("text", (Words(f"Show more ({counted(self._hidden, 'character')} left)", (), MORE),))
+            self._hidden = 0
 
     def _heading(self) -> Row:
         passage = self._passage

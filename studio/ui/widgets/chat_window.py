@@ -7,8 +7,8 @@ from studio.values.conversation import Coming
 from studio.values.messages import is_message, role_of
 from studio.values.tags import Tree, payload
 
-_MOST_MESSAGES, _FEWEST_MESSAGES = 30, 3
-_MOST_CHARACTERS = 8_000
+_MOST_MESSAGES, _FEWEST_MESSAGES = 20, 3
+_MOST_CHARACTERS = 5_000
 
 
 def reach_back(messages: Sequence[Tree | Coming], stop: int) -> int:

@@ -62,7 +62,8 @@ GRAPH = """
     }
     builder = StateGraph(State).add_edge(START, "ask")
     retry = RetryPolicy(initial_interval=0, jitter=False)
-    graph = builder.add_node("ask", lambda state: {"value": facts(CALLS[state["value"]]())}, retry_policy=retry).compile()
+    builder.add_node("ask", lambda state: {"value": facts(CALLS[state["value"]]())}, retry_policy=retry)
+    graph = builder.compile()
     """
 
 
