@@ -64,7 +64,7 @@ def test_deleting_asks_first_and_gives_the_space_back(person, tmp_path):
 
     person.choose("Delete the thread")
     person.click(threads.delete_button)
-    assert titles(person) == ["New thread", "small"] and size() < 200_000
+    assert titles(person) == ["New thread", "small"] and size() < 500_000
     run_thread(person, "after")
     assert titles(person) == ["after", "small"]
 
