@@ -32,10 +32,17 @@ class Configured(Options):
     metadata: Object = {}
 
     def settings_over(self, before: RunSettings) -> RunSettings:
+        """A setting may stand in the context or in `configurable`. Given in one, it is dropped from the other."""
         config = {name: value for name, value in self.config or () if value is not None}
-        return RunSettings(
-            before.context if self.context is None else self.context, before.config if self.config is None else config
-        )
+        context, configurable = self.context, config.get("configurable", {})
+        if context is None:
+            context = {key: value for key, value in before.context.items() if key not in configurable}
+        if self.config is None:
+            config = dict(before.config)
+            if "configurable" in config:
+                given = self.context or ()
+                config["configurable"] = {key: each for key, each in config["configurable"].items() if key not in given}
+        return RunSettings(context, config)
 
 
 class Checkpoint(Options):

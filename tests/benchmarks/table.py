@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from .records import OURS, TUNED, Figures, Line
 
 HEADING = "| Work | LangGraph | Stepgraph | Ratio | Target | |\n|---|--:|--:|--:|--:|---|"
-_UNITS = {"µs": 1e-6, "ms": 1e-3, "s": 1, "MB": 1e6, "×": 1}
+_UNITS = {"µs": 1e-6, "ms": 1e-3, "s": 1, "MB": 1e6, "×": 1, "threads": 1}
 
 
 def table_line(line: Line, by_side: Mapping[str, Figures], *, judged: bool) -> str:
@@ -16,7 +16,7 @@ def table_line(line: Line, by_side: Mapping[str, Figures], *, judged: bool) -> s
     if peers:
         best = min(peers, key=peers.__getitem__)
         theirs = f"{_amount(peers[best], line.unit)}{' (tuned)' if best == TUNED else ''}"
-        ratio = f"{peers[best] / ours:,.1f}×"
+        ratio = f"{peers[best] / ours:,.1f}×" if ours else ""
     if line.ceiling:
         target = f"under {line.ceiling:g} {line.unit}"
         verdict = "met" if ours < line.ceiling * _UNITS[line.unit] else "missed"

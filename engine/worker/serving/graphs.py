@@ -52,7 +52,7 @@ class Graphs:
                 runtime = runtime_for(graph, self.store, run)
                 graph = await adrive(building(found.entry, config, contexts, _awaiting, runtime))
             store = self.store if is_replaced(graph.store) else graph.store
-            yield graph.copy({"checkpointer": self._saver, "store": store})
+            yield graph.copy({"checkpointer": self._saver, "store": store, "name": name})
 
 
 def _awaiting(awaitable: Awaitable[Any]) -> Call:

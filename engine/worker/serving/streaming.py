@@ -11,7 +11,7 @@ from ..secrets import without_secrets
 from .wire import to_text
 
 # These repeat the run's config.
-_MAY_HOLD_SECRETS = ("checkpoints", "debug", "tasks", "events", "messages/metadata")
+_MAY_HOLD_SECRETS = ("checkpoints", "debug", "tasks", "events")
 
 
 async def events_of(
@@ -20,13 +20,10 @@ async def events_of(
     """Each event's name, which ends with its namespace, and its data."""
     own = list({mode.removesuffix("-tuple") for mode in modes} - {"events"})
     chunks: Any = (_with_events if "events" in modes else _parts)(graph, input, config, stream_mode=own, **options)
-    replies = _Replies()
+    replies = _Replies(modes)
     async with aclosing(chunks):
         async for ns, mode, data in chunks:
-            is_summed = mode == "messages" and "messages-tuple" not in modes
-            for name, each in replies.add(*data) if is_summed else [(mode, data)]:
-                if name == "messages":
-                    each = [each[0], _without_secrets(each[1])]
+            for name, each in replies.add(*data) if mode == "messages" else [(mode, data)]:
                 text = to_text(each)
                 yield "|".join([name, *ns]), without_secrets(text) if name in _MAY_HOLD_SECRETS else text
 
@@ -49,17 +46,21 @@ async def _with_events(graph: Pregel, input: Any, config: dict[str, Any], **opti
             yield (), "events", event
 
 
-def _without_secrets(metadata: dict[str, Any]) -> dict[str, Any]:
-    return {key: without_secrets(value) if type(value) is str else value for key, value in metadata.items()}
-
-
 class _Replies:
-    """The API's "messages" mode gives all of a message so far, where the engine's gives each piece."""
+    """The API's "messages" mode gives all of a message so far. Its "messages-tuple" gives each piece."""
 
-    def __init__(self) -> None:
+    def __init__(self, modes: Collection[str]) -> None:
+        self._modes = modes
         self._so_far: dict[str, Any] = {}
 
     def add(self, message: Any, metadata: dict[str, Any]) -> Iterator[tuple[str, Any]]:
+        metadata = {key: without_secrets(value) if type(value) is str else value for key, value in metadata.items()}
+        if "messages-tuple" in self._modes:
+            yield "messages", [message, metadata]
+        if "messages" in self._modes:
+            yield from self._sum(message, metadata)
+
+    def _sum(self, message: Any, metadata: dict[str, Any]) -> Iterator[tuple[str, Any]]:
         from langchain_core.messages import BaseMessageChunk, message_chunk_to_message
 
         before = self._so_far.get(message.id)

@@ -30,13 +30,14 @@ class Attempt:
         return any(each.status != "running" for each in later)
 
     @property
-    def continues(self) -> bool:
+    def has_moved(self) -> bool:
+        """This attempt or an earlier one has saved something, and so has taken the run's input."""
         return bool(self.run.mark and has_moved(self._history, self.run.thread, self.run.mark))
 
     def begin(self, graph: ServedGraph, losses: int) -> bool:
         """False if the run has just been cancelled."""
         run, catalogue = self.run, self._catalogue
-        has_input = "input" in run.call and not self.continues
+        has_input = "input" in run.call and not self.has_moved
         title = title_for(StartRun(run.thread, input=[run.call.get("input")]))
         mark = run.mark or mark_of(self._history, run.thread)
         if run.record:
@@ -76,8 +77,11 @@ class Attempt:
         if standing and standing.cancel == "rollback" and ended.status == "stopped":
             self._roll_back()
         else:
-            if run.record:
+            if run.record and self.has_moved:
                 self._catalogue.end_run(run.thread, run.record, ended.status, ended.failure)
+            elif run.record:
+                # It was refused or cancelled before it changed anything, so the thread stands as it did.
+                self._catalogue.drop_run(run.thread, run.record)
             self._record(carried)
         self.feed.end(carried.output, carried.error)
 

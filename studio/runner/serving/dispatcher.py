@@ -172,7 +172,7 @@ class Dispatcher:
         return worker
 
     def _start(self, attempt: Attempt, worker: ServingWorker, claim: str) -> None:
-        run, losses, continues = attempt.run, _losses_of(attempt.run), attempt.continues
+        run, losses, continues = attempt.run, _losses_of(attempt.run), attempt.has_moved
         if run.cancel or attempt.is_overtaken:
             attempt.end(RunCarried(run.id, RunEnded("stopped")))
         elif losses > _LOSSES_BEFORE_APART:

@@ -44,7 +44,7 @@ def test_servers_share_the_work_and_continue_each_others_runs(tmp_path, history_
             surplus: one.start(surplus, "surplus"),
         }
         carriers = [two.wait_until_held(thread, run)["server"] for thread, run in runs.items()]
-        assert carriers[2:] == [one.process.pid, two.process.pid] or set(carriers) == {one.process.pid, two.process.pid}
+        assert set(carriers) == {one.process.pid, two.process.pid}
 
         two.client.runs.cancel(cancelled, runs[cancelled], wait=True, action="rollback")
         assert two.client.threads.get_history(cancelled) == []
