@@ -30,7 +30,8 @@ class Tokens:
     def __init__(self, send: Callable[[Streamed], None]) -> None:
         self._send, self._lock, self._news = send, Lock(), Event()
         self._is_on = self._is_installed = False
-        self._tasks: dict[str, Task] = {}
+        self._tasks: dict[str, str] = {}
+        """The id of each reply's task."""
         self._begun: list[ReplyBegun] = []
         self._pieces: list[ReplyPiece] = []
         self._dropped: list[str] = []
@@ -62,7 +63,7 @@ class Tokens:
         while not saved.journal and saved.outer:
             saved = saved.outer
         with self._lock:
-            self._tasks[reply] = frame.task
+            self._tasks[reply] = frame.task.id
             self._begun.append(ReplyBegun(reply, path_of(frame.run, frame.task), saved.checkpoint.id))
 
     def follows(self, reply: str) -> bool:
@@ -81,7 +82,7 @@ class Tokens:
 
     def drop_those_of(self, failed: Task) -> None:
         for reply, task in self._tasks.copy().items():
-            if task is failed:
+            if task == failed.id:
                 self.drop(reply)
 
     def _listen(self, contexts: ModuleType) -> None:

@@ -71,10 +71,8 @@ class Workspace(QWidget):
             Sidebar(session, actions, stage.canvas.select_node),
         )
         self.attention = Attention(session, self.stepping, stage.show_place, actions)
-        self.state, self.chat = (
-            StatePanel(session, actions, stage.show_place, self.input.settings.take),
-            ChatPanel(session, self.stepping, self.input.take_input, self.attention),
-        )
+        self.state = StatePanel(session, actions, stage.show_place, self.input.settings.take)
+        self.chat: ChatPanel = ChatPanel(session, self.stepping, self.input.take_input, self.attention)
         self.revising: Revising = Revising(
             session, self.stepping, actions, self.input.settings.take, (self.state, self.chat)
         )

@@ -1,6 +1,7 @@
 """Reads a message's content, in the spellings of LangChain, OpenAI, Anthropic, Google and Bedrock."""
 
 import json
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
@@ -10,6 +11,9 @@ from studio.values.tags import Tree, payload
 
 # These repeat what `tool_calls` says.
 _CALL_BLOCKS = ("tool_use", "tool_call", "tool_call_chunk", "function_call", "invalid_tool_call")
+# A picture of any size would otherwise count as text, and be cut or be slow to parse.
+_INLINE_IMAGE = re.compile(r"!\[[^\]\n]{0,200}\]\(data:image/\w+;base64,([\w+/=]{1000,})\)", re.ASCII)
+_LONGEST_SEARCHED = 3_000_000
 
 
 @dataclass(frozen=True)
@@ -44,7 +48,8 @@ def parts_in(content: Tree) -> Iterator[Part]:
         case {"type": "reasoning"}:
             yield Part("reasoning", "\n\n".join(part.text for part in parts_in(content.get("summary"))))
         case str(text) | {"text": str(text)} | {"refusal": str(text)}:
-            yield Part("text", text)
+            pieces = _INLINE_IMAGE.split(text) if len(text) < _LONGEST_SEARCHED else [text]
+            yield from (Part("image" if index % 2 else "text", piece) for index, piece in enumerate(pieces))
         case {"image_url": str(url) | {"url": str(url)}} | {"type": "image", "url": str(url)}:
             yield image_at(url)
         case {"type": "image", "source": {"url": str(url)}}:

@@ -42,6 +42,14 @@ GRAPH = """
                     yield ChatGenerationChunk(message=chunk)
         return Thinker(responses=[]).invoke("x")
 
+    def structured():
+        from pydantic import BaseModel
+        class Verdict(BaseModel):
+            score: int
+        answer = chat().with_structured_output(Verdict, include_raw=True).invoke("x")
+        assert answer["parsed"] == Verdict(score=1)
+        return answer["raw"]
+
     attempts = []
 
     def flaky():
@@ -58,7 +66,7 @@ GRAPH = """
         "quiet": lambda: chat(tags=["nostream"]).invoke("x"),
         "stream": lambda: list(chat().stream("x"))[0],
         "both": lambda: asyncio.run(both()),
-        **{each.__name__: each for each in (own_generate, fake, thinking, flaky)},
+        **{each.__name__: each for each in (own_generate, fake, thinking, flaky, structured)},
     }
     builder = StateGraph(State).add_edge(START, "ask")
     retry = RetryPolicy(initial_interval=0, jitter=False)
@@ -95,6 +103,8 @@ def test_streams(load, tmp_path, monkeypatch):
         assert standing == [[text("Let me look"), {"name": "look", "args": '{"at": 1}'}]]
         assert run("invoke", reply, streams=False) == (given, []) and given[2]["total_tokens"] == 5
         assert run("quiet", reply) == (given, []) and not server.requests[-1]["stream"]
+
+        assert run("structured")[0] == run("structured", streams=False)[0]
 
         assert run("stream", "In pieces")[1] == [[text("In pieces")]]
         assert sorted(run("both")[1], key=str) == [[text("You said: a a a a")], [text("You said: b b b b")]]

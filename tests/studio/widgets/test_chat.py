@@ -173,6 +173,7 @@ def test_images_are_shown_only_from_their_own_bytes(chat, tmp_path):
         {"type": "image", "base64": png, "mime_type": "image/png"},
         {"type": "image", "source": {"type": "base64", "data": png}},
         f"![dot](data:image/png;base64,{png})",
+        f"![large](data:image/png;base64,{b64encode(file.read_bytes() + bytes(9000)).decode()})",
     ]
     unshown = [{"type": "image", "url": file.as_uri()}, f"![]({file})", {"type": "image", "base64": svg}]
     chat.show_messages([reply([*shown, *unshown])])
