@@ -72,7 +72,7 @@ class Host:
         self._store = BranchStore(saver.history, graph.store, store)
         self._saver, self._debugger, self._wait_for = saver, debugger, wait_for
         self._rebuilder = Rebuilder(entry, graph, self._store, wait_for)
-        use_stand_ins(StandIns(saver, self._store, graph.store))
+        use_stand_ins(StandIns(self._store, graph.store))
         self._take(graph)
 
     def rebuild(self, request: Rebuild | StartRun | EditState | TryNode) -> Pregel:

@@ -44,7 +44,7 @@ class Preloader:
         self._tampering = Tampering()
         self._is_watching, self._is_noting, self._is_spoiled = False, True, False
         self._import, self._import_module = builtins.__import__, importlib.import_module
-        builtins.__import__, importlib.import_module = self._on_statement, self._on_call  # type: ignore[assignment]
+        builtins.__import__, importlib.import_module = self._on_statement, self._on_call
 
     def import_ahead(self, imports: Sequence[LibraryImport]) -> None:
         before = set(sys.modules)
@@ -158,5 +158,6 @@ def _is_installed(top: str) -> bool:
         spec = find_spec(top)
     except (ImportError, ValueError):
         return False
-    places = spec and (spec.submodule_search_locations or ([spec.origin] if spec.origin else []))
-    return places is not None and all(map(is_library_file, places))
+    return spec is not None and all(
+        map(is_library_file, spec.submodule_search_locations or filter(None, [spec.origin]))
+    )

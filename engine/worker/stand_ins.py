@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from threading import Lock
 from typing import Any
+from weakref import finalize
 
 from ..checkpoint import store_log
 from ..checkpoint.memory import InMemorySaver
@@ -15,19 +16,24 @@ from ..store.base import BaseStore
 from .branch_store import BranchStore
 
 
+class _Scratch(InMemorySaver):
+    """A stand-in, which needs none itself."""
+
+
 class StandIns:
-    def __init__(self, saver: Any, store: BranchStore, projects_store: BaseStore | None) -> None:
-        pairs = ((saver, saver), (store, store), (projects_store, store))
-        self._known = {id(own): (own, stand_in) for own, stand_in in pairs}
-        """Each original is held, so that its id is not used again."""
+    def __init__(self, store: BranchStore, projects_store: BaseStore | None) -> None:
+        self._by_id: dict[int, Any] = {id(projects_store): store}
         self._lock = Lock()
 
     def __call__(self, own: Any) -> Any:
+        # Only the debugger's savers describe what they cannot store.
+        if isinstance(own, (BranchStore, _Scratch)) or getattr(own, "describes", False):
+            return own
         with self._lock:
-            if id(own) not in self._known:
-                made = _over(own) if isinstance(own, BaseStore) else InMemorySaver()
-                self._known.update({id(own): (own, made), id(made): (made, made)})
-            return self._known[id(own)][1]
+            if id(own) not in self._by_id:
+                self._by_id[id(own)] = _over(own) if isinstance(own, BaseStore) else _Scratch()
+                finalize(own, self._by_id.pop, id(own))
+            return self._by_id[id(own)]
 
 
 def _over(store: BaseStore) -> BranchStore:

@@ -10,7 +10,7 @@ from pathlib import Path
 _WINDOWS = sys.platform == "win32"
 _USUAL_FOLDERS = (".venv", "venv", ".conda", "env", ".pixi/envs/default")
 _CONDA_FILES = ("environment.yml", "environment.yaml")
-_CONDA_NAME = re.compile(r"""^name:[ \t]*["']?([^\s"'#]+)""", re.MULTILINE)
+_CONDA_NAME = re.compile(r"""^name:[^\S\n]*["']?([^\s"'#]+)""", re.MULTILINE)
 _VENV_VERSION = re.compile(r"^version(?:_info)? *= *(\d+\.\d+(?:\.\d+)?)", re.MULTILINE)
 _VERSIONED_NAME = re.compile(r"python3\.[1-9]\d(\.exe)?")
 _LONGEST_FILE = 1_000_000
