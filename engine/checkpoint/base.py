@@ -123,7 +123,8 @@ class BaseCheckpointSaver(Generic[Version]):
         from .reading import checkpoint_tuples
 
         if (keeper := self.history.keeper) is not None:
-            return iter(keeper.list(config, filter=filter, before=before, limit=limit))
+            kept: Iterator[CheckpointTuple] = keeper.list(config, filter=filter, before=before, limit=limit)
+            return kept
         return islice(checkpoint_tuples(self.history, config[CONF] if config else {}, filter, before), limit)
 
     def delete_thread(self, thread_id: str) -> None:

@@ -79,7 +79,19 @@ def _message(tree: Tree) -> Any:
     return _model(tree) if "class" in tree else make_stock_message(_fields(tree["v"]))
 
 
+def _dataclass(tree: Tree) -> Any:
+    return _dumped(tree) if "dumped" in tree else objects.make_dataclass(_class_of(tree), _fields(tree["v"]))
+
+
+def _dumped(tree: Tree) -> Any:
+    from .dumped import from_dump
+
+    return from_dump(find_class(tree["class"]), _fields(tree["v"]))
+
+
 def _model(tree: Tree) -> Any:
+    if "dumped" in tree:
+        return _dumped(tree)
     private = _fields(tree.get("private", {}))
     return objects.make_model(_class_of(tree), _fields(tree["v"]), tree.get("unset", ()), private)
 
@@ -135,7 +147,7 @@ def _opaque(tree: Tree) -> Any:
 _READERS: dict[str, Callable[[Tree], Any]] = {
     "message": _message,
     "model": _model,
-    "dataclass": lambda tree: objects.make_dataclass(_class_of(tree), _fields(tree["v"])),
+    "dataclass": _dataclass,
     "enum": _enum,
     "namedtuple": _namedtuple,
     "exception": lambda tree: _with_attributes(objects.make_exception(_class_of(tree), _items(tree)), tree),

@@ -21,6 +21,8 @@ Source: TypeAlias = Literal["input", "loop", "update", "fork"]
 
 ASKED = "__asked__"
 """Among a task's calls, where LangGraph names its questions: their ids in order, each with ours once it is known."""
+ORIGIN = "__origin__"
+"""Among a task's calls, where LangGraph names its subtasks: the checkpoint and the step from which their ids follow."""
 
 
 class Route(NamedTuple):

@@ -44,6 +44,7 @@ class Pool:
         address: str,
         *,
         search_path: str | None = None,
+        makes_schema: bool = True,
         size: int | None = None,
         options: dict[str, Any] | None = None,
     ) -> None:
@@ -58,7 +59,7 @@ class Pool:
         if schema:
             self._search_path = Identifier(unquote(schema[1])).as_string()
         self._idle.append(self.open())
-        if schema:
+        if schema and makes_schema:
             self._make_schema(unquote(schema[1]))
 
     @contextmanager

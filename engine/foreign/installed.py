@@ -1,4 +1,4 @@
-"""LangGraph's own savers, for a database that is already in their format. The import hook serves ours in their place."""
+"""LangGraph's own savers, for a database that is in their format. The import hook serves ours in their place."""
 
 from __future__ import annotations
 

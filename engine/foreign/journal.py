@@ -21,7 +21,7 @@ from ..pregel.task import paths_of
 from . import layout
 from .calls import call
 from .history import SaverHistory
-from .layout import BRANCH, NO_WRITES, NOTES, RESUME, Stored, target_of
+from .layout import BRANCH, NO_WRITES, NOTES, RESUME, RETURN, Stored, target_of
 from .triggers import channels_for, writes_for
 from .values import as_interrupt, as_send, as_write
 
@@ -139,9 +139,8 @@ class SaverJournal(Journal):
     def note(self, run: str, tasks: Halt, nodes: Mapping[str, str], *, for_good: bool = False) -> None:
         notes: dict[str, Any] = {}
         for name, progress in tasks.items():
-            owner, _, subtask = name.partition("/")
-            if subtask:
-                notes[self._tasks[owner][0]] = {"calls": progress.calls, "is_partial": True}
+            if subtask := name.partition("/")[2]:
+                self._put_writes([(RETURN, progress.calls[subtask]["result"])], subtask)
                 continue
             self._put_progress(name, progress)
             if not progress.finished and (progress.calls or progress.subgraphs):

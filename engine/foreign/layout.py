@@ -9,11 +9,12 @@ from uuid import UUID
 from xxhash import xxh3_128_hexdigest
 
 from ..checkpoint.records import Tree
-from ..constants import ERROR, INTERRUPT, START
+from ..constants import ERROR, START
+from ..constants import INTERRUPT as INTERRUPT
 
 VERSION = 4
 SENDS, BRANCH, JOIN = "__pregel_tasks", "branch:to:", "join:"
-RESUME, NO_WRITES = "__resume__", "__no_writes__"
+RESUME, NO_WRITES, RETURN = "__resume__", "__no_writes__", "__return__"
 MARKS = (ERROR, INTERRUPT, RESUME, "__error_source_node__", "__scheduled__")
 """A task that has written only to these has not finished."""
 CALLER = str(UUID(int=0))
@@ -44,7 +45,7 @@ class Stored(NamedTuple):
 
 def is_key(channel: str) -> bool:
     """Whether a channel is one of the state's keys."""
-    return not (channel in (START, SENDS, NO_WRITES, NOTES, *MARKS) or channel.startswith((BRANCH, JOIN)))
+    return not (channel in (START, SENDS, NO_WRITES, RETURN, NOTES, *MARKS) or channel.startswith((BRANCH, JOIN)))
 
 
 def target_of(trigger: str) -> str:
@@ -65,13 +66,20 @@ def sent_id(checkpoint: str, ns: str, step: int, node: str, place: int) -> str:
     return _task_id(checkpoint, inner_ns(ns, node), str(step + 1), node, "__pregel_push", str(place))
 
 
+def called_id(checkpoint: str, step: int, ns: str, name: str, path: Sequence[Any]) -> str:
+    """The id of a call of a `@task`. `ns` is its caller's. Its path holds its caller's, and its place in line."""
+    return _task_id(checkpoint, inner_ns(ns, name), str(step + 1), name, path[0], path_text(path[1]), str(path[2]))
+
+
 def question_id(task_ns: str, place: int) -> str:
     return xxh3_128_hexdigest((f"{task_ns}|{place}" if place else task_ns).encode())
 
 
-def path_text(path: Sequence[Any]) -> str:
+def path_text(path: Any) -> str:
     """A task's path in the form by which savers sort a step's writes."""
-    return "~" + ", ".join(part if isinstance(part, str) else f"{part:010d}" for part in path)
+    if isinstance(path, tuple):
+        return "~" + ", ".join(map(path_text, path))
+    return path if isinstance(path, str) else f"{path:010d}"
 
 
 def _task_id(checkpoint: str, *parts: str) -> str:

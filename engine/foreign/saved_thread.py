@@ -34,7 +34,7 @@ class SavedThread(Translation):
         return {CONF: {**self._address, "checkpoint_ns": ns, **named}}
 
     def stored(self, ns: str, checkpoint: str | None) -> Stored | None:
-        stored = self._read.get((ns, checkpoint), MISSING)
+        stored: Stored | None = self._read.get((ns, checkpoint), MISSING)
         if stored is MISSING:
             found = call(self.saver, "get_tuple", self.config(ns, checkpoint))
             # A saver that keeps only the latest checkpoint gives that one, whichever is asked for.

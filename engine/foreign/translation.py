@@ -9,10 +9,10 @@ from itertools import combinations, islice
 from typing import Any, NamedTuple
 
 from ..checkpoint.history import Halt
-from ..checkpoint.records import ASKED, Checkpoint, Progress, Question, Result, Route, Tree, Write, due
+from ..checkpoint.records import ASKED, ORIGIN, Checkpoint, Progress, Question, Result, Route, Tree, Write, due
 from ..constants import END, ERROR, INTERRUPT, START
 from . import layout
-from .layout import BRANCH, CALLER, JOIN, MARKS, NOTES, RESUME, Stored, inner_ns, is_key, target_of
+from .layout import BRANCH, CALLER, JOIN, MARKS, NOTES, RESUME, RETURN, Stored, inner_ns, is_key, target_of
 from .triggers import routes_in, written_routes
 
 _EDITOR = "update_state"
@@ -102,12 +102,15 @@ class Translation(ABC):
         """How the step stands, and before that, if questions have since been answered, how it stood at the last."""
         tasks = self.tasks(stored)
         is_over = all(task.is_finished for task in tasks)
-        notes = _notes(stored)
+        notes, subtasks = _notes(stored), _subtasks(stored, tasks)
         now: Halt = {}
         then: Halt = {}
         for task in tasks:
             name = self._own_id(stored, task)
             progress = self._progress(stored, task, name, notes.get(task.id, {}))
+            # LangGraph may have finished a call that our note has as waiting.
+            unfinished = [call for call in subtasks if "asked" in progress.calls.get(call, ())]
+            progress.calls = {**subtasks, **progress.calls, **{call: subtasks[call] for call in unfinished}}
             if asked := {question.id for question in progress.questions}:
                 earlier = {each: answer for each, answer in progress.answers.items() if each not in asked}
                 then[name] = replace(progress, answers=earlier, error=None)
@@ -123,8 +126,8 @@ class Translation(ABC):
 
     def _progress(self, stored: Stored, task: StoredTask, name: str, note: dict[str, Tree]) -> Progress:
         marks = {channel: value for channel, value in task.writes if channel in MARKS}
-        asked = marks.get(INTERRUPT) or []
-        questions = [_question(each["v"]) for each in (asked if type(asked) is list else [asked])]
+        asked: Tree = marks.get(INTERRUPT) or []
+        questions = [_question(each["v"]) for each in asked]
         resumed, calls = marks.get(RESUME) or [], dict(note.get("calls", {}))
         # Answers are stored in the order in which they were asked for, with no ids.
         task_ns, names = inner_ns(stored.ns, task.route.target, task.id), dict(calls.get(ASKED, {}))
@@ -225,10 +228,16 @@ def _notes(stored: Stored) -> dict[str, Any]:
     """Each was written under an id that sorts by time, and a later one stands in for an earlier."""
     notes: dict[str, Any] = {}
     for _, _, note in sorted((write for write in stored.writes if write[1] == NOTES), key=lambda write: write[0]):
-        for name, part in note.items():
-            calls = {**notes.get(name, {}).get("calls", {}), **part["calls"]} if part.get("is_partial") else None
-            notes[name] = part if calls is None else {**notes.get(name, {}), "calls": calls}
+        notes.update(note)
     return notes
+
+
+def _subtasks(stored: Stored, tasks: Sequence[StoredTask]) -> dict[str, Tree]:
+    """The results of `@task` calls, as a task remembers them. Their ids do not tell which task made them."""
+    known = {CALLER, *(task.id for task in tasks)}
+    strays = [write for write in stored.writes if write[0] not in known and write[1] in (RETURN, INTERRUPT)]
+    results = {task: {"run": "", "result": tree, "pushed": []} for task, channel, tree in strays if channel == RETURN}
+    return {ORIGIN: [stored.id, stored.step], **results} if strays else {}
 
 
 def _question(fields: dict[str, Tree]) -> Question:

@@ -8,6 +8,8 @@ from __future__ import annotations
 
 import sys
 from functools import cache
+from importlib import import_module
+from operator import methodcaller
 from typing import Any
 
 from .. import types
@@ -89,12 +91,19 @@ def _their(name: str) -> Any:
     return _namesake(name) if loaded is types else getattr(loaded, name)
 
 
+class _Types:
+    """Is pickled as the module that the program knows the classes from. The engine's own name may be private."""
+
+    def __reduce__(self) -> Any:
+        return import_module, (_THEIR_TYPES if _THEIR_TYPES in sys.modules else types.__name__,)
+
+
 @cache
 def _namesake(name: str) -> type:
     """Serializers store the name of an object's class, and LangGraph must find its own class under that name."""
     ours = getattr(types, name)
 
     def reduce(self: Any) -> Any:
-        return object.__new__, (ours,), {field: getattr(self, field) for field in ours.__dataclass_fields__}
+        return methodcaller(name, **{field: getattr(self, field) for field in ours.__dataclass_fields__}), (_Types(),)
 
     return type(name, (ours,), {"__module__": _THEIR_TYPES, "__reduce__": reduce})

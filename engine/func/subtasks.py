@@ -17,7 +17,7 @@ from uuid import UUID
 
 from ..checkpoint.decoder import decode
 from ..checkpoint.encoder import encode
-from ..checkpoint.records import Progress, Route
+from ..checkpoint.records import ORIGIN, Progress, Route
 from ..constants import MISSING
 from ..errors import GraphInterrupt, UnstorableValueError
 from ..pregel.action import Action
@@ -47,6 +47,14 @@ class Subtask(Task):
         self.path = ("__pregel_push", parent.path, number, True)
         place = f"{parent.id}{caller.path}/{node.name}#{number}"
         self._id = str(UUID(bytes=blake2b(place.encode(), digest_size=16).digest()))
+        run = caller.run
+        if run.journal and run.journal.name_question:
+            self.calls.setdefault(ORIGIN, [run.checkpoint.id, run.checkpoint.step])
+        if ORIGIN in self.calls and not caller.path:
+            from ..foreign.layout import called_id
+
+            checkpoint, step = self.calls[ORIGIN]
+            self._id = called_id(checkpoint, step, parent.ns, node.name, self.path)
 
     @property
     def id(self) -> str:

@@ -10,7 +10,7 @@ from hashlib import blake2b
 from threading import Lock
 from typing import Any
 
-from ..checkpoint.records import ASKED
+from ..checkpoint.records import ASKED, ORIGIN
 from ..errors import GraphInterrupt, UnknownInterruptError
 from ..types import Interrupt
 from .frame import Frame, tell_witnesses, witnesses
@@ -40,6 +40,12 @@ def _keeper_of(frame: Frame) -> tuple[Task, str]:
 def _shared_id(frame: Frame, ours: str, value: Any) -> str:
     """The id that LangGraph gave the question, or would give it, in a thread that the two engines share."""
     (task, place), journal = _keeper_of(frame), frame.run.journal
+    if task.caller:
+        if place or ORIGIN not in task.calls:
+            return ours
+        from ..foreign.layout import question_id
+
+        return question_id(task.ns, frame.questions_asked - 1)
     name_question = journal.name_question if journal else None
     if not (name_question or ASKED in task.calls):
         return ours

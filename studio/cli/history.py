@@ -44,7 +44,7 @@ def _print_threads(threads: Sequence[ThreadSummary], as_json: bool) -> None:
     if as_json:
         print(json.dumps(rows))
     elif rows:
-        _print_table(list(rows[0]), [list(row.values()) for row in rows])
+        print_table(list(rows[0]), [list(row.values()) for row in rows])
     else:
         print("There are no threads yet. `stepgraph run` starts one.")
 
@@ -74,10 +74,10 @@ def _print_steps(thread: Thread, steps: Sequence[Step]) -> None:
         values = preview(thread.whole_state(step), 70)
         rows.append([step.id, str(step.checkpoint.step), step.checkpoint.source, next_nodes, values, branch])
         previous = step
-    _print_table(["checkpoint", "step", "source", "next", "values", ""], rows)
+    print_table(["checkpoint", "step", "source", "next", "values", ""], rows)
 
 
-def _print_table(headings: list[str], rows: list[list[str]]) -> None:
+def print_table(headings: list[str], rows: list[list[str]]) -> None:
     table = [[heading.upper() for heading in headings], *rows]
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
     for row in table:

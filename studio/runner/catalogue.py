@@ -24,6 +24,8 @@ from studio.runner.serving import tables
 from studio.runner.worker import adapter_for
 
 Status = Literal["running", "done", "waiting", "stopped", "failed", "edited"]
+IMPORTED = "imported"
+"""The code version of a run that LangGraph made."""
 
 _FORMAT_VERSION = 1
 _MARKING = (

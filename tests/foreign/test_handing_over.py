@@ -17,9 +17,19 @@ def outline(snapshot):
     return snapshot.values, sorted(task.name for task in snapshot.tasks), snapshot.metadata["step"], asked
 
 
-def play(seed, saver, config, choose_side, *, memory=False):
+def go_on(lg, graph, config, times=1000):
+    for _ in range(times):
+        state = graph.get_state(config)
+        if not state.tasks:
+            break
+        asked = [each for task in state.tasks if task.result is None for each in task.interrupts]
+        graph.invoke(answers_to(lg, asked) if asked else None, config, durability="sync")
+    return graph.get_state(config).values
+
+
+def play(seed, saver, config, choose_side):
     """Two turns, stopping at each question and at random breakpoints. Returns all that a user would have seen."""
-    plan, chance, calls, seen = design(seed, memory=memory), random.Random(seed), [], []
+    plan, chance, calls, seen = design(seed), random.Random(seed), [], []
     names = [node.name for node in plan.nodes]
     stops = {when: chance.sample(names, chance.randint(0, 2)) for when in ("interrupt_before", "interrupt_after")}
     graphs = {lg: build(lg, plan, calls).compile(checkpointer=saver, **stops) for lg in (THEIRS, OURS)}
@@ -46,6 +56,20 @@ def assert_handed_over(seed, saver):
 @pytest.mark.parametrize("seed", SEEDS)
 def test_a_thread_that_changes_hands_at_random_goes_as_on_langgraph_alone(seed):
     assert_handed_over(seed, HomeMadeSaver() if seed % 2 else InMemorySaver())
+
+
+@pytest.mark.parametrize("seed", SEEDS[: len(SEEDS) // 2])
+def test_a_branch_that_one_engine_opens_is_finished_by_the_other(seed):
+    def fork(opener, finisher):
+        plan, chance, saver, config = design(seed), random.Random(seed), InMemorySaver(), thread()
+        graphs = {lg: build(lg, plan).compile(checkpointer=saver) for lg in (THEIRS, OURS)}
+        graphs[finisher].invoke({}, config)
+        go_on(finisher, graphs[finisher], config)
+        past = [each for each in graphs[opener].get_state_history(config) if each.next and each.metadata["step"] >= 0]
+        graphs[opener].invoke(None, chance.choice(past).config)
+        return go_on(finisher, graphs[finisher], config)
+
+    assert fork(OURS, THEIRS) == fork(THEIRS, OURS) == fork(THEIRS, THEIRS)
 
 
 def test_the_real_savers(history_url):

@@ -15,8 +15,16 @@ def _name_branch(w: "Workspace") -> None:
     w.timeline.name_branch()
 
 
+def _open_production_thread(w: "Workspace") -> None:
+    from studio.ui.travel.production_window import ProductionWindow
+
+    ProductionWindow(w, w.session)
+
+
 # fmt: off
 TRAVEL_COMMANDS = (
+    _Work("open_production_thread", "File/open", "Open a production thread…", _open_production_thread, "",
+          lambda w: w.session.runner.loaded),
     _Work("new_thread", "Thread/list", "New thread", lambda w: w.session.open_thread(None), "Ctrl+T", short_text="+"),
     _Work("search_threads", "Thread/list", "Find a thread", lambda w: w.sidebar.threads.begin_search(), "Ctrl+Shift+T",
           lambda w: w.sidebar.threads.summaries),

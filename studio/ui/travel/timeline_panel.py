@@ -6,6 +6,7 @@ from functools import partial
 from PySide6.QtWidgets import QWidget
 
 from engine.checkpoint.records import Source
+from studio.runner.catalogue import IMPORTED
 from studio.runner.comparison import label_of
 from studio.runner.moment import Standing, failure_among, standing_of
 from studio.runner.tasks import pending_at_any_depth
@@ -34,8 +35,8 @@ class TimelinePanel(QWidget):
             row(self._where, action_button(actions["step_out"], "flat"), STRETCH, margins=(16, 4, 0, 0))
         )
         self.own_graph = action_button(actions["own_graph"], "flat")
-        changed = label("The code has changed since this step ran.", tone="violet")
-        self.old_code = holder(row(changed, self.own_graph, STRETCH, margins=(16, 0, 16, 2)))
+        self._other_code = label(tone="violet")
+        self.old_code = holder(row(self._other_code, self.own_graph, STRETCH, margins=(16, 0, 16, 2)))
         self.timeline.cover_hint_with(self.old_code)
         self._inside.hide()
         self.old_code.hide()
@@ -87,7 +88,12 @@ class TimelinePanel(QWidget):
             self._restate_tips()
         if self.timeline.selected() != (selected := step.id if step else None):
             self.timeline.select(selected)
-        self.old_code.setVisible(self._session.older_run is not None)
+        older = self._session.older_run
+        is_imported = older is not None and older.code_version == IMPORTED
+        self._other_code.setText(
+            "This step was imported." if is_imported else "The code has changed since this step ran."
+        )
+        self.old_code.setVisible(older is not None)
 
     def _add(self, steps: Sequence[Step]) -> None:
         if self._session.thread_on_show is self._scope[0]:
