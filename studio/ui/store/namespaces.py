@@ -60,7 +60,7 @@ class NamespaceTree(QTreeWidget):
         namespace = _namespace_of(row)
         self._open.add(namespace)
         if self._labels and not row.childCount():
-            labels = self._labels[namespace]
+            labels = self._labels.get(namespace, [])
             for label, count in labels[:_MOST_LABELS]:
                 self._add(row, (*namespace, label), count)
             if len(labels) > _MOST_LABELS:
