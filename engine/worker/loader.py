@@ -105,7 +105,7 @@ class Loader:
         sys.path_importer_cache.clear()
 
     def _source_loader(self, name: str, path: str) -> machinery.SourceFileLoader:
-        if any(is_project_file(path, Path(folder)) for folder in (self.root, *self._import_paths)):
+        if any(is_project_file(path, folder) for folder in (self.root, *map(Path, self._import_paths))):
             return _UncachedLoader(name, path, self.sources)
         return machinery.SourceFileLoader(name, path)
 
