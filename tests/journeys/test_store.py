@@ -130,6 +130,8 @@ def test_a_large_store_is_shown_a_page_at_a_time(person, tmp_path):
     person.type_into(store.field, "u7777")
     sees(person, "users › u7777 › k")
     store.tree.setFocus()
-    for key in ("Down", "*", "Down"):
-        person.press(key)
+    person.press("Down")
+    person.press("*")
+    person.wait_until(lambda: store.tree.currentItem().childCount())
+    person.press("Down")
     sees(person, "k")

@@ -1,6 +1,6 @@
 """The store's namespaces as a tree. A branch is filled when it is opened."""
 
-from PySide6.QtCore import QSignalBlocker, Qt, Signal
+from PySide6.QtCore import QSignalBlocker, Qt, QTimer, Signal
 from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
 
 from studio.runner.memory import Namespace
@@ -26,14 +26,24 @@ class NamespaceTree(QTreeWidget):
         self.prefix: Namespace = ()
         self._labels: dict[Namespace, list[tuple[str, int]]] | None = None
         self._open: set[Namespace] = {()}
-        self.itemExpanded.connect(self._fill)
+        # Qt reports each expansion from inside its layout, which does not survive rows being added.
+        self._filling = QTimer(self, singleShot=True, interval=0)
+        self._filling.timeout.connect(self._rebuild)
+        self.itemExpanded.connect(self._note_opened)
         self.itemCollapsed.connect(lambda row: self._open.discard(_namespace_of(row)))
         self.currentItemChanged.connect(self._choose)
 
     def show_labels(self, labels: dict[Namespace, list[tuple[str, int]]]) -> None:
-        if labels == self._labels:
-            return
-        self._labels, before, scroll = labels, self.prefix, self.verticalScrollBar().value()
+        if labels != self._labels:
+            self._labels = labels
+            self._rebuild()
+
+    def _note_opened(self, row: QTreeWidgetItem) -> None:
+        self._open.add(_namespace_of(row))
+        self._filling.start()
+
+    def _rebuild(self) -> None:
+        labels, before, scroll = self._labels or {}, self.prefix, self.verticalScrollBar().value()
         while self.prefix and self.prefix[-1] not in dict(labels.get(self.prefix[:-1], ())):
             self.prefix = self.prefix[:-1]
         with QSignalBlocker(self):
@@ -53,18 +63,14 @@ class NamespaceTree(QTreeWidget):
         if self._labels and namespace in self._labels:
             row.setChildIndicatorPolicy(QTreeWidgetItem.ChildIndicatorPolicy.ShowIndicator)
             if not namespace or namespace in self._open:
-                self._fill(row)
+                self._fill(row, namespace, self._labels[namespace])
                 row.setExpanded(True)
 
-    def _fill(self, row: QTreeWidgetItem) -> None:
-        namespace = _namespace_of(row)
-        self._open.add(namespace)
-        if self._labels and not row.childCount():
-            labels = self._labels.get(namespace, [])
-            for label, count in labels[:_MOST_LABELS]:
-                self._add(row, (*namespace, label), count)
-            if len(labels) > _MOST_LABELS:
-                QTreeWidgetItem(row, [f"Search for {len(labels) - _MOST_LABELS:,} more"]).setDisabled(True)
+    def _fill(self, row: QTreeWidgetItem, namespace: Namespace, labels: list[tuple[str, int]]) -> None:
+        for label, count in labels[:_MOST_LABELS]:
+            self._add(row, (*namespace, label), count)
+        if len(labels) > _MOST_LABELS:
+            QTreeWidgetItem(row, [f"Search for {len(labels) - _MOST_LABELS:,} more"]).setDisabled(True)
 
     def _choose(self, row: QTreeWidgetItem | None) -> None:
         self.prefix = _namespace_of(row) if row else ()

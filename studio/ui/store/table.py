@@ -45,14 +45,15 @@ class ItemTable(QTreeView):
     def show_items(self, items: list[Item], depth: int, scores: dict[str, float | None], wanted: str | None) -> None:
         """The selection stays on its items, unless one is `wanted`. `depth` is how much of a namespace goes unsaid."""
         names = {wanted} if wanted else {each.name for each in self.selected()}
+        places = [row for row, each in enumerate(items) if each.name in names] if names else []
         scroll, rows = self.verticalScrollBar().value(), self.rows
         rows.beginResetModel()
         rows.items, rows.depth, rows.scores, rows.threads = items, depth, scores, {}
-        rows.taken = min(len(items), max(rows.taken, _PAGE))
+        rows.taken = min(len(items), max([scroll, *places]) + _PAGE)
         rows.endResetModel()
         self.setColumnHidden(SCORE, not scores)
         selection = QItemSelection()
-        for row in (row for row in range(rows.taken) if items[row].name in names):
+        for row in places:
             selection.select(rows.index(row, KEY), rows.index(row, SCORE))
         if not selection.isEmpty():
             flags = QItemSelectionModel.SelectionFlag
