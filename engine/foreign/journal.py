@@ -50,6 +50,7 @@ class SaverJournal(Journal):
         self._tasks: dict[str, tuple[str, str]] = {}
         """LangGraph's id and path for each task after the head, by our id."""
         self._finished: set[str] = set()
+        self._answered: set[str] = set()
         if run.outer:
             history.programs[tuple(node_names_in(self.ns))] = run.program
 
@@ -70,6 +71,7 @@ class SaverJournal(Journal):
         tasks = self._saved.tasks(stored)
         self._move_to(stored._replace(channels=channels), at, [task.id for task in tasks])
         self._finished = {task.id for task in tasks if task.is_finished}
+        self._answered = {task for task, channel, _ in stored.writes if channel == RESUME}
         results = [Result(result.node, ()) for result in at.results]
         return at._replace(routes=live_routes(at.routes), results=results), values
 
@@ -157,8 +159,11 @@ class SaverJournal(Journal):
         if task in self._finished:
             return
         marks: list[Write] = []
-        if asked := progress.calls.get(ASKED):
-            marks.append((RESUME, _answers_in_order(list(asked), progress.answers)))
+        answers = _answers_in_order(list(progress.calls.get(ASKED, ())), progress.answers)
+        # An answer that was refused is taken back by writing the list without it.
+        if answers or task in self._answered:
+            marks.append((RESUME, answers))
+            self._answered.add(task)
         if progress.questions and not progress.finished:
             marks.append((INTERRUPT, [*map(as_interrupt, progress.questions)]))
         if progress.error and not progress.finished:

@@ -172,6 +172,17 @@ def test_durability_exit(first, second):
     assert before.get_state(T)[:2] == ({"log": ["a", "a", "b", "x", "c"]}, ())
 
 
+def test_an_answer_that_was_refused_is_not_left_for_langgraph():
+    def make(lg):
+        return lg.chain(ask=lambda state: {"value": lg.interrupt("How many?", response_schema=int)})
+
+    ours, theirs = on_one_saver(make, OURS, THEIRS)
+    ours.invoke({}, T)
+    with pytest.raises(ValueError, match="valid integer"):
+        ours.invoke(OURS.Command(resume="many"), T)
+    assert theirs.invoke(THEIRS.Command(resume=3), T)["value"] == 3
+
+
 def test_a_value_that_only_the_savers_serializer_can_store():
     graph = OURS.chain(a=lambda state: {"value": {"$": operator.itemgetter(1)}}).compile(HomeMadeSaver())
     graph.invoke({}, T)
