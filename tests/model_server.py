@@ -4,6 +4,7 @@ It gives the replies of its script in order. After those, it makes up a reply th
 """
 
 import json
+import sys
 import zlib
 from collections import deque
 from collections.abc import Callable
@@ -51,6 +52,11 @@ class ModelServer(ThreadingHTTPServer):
 
     def __exit__(self, *error):
         self.stop()
+
+    def handle_error(self, *request):
+        # A run that is stopped hangs up in mid-reply.
+        if not isinstance(sys.exception(), ConnectionError):
+            super().handle_error(*request)
 
     def dotenv(self):
         return "".join(f"{name}={value}\n" for name, value in self.variables.items())

@@ -6,6 +6,7 @@ meets the listener, so a run that calls none pays nothing.
 
 from __future__ import annotations
 
+import gc
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -40,6 +41,8 @@ class Tokens:
     def streaming(self, is_wanted: bool) -> Iterator[None]:
         if is_wanted and not self._is_installed:
             self._is_installed = True
+            # A full pass of the collector over a provider's modules would hold up the tokens for a tenth of a second.
+            gc.freeze()
             when_imported("langchain_core.tracers.context", self._listen)
             when_imported("langchain_core.language_models.chat_models", self._coax)
             Thread(target=self._send_by_frame, daemon=True).start()

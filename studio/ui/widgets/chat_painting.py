@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QColor, QFontMetrics, QPainter
+from PySide6.QtGui import QColor, QFont, QFontMetrics, QPainter
 
 from studio.ui.theme import colours, text_font
 from studio.values.conversation import Passage
@@ -24,9 +24,14 @@ def placed(controls: Sequence[Control], passage: Passage, box: QRectF) -> Iterat
     # A tool call's heading takes the whole line, so its controls sit on its border.
     right, top = box.right() - _ROOM, box.top() + (-_HEIGHT / 2 - 1 if passage.kind == "tool" else 6)
     for control in reversed(controls):
-        width = QFontMetrics(text_font(11)).horizontalAdvance(control.text) + (2 * _ROOM if control.perform else _ROOM)
+        width = QFontMetrics(_font(control)).horizontalAdvance(control.text) + 2 * _ROOM
         right -= width
         yield control, QRectF(right, top, width, _HEIGHT)
+
+
+def _font(control: Control) -> QFont:
+    is_arrow = len(control.text) == 1
+    return text_font(15 if is_arrow else 11, bold=is_arrow)
 
 
 def paint_ground(
@@ -49,8 +54,8 @@ def paint_ground(
 
 def paint_controls(painter: QPainter, passage: Passage, controls: Iterable[tuple[Control, QRectF]]) -> None:
     palette = colours()
-    painter.setFont(text_font(11))
     for control, area in controls:
+        painter.setFont(_font(control))
         painter.fillRect(area, QColor(palette.card if passage.kind == "human" else palette.panel))
         painter.setPen(palette.blue if control.perform else palette.quiet)
         painter.drawText(area, Qt.AlignmentFlag.AlignCenter, control.text)
