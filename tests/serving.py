@@ -38,6 +38,9 @@ def act(state, runtime, config):
         case "settings":
             context = runtime.context
             return {"value": [context.tone, config["configurable"].get("tone"), len(context.api_key)]}
+        case "flood":
+            for number in range(100):
+                runtime.stream_writer([number, "x" * 100_000])
         case "remember":
             runtime.store.put(("notes",), "seen", runtime.store.get(("notes",), "given").value)
     runtime.stream_writer("acted")
@@ -82,6 +85,7 @@ acting = StateGraph(State, context_schema=Context).add_node(act).add_edge(START,
 asking = chain(draft=None, ask=ask, send=None).compile()
 nested = chain(outer=None, inner=asking).compile()
 holding = chain(first=first, held=held, last=None).compile()
+private = StateGraph(State, output_schema=TypedDict("Output", {"log": list})).add_node(act).add_edge(START, "act")
 meeting = chain(meet=meet).compile()
 '''
 _CHAT = """
@@ -104,7 +108,7 @@ graph = StateGraph(MessagesState).add_node(say).add_edge(START, "say").compile()
 def write_project(folder, **sections):
     write_graph(folder, _GRAPHS)
     write_graph(folder, _CHAT, "chat.py")
-    names = ("acting", "asking", "nested", "holding", "meeting", "made")
+    names = ("acting", "asking", "nested", "holding", "meeting", "private", "made")
     graphs = {name: f"./graph.py:{name}" for name in names} | {"chat": "./chat.py:graph"}
     return write_manifest(folder, graphs=graphs, **sections)
 

@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable, Iterable
 from datetime import UTC, datetime
 from typing import Annotated, Any, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 from pydantic_core import from_json, to_json
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
@@ -37,8 +37,10 @@ Offset = Annotated[int, Field(ge=0, le=10**9)]
 Object = dict[str, Any]
 
 
-class Options(BaseModel, frozen=True, extra="forbid", defer_build=True):
+class Options(BaseModel):
     """What a route takes, in its query and its body together. Any other option is refused, never passed over."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
 
 class Json(str):

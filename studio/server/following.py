@@ -49,20 +49,24 @@ async def outcome(service: Service, feed: Feed) -> AsyncIterator[str]:
 async def events(service: Service, feed: Feed, after: int = 0, modes: Collection[str] = ()) -> AsyncIterator[str]:
     """With `modes`, only those of the run's own."""
     shown = {"metadata", *(mode.removesuffix("-tuple") for mode in modes)}
-    while True:
-        if 0 < after < feed.last_dropped:
-            message = "This client fell too far behind, and has missed events. Join the run for its outcome."
-            yield _event("error", json.dumps({"error": "StreamOverrun", "message": message}))
-            return
-        if news := feed.after(after):
-            after = news[-1].number
-            wanted = (each for each in news if not modes or each.name.replace("/", "|").partition("|")[0] in shown)
-            yield "".join(f"id: {each.number}\n{_event(each.name, each.data)}" for each in wanted)
-        elif feed.has_ended:
-            break
-        elif not await feed.has_news_within(_SECONDS_OF_SILENCE):
-            yield ": still running\n\n"
-    if feed.error:
+    reader = object()
+    feed.readers[reader] = after
+    try:
+        while not (has_missed := 0 < feed.readers[reader] < feed.last_dropped):
+            if news := feed.read(reader):
+                for each in news:
+                    if not modes or each.name.replace("/", "|").partition("|")[0] in shown:
+                        yield f"id: {each.number}\n{_event(each.name, each.data)}"
+            elif feed.has_ended:
+                break
+            elif not await feed.has_news_within(_SECONDS_OF_SILENCE):
+                yield ": still running\n\n"
+    finally:
+        del feed.readers[reader]
+    if has_missed:
+        message = "This client fell too far behind, and has missed events. Join the run for its outcome."
+        yield _event("error", json.dumps({"error": "StreamOverrun", "message": message}))
+    elif feed.error:
         yield _event("error", feed.error)
     elif not feed.last and (not modes or "values" in shown):
         # Its events were not kept, but where it ended is known.

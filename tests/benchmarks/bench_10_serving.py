@@ -17,7 +17,9 @@ from .records import OURS, TUNED, Benchmark, Line
 VARIABLE = "STEPGRAPH_BENCH_LANGGRAPH"
 
 _PEER = os.environ.get(VARIABLE)
-_LACKS = None if _PEER and sys.platform != "win32" else f"{VARIABLE}, the `langgraph` of langgraph-cli[inmem], and POSIX"
+_LACKS = (
+    None if _PEER and sys.platform != "win32" else f"{VARIABLE}, the `langgraph` of langgraph-cli[inmem], and POSIX"
+)
 _KEY = "a-key-for-the-benchmark"
 _QUIET = {"LANGGRAPH_CLI_NO_ANALYTICS": "1", "LANGGRAPH_NO_VERSION_CHECK": "true", "LANGSMITH_TRACING": "false"}
 _GRAPH = 'graph = chain(draft=None, ask=lambda state: {"log": [interrupt("Send it?")]}, send=None).compile()'

@@ -94,6 +94,9 @@ class CarriedRun:
         if not call["stream_mode"]:
             await graph.ainvoke(input, config, **options)
             return
+        if graph.program.entry == START and set(graph.program.output.keys) != set(graph.program.state.keys):
+            # A library's stream shows private keys too. A server's shows what the output schema allows.
+            options["output_keys"] = list(graph.program.output.keys)
         events: Any = events_of(graph, input, config, call["stream_mode"], subgraphs=call["subgraphs"], **options)
         async with aclosing(events):
             async for event, data in events:

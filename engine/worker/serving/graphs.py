@@ -6,17 +6,19 @@ from collections.abc import AsyncIterator, Awaitable
 from contextlib import AsyncExitStack, asynccontextmanager
 from typing import Any
 
+from ...constants import CONF
 from ...pregel.drivers import Call, adrive, in_either_form
 from ...pregel.graph import Pregel
 from ..describe import shape_of
 from ..embedder import store_options
 from ..factories import building, runtime_for, takes_config
-from ..forms import form_of
+from ..forms import form_of, state_form
 from ..host import open_saver
 from ..loader import Found, Loader
 from ..run_settings import RunSettings
 from ..served import Serve, ServedGraph
 from .imports import Imports
+from .row_stores import RowStores
 from .store import is_replaced, served_store
 
 
@@ -33,25 +35,32 @@ class Graphs:
                     found = self._found[name or each] = loader.load(source, each)
                     files = imports.reached_from({found.file, *loader.sources.keys() - before})
                     shape, context = shape_of(found.graph), form_of(found.graph.context_schema)
-                    self.described[name or each] = ServedGraph(shape, loader.version_of(files), context)
+                    program, version = found.graph.program, loader.version_of(files)
+                    takes, gives = state_form(program, program.input), tuple(program.output.keys)
+                    self.described[name or each] = ServedGraph(shape, version, context, takes, gives)
         self._saver = open_saver(request.history)
         self.history = self._saver.history
         options = store_options(request.store, loader.import_file)
         own_stores = [found.graph.store for found in self._found.values()]
-        self.store = served_store(self.history.connection, options, own_stores)
+        self.store: Any = (
+            RowStores(self.history, own_stores[0], options, request.batch)
+            if request.batch
+            else served_store(self.history.connection, options, own_stores)
+        )
 
     @asynccontextmanager
     async def made_for(
         self, name: str, config: dict[str, Any], run: RunSettings | None = None
     ) -> AsyncIterator[Pregel]:
         """A factory that takes a config is called anew each time, since its graph may depend on that."""
-        found = self._found[name]
+        found, is_row = self._found[name], isinstance(self.store, RowStores)
+        ours = self.store.for_row(config[CONF]["thread_id"]) if is_row else self.store
         async with AsyncExitStack() as contexts:
             graph = found.graph
             if takes_config(found.entry):
-                runtime = runtime_for(graph, self.store, run)
+                runtime = runtime_for(graph, ours, run)
                 graph = await adrive(building(found.entry, config, contexts, _awaiting, runtime))
-            store = self.store if is_replaced(graph.store) else graph.store
+            store = ours if is_row or is_replaced(graph.store) else graph.store
             yield graph.copy({"checkpointer": self._saver, "store": store, "name": name})
 
 

@@ -19,14 +19,15 @@ class Imports:
         """The modules that each file asked for, whether or not they were loaded already."""
 
     def __enter__(self) -> Imports:
-        builtins.__import__ = self._noting  # type: ignore[assignment]
+        builtins.__import__ = self._noting
         return self
 
     def __exit__(self, *raised: object) -> None:
         builtins.__import__ = self._import
 
     def reached_from(self, files: Collection[str]) -> set[str]:
-        modules = {getattr(module, "__dict__", {}).get("__file__"): name for name, module in sys.modules.copy().items()}
+        loaded = sys.modules.copy().items()
+        modules = {str(getattr(module, "__dict__", {}).get("__file__")): name for name, module in loaded}
         reached, waiting = set(), list(files)
         while waiting:
             if (file := waiting.pop()) in self._project_files and file not in reached:

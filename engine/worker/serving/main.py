@@ -9,6 +9,7 @@ import asyncio
 import os
 from collections.abc import Coroutine, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from threading import Thread
 from typing import Any, NoReturn
 
@@ -32,7 +33,7 @@ def serve(request: Serve, requests: Iterator[Request], line: Line, output: Outpu
     loop = asyncio.new_event_loop()
     asyncio.set_event_loop(loop)
     # asyncio's own has only a few threads, and runs of sync nodes would queue for them.
-    loop.set_default_executor(shared_executor())  # type: ignore[arg-type]
+    loop.set_default_executor(shared_executor())
     runs: dict[str, CarriedRun] = {}
     tasks: set[asyncio.Task[None]] = set()
 
@@ -41,7 +42,8 @@ def serve(request: Serve, requests: Iterator[Request], line: Line, output: Outpu
         task.add_done_callback(tasks.discard)
 
     async def carry(id: str) -> None:
-        ended = await runs[id].carry()
+        started = loop.time()
+        ended = replace(await runs[id].carry(), seconds=loop.time() - started)
         del runs[id]
         output.take(None)
         line.send(ended)
@@ -71,7 +73,7 @@ def serve(request: Serve, requests: Iterator[Request], line: Line, output: Outpu
     try:
         graphs = Graphs(request, loader)
     except BaseException as error:
-        output.flush()
+        output.send_all()
         line.send(LoadFailed(describe_failure(error, loader.root)))
         leave()
     look_again()

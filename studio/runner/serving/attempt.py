@@ -13,6 +13,8 @@ from studio.runner.serving.queue import RunQueue, RunStatus, ServedRun
 from studio.runner.serving.worker import ServingWorker
 from studio.runner.titles import title_for
 
+_RELAY = "the database"
+
 
 class Attempt:
     def __init__(self, catalogue: Catalogue, queue: RunQueue, run: ServedRun, feed: Feed) -> None:
@@ -20,7 +22,9 @@ class Attempt:
         self.run, self.feed = run, feed
         self.worker: ServingWorker | None = None
         self.is_cancelling = False
-        self._number = self._relayed = (run.attempt + 1) * NUMBERS_IN_AN_ATTEMPT
+        self._number = (run.attempt + 1) * NUMBERS_IN_AN_ATTEMPT
+        if run.is_relayed:
+            feed.readers[_RELAY] = self._number
 
     @property
     def is_overtaken(self) -> bool:
@@ -45,7 +49,9 @@ class Attempt:
         record = catalogue.begin_run(
             run.thread, run.graph, title, graph.shape, graph.code_version, has_input=has_input, settings=run.settings
         )
-        self.run = run = replace(run, status="running", attempt=run.attempt + 1, mark=mark, record=record)
+        self.run = run = replace(
+            run, status="running", attempt=run.attempt + 1, losses=losses, mark=mark, record=record
+        )
         change = self._queue.change(
             run, status=run.status, attempt=run.attempt, losses=losses, mark=mark, record=record
         )
@@ -60,9 +66,8 @@ class Attempt:
         self.feed.add(RunEvent(self._number, name, data))
 
     def relay(self) -> None:
-        if events := self.feed.after(self._relayed):
+        if events := self.feed.read(_RELAY):
             self._history.write(self._queue.relaying(self.run, events))
-            self._relayed = events[-1].number
 
     def fail(self, kind: str, message: str) -> None:
         error = json.dumps({"error": kind, "message": message})

@@ -3,8 +3,8 @@
 A run that this server accepts starts at once, if its thread and a place are free. All that other servers do is found
 by looking at the queue ten times a second: runs left to take, cancels, and news of runs that are followed from here.
 
-A run whose worker or server dies goes on from its last step. Nobody can say which of a worker's runs killed it, so one
-that has been lost twice is given a worker to itself, and if it is lost again it fails.
+A run whose worker or server dies goes on from its last step. Nobody can say which run killed a worker, so those
+lost twice go to a worker apart, a few at a time. After a third loss a run is there alone, and at a fourth it fails.
 """
 
 import asyncio
@@ -33,7 +33,8 @@ from studio.runner.serving.worker import ServingWorker
 from studio.runner.worker import Exited
 
 _POLL_SECONDS, _SWEEP_SECONDS = 0.1, 60
-_LOSSES_BEFORE_APART = 2
+_COMPANY_AFTER_LOSSES = {2: 16, 3: 1}
+"""How many runs the worker apart may carry, when one of them has been lost so many times."""
 
 _log = logging.getLogger(__name__)
 
@@ -165,9 +166,10 @@ class Dispatcher:
             run.keeper not in (None, self._name) and self._claims.holder_of(run.keeper)
         ):
             return None
-        if _losses_of(run) == _LOSSES_BEFORE_APART:
+        if _losses_of(run) in _COMPANY_AFTER_LOSSES:
             self._wants_apart, worker = True, self.crew.apart()
-            if run.graph not in worker.graphs or any(each.worker is worker for each in self._attempts.values()):
+            losses = [_losses_of(run), *(each.run.losses for each in self._attempts.values() if each.worker is worker)]
+            if run.graph not in worker.graphs or len(losses) > _COMPANY_AFTER_LOSSES[max(losses)]:
                 return None
         return worker
 
@@ -175,7 +177,7 @@ class Dispatcher:
         run, losses, continues = attempt.run, _losses_of(attempt.run), attempt.has_moved
         if run.cancel or attempt.is_overtaken:
             attempt.end(RunCarried(run.id, RunEnded("stopped")))
-        elif losses > _LOSSES_BEFORE_APART:
+        elif losses > max(_COMPANY_AFTER_LOSSES):
             attempt.fail("WorkerDied", f"Python died {losses} times during this run. The steps before that are saved.")
         elif run.keeper and run.id not in self._secrets:
             names = ", ".join(str(each.path[-1]) for each in run.settings.withheld)

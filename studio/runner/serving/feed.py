@@ -7,7 +7,7 @@ from itertools import takewhile
 from typing import NamedTuple
 
 NUMBERS_IN_AN_ATTEMPT = 10**9
-_MOST_CHARACTERS = 16_000_000
+_CHARACTERS_KEPT, _CHARACTERS_AWAITED = 2_000_000, 128_000_000
 
 
 class RunEvent(NamedTuple):
@@ -25,15 +25,22 @@ class Feed:
         self.output: str | None = None
         self.error: str | None = None
         """These two are JSON. Only the server that carried the run has its output."""
+        self.readers: dict[object, int] = {}
+        """The last event that each has had."""
         self._events: deque[RunEvent] = deque()
         self._size = 0
         self._news = asyncio.Event()
 
     def add(self, event: RunEvent) -> None:
-        """A slow client cannot hold a run back or fill the memory, so the oldest events give way."""
+        """The oldest give way. They wait for a slow reader, but not so long that it could fill the memory."""
         self._events.append(event)
         self.last, self._size = event.number, self._size + len(event.data)
-        while self._size > _MOST_CHARACTERS and len(self._events) > 1:
+        while self._size > _CHARACTERS_KEPT and len(self._events) > 1:
+            if (
+                self._events[0].number > min(self.readers.values(), default=self.last)
+                and self._size < _CHARACTERS_AWAITED
+            ):
+                break
             dropped = self._events.popleft()
             self.last_dropped, self._size = dropped.number, self._size - len(dropped.data)
         self._announce()
@@ -42,8 +49,10 @@ class Feed:
         self.has_ended, self.output, self.error = True, output, error
         self._announce()
 
-    def after(self, number: int) -> list[RunEvent]:
-        return list(takewhile(lambda each: each.number > number, reversed(self._events)))[::-1]
+    def read(self, reader: object) -> list[RunEvent]:
+        had = self.readers.get(reader, 0)
+        self.readers[reader] = max(had, self.last)
+        return list(takewhile(lambda each: each.number > had, reversed(self._events)))[::-1]
 
     async def has_news_within(self, seconds: float) -> bool:
         with suppress(TimeoutError):

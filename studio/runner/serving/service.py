@@ -23,7 +23,7 @@ class Service:
     """Making one starts its worker, on the running event loop."""
 
     def __init__(self, project: Project, graph: str | None, places: int) -> None:
-        entries = {name or "": project.entry(name) for name in ([graph] if graph else project.graph_names() or [None])}
+        entries = {name: project.entry(name or None) for name in ([graph] if graph else project.graph_names() or [""])}
         graphs = {name: [entry.source, *filter(None, [entry.name])] for name, entry in entries.items()}
         paths = [str(path) for path in project.import_paths()]
         request = Serve(str(project.root), paths, graphs, project.history, project.store().model_dump())

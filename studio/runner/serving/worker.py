@@ -32,6 +32,7 @@ class ServingWorker:
         self._project, self._deliver, self._loop = project, deliver, asyncio.get_running_loop()
         self.graphs: dict[str, ServedGraph] = {}
         """Empty unless it is ready for work."""
+        self.has_served = False
         self.failure: Failure | None = None
         self._settled = asyncio.Event()
         self._numbers = count()
@@ -47,9 +48,9 @@ class ServingWorker:
     async def consult(self, topic: Topic, settings: RunSettings, arguments: dict[str, Any]) -> str:
         await self.ready()
         number = next(self._numbers)
-        self._answers[number] = waiting = self._loop.create_future()
+        self._answers[number] = self._loop.create_future()
         self.process.send(Consult(number, topic, arguments, settings))
-        answer = await waiting
+        answer = await self._answers[number]
         if answer.fault:
             raise _FAULTS[answer.fault](answer.text)
         return answer.text
@@ -68,6 +69,7 @@ class ServingWorker:
             case Serving():
                 drawn = {name: with_inferred_edges(each.shape) for name, each in event.graphs.items()}
                 self.graphs = {name: replace(each, shape=drawn[name]) for name, each in event.graphs.items()}
+                self.has_served = True
                 self._settled.set()
             case LoadFailed():
                 self.failure = event.failure

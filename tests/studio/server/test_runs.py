@@ -77,6 +77,11 @@ def test_a_failure_ends_only_its_own_run_and_shows_no_secret(server, client):
     assert not any(secret.encode() in file.read_bytes() for file in server.project.glob("history.db*"))
 
 
+def test_keys_outside_the_output_schema_stay_out_of_results_and_streams(client):
+    assert client.runs.wait(None, "private", input={"value": 1}) == {"log": ["act"]}
+    assert [part.data for part in client.runs.stream(None, "private", input={"value": 1})][1:] == [{"log": ["act"]}]
+
+
 def test_values_that_json_lacks_still_reach_the_client(client):
     odd = client.runs.wait(None, "acting", input={"value": "odd"})["value"]
     assert odd == [None, "aGk=", {"1": [2]}, "?", str(10**30)]
@@ -173,3 +178,10 @@ def test_a_remote_graph(server):
     newest, older = remote.get_state_history(config, limit=2)
     assert next(remote.get_state_history(config, before=newest.config)).config == older.config
     assert {"outer", "inner:ask"} <= remote.get_graph(xray=True).nodes.keys()
+
+
+def test_a_slow_reader_misses_nothing_of_a_large_stream(server, client):
+    thread = server.thread()
+    stream = client.runs.stream(thread, "acting", input={"value": "flood"}, stream_mode="custom")
+    client.runs.join(thread, next(stream).data["run_id"])
+    assert [part.data[0] for part in stream][:-1] == list(range(100))

@@ -27,6 +27,7 @@ def test_a_run_that_kills_its_worker_fails_alone(server, client):
 def test_a_stream_outlives_its_worker(server, client):
     stream = client.runs.stream(None, "holding", input={"value": "killed"}, stream_mode=["custom", "updates"])
     os.kill(next(part.data["worker"] for part in stream if part.event == "custom"), signal.SIGTERM)
+    assert client.assistants.get_subgraphs("nested").keys() == {"inner"}
     assert next(stream).data["attempt"] == 2
     server.release("killed")
     assert [list(part.data) for part in stream if part.event == "updates"] == [["held"], ["last"]]
