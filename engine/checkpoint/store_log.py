@@ -7,7 +7,8 @@ and at each jump pass over what that thread had done since the time it went back
 - a branch sees its own writes, and none from its thread's other branches;
 - it sees every other thread as the branch of it that ran last;
 - a fork passes over the other threads' entries too, and so starts from the whole store as it was;
-- what was written from outside any thread, by a person, is never passed over.
+- what was written from outside any thread, by a person, is never passed over;
+- what a thread that is kept apart has written, as a batch's rows are, is seen by that thread alone.
 """
 
 from __future__ import annotations
@@ -32,7 +33,9 @@ SCHEMA = (
     """CREATE TABLE IF NOT EXISTS stepgraph_store_jumps (
         thread TEXT NOT NULL, id TEXT NOT NULL, back_to TEXT NOT NULL, is_fork INTEGER NOT NULL,
         PRIMARY KEY (thread, id))""",
+    "CREATE TABLE IF NOT EXISTS stepgraph_store_apart (thread TEXT PRIMARY KEY, batch TEXT NOT NULL)",
 )
+_IS_SHARED = "NOT EXISTS (SELECT 1 FROM stepgraph_store_apart apart WHERE apart.thread = stepgraph_store_writes.thread)"
 _CARRIED = """
     SELECT note.thread, note.checkpoint, fork.parent, note.task, note.body FROM stepgraph_progress note
     JOIN stepgraph_checkpoints fork ON (fork.thread, fork.ns, fork.id) = (note.thread, note.ns, note.checkpoint)
@@ -129,7 +132,7 @@ class StoreLog:
 
     def written_since(self, write: str, other_than: str) -> list[StoreWrite]:
         """By all but one thread, oldest first."""
-        statement = "SELECT * FROM stepgraph_store_writes WHERE id > ? AND thread <> ? ORDER BY id"
+        statement = f"SELECT * FROM stepgraph_store_writes WHERE id > ? AND thread <> ? AND {_IS_SHARED} ORDER BY id"
         return list(map(StoreWrite._make, self._history.query(statement, write, other_than)))
 
     def jump(self, thread: str, ns: str, checkpoint: str) -> str | None:
@@ -158,7 +161,7 @@ class StoreLog:
         """The writes that make up the store for the branch on which a thread stands, or would after a jump, oldest
         first.
         """
-        entries = sorted(self._entries(with_vectors), key=attrgetter("id"), reverse=True)
+        entries = sorted(self._entries(thread, with_vectors), key=attrgetter("id"), reverse=True)
         entries[:0] = [jump] if jump else []
         # A duplicated thread has the entries of its original, and must not see them a second time from outside.
         own = {entry.id for entry in entries if entry.thread == thread}
@@ -179,10 +182,11 @@ class StoreLog:
                     shared_horizon = entry.back_to
         return seen[::-1]
 
-    def _entries(self, with_vectors: bool) -> Iterator[StoreWrite | Jump | _Carried]:
+    def _entries(self, reader: str, with_vectors: bool) -> Iterator[StoreWrite | Jump | _Carried]:
         query = self._history.query
         columns = ", ".join(name if with_vectors or name != "vectors" else "NULL" for name in StoreWrite._fields)
-        yield from map(StoreWrite._make, query(f"SELECT {columns} FROM stepgraph_store_writes"))
+        writes = f"SELECT {columns} FROM stepgraph_store_writes WHERE thread = ? OR {_IS_SHARED}"
+        yield from map(StoreWrite._make, query(writes, reader))
         yield from map(Jump._make, query("SELECT * FROM stepgraph_store_jumps"))
         for thread, fork, parent, task, body in query(_CARRIED):
             if read_progress(body).writes is not None:

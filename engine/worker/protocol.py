@@ -392,6 +392,7 @@ class RunCarried:
     ended: RunEnded
     output: str | None = None
     error: str | None = None
+    seconds: float = 0
 
 
 @dataclass(frozen=True)

@@ -43,6 +43,12 @@ class RunSettings:
         withheld = tuple(Withheld(tuple(each["path"]), each["variable"]) for each in fields["withheld"])
         return cls(**{**fields, "withheld": withheld})
 
+    @property
+    def title(self) -> str:
+        if self.preset:
+            return f"{self.preset} v{self.version}{', changed' if self.is_changed else ''}"
+        return "the defaults" if self.has_values_of(RunSettings()) else "unsaved settings"
+
     def values_alone(self) -> RunSettings:
         return RunSettings(self.context, self.config, withheld=self.withheld)
 

@@ -25,6 +25,8 @@ class Serve:
     history: str
     store: dict[str, Any]
     """The manifest's section of that name."""
+    batch: str | None = None
+    """With a batch's id, the runs are its rows, and each has a store of its own."""
 
 
 @dataclass(frozen=True)
@@ -58,6 +60,8 @@ class ServedGraph:
     shape: GraphShape
     code_version: str
     context_schema: dict[str, Any] | None
+    input_schema: dict[str, Any] | None
+    output_keys: tuple[str, ...]
 
 
 @dataclass(frozen=True)

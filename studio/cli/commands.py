@@ -92,6 +92,50 @@ def run(
     raise typer.Exit(run_thread(find_project(project, python), graph, options, as_json))
 
 
+Against = Annotated[int | None, typer.Option(metavar="N", min=1, max=10**9, help="Compare with this earlier batch.")]
+Table = Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE", help="Export as .csv or .jsonl.")]
+
+
+@app.command()
+def batch(
+    project: ProjectPath,
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="The inputs, as .jsonl, .csv or .tsv.")],
+    preset: Annotated[list[str] | None, _option(metavar="NAME", help="Run with it. Give two to compare them.")] = None,
+    against: Against = None,
+    output: Table = None,
+    jobs: Annotated[int, typer.Option(metavar="N", min=1, max=256, help="How many rows to run at once.")] = 4,
+    timeout: Annotated[float, typer.Option(metavar="SECONDS", min=0.1, help="The time limit for a row.")] = 300,
+    graph: GraphName = None,
+    python: Python = None,
+    _history: History = None,
+    as_json: AsJson = False,
+) -> None:
+    """Run a file of inputs, each in a thread of its own."""
+    from studio.cli.batch import Showing, run_batches
+    from studio.project.project import find_project
+
+    how = Showing(against, output, as_json)
+    raise typer.Exit(run_batches(find_project(project, python), graph, file, preset or (), jobs, timeout, how))
+
+
+@app.command()
+def batches(
+    project: ProjectPath,
+    number: Annotated[int | None, typer.Argument(metavar="[N]", min=1, max=10**9, help="The batch to show.")] = None,
+    against: Against = None,
+    output: Table = None,
+    delete: Annotated[bool, typer.Option("--delete", help="Delete it, but for the threads that were opened.")] = False,
+    graph: GraphName = None,
+    _history: History = None,
+    as_json: AsJson = False,
+) -> None:
+    """List the batches that have run, or show, compare, export or delete one."""
+    from studio.cli.batch import Showing, show_batches
+    from studio.project.project import find_project
+
+    show_batches(find_project(project), graph, number, delete, Showing(against, output, as_json))
+
+
 @app.command()
 def history(
     project: ProjectPath,

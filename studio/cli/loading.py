@@ -15,13 +15,19 @@ from studio.runner.runner import Runner
 Wanted = TypeVar("Wanted")
 
 
-@contextmanager
-def loaded_runner(project: Project, graph: str | None, printed: TextIO) -> Iterator[tuple[Runner, Loaded]]:
+def only_graph(project: Project, graph: str | None) -> str | None:
+    """None where the graph has to be loaded before it has a name."""
     names = project.graph_names()
     if graph is None and len(names) > 1:
         raise WrongCall(f"{project.path} has several graphs. Choose one with --graph: {', '.join(names)}.")
     graph = graph or next(iter(names), None)
     project.entry(graph)
+    return graph
+
+
+@contextmanager
+def loaded_runner(project: Project, graph: str | None, printed: TextIO) -> Iterator[tuple[Runner, Loaded]]:
+    graph = only_graph(project, graph)
     with closing(Runner(project, graph)) as runner:
         runner.load()
         loaded = wait_for(runner, Loaded, printed)

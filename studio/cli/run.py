@@ -12,8 +12,11 @@ from studio.cli import INTERRUPTED
 from studio.cli.failure import print_failure
 from studio.cli.loading import loaded_runner, wait_for
 from studio.cli.run_settings import settings_for
+from studio.cli.terminal import say, warn
 from studio.errors import StepgraphError, WrongCall
+from studio.json_text import NotJson, read_json
 from studio.project.project import Project
+from studio.runner.batches.keeping import open_if_a_row
 from studio.runner.catalogue import Catalogue
 from studio.runner.failures import place_text, report_of
 from studio.runner.mistakes import once_each, sightings_among, sightings_at
@@ -87,10 +90,10 @@ def run_thread(project: Project, graph: str | None, options: RunOptions, as_json
         print_failure(f"Stopped. The finished steps are saved: continue with --thread {thread}", as_json, thread)
         return INTERRUPTED
     if ended.failure:
-        print(report_of(ended.failure, project, with_traceback=True), file=sys.stderr)
+        warn(report_of(ended.failure, project, with_traceback=True))
         report["error"] = report_of(ended.failure, project, with_traceback=False)
     next_nodes = report.pop("next")
-    print(json.dumps(report) if as_json else _for_people(report, next_nodes))
+    say(json.dumps(report) if as_json else _for_people(report, next_nodes))
     return 1 if ended.failure else 0
 
 
@@ -104,6 +107,8 @@ def _choose_thread(project: Project, graph: str | None, options: RunOptions) -> 
                 where = f"The thread {thread!r} has" if thread else "There is"
                 raise StepgraphError(f"{where} no checkpoint {options.checkpoint!r}. `stepgraph history` lists them.")
             thread = holder
+        if thread:
+            open_if_a_row(catalogue, thread)
         known = catalogue.thread(thread) if thread else None
     if options.resume and known is None:
         raise StepgraphError(f"There is no thread {thread!r} to answer. `stepgraph history` lists the threads.")
@@ -141,7 +146,7 @@ def _warn_of_mistakes(thread: Thread, new_steps: list[Step], project: Project) -
     pending = pending_at_any_depth(thread, thread.latest) if thread.latest else ()
     for seen in once_each([*sightings_at(new_steps), *sightings_among(pending)]):
         place = f"{place_text(seen.mistake.place, project)}: " if seen.mistake.place else ""
-        print(f"{place}warning: {seen.mistake.title}. {seen.mistake.detail}", file=sys.stderr)
+        warn(f"{place}warning: {seen.mistake.title}. {seen.mistake.detail}")
 
 
 def _report(thread: Thread, ended: RunEnded) -> dict[str, Any]:
@@ -172,11 +177,9 @@ def _for_people(report: dict[str, Any], next_nodes: str) -> str:
 
 def _parse(option: str, text: str | None) -> list[Any]:
     try:
-        return [] if text is None else [json.loads(text.removeprefix("\ufeff"))]
-    except json.JSONDecodeError as error:
-        hint = " Text needs double quotes inside the shell's own: '\"yes\"'." if error.pos == 0 else ""
-        raise WrongCall(
-            f"{option} is not JSON. {error.msg} at line {error.lineno}, column {error.colno}.{hint}"
-        ) from None
-    except (RecursionError, ValueError) as error:
+        return [] if text is None else [read_json(text)]
+    except NotJson as error:
+        hint = " Text needs double quotes inside the shell's own: '\"yes\"'." * ('"' not in (text or ""))
+        raise WrongCall(f"{option} is not JSON. {error}{hint}") from None
+    except ValueError as error:
         raise WrongCall(f"{option} cannot be read: {error}.") from None

@@ -4,7 +4,7 @@ import json
 import time
 from bisect import bisect
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from hashlib import sha256
 from pathlib import Path
 from typing import Any, Literal
@@ -13,7 +13,7 @@ from engine.checkpoint import call_log, store_log
 from engine.checkpoint.claims import Claims
 from engine.checkpoint.history import History
 from engine.checkpoint.records import new_checkpoint_id
-from engine.database import Statement, connect, shown
+from engine.database import WAIT_SECONDS, Statement, connect, shown
 from engine.errors import HistoryError
 from engine.worker.protocol import Failure
 from engine.worker.run_settings import RunSettings
@@ -94,15 +94,16 @@ class PastRun:
     has_input: bool
     status: Status = "done"
     failure: Failure | None = None
+    settings: RunSettings = field(default_factory=RunSettings)
 
 
 class Catalogue:
-    def __init__(self, address: str | Path) -> None:
+    def __init__(self, address: str | Path, patience: float = WAIT_SECONDS) -> None:
         """`address` is a Postgres URL or a SQLite file."""
         self._shapes: dict[str, GraphShape] = {}
         connection = None
         try:
-            connection = connect(address, shrinks=True)
+            connection = connect(address, shrinks=True, patience=patience)
             self.history = History(connection)
             self.history.create(_MARKING)
             if self.history.query("SELECT max(version) FROM studio_format") != [(_FORMAT_VERSION,)]:
@@ -206,8 +207,8 @@ class Catalogue:
         adding = """
             INSERT INTO studio_runs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (thread, id)
             DO UPDATE SET status = excluded.status, failure = excluded.failure, updated = excluded.updated"""
-        settings = json.dumps(asdict(RunSettings()))
         for run in runs:
+            settings = json.dumps(asdict(run.settings))
             ending = (run.status, run.failure and json.dumps(asdict(run.failure)), time.time())
             statements.append((adding, (thread, run.id, digest, code_version, *ending, run.has_input, settings)))
         self.history.write_to(thread, [*statements, *steps, (_COUNT, (thread,))])

@@ -16,6 +16,7 @@ _TABLES = {
     "stepgraph_progress": "thread",
     "stepgraph_store_writes": "thread",
     "stepgraph_store_jumps": "thread",
+    "stepgraph_store_apart": "thread",
     "stepgraph_calls": "thread",
     "stepgraph_call_parts": "thread",
 }
@@ -65,6 +66,11 @@ def forgetting_steps(thread: str) -> list[Statement]:
     """Deletes a stateless run's thread, but for what its code version's runs and tokens are counted from."""
     tables = {table: owner for table, owner in _TABLES.items() if table not in ("studio_runs", "stepgraph_calls")}
     return [*_deleting(thread, tables), ("UPDATE stepgraph_calls SET body = ? WHERE thread = ?", (b"", thread))]
+
+
+def deleting_threads(query: str, parameters: tuple[object, ...]) -> list[Statement]:
+    """Deletes those whose ids the query gives, which must be threads that nothing can be running."""
+    return [(f"DELETE FROM {table} WHERE {owner} IN ({query})", parameters) for table, owner in _TABLES.items()]
 
 
 def _deleting(thread: str, tables: dict[str, str]) -> list[Statement]:

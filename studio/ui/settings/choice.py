@@ -41,8 +41,8 @@ class SettingsChoice(QObject):
     def secrecy(self) -> Secrecy:
         return self._session.runner.secrecy
 
-    def for_run(self) -> RunSettings:
-        return self.secrecy.completed(self.settings, self._typed)
+    def for_run(self, settings: RunSettings | None = None) -> RunSettings:
+        return self.secrecy.completed(settings or self.settings, self._typed)
 
     @property
     def is_as_recorded(self) -> bool:

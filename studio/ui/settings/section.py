@@ -13,7 +13,7 @@ from studio.ui.session import Session
 from studio.ui.settings.choice import SettingsChoice
 from studio.ui.settings.form import SettingsForm
 from studio.ui.settings.preset_bar import PresetBar
-from studio.ui.settings.wording import remarks_on, title_of
+from studio.ui.settings.wording import remarks_on
 from studio.ui.widgets.form import InvalidForm
 from studio.ui.widgets.name_field import NameField
 from studio.ui.widgets.parts import STRETCH, action_button, button, column, label, paragraph, restyle, row
@@ -114,7 +114,7 @@ class SettingsSection(QWidget):
             return
         self._fill_form()
         recorded = self.choice.recorded
-        self.note.setText(f"The selected step ran with {title_of(recorded)}." if recorded else "")
+        self.note.setText(f"The selected step ran with {recorded.title}." if recorded else "")
         self.note.setVisible(recorded is not None)
         self.back_button.setVisible(recorded is not None and not self.choice.is_as_recorded)
         remarks = remarks_on(self.choice)

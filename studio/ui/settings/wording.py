@@ -6,21 +6,13 @@ from engine.worker.run_settings import RunSettings, Withheld
 from studio.ui.settings.choice import SettingsChoice
 from studio.values.preview import preview
 
-_DEFAULTS = "the defaults"
-
-
-def title_of(settings: RunSettings) -> str:
-    if settings.preset:
-        return f"{settings.preset} v{settings.version}{', changed' if settings.is_changed else ''}"
-    return _DEFAULTS if settings.has_values_of(RunSettings()) else "unsaved settings"
-
 
 def summary_of(choice: SettingsChoice) -> str:
     """Nothing, where all is and was at the defaults."""
-    recorded, coming = choice.recorded, title_of(choice.settings)
+    recorded, coming = choice.recorded, choice.settings.title
     if recorded and not choice.is_as_recorded:
-        return f"Ran with {title_of(recorded)} · next: {coming}"
-    return "" if coming == _DEFAULTS else f"{'Ran' if recorded else 'Runs'} with {coming}"
+        return f"Ran with {recorded.title} · next: {coming}"
+    return "" if coming == RunSettings().title else f"{'Ran' if recorded else 'Runs'} with {coming}"
 
 
 def remarks_on(choice: SettingsChoice) -> dict[str, str]:

@@ -1,0 +1,76 @@
+"""What became of a row, read from its thread."""
+
+from typing import NamedTuple
+
+from engine.checkpoint.history import History
+from engine.worker.protocol import Failure
+from engine.worker.shape import START
+from studio.runner.batches.records import Batch, BatchRow, RowStatus
+from studio.runner.tasks import names_of, open_questions, pending_at_any_depth
+from studio.runner.thread import ROOT, Thread
+from studio.values.changes import same
+from studio.values.messages import is_conversation
+from studio.values.preview import preview
+from studio.values.tags import MISSING, Tree, payload
+
+_LINE = 200
+
+
+class Detail(NamedTuple):
+    input: Tree
+    """Plain JSON. The result and the questions are tagged."""
+    result: Tree = None
+    questions: tuple[Tree, ...] = ()
+    failure: Failure | None = None
+
+
+def ended_row(
+    history: History, batch: Batch, row: BatchRow, input: Tree, status: RowStatus, failure: Failure | None
+) -> tuple[BatchRow, Detail]:
+    thread = Thread(history, row.thread)
+    state = thread.stored_values(thread.latest) if thread.latest else {}
+    result = state.get(ROOT, {key: state[key] for key in batch.output_keys if key in state})
+    tasks = list(pending_at_any_depth(thread, thread.latest)) if thread.latest and status != "done" else []
+    questions = tuple(question.value for _, question in open_questions(tasks))
+    due = names_of([task.path for task in tasks if task.status != "ran"])
+    if failure:
+        node = names_of([failure.node]) if failure.node not in ((), (START,)) else due.replace(START, "")
+        outcome = f"{node}: {failure.message}" if node else failure.message
+    elif questions:
+        outcome = f"{due} asks {preview(questions[0], _LINE)}"
+    else:
+        outcome = gist(result, input) if status == "done" else f"before {due}" if due else ""
+    spent = thread.calls.totals()
+    row = row._replace(
+        status=status, outcome=_line(outcome), input_tokens=spent.input_tokens, output_tokens=spent.output_tokens
+    )
+    return row, Detail(input, result, questions, failure)
+
+
+def gist(value: Tree, known: Tree = None) -> str:
+    """A line about an input or a result. It leaves out the keys that are as in `known`, and all but a last message."""
+    if not isinstance(value, dict) or payload(value) is not value:
+        return _line(_briefly(value))
+    known = known if isinstance(known, dict) else {}
+    news = {key: each for key, each in value.items() if not same(each, known.get(key, MISSING))} or value
+    parts = sorted(news.items(), key=lambda part: not is_conversation(part[1]))
+    is_alone = len(parts) == 1
+    return _line(
+        " · ".join(
+            _briefly(each)
+            if is_conversation(each) or (is_alone and isinstance(each, str))
+            else f"{key}: {preview(each)}"
+            for key, each in parts[:12]
+        )
+    )
+
+
+def _briefly(value: Tree) -> str:
+    if isinstance(value, str):
+        return value
+    return preview(payload(value)[-1] if is_conversation(value) else value, _LINE)
+
+
+def _line(text: str) -> str:
+    words = " ".join(text[: _LINE * 4].split())[:_LINE]
+    return "".join(each for each in words if each.isprintable()) if not words.isprintable() else words

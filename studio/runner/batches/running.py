@@ -1,0 +1,242 @@
+"""Takes a batch's rows through a worker of its own, a few at a time. The debugger's worker is left to the debugger.
+
+Rows share that worker, so one that kills it, or blocks its event loop, takes its neighbours along, and nothing says
+which it was. All of them are then suspects: each goes on alone, from its last saved step, and only one that does it
+again fails. A row that is merely late is cancelled, but a sync node cannot be ended, so its worker is replaced once the
+other rows have left it.
+"""
+
+import time
+import uuid
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from dataclasses import dataclass, replace
+from pathlib import Path
+from queue import Empty, SimpleQueue
+
+from engine.checkpoint.records import new_checkpoint_id
+from engine.worker.protocol import Event, Failure, LoadFailed, Printed, RunCarried
+from engine.worker.run_settings import RunSettings
+from engine.worker.served import CancelRun, CarryRun, Serve, ServedGraph, Serving
+from studio.errors import StepgraphError, WrongCall
+from studio.project.project import Project
+from studio.runner.batches.inputs import digest_of, read_inputs
+from studio.runner.batches.keeping import Batches
+from studio.runner.batches.outcomes import Detail, ended_row
+from studio.runner.batches.records import Batch, BatchRow, RowStatus
+from studio.runner.catalogue import Catalogue
+from studio.runner.failures import report_of
+from studio.runner.secrecy import Secrecy
+from studio.runner.worker import Exited, Worker
+from studio.source.routes import with_inferred_edges
+from studio.values.tags import Tree
+
+_SECONDS_TO_CANCEL = 2.0
+_SECONDS_BETWEEN_REPORTS = 0.1
+
+
+@dataclass(frozen=True)
+class Order:
+    graph: str | None
+    source: Path | Batch
+    """A file, or an earlier batch whose inputs to run again."""
+    settings: RunSettings
+    at_once: int
+    seconds: float
+    """The longest that a row may take."""
+    against: Batch | None = None
+    """One that it is to be compared with. It is refused unless they have the same inputs."""
+
+
+@dataclass(frozen=True)
+class Progress:
+    batch: Batch
+    rows: list[BatchRow]
+    """At first all of them, and from then on those that have changed. One that has ended is saved by now."""
+
+
+@dataclass
+class _Flight:
+    row: BatchRow
+    input: Tree
+    started: float = 0
+    is_suspect: bool = False
+    cancelled: float | None = None
+
+
+class _Stopped(Exception):
+    pass
+
+
+class BatchRun:
+    def __init__(self, project: Project, order: Order) -> None:
+        self._project, self._order = project, order
+        self._events: SimpleQueue[tuple[Worker | None, Event | Exited | None]] = SimpleQueue()
+        self._worker: Worker | None = None
+        self._is_worn = False
+        """The worker may still be running a node that was given up on."""
+        self._waiting: deque[_Flight] = deque()
+        self._flights: dict[str, _Flight] = {}
+        self._changed: dict[int, BatchRow] = {}
+        self._unsaved: list[tuple[BatchRow, Detail]] = []
+
+    def stop(self) -> None:
+        """Any thread may call it, and so may a signal's handler."""
+        self._events.put((None, None))
+
+    def carry_out(self, report: Callable[[Progress], object]) -> bool:
+        """False if it was stopped. What has been done is kept, even if this raises."""
+        with closing(Catalogue(self._project.history)) as self._catalogue:
+            try:
+                report(self._begin())
+                try:
+                    for _ in self._flying():
+                        report(self._save())
+                finally:
+                    self._dismiss_worker()
+                    for flight in [*self._flights.values(), *(each for each in self._waiting if each.is_suspect)]:
+                        self._end(flight, "stopped")
+                    report(self._save())
+            except _Stopped:
+                return False
+            finally:
+                self._dismiss_worker()
+        return True
+
+    def _begin(self) -> Progress:
+        project, order, id = self._project, self._order, new_checkpoint_id()
+        entry, paths = project.entry(order.graph), [str(path) for path in project.import_paths()]
+        graphs = {order.graph or "": [entry.source, *filter(None, [entry.name])]}
+        self._serve = Serve(str(project.root), paths, graphs, project.history, project.store().model_dump(), batch=id)
+        self._variables, self._batches = project.variables(), Batches(self._catalogue)
+        name, graph = self._load()
+        if isinstance(order.source, Batch):
+            file, inputs = order.source.file, self._batches.inputs_of(order.source)
+        else:
+            file, inputs = order.source.name, read_inputs(order.source, graph.input_schema)
+        if order.against and order.against.inputs != digest_of(inputs):
+            raise WrongCall(f"{order.against.title} ran other inputs than {file} holds, so their rows do not pair.")
+        secrecy = Secrecy(self._variables, graph.context_schema)
+        settings = secrecy.completed(order.settings, {})
+        kept = secrecy.kept(settings)
+        self._settings = replace(settings, withheld=kept.withheld)
+        self._catalogue.claims.take(id)
+        graph = replace(graph, shape=with_inferred_edges(graph.shape))
+        self._batch, rows = self._batches.add(id, name, graph, file, inputs, kept)
+        self._waiting.extend(_Flight(row, input.value) for row, input in zip(rows, inputs, strict=True))
+        return Progress(self._batch, rows)
+
+    def _load(self) -> tuple[str, ServedGraph]:
+        self._worker, self._is_worn = Worker(self._project.python(), self._variables, self._receive), False
+        self._worker.send(self._serve)
+        while True:
+            match self._next_event(None):
+                case Serving(graphs):
+                    return next(iter(graphs.items()))
+                case LoadFailed(failure):
+                    raise StepgraphError(report_of(failure, self._project, with_traceback=False))
+                case Exited() as exited:
+                    raise StepgraphError(f"Python {exited.how} while it was loading the graph.")
+
+    def _flying(self) -> Iterator[None]:
+        """Yields whenever it is time for a report."""
+        reported = 0.0
+        while self._waiting or self._flights:
+            self._start_rows()
+            match self._next_event(_SECONDS_BETWEEN_REPORTS):
+                case RunCarried() as carried:
+                    self._take(carried)
+                case Exited() as exited:
+                    self._lose_worker(Failure(f"Python {exited.how}. The steps before this one are saved."))
+            if self._events.empty():
+                self._cancel_late_rows()
+            if self._changed and time.monotonic() - reported >= _SECONDS_BETWEEN_REPORTS:
+                yield
+                reported = time.monotonic()
+
+    def _start_rows(self) -> None:
+        if self._is_worn and not self._flights:
+            self._dismiss_worker()
+        if self._worker is None and self._load()[1].code_version != self._batch.code_version:
+            raise StepgraphError(
+                f"{self._batch.title} has stopped: a row cost it its worker, and the code has changed since it began. "
+                "Run it again."
+            )
+        while self._waiting and not self._is_worn:
+            is_alone = any(each.is_suspect for each in (self._waiting[0], *self._flights.values()))
+            if len(self._flights) >= (1 if is_alone else self._order.at_once):
+                break
+            self._start(self._waiting.popleft())
+
+    def _start(self, flight: _Flight) -> None:
+        assert self._worker
+        row, id, batch = flight.row, str(uuid.uuid4()), self._batch
+        flight.row = self._changed[row.number] = row._replace(status="running", run=row.run or new_checkpoint_id())
+        flight.started, flight.cancelled, self._flights[id] = time.monotonic(), None, flight
+        call = {"input": flight.input, "assistant_id": batch.settings.preset_id or batch.graph, "stream_mode": []}
+        continues = flight.is_suspect and self._catalogue.history.find(row.thread, "") is not None
+        self._worker.send(CarryRun(id, row.thread, batch.graph, "", call, self._settings, continues))
+
+    def _take(self, carried: RunCarried) -> None:
+        flight, ended = self._flights.pop(carried.run), carried.ended
+        if ended.failure or ended.status == "stopped":
+            self._end(flight, "failed", ended.failure or self._lateness(), carried.seconds)
+        else:
+            self._end(flight, "waiting" if ended.status == "waiting" else "done", None, carried.seconds)
+
+    def _cancel_late_rows(self) -> None:
+        now = time.monotonic()
+        for id, flight in self._flights.items():
+            if flight.cancelled and now - flight.cancelled > _SECONDS_TO_CANCEL:
+                self._lose_worker(self._lateness())
+                return
+            if self._worker and not flight.cancelled and now - flight.started > self._order.seconds:
+                flight.cancelled, self._is_worn = now, True
+                self._worker.send(CancelRun(id))
+
+    def _lateness(self) -> Failure:
+        return Failure(f"It had not ended after {self._order.seconds:g} s, which is the time limit for a row.")
+
+    def _lose_worker(self, failure: Failure) -> None:
+        # A node that was given up on may be what did it.
+        flights = list(self._flights.values())
+        is_certain = len(flights) == 1 and (flights[0].cancelled or not self._is_worn)
+        self._dismiss_worker()
+        while self._flights:
+            _, flight = self._flights.popitem()
+            if is_certain:
+                self._end(flight, "failed", failure)
+            else:
+                flight.is_suspect = True
+                self._waiting.appendleft(flight)
+
+    def _end(self, flight: _Flight, status: RowStatus, failure: Failure | None = None, seconds: float = 0) -> None:
+        row = flight.row._replace(seconds=seconds or time.monotonic() - flight.started)
+        self._unsaved.append(ended_row(self._catalogue.history, self._batch, row, flight.input, status, failure))
+        self._changed[row.number] = self._unsaved[-1][0]
+
+    def _save(self) -> Progress:
+        self._batches.save(self._unsaved)
+        rows, self._changed, self._unsaved = list(self._changed.values()), {}, []
+        return Progress(self._batch, rows)
+
+    def _receive(self, worker: Worker, event: Event | Exited) -> None:
+        # What a task prints is in its thread.
+        if not isinstance(event, Printed):
+            self._events.put((worker, event))
+
+    def _next_event(self, seconds: float | None) -> Event | Exited | None:
+        try:
+            worker, event = self._events.get(timeout=seconds)
+        except Empty:
+            return None
+        if worker is None:
+            raise _Stopped
+        return event if worker is self._worker else None
+
+    def _dismiss_worker(self) -> None:
+        worker, self._worker = self._worker, None
+        if worker:
+            worker.kill()
+            worker.join()
