@@ -119,6 +119,10 @@ class _UncachedLoader(machinery.SourceFileLoader):
 
     def get_code(self, fullname: str) -> CodeType:
         source = self._sources[self.path] = self.get_data(self.path)
+        if b"\0" in source:
+            # Python's own error names neither the file nor the usual cause.
+            line = source.count(b"\n", 0, source.index(b"\0")) + 1
+            raise SyntaxError("this file has NUL bytes, as UTF-16 has. Save it as UTF-8.", (self.path, line, 1, None))
         return compile(source, self.path, "exec", dont_inherit=True)
 
 

@@ -1,13 +1,15 @@
 """`stepgraph check`."""
 
-import sys
 from collections.abc import Iterator
 from contextlib import closing, suppress
+from dataclasses import replace
 
 from engine.worker.protocol import Loaded, LoadFailed
 from engine.worker.shape import GraphShape, Place
 from studio.analysis import check_graph
+from studio.cli.terminal import say, warn
 from studio.errors import StepgraphError
+from studio.printable import one_line
 from studio.project.project import Project
 from studio.runner.failures import place_text, report_of
 from studio.runner.runner import Runner
@@ -28,14 +30,14 @@ def check_project(project: Project, graph: str | None) -> int:
         for fault in _faults(project, name, outcome):
             if fault not in faults:
                 faults.add(fault)
-                print(fault, flush=True)
+                say(one_line(fault))
     if not faults:
-        print("No faults found.", file=sys.stderr)
+        warn("No faults found.")
     return 1 if faults else 0
 
 
 def _load(project: Project, graph: str | None) -> Loaded | LoadFailed:
-    with closing(Runner(project, graph)) as runner:
+    with closing(Runner(replace(project, keeps_history=False), graph)) as runner:
         runner.load()
         while not isinstance(event := runner.wait(), Loaded | LoadFailed):
             pass
@@ -64,7 +66,7 @@ def _faults(project: Project, graph: str | None, outcome: Loaded | LoadFailed) -
         yield report if is_placed else f"{place_text(whole, project)}: {report}"
         shape = _sketch(project, graph)
     for gap in shape.gaps:
-        print(f"{place_text(gap.place, project)}: not checked. {gap.reason}", file=sys.stderr)
+        warn(f"{place_text(gap.place, project)}: not checked. {gap.reason}")
     for finding in check_graph(shape):
         yield f"{place_text(finding.place or whole, project)}: {finding.message}"
 

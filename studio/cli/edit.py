@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from studio.cli.shapes import shape_of
+from studio.cli.terminal import say
 from studio.errors import WrongCall
 from studio.project.project import Project
 from studio.source.edits import AddEdge, AddNode, Edit, RemoveEdge, RemoveNode, RenameNode
@@ -32,4 +33,4 @@ def edit_project(project: Project, graph: str | None, verb: str, names: list[str
         print(change.diff(project.root), end="")
     else:
         change.apply()
-        print(f"{change.description}: changed {', '.join(project.shown_path(str(f.path)) for f in change.files)}")
+        say(f"{change.description}: changed {', '.join(project.shown_path(str(f.path)) for f in change.files)}")

@@ -1,11 +1,12 @@
 """How a command says that it has failed."""
 
 import json
-import sys
+
+from studio.cli.terminal import warn
 
 
 def print_failure(message: str, as_json: bool, thread: str | None = None) -> None:
-    print(message, file=sys.stderr)
+    warn(message)
     if as_json:
         print(failure_as_json(message, thread))
 

@@ -9,6 +9,7 @@ from datetime import datetime
 from tempfile import TemporaryFile
 
 from studio.errors import StepgraphError
+from studio.printable import one_line
 from studio.project.project import Project
 from studio.runner.catalogue import Catalogue, ThreadSummary
 from studio.runner.tasks import names_of
@@ -78,7 +79,7 @@ def _print_steps(thread: Thread, steps: Sequence[Step]) -> None:
 
 
 def print_table(headings: list[str], rows: list[list[str]]) -> None:
-    table = [[heading.upper() for heading in headings], *rows]
+    table = [[heading.upper() for heading in headings], *([*map(one_line, row)] for row in rows)]
     widths = [max(map(len, column)) for column in zip(*table, strict=True)]
     for row in table:
         print("  ".join(map(str.ljust, row, widths)).rstrip())

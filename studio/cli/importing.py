@@ -7,6 +7,7 @@ from datetime import datetime
 
 from studio.cli.history import print_table
 from studio.cli.loading import loaded_runner
+from studio.cli.terminal import say, warn
 from studio.production.source import PAGE, open_source
 from studio.project.project import Project
 from studio.runner.importing import import_thread
@@ -21,7 +22,7 @@ def list_source(address: str, search: str, page: int, as_json: bool) -> None:
     if as_json:
         print(json.dumps(rows))
     elif rows:
-        print_table(list(rows[0]), [[_printable(str(cell or "")) for cell in row.values()] for row in rows])
+        print_table(list(rows[0]), [[str(cell or "") for cell in row.values()] for row in rows])
     else:
         print("No threads were found.")
     if len(threads) > PAGE:
@@ -34,17 +35,10 @@ def import_from(project: Project, graph: str | None, address: str, thread: str, 
     if as_json:
         print(json.dumps(asdict(imported)))
         return
-    print(
-        f"Thread {imported.thread}: {imported.status}. {imported.added} of {imported.checkpoints} checkpoints are new."
-    )
+    say(f"Thread {imported.thread}: {imported.status}. {imported.added} of {imported.checkpoints} checkpoints are new.")
     for warning in imported.warnings:
-        print(_printable(warning), file=sys.stderr)
+        warn(warning)
 
 
 def _when(seconds: float | None) -> str | None:
     return None if seconds is None else datetime.fromtimestamp(seconds).astimezone().isoformat(timespec="seconds")
-
-
-def _printable(text: str) -> str:
-    """Whoever used the service chose these names, and a terminal obeys what it is sent."""
-    return text if text.isprintable() else ascii(text)

@@ -1,11 +1,11 @@
 """The settings that `stepgraph run` gives a run."""
 
-import sys
 from dataclasses import replace
 from typing import Any
 
 from engine.worker.protocol import Loaded
 from engine.worker.run_settings import RunSettings
+from studio.cli.terminal import warn
 from studio.runner.presets import Presets
 from studio.runner.runner import Runner
 
@@ -24,7 +24,7 @@ def settings_for(
     for secret in settings.withheld:
         if settings.value_at(secret.path) is None:
             way_out = f"Give it with --context, or put it in .env as {secret.variable}."
-            print(f"warning: {secret.name} is a secret, so it was not saved. {way_out}", file=sys.stderr)
+            warn(f"warning: {secret.name} is a secret, so it was not saved. {way_out}")
     return settings
 
 

@@ -15,6 +15,7 @@ from importlib.util import find_spec
 from urllib.parse import urlsplit
 
 from engine.database import shown
+from studio.cli.terminal import say
 from studio.errors import StepgraphError, WrongCall
 from studio.project.manifest import place_of
 from studio.project.project import Project
@@ -63,7 +64,7 @@ async def _serve(project: Project, graph: str | None, places: int, origins: list
         await service.crew.ready()
         print(f"History: {shown(project.history)}")
         print(f"Key: from {KEY_VARIABLE}" if given else f"Key: {key} (set {KEY_VARIABLE} to keep one)")
-        print(f"Serving {', '.join(service.crew.graphs)} at http://{_LOOPBACK}:{listener.getsockname()[1]}", flush=True)
+        say(f"Serving {', '.join(service.crew.graphs)} at http://{_LOOPBACK}:{listener.getsockname()[1]}")
         await run_until_stopped(server, service, listener)
 
 

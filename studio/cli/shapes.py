@@ -1,9 +1,11 @@
 """A graph's shape, for the commands that do not need to run it."""
 
 import sys
+from dataclasses import replace
 
 from engine.worker.shape import GraphShape
 from studio.cli.loading import loaded_runner
+from studio.cli.terminal import warn
 from studio.errors import StepgraphError, WrongCall
 from studio.project.project import Project
 from studio.runner.sketching import sketch_of
@@ -12,7 +14,7 @@ from studio.runner.sketching import sketch_of
 def shape_of(project: Project, graph: str | None) -> tuple[GraphShape, bool]:
     """The graph as it is built or else, saying why, as its source reads; and whether it was built."""
     try:
-        with loaded_runner(project, graph, sys.stderr) as (_, loaded):
+        with loaded_runner(replace(project, keeps_history=False), graph, sys.stderr) as (_, loaded):
             return loaded.shape, True
     except WrongCall:
         raise
@@ -21,5 +23,5 @@ def shape_of(project: Project, graph: str | None) -> tuple[GraphShape, bool]:
             shape = sketch_of(project, graph or next(iter(project.graph_names()), None))
         except StepgraphError:
             raise failure from None
-        print(f"The graph does not load, so it was read from its source. {failure}", file=sys.stderr)
+        warn(f"The graph does not load, so it was read from its source. {failure}")
         return shape, False

@@ -3,6 +3,7 @@
 from typing import TextIO
 
 from engine.worker.protocol import Streamed
+from studio.printable import one_line, printable
 
 
 class TokenPrinter:
@@ -18,10 +19,10 @@ class TokenPrinter:
         for piece in (each for each in event.pieces if each.kind == "text"):
             if piece.reply != self._speaking:
                 self.end_line()
-                self._terminal.write(f"{self._nodes[piece.reply]}: ")
+                self._terminal.write(f"{one_line(self._nodes.get(piece.reply, ''))}: ")
                 self._speaking = piece.reply
             # A model's words must not steer the terminal.
-            self._terminal.write("".join(each for each in piece.text if each.isprintable() or each in "\n\t"))
+            self._terminal.write(printable(piece.text.replace("\r", "")))
         if self._speaking in event.dropped:
             self._terminal.write(" [failed]")
         self._terminal.flush()

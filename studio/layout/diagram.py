@@ -7,6 +7,7 @@ from typing import Literal
 
 from engine.worker.shape import END, START, EdgeShape, GraphShape, NodePath, NodeShape
 from studio.layout.geometry import Box
+from studio.printable import one_line
 
 EdgeKey = tuple[NodePath, NodePath]
 Direction = Literal["down", "right"]
@@ -150,14 +151,6 @@ def _link(key: EdgeKey, edges: list[EdgeShape], measure: Measure) -> Link:
         return Link(*key, "dotted", label, width)
     joins = any(edge.kind == "join" for edge in declared)
     return Link(*key, "dashed" if all(edge.conditional for edge in declared) else "solid", label, width, joins)
-
-
-def one_line(text: str) -> str:
-    """Spells out line breaks and other characters that no font draws and XML forbids."""
-    if text.isprintable():
-        return text
-    hidden = ("Cc", "Cs", "Cn", "Zl", "Zp")
-    return "".join(ascii(char)[1:-1] if unicodedata.category(char) in hidden else char for char in text)
 
 
 def estimated_width(text: str, style: TextStyle) -> float:

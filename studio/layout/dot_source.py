@@ -4,11 +4,12 @@ import html
 from collections.abc import Iterator
 
 from engine.worker.shape import NodePath
-from studio.layout.diagram import NAME, QUIET, Card, Diagram, Link, estimated_width, one_line
+from studio.layout.diagram import NAME, QUIET, Card, Diagram, Link, estimated_width
 from studio.layout.drawing import Drawing
 from studio.layout.geometry import Box, Curve, Point
 from studio.layout.graphviz import POINTS_PER_INCH
 from studio.palette import LIGHT
+from studio.printable import one_line
 
 _FONT = "Inter,Helvetica,Arial,sans-serif"
 

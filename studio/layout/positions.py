@@ -11,6 +11,7 @@ from pydantic import BaseModel, Field, ValidationError
 from engine.worker.shape import NodePath
 from studio.errors import StepgraphError
 from studio.files import write_atomically
+from studio.json_text import NotJson, read_json
 from studio.layout.diagram import Direction
 from studio.layout.geometry import Point
 
@@ -77,7 +78,7 @@ def _read(file: Path) -> dict[str, SavedLayout]:
         return StepgraphError(f"{place}: {cause}. Mend the file, or delete it to have the graphs arranged afresh.")
 
     try:
-        content = json.loads(file.read_bytes())
+        content = read_json(file.read_bytes())
         if _Header.model_validate(content).version > _VERSION:
             raise StepgraphError(f"{file}: a newer Stepgraph wrote these node positions. Upgrade to use them.")
         saved = _Layout.model_validate(content)
@@ -85,15 +86,15 @@ def _read(file: Path) -> dict[str, SavedLayout]:
         return {}
     except OSError as error:
         raise damaged(str(file), f"the node positions cannot be read ({error.strerror})") from error
-    except json.JSONDecodeError as error:
-        raise damaged(f"{file}:{error.lineno}", f"this is not JSON ({error.msg})") from error
+    except NotJson as error:
+        raise damaged(f"{file}:{error.line}", f"this is not JSON ({error.cause})") from error
     except ValidationError as error:
         fault = error.errors()[0]
         raise damaged(
             str(file), f"{'.'.join(map(str, fault['loc'])) or 'the content'} is wrong ({fault['msg']})"
         ) from error
-    except (ValueError, RecursionError) as error:
-        raise damaged(str(file), "this is not JSON in UTF-8") from error
+    except ValueError as error:
+        raise damaged(str(file), f"this cannot be read ({error})") from error
     return {
         name: SavedLayout(
             {entry.node: Point(entry.x, entry.y) for entry in entries},

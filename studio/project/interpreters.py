@@ -5,6 +5,7 @@ import re
 import sys
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from json import detect_encoding
 from pathlib import Path
 
 _WINDOWS = sys.platform == "win32"
@@ -92,7 +93,7 @@ def text_of(file: Path) -> str:
     except OSError:
         return ""
     # PowerShell writes `conda env export >` and `pip freeze >` as UTF-16.
-    return content.decode("utf-16" if content[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig", errors="replace")
+    return content.decode(detect_encoding(content), errors="replace")
 
 
 def _in(prefixes: Iterable[Path], origin: str) -> Iterator[Interpreter]:

@@ -8,6 +8,7 @@ from pydantic import BaseModel, BeforeValidator, Field, ValidationError
 
 from engine.errors import did_you_mean
 from studio.errors import StepgraphError
+from studio.json_text import NotJson, read_json
 
 FILE_NAME = "langgraph.json"
 
@@ -74,18 +75,16 @@ def read_manifest(file: Path) -> Manifest:
     try:
         if file.stat().st_size > _LARGEST:
             raise StepgraphError(f"{file}:1: this is not a manifest, which has at most {_LARGEST:,} bytes.")
-        given = json.loads(file.read_bytes())
+        given = read_json(file.read_bytes())
         return Manifest.model_validate(given)
     except OSError as error:
         raise StepgraphError(f"{file}: cannot be read ({error.strerror}).") from error
-    except json.JSONDecodeError as error:
-        raise StepgraphError(
-            f"{file}:{error.lineno}: this is not JSON. {error.msg} at column {error.colno}."
-        ) from error
+    except NotJson as error:
+        raise StepgraphError(error.in_file(file)) from error
     except ValidationError as error:
         raise StepgraphError(_explain(file, given, error)) from error
-    except (ValueError, RecursionError) as error:
-        raise StepgraphError(f"{file}:1: this is not JSON in UTF-8 ({error}).") from error
+    except ValueError as error:
+        raise StepgraphError(f"{file}:1: this cannot be read ({error}).") from error
 
 
 def place_of(file: Path, *keys: str) -> str:

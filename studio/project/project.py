@@ -14,7 +14,7 @@ from dotenv import dotenv_values
 from engine.database import shown
 from studio.errors import StepgraphError, WrongCall
 from studio.project.history_address import chosen_history
-from studio.project.home import data_folder
+from studio.project.home import data_folder, data_folder_path
 from studio.project.interpreters import Interpreter, likely_interpreters, other_interpreters
 from studio.project.manifest import FILE_NAME, Manifest, Store, place_of, read_manifest
 from studio.project.remembered import Remembered
@@ -41,6 +41,8 @@ class Project:
     """For this once, over whatever is remembered."""
     needs_trust: bool = False
     """A command is an order to run the code. Opening a project in the window is not."""
+    keeps_history: bool = True
+    """False for what only looks at the graph, and so should work whatever state the history is in."""
 
     @property
     def may_run(self) -> bool:
@@ -65,7 +67,7 @@ class Project:
     @property
     def history(self) -> str:
         """A SQLite file, or a Postgres URL. That may hold a password, so show it only through `shown`."""
-        return chosen_history() or str(self.data_folder / "history.db")
+        return (chosen_history() or str(self.data_folder / "history.db")) if self.keeps_history else ":memory:"
 
     def graph_names(self) -> list[str]:
         """Empty for a lone file, whose graphs are known only once it has been imported."""
@@ -125,17 +127,11 @@ class Project:
         """What the project adds to the environment. A `.env` that is absent, as in any fresh clone, adds nothing."""
         manifest, file = self._manifest(), self.env_file()
         if manifest and isinstance(manifest.env, dict):
-            return {name: str(value) for name, value in manifest.env.items()}
-        try:
-            values = dotenv_values(file, encoding="utf-8-sig") if file else {}
-        except (OSError, UnicodeError) as error:
-            raise StepgraphError(f"{file}: cannot be read as UTF-8 text. Save it in that encoding.") from error
-        variables = {name: value for name, value in values.items() if value is not None}
+            variables = {name: str(value) for name, value in manifest.env.items()}
+        else:
+            variables = _read_variables(file) if file else {}
         for name, value in variables.items():
-            try:
-                os.fsencode(name + value)
-            except UnicodeError as error:
-                raise StepgraphError(f"{file}: {name} has text that this locale lacks. Set PYTHONUTF8=1.") from error
+            _check_locale_has(name + value, f"{file or self.path}: {name}")
         return variables
 
     def interpreter(self) -> Interpreter:
@@ -172,10 +168,11 @@ class Project:
         return str(path.relative_to(self.root) if path.is_relative_to(self.root) else path)
 
     def _inside(self, relative: str) -> Path:
+        _check_locale_has(relative, f"{self.path}: the path {relative!r}")
         return Path(os.path.realpath(self.root / relative.replace("\\", "/").replace("\0", "")))
 
     def _python_choice(self) -> _PythonChoice:
-        return _PythonChoice.read_from(self.data_folder / "python.json")
+        return _PythonChoice.read_from(data_folder_path(self.path) / "python.json")
 
     def _likely_interpreters(self) -> Iterator[Interpreter]:
         if chosen := self.chosen_python or self.remembered_python():
@@ -189,6 +186,27 @@ class Project:
     def _manifest(self) -> Manifest | None:
         # Read each time, since the user may have changed it.
         return read_manifest(self.path) if self.has_manifest else None
+
+
+def _read_variables(file: Path) -> dict[str, str]:
+    not_utf_8 = StepgraphError(f"{file}: cannot be read as UTF-8 text. Save it in that encoding.")
+    try:
+        values = dotenv_values(file, encoding="utf-8-sig")
+    except OSError as error:
+        raise StepgraphError(f"{file}: cannot be read ({error.strerror}).") from error
+    except UnicodeError as error:
+        raise not_utf_8 from error
+    # PowerShell's >> adds UTF-16 with no mark, which passes for UTF-8 with a NUL after each letter.
+    if any("\0" in f"{name}{value}" for name, value in values.items()):
+        raise not_utf_8
+    return {name: value for name, value in values.items() if value is not None}
+
+
+def _check_locale_has(text: str, holder: str) -> None:
+    try:
+        os.fsencode(text)
+    except UnicodeError as error:
+        raise StepgraphError(f"{holder} has text that this locale lacks. Set PYTHONUTF8=1.") from error
 
 
 def find_project(given: Path, python: Path | None = None) -> Project:

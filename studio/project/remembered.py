@@ -1,5 +1,6 @@
 """A small record in a file of its own. It is all convenience, so a file that cannot be read counts as empty."""
 
+import json
 from contextlib import suppress
 from pathlib import Path
 from typing import Literal, Self
@@ -16,12 +17,13 @@ class Remembered(BaseModel):
     @classmethod
     def read_from(cls, file: Path) -> Self:
         record = cls()
-        with suppress(OSError, ValueError):
-            record = cls.model_validate_json(file.read_bytes())
+        with suppress(OSError, ValueError, RecursionError):
+            record = cls.model_validate(json.loads(file.read_bytes()))
         record._file = file
         return record
 
     def save(self) -> None:
         with suppress(OSError, ValueError):
-            self._file.parent.mkdir(parents=True, exist_ok=True)
-            write_atomically(self._file, self.model_dump_json(indent=2).encode())
+            self._file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            # pydantic's own JSON refuses the surrogates of a path that the locale cannot read.
+            write_atomically(self._file, json.dumps(self.model_dump(), indent=2, default=str).encode())

@@ -5,6 +5,7 @@ import math
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 
+from studio.json_text import read_json
 from studio.values.plain import plain
 from studio.values.retyping import retyped
 from studio.values.schema import Schema, resolve, skeleton
@@ -115,13 +116,7 @@ def assemble(schema: Schema | None, start: Tree, values: dict[str | None, Tree])
 
 
 def parse_json(text: str) -> Tree:
-    try:
-        return json.loads(text, parse_float=_finite, parse_constant=_finite)
-    except json.JSONDecodeError as error:
-        cause = error.msg.removesuffix(" at").removesuffix(" starting")
-        raise ValueError(f"Line {error.lineno}, column {error.colno}: {cause[0].lower()}{cause[1:]}.") from None
-    except RecursionError:
-        raise ValueError("This JSON is nested too deeply.") from None
+    return read_json(text, parse_float=_finite, parse_constant=_finite)
 
 
 def _is_plain_text(value: Tree) -> bool:

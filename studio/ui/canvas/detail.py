@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from PySide6.QtGui import QPainter, QPen
 
 from engine.worker.shape import NodePath
-from studio.layout.diagram import CARD_PADDING, NAME, QUIET, Card, EdgeKey, TextStyle, one_line
+from studio.layout.diagram import CARD_PADDING, NAME, QUIET, Card, EdgeKey, TextStyle
 from studio.layout.drawing import Route, Stub
 from studio.layout.geometry import Box, Curve, Point
 from studio.layout.routing import ARROW_LENGTH
 from studio.palette import Palette
+from studio.printable import one_line
 from studio.ui.canvas import ink, parts
 from studio.ui.canvas.board import Board
 from studio.ui.canvas.lettering import Lettering

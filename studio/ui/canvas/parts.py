@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from typing import Literal
 
 from engine.worker.shape import NodePath
-from studio.layout.diagram import CARD_HEIGHT, CARD_PADDING, EdgeKey, one_line
+from studio.layout.diagram import CARD_HEIGHT, CARD_PADDING, EdgeKey
 from studio.layout.drawing import FRAME_HEADER, Route
 from studio.layout.geometry import Box, Point, distance_to, point_along
 from studio.layout.routing import Port
+from studio.printable import one_line
 from studio.ui.canvas.board import Board, Selection
 
 _REACH = 9

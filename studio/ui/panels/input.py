@@ -1,6 +1,5 @@
 """The Input tab: forms for a run's input and for its settings."""
 
-import json
 from contextlib import suppress
 from typing import Any
 
@@ -8,6 +7,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from engine.worker.protocol import Loaded
+from studio.json_text import read_json
 from studio.project.starters import SAMPLE_INPUT
 from studio.ui.actions import Actions
 from studio.ui.panels.cards import json_toggle
@@ -28,10 +28,13 @@ class InputPanel(QWidget):
         self._session = session
         self._loaded: Loaded | None = None
         self.form, self._note = ValueForm(), paragraph(role="quiet")
+        self._sample_fault = paragraph(tone="amber")
+        self._sample_fault.hide()
         self.run_button = button("Run", self.run_requested.emit, "primary")
         self.settings = SettingsSection(session, actions)
         content = column(
             label("INPUT", "heading"),
+            self._sample_fault,
             self.form,
             4,
             row(self.run_button, json_toggle(self.form), STRETCH),
@@ -55,6 +58,7 @@ class InputPanel(QWidget):
         except InvalidForm:
             self.needs_attention.emit()
             raise
+        self._sample_fault.hide()
         return {} if value is None else value
 
     def _fit_graph(self) -> None:
@@ -69,9 +73,14 @@ class InputPanel(QWidget):
                 return self.take_input()
         if self._session.settings.input is not None:
             return self._session.settings.input
-        with suppress(OSError, ValueError, RecursionError):
-            return json.loads((self._session.project.root / SAMPLE_INPUT).read_bytes())
-        return MISSING
+        try:
+            return read_json((self._session.project.root / SAMPLE_INPUT).read_bytes())
+        except OSError:
+            return MISSING
+        except ValueError as error:
+            self._sample_fault.setText(f"{SAMPLE_INPUT} was not used. {error}")
+            self._sample_fault.show()
+            return MISSING
 
     def _say_where(self) -> None:
         step = self._session.step
