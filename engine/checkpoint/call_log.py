@@ -80,7 +80,7 @@ class CallLog:
         spent |= {call.source for call in calls if call.source in tried and call.ending == "failed"}
         offered: dict[str, Call] = {}
         for call in sorted(calls, key=lambda call: (call.source in tried, call.checkpoint not in ahead)):
-            if call.source not in spent:
+            if call.key and call.source not in spent:
                 offered.setdefault(call.source, call)
         return list(offered.values())
 

@@ -56,7 +56,7 @@ class Call(NamedTuple):
     kind: Kind
     name: str
     key: str
-    """The same for requests that are the same."""
+    """The same for requests that are the same. Empty where a pin made the response, which is then never reused."""
     ending: Ending
     started: float
     seconds: float
@@ -66,6 +66,7 @@ class Call(NamedTuple):
     """The id of the live call whose response this one was given. Empty if it was live itself."""
     within: Sequence[float] = ()
     """When each call of a tool that it was made within had started, outermost first."""
+    is_pinned: bool = False
 
     @property
     def source(self) -> str:

@@ -29,7 +29,7 @@ UNSTORED_KEYS = "__unstored_keys"
 
 
 class Observer(Protocol):
-    """Watches a run and its subgraphs, and may hold them between steps. It can change no result."""
+    """Watches a run and its subgraphs, and may hold them between steps. Watching changes no result."""
 
     def before_step(self, run: Run) -> Call | None:
         """Returns a call that waits, to pause the run here. If that gives a task, the task is run before the rest."""
@@ -42,7 +42,8 @@ class Observer(Protocol):
     def task_raised(self, run: Run, task: Task, error: BaseException) -> Call | None:
         """Comes before any retry policy or error handler has seen the error."""
 
-    def task_started(self, run: Run, task: Task) -> None: ...
+    def task_started(self, run: Run, task: Task) -> None:
+        """If this gives the task its writes, they stand in for its node, which is not run."""
 
     def node_returned(self, run: Run, task: Task, input: Any, output: Any) -> None: ...
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import time
 from collections.abc import Callable
 from dataclasses import asdict, replace
@@ -22,6 +23,8 @@ from .failures import describe_failure
 from .mistakes.detective import Detective
 from .output import Output
 from .pauses import Pauses
+from .pin import PINNED
+from .pins.substitute import PinRefused, Substitute
 from .protocol import Failure, Progressed, StartRun
 from .recorder import Unrecorded
 from .secrets import without_secrets
@@ -30,7 +33,7 @@ from .tokens import Tokens
 from .unrecorded import UnrecordedCalls
 
 _FRAME_SECONDS = 0.016
-_LASTING_NOTES = ("attempts", "mistakes")
+_LASTING_NOTES = ("attempts", "mistakes", PINNED)
 
 
 class Debugger:
@@ -41,7 +44,8 @@ class Debugger:
         self.pauses = Pauses(self.send_now)
         self.tokens = Tokens(send)
         self.unrecorded = UnrecordedCalls(send)
-        self._detective = Detective(root)
+        self.pins = Substitute()
+        self._detective, self._process = Detective(root), os.getpid()
         self._running: dict[int, NodePath] = {}
         self._news, self._reporting = Event(), Lock()
         self.begin(None)
@@ -50,6 +54,7 @@ class Debugger:
         self.pauses.begin(request)
         self._detective.begin()
         self.unrecorded.begin()
+        self.pins.begin(request)
         self._raised: dict[str, BaseException] = {}
         """The last error of each task in whose own code one was raised."""
         self._failures: list[tuple[BaseException, Failure]] = []
@@ -64,6 +69,8 @@ class Debugger:
         if isinstance(error, (HistoryError, UnknownInterruptError)) and not isinstance(error, UnstorableValueError):
             return Failure(str(error))
         failure, run = self.failure_of(error), self.outermost
+        if isinstance(error, PinRefused):
+            return Failure(str(error), node=error.node)
         if isinstance(error, Unrecorded):
             return replace(failure, message=str(error), node=error.node)
         # An error in applying a step's writes is raised outside any task. It is laid at the node that wrote.
@@ -105,8 +112,9 @@ class Debugger:
         )
 
     def task_started(self, run: Run, task: Task) -> None:
-        self._running[id(task)] = path_of(run, task)
+        self._running[id(task)] = path = path_of(run, task)
         self.announce()
+        self.pins.task_started(run, task, path)
 
     def node_returned(self, run: Run, task: Task, input: Any, output: Any) -> None:
         self._detective.node_returned(task, input, output)
@@ -115,6 +123,9 @@ class Debugger:
         self._detective.step_ended(run, values)
 
     def task_ended(self, run: Run, task: Task) -> None:
+        if os.getpid() != self._process:
+            # A child that the node forked has come out of it too, and must not run the rest of the graph again.
+            os._exit(0)
         path = self._running.pop(id(task))
         self._detective.task_ended(run, task)
         notes = {name: note for name, note in task.notes.items() if name in _LASTING_NOTES} if task.notes else {}

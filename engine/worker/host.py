@@ -28,6 +28,8 @@ from .editor import Edit
 from .expressions import StoredSteps, keys_of
 from .failures import Refusal
 from .fitting import Misfit, misfits_in
+from .pin import PinInquiry
+from .pins.questions import answer_about_pins
 from .protocol import (
     DescribeStore,
     EditRefused,
@@ -35,6 +37,7 @@ from .protocol import (
     EditTried,
     Fault,
     NodeTried,
+    PinAnswer,
     Rebuild,
     RunEnded,
     SearchStore,
@@ -122,6 +125,9 @@ class Host:
             return self._store.rank(inquiry) if isinstance(inquiry, SearchStore) else self._store.describe()
         except Exception as error:
             raise Refusal(self._debugger.failure_of(error).message) from error
+
+    def answer_about_pins(self, inquiry: PinInquiry) -> PinAnswer:
+        return answer_about_pins(inquiry, self._graph)
 
     def _run(self, request: StartRun) -> RunEnded:
         input: Any = Command(resume=request.resume[0]) if request.resume else None

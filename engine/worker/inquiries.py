@@ -11,6 +11,7 @@ from .breakpoints import find_hit
 from .expressions import evaluate_all
 from .failures import Refusal
 from .host import Host
+from .pin import PinInquiry
 from .protocol import (
     Answer,
     DescribeStore,
@@ -24,6 +25,7 @@ from .protocol import (
     Unanswered,
     request_from,
 )
+from .secrets import without_secrets
 
 
 def answer_inquiries(inquiries: SimpleQueue[Inquiry], host: Host, send: Callable[[Event], None]) -> None:
@@ -31,7 +33,10 @@ def answer_inquiries(inquiries: SimpleQueue[Inquiry], host: Host, send: Callable
         try:
             send(_answer(inquiries.get(), host))
         except (Refusal, HistoryError) as error:
-            send(Unanswered(str(error)))
+            send(Unanswered(without_secrets(str(error))))
+        except BaseException as error:
+            # Each question must get its answer, or the asker would wait for ever.
+            send(Unanswered(without_secrets(f"{type(error).__name__}: {error}")))
 
 
 def _answer(inquiry: Inquiry, host: Host) -> Answer:
@@ -39,6 +44,8 @@ def _answer(inquiry: Inquiry, host: Host) -> Answer:
         return host.try_edit(request_from(EditState, inquiry.edit), asks_routers=inquiry.asks_routers)
     if isinstance(inquiry, DescribeStore | SearchStore):
         return host.look_in_store(inquiry)
+    if isinstance(inquiry, PinInquiry):
+        return host.answer_about_pins(inquiry)
     if isinstance(inquiry, Listen):
         return listen()
     if isinstance(inquiry, FindHit):

@@ -10,6 +10,7 @@ import json
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal, TypeAlias, get_args
 
+from .pin import OutputDescribed, PinInquiry, PinTaken
 from .run_settings import RunSettings
 from .served import Chunk, Consulted, Serving, ServingRequest
 from .shape import GraphShape, NodePath, Place
@@ -91,6 +92,8 @@ class StartRun:
     """Another thread, whose calls from its start are the records to draw on."""
     streams: bool = False
     """Whether to send models' tokens as they come."""
+    pins: list[dict[str, Any]] = field(default_factory=list)
+    """The fields of each `Pin` that applies. Only a person's own runs in the window have any."""
     claim: str | None = None
     """The token of the thread's claim, which each write checks."""
 
@@ -467,15 +470,30 @@ class StoreRanked:
 
 
 @dataclass(frozen=True)
+class PinsChecked:
+    faults: tuple[Fault | None, ...]
+
+
+@dataclass(frozen=True)
 class Unanswered:
     reason: str
 
 
 ServingEvent: TypeAlias = Serving | Chunk | RunCarried | Consulted
-Inquiry: TypeAlias = DescribeStore | SearchStore | FindHit | Listen | TryEdit | Evaluate
+PinAnswer: TypeAlias = PinsChecked | PinTaken | OutputDescribed
+Inquiry: TypeAlias = PinInquiry | DescribeStore | SearchStore | FindHit | Listen | TryEdit | Evaluate
 """A request that is answered beside any run. Each gets one `Answer`, in the order of asking."""
 Answer: TypeAlias = (
-    StoreDescribed | StoreRanked | HitFound | Listening | NodeTried | EditTried | EditRefused | Evaluated | Unanswered
+    PinAnswer
+    | StoreDescribed
+    | StoreRanked
+    | HitFound
+    | Listening
+    | NodeTried
+    | EditTried
+    | EditRefused
+    | Evaluated
+    | Unanswered
 )
 Request: TypeAlias = (
     Inquiry
@@ -506,6 +524,10 @@ Event: TypeAlias = (
     | CallsHeld
     | RunEnded
 )
+
+GREETING = b"The Stepgraph worker speaks.\n"
+"""Comes before the first event. An interpreter's start-up files may have printed anything until then."""
+LONGEST_LINE = 256_000_000
 
 _RECORDS = {record.__name__: record for record in (*get_args(Request), *get_args(Event))}
 

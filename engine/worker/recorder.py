@@ -50,20 +50,26 @@ def recording(request: StartRun, history: History, debugger: Debugger) -> Iterat
             yield
     finally:
         # The program may have caught it, as `gather(return_exceptions=True)` does, and gone on to end some other way.
-        if recorder.refusal:
-            raise recorder.refusal from None
+        if refusal := recorder.refusal or debugger.pins.refusal:
+            raise refusal from None
 
 
 class Recorder:
     def __init__(self, run: StartRun, log: CallLog, library: Library | None, debugger: Debugger) -> None:
         self._run, self._log, self._library, self._debugger = run, log, library, debugger
         self.refusal: Unrecorded | None = None
+        self._swayed: set[float] = set()
+        """When each call of a tool had started whose model was answered by a pin."""
 
     def __call__(self, request: Request) -> Decision | Future[Decision]:
         frame = self._calling_frame()
         if frame is None:
             return Live()
         call = _call_from(frame, request)
+        if pinned := self._debugger.pins.reply_to(request, _saved_frames(frame)):
+            self._swayed.update(call.within)
+            self._keep(call._replace(key="", is_pinned=True), request, pinned)
+            return Reuse(pinned)
         found = self._lend(frame, call, request, self._library) if self._library else None
         if isinstance(found, Response):
             return Reuse(found)
@@ -109,6 +115,7 @@ class Recorder:
 
     def _keep(self, call: Call, request: Request, response: Response) -> None:
         ended = call._replace(
+            key="" if call.kind == "tool" and call.started in self._swayed else call.key,
             ending=response.ending,
             seconds=max(time.time() - call.started, 0),
             input_tokens=response.input_tokens,
@@ -139,9 +146,13 @@ def _outwards(frame: Frame | None) -> Iterator[Frame]:
         frame = frame.task.caller or frame.run.settings.parent
 
 
-def _call_from(frame: Frame, request: Request) -> Call:
+def _saved_frames(frame: Frame) -> list[Frame]:
     # History knows nothing of a `@task`, or of the tasks of a subgraph that is not saved.
-    frames = [each for each in _outwards(frame) if each.run.journal and not each.task.caller]
+    return [each for each in _outwards(frame) if each.run.journal and not each.task.caller]
+
+
+def _call_from(frame: Frame, request: Request) -> Call:
+    frames = _saved_frames(frame)
     return Call(
         id="",
         origins=[origin(each.run.checkpoint.id, each.task.id) for each in frames],

@@ -5,6 +5,7 @@ from typing import Any, Literal, Self
 
 from pydantic import BaseModel, Field
 
+from engine.worker.pin import Pin
 from engine.worker.protocol import Breakpoint
 from engine.worker.run_settings import RunSettings
 from studio.project.home import home
@@ -23,16 +24,21 @@ class AppSettings(Remembered):
         return cls.read_from(home() / "settings.json")
 
     def note_opened(self, project: Path) -> None:
-        self.recent = [project, *(path for path in self.recent if path != project)][:8]
+        self.recent = [project, *(path for path in self.read().recent if path != project)][:8]
         self.save()
 
 
 class GraphSettings(BaseModel):
     breakpoints: list[Breakpoint] = []
+    pins: list[Pin] = []
+    """They hold no secret."""
     input: Any = None
     run_settings: RunSettings = RunSettings()
     """What new threads start with. It holds no secret."""
     thread: str | None = None
+    rows_at_once: int = Field(4, ge=1)
+    row_seconds: float = 300
+    """These two are for batches."""
 
 
 class ProjectSettings(Remembered):

@@ -29,6 +29,7 @@ class Totals:
     recorded_tokens: int = 0
     seconds: float = 0
     """A call within a tool's call is counted once. Calls side by side are each counted."""
+    pinned_calls: int = 0
 
     @property
     def calls(self) -> int:
@@ -40,10 +41,11 @@ class Totals:
 
     @property
     def mode(self) -> str:
-        """In a word or two, where the replies came from."""
-        if 0 < self.recorded_calls < self.calls:
+        """In a word or two, where the replies that were not pinned came from."""
+        calls = self.calls - self.pinned_calls
+        if 0 < self.recorded_calls < calls:
             return "partly recorded"
-        return "recorded" if self.recorded_calls else "live" if self.calls else ""
+        return "recorded" if self.recorded_calls else "live" if calls else ""
 
 
 def totals_of(calls: Sequence[Call]) -> Totals:
@@ -57,6 +59,7 @@ def totals_of(calls: Sequence[Call]) -> Totals:
         sum(call.output_tokens for call in live),
         sum(call.input_tokens + call.output_tokens for call in calls if call.reused),
         sum(call.seconds for call in calls if len(call.within) == outermost),
+        sum(call.is_pinned for call in calls),
     )
 
 

@@ -6,6 +6,7 @@ from itertools import islice, takewhile
 
 from engine.checkpoint.differences import Patch
 from engine.checkpoint.records import Tree
+from engine.worker.pin import PINNED
 from engine.worker.shape import START, NodePath
 from studio.runner.patches import changes_at, index_before, items_kept, supplies
 from studio.runner.tasks import names_of
@@ -29,10 +30,12 @@ class Origin:
     """Empty for a person's edit."""
     task: str | None = None
     in_place: bool = False
+    is_pinned: bool = False
 
     @property
     def writer(self) -> str:
-        return f"{names_of(self.nodes)}{' (in place)' * self.in_place}" if self.nodes else "you"
+        manner = " (in place)" if self.in_place else " (pinned)" * self.is_pinned
+        return names_of(self.nodes) + manner if self.nodes else "you"
 
     @property
     def is_input(self) -> bool:
@@ -123,7 +126,8 @@ class Origins:
         writers = [at for at, patch in writes if _holds(patch, part)] or [at for at, _ in writes]
         tasks = writers or range(len(results))
         nodes = tuple((*step.path, results[at].node) for at in tasks)
-        origin = Origin(step, nodes, before.checkpoint.task_id(tasks[-1]), in_place=not writers)
+        is_pinned = any(PINNED in (results[at].notes or {}) for at in tasks)
+        origin = Origin(step, nodes, before.checkpoint.task_id(tasks[-1]), not writers, is_pinned)
         return (len(tasks) == 1 and self._inside(origin, key, part)) or origin
 
     def _inside(self, outer: Origin, key: str, part: Part) -> Origin | None:
@@ -140,7 +144,8 @@ class Origins:
                 if not same(self._value(end, key, inner_part), value):
                     continue
             if (origin := self.of(end, key, inner_part)) and not origin.is_input:
-                return replace(origin, in_place=origin.in_place or outer.in_place)
+                is_pinned = origin.is_pinned or outer.is_pinned
+                return replace(origin, in_place=origin.in_place or outer.in_place, is_pinned=is_pinned)
         return None
 
     def _ends(self, step: Step, task: str | None) -> list[Step]:

@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from engine.checkpoint.records import Progress, Question, Route, Tree, Write
 from engine.checkpoint.states import written_trees
+from engine.worker.pin import PINNED
 from engine.worker.protocol import Failure
 from engine.worker.shape import START, NodePath
 from studio.runner.thread import ROOT, Step, Thread
@@ -35,6 +36,11 @@ class TaskRecord:
     @property
     def output(self) -> str:
         return str(self.notes.get("output", ""))
+
+    @property
+    def pinned(self) -> str:
+        """In words, what pins stood in for."""
+        return ", ".join(f"pinned {label}" for label in self.notes.get(PINNED, ()))
 
     @property
     def failed_attempts(self) -> list[Failure]:

@@ -44,6 +44,8 @@ class Field:
     placeholder: str = ""
     is_prose: bool = False
     """It is given the form's whole width, and several lines."""
+    role: str = "user"
+    """Who speaks, in a message."""
 
     @property
     def text(self) -> str:
@@ -64,7 +66,7 @@ class Field:
             case Kind.TEXT:
                 return self.start | {"v": text} if tag_of(self.start) else text
             case Kind.MESSAGE:
-                return [{"role": "user", "content": text}]
+                return [{"role": self.role, "content": text}]
             case Kind.JSON:
                 return retyped(parse_json(text), self.start)
             case Kind.JSON_OR_TEXT:
@@ -157,6 +159,7 @@ def _field(name: str | None, schema: Schema, root: Schema, start: Tree, *, optio
         description=schema.get("description", ""),
         placeholder=placeholder,
         is_prose=schema.get("format") == "prose",
+        role=schema.get("role", "user"),
     )
 
 
@@ -164,7 +167,7 @@ def _kind(schema: Schema, start: Tree) -> Kind:
     """The schema decides, unless the starting value does not fit it: the control has to show that value."""
     if schema.get("format") == "messages":
         match start:
-            case [{"role": "user", "content": str(), **rest}] if not rest:
+            case [{"role": role, "content": str(), **rest}] if not rest and role == schema.get("role", "user"):
                 return Kind.MESSAGE
         return Kind.MESSAGE if start is MISSING else Kind.JSON
     unset = start is MISSING or start is None

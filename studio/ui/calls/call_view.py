@@ -54,6 +54,7 @@ class CallView(QWidget):
                 "kind": call.kind,
                 "name": call.name,
                 "recorded": bool(call.reused),
+                "pinned": call.is_pinned,
                 "seconds": call.seconds,
                 "tokens": {"input": call.input_tokens, "output": call.output_tokens},
             }

@@ -15,11 +15,14 @@ def spent_text(totals: Totals) -> str:
 
 def totals_text(totals: Totals) -> str:
     recorded = f"{totals.recorded_calls:,} recorded" if totals.recorded_calls else ""
-    return " · ".join(filter(None, (counted(totals.calls, "call"), recorded, spent_text(totals))))
+    pinned = f"{totals.pinned_calls:,} pinned" if totals.pinned_calls else ""
+    return " · ".join(filter(None, (counted(totals.calls, "call"), recorded, pinned, spent_text(totals))))
 
 
 def standing_of(call: Call) -> tuple[str, str]:
     """Where its reply came from and how it ended, and the tone to say that in."""
+    if call.is_pinned:
+        return "pinned", "violet"
     source = "recorded" if call.reused else "live"
     if call.ending == "replied":
         return source, "violet" if call.reused else "green"

@@ -36,7 +36,7 @@ class TaskView(QWidget):
         name = " › ".join((*task.path[:-1], names_of([task.path])))
         calls = totals_of(thread.calls.of_task(task.before, task.id) if task.status != "next" else ())
         title = f"{name} {'runs next' if task.status == 'next' else task.status}"
-        self.title.setText(" · ".join(filter(None, (title, calls.mode))))
+        self.title.setText(" · ".join(filter(None, (title, task.pinned, calls.mode))))
         restyle(self.title, tone=_TONES[task.status])
         self.why.setText(". ".join(reason.text for reason in reasons))
         if reasons[0] != self._reason:

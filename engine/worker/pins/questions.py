@@ -1,0 +1,72 @@
+"""Answers the runner's questions about pins, which take the project's own classes to answer."""
+
+from __future__ import annotations
+
+from ...checkpoint.states import States
+from ...constants import ROOT
+from ...pregel.graph import Pregel
+from ...pregel.program import Program
+from ..failures import Refusal
+from ..fitting import Misfit
+from ..forms import form_of, holds_messages, state_form
+from ..pin import CheckPins, DescribeOutput, OutputDescribed, Pin, PinInquiry, PinTaken
+from ..protocol import Fault, PinAnswer, PinsChecked, Schema
+from ..shape import NodePath
+from .outputs import routes_of, taken, writes_of
+from .replies import parts_of
+
+
+def answer_about_pins(inquiry: PinInquiry, graph: Pregel) -> PinAnswer:
+    if isinstance(inquiry, CheckPins):
+        return PinsChecked(tuple(_fault_in(Pin.from_fields(fields), graph) for fields in inquiry.pins))
+    if isinstance(inquiry, DescribeOutput):
+        return OutputDescribed(_form_for(_program_around(tuple(inquiry.node), graph)))
+    pin, history = Pin.from_fields(inquiry.pin), graph.checkpointer.history
+    row = history.find(inquiry.thread, inquiry.ns, inquiry.checkpoint)
+    before = States(history, inquiry.thread).at(row) if row else {}
+    return PinTaken(taken(pin, _program_around(pin.node, graph), before))
+
+
+def check_whole(pin: Pin) -> None:
+    if pin.lost_secret:
+        raise Misfit((), "It held a secret, which is not remembered. Type that again.")
+
+
+def _fault_in(pin: Pin, graph: Pregel) -> Fault | None:
+    try:
+        program = _program_around(pin.node, graph)
+        check_whole(pin)
+        if pin.kind == "reply":
+            parts_of(pin)
+        else:
+            writes_of(pin, program, {})
+            routes_of(pin, program)
+    except Misfit as misfit:
+        return misfit.fault
+    except Refusal as refusal:
+        return Fault((), str(refusal))
+    except Exception as error:
+        # What was typed reaches the project's own validators, and the tags of stored values.
+        return Fault((), f"It cannot be read: {type(error).__name__}.")
+    return None
+
+
+def _program_around(node: NodePath, root: Pregel) -> Program:
+    graph = root.subgraph_at(node[:-1])
+    if graph is None or node[-1] not in graph.nodes:
+        raise Refusal(f"The graph has no node {node[-1]!r} any more.")
+    return graph.program
+
+
+def _form_for(program: Program) -> Schema:
+    """A node may write any key, also one that only another node's schema declares."""
+    declared = state_form(program, program.nodes[program.entry].view) or {}
+    fields = {}
+    for key, channel in program.state.channels.items():
+        if holds_messages(channel):
+            fields[key] = {"type": "array", "format": "messages", "role": "assistant"}
+        else:
+            field = (key != ROOT and declared.get("properties", {}).get(key)) or form_of(channel.typ) or {}
+            # A field that is left empty writes nothing, so a default would mislead.
+            fields[key] = {name: part for name, part in field.items() if name != "default"}
+    return {"type": "object", "properties": fields}
