@@ -19,8 +19,7 @@ def sqlite_saver(trial: Trial, file="history.db"):
     return SqliteSaver(connection)
 
 
-def stored_bytes(trial: Trial) -> int:
-    with closing(sqlite3.connect(trial.folder / "history.db")) as connection:
-        return connection.execute("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size").fetchone()[
-            0
-        ]
+def stored_bytes(trial: Trial, file="history.db") -> int:
+    with closing(sqlite3.connect(trial.folder / file)) as connection:
+        [(size,)] = connection.execute("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size")
+    return size
