@@ -8,6 +8,8 @@ from typing import Any, Literal, TypeAlias
 from .shape import NodePath
 
 PinKind: TypeAlias = Literal["output", "reply"]
+GOTO = "__goto__"
+"""Starts the path of a fault in a pin's goto."""
 PINNED = "pinned"
 """Among the notes of a task that used a pin: the `label` of each."""
 

@@ -128,7 +128,10 @@ class Thread:
 
     def due_after(self, step: Step) -> Sequence[Route]:
         """The same as `step.next`, with what each `Send` carries in full."""
-        return due(self._states.routes_at(step.row))
+        return due(self.routes_after(step))
+
+    def routes_after(self, step: Step) -> Sequence[Route]:
+        return self._states.routes_at(step.row)
 
     def sent_along(self, step: Step, route: Route) -> Tree:
         return self._states.in_full(step.row, route).payload[0]

@@ -6,11 +6,13 @@ from typing import TYPE_CHECKING
 from studio.layout.diagram import Direction
 from studio.source.templates import NODE_TEMPLATES
 from studio.ui.actions import Command
+from studio.ui.batches.commands import BATCH_COMMANDS
 from studio.ui.calls.commands import CALL_COMMANDS
 from studio.ui.chat.commands import CHAT_COMMANDS
 from studio.ui.debugging.commands import DEBUGGING_COMMANDS
 from studio.ui.editor.commands import CODE_COMMANDS
 from studio.ui.environment import ENVIRONMENT_COMMANDS
+from studio.ui.pins.commands import PIN_COMMANDS
 from studio.ui.revising.commands import REVISING_COMMANDS
 from studio.ui.settings.commands import SETTINGS_COMMANDS
 from studio.ui.stage import BOTH, CODE, GRAPH, Stage
@@ -173,7 +175,9 @@ WORKSPACE_COMMANDS = (
           lambda w: w.stepping.can_replay, "Replay live"),
     *CALL_COMMANDS,
     *SETTINGS_COMMANDS,
+    *BATCH_COMMANDS,
     *DEBUGGING_COMMANDS,
+    *PIN_COMMANDS,
 
     *TRAVEL_COMMANDS,
     *STORE_COMMANDS,

@@ -41,6 +41,7 @@ from studio.runner.runner import Job, LiveRun, Runner, new_thread_id
 from studio.runner.thread import Step, Thread
 from studio.runner.trail import Trails
 from studio.runner.unstored import why_unusable
+from studio.ui.pins.pinboard import Pinboard
 
 Shading = Literal["time", "visits"]
 
@@ -75,6 +76,7 @@ class Session(QObject):
         super().__init__()
         self.project, self._settings = project, settings
         self.runner = Runner(project, graph, self._woken.emit)
+        self.pins = Pinboard(self, self.runner, settings)
         self.thread_on_show: Thread | None = None
         self.trails: Trails | None = None
         self.origins: Origins | None = None
@@ -202,7 +204,12 @@ class Session(QObject):
 
     def go_on(self, pace: Pace, task: str | None = None, until: NodePath = ()) -> None:
         """Carries on from the selected step, which from a past one makes a branch."""
-        if self.is_paused_here and self.live and self.live.job.settings.has_values_of(self.run_settings):
+        job = self.live.job if self.is_paused_here and self.live else None
+        if (
+            isinstance(job, StartRun)
+            and job.settings.has_values_of(self.run_settings)
+            and job.pins == self.pins.for_run()
+        ):
             self._follows_run = True
             self.runner.proceed(Proceed(pace, task, list(until)))
             self.moment_changed.emit()
@@ -229,6 +236,7 @@ class Session(QObject):
     def _run_from(self, step: Step | None, pace: Pace, **given: Any) -> None:
         assert self.thread_on_show
         place: dict[str, Any] = {"checkpoint": step.id, "ns": step.ns} if step else {}
+        given["pins"] = self.pins.for_run()
         self._submit(
             StartRun(self.thread_on_show.id, settings=self.run_settings, pace=pace, streams=True, **place, **given)
         )
@@ -255,6 +263,7 @@ class Session(QObject):
 
     def _restore(self) -> None:
         self._restored_graph = self.runner.graph
+        self.pins.restore()
         self.runner.set_breakpoints(self.settings.breakpoints)
         self.breakpoints_changed.emit()
         thread = self.settings.thread
@@ -321,6 +330,7 @@ class Session(QObject):
                     self._restore()
                 self._settings.graph = self.runner.graph
                 self.runner.expect_reload()
+                self.pins.check()
                 self.graph_changed.emit()
                 self.moment_changed.emit()
             case RunPaused(checkpoint=checkpoint):

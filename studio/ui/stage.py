@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
@@ -10,7 +11,7 @@ from PySide6.QtWidgets import QSplitter, QTabBar, QWidget
 
 from engine.worker.shape import GraphShape, NodePath, Place
 from studio.errors import StepgraphError
-from studio.layout.positions import SavedLayout, load_layout, save_layout
+from studio.layout.positions import FILE_NAME, SavedLayout, load_layout, save_layout
 from studio.layout.succession import node_paths, renamed_nodes
 from studio.runner.failures import place_text
 from studio.source.sketch import main_graph_in
@@ -22,7 +23,9 @@ from studio.ui.drafting.name_box import NameBox
 from studio.ui.drafting.nodes import NodeDrafting
 from studio.ui.drafting.outlook import wiring_of
 from studio.ui.editor import CodePane
+from studio.ui.editor.watching import FileWatcher
 from studio.ui.marking import marks_of
+from studio.ui.pins.wording import tags_of
 from studio.ui.session import Session
 from studio.ui.widgets.notice_bar import NoticeBar
 from studio.ui.widgets.parts import STRETCH, column, row
@@ -41,7 +44,8 @@ class Stage(QWidget):
         self._session, self._editing = session, editing
         self.shape = GraphShape()
         self._asked_for: GraphShape | None = None
-        self._is_drawn = self._shows_old_graph = self._has_saved_layout = False
+        self._is_drawn = self._shows_old_graph = False
+        self._saved, self._layout_file = SavedLayout(), FileWatcher(self)
         self._today = GraphShape()
         self._findings: Mapping[NodePath, str] = {}
         self.canvas, self.tabs, self.notices = Canvas(), QTabBar(expanding=False), NoticeBar()
@@ -71,11 +75,13 @@ class Stage(QWidget):
         self.canvas.node_opened.connect(self.show_code)
         self.canvas.selection_changed.connect(self._follow_selection)
         self.canvas.nodes_moved.connect(self._save_positions)
+        self._layout_file.stirred.connect(self._follow_saved_layout)
         session.graph_changed.connect(self._show_todays_graph)
         editing.outlook.changed.connect(self._show_todays_graph)
         session.step_chosen.connect(self._show_graph_of_step)
         session.moment_changed.connect(self._mark)
         session.breakpoints_changed.connect(self._mark)
+        session.pins.changed.connect(self._mark)
         session.refused.connect(self._complain)
         editing.refused.connect(self._complain)
         editing.applied.connect(self.notices.dismiss)
@@ -156,7 +162,8 @@ class Stage(QWidget):
         breakpoints = self._session.settings.breakpoints
         if any(each.node in renamed for each in breakpoints):
             self._session.set_breakpoints(replace(each, node=renamed.get(each.node, each.node)) for each in breakpoints)
-        if renamed and self._has_saved_layout:
+        self._session.pins.follow_renames(renamed)
+        if renamed and self._saved.positions:
             self._save_positions()
 
     def _show_graph_of_step(self) -> None:
@@ -175,9 +182,9 @@ class Stage(QWidget):
         awaits_code = not all(map(self._place_of, self.selected_nodes()))
         before, self.shape = self.shape, shape
         if not self._is_drawn:
-            self._is_drawn, saved = True, self._saved_layout()
-            self._has_saved_layout = bool(saved.positions)
-            self.canvas.show_graph(shape, saved.positions, saved.direction)
+            self._is_drawn, self._saved = True, self._saved_layout()
+            self._layout_file.watch([self._session.project.root / FILE_NAME])
+            self.canvas.show_graph(shape, self._saved.positions, self._saved.direction)
         elif shape != before:
             self.canvas.update_graph(shape)
         if awaits_code:
@@ -203,7 +210,9 @@ class Stage(QWidget):
             self.notices.state(f"{text} You can still edit it.")
 
     def _mark(self) -> None:
-        self.canvas.show_marks(replace(marks_of(self._session), findings=self._findings))
+        self.canvas.show_marks(
+            replace(marks_of(self._session), findings=self._findings, pins=tags_of(self._session.pins))
+        )
 
     def _show_locks(self) -> None:
         locks = self._editing.locks
@@ -219,12 +228,19 @@ class Stage(QWidget):
             self._complain(str(error))
             return SavedLayout()
 
+    def _follow_saved_layout(self) -> None:
+        """Another window or another git branch has its positions drawn, so that the next drag does not undo them."""
+        with suppress(StepgraphError):
+            before, self._saved = self._saved, load_layout(self._session.project.root, self._positions_key())
+            if self._saved.positions and self._saved != before and not self._session.is_closed:
+                self.canvas.show_graph(self.shape, self._saved.positions, self._saved.direction)
+
     def _save_positions(self) -> None:
         try:
             if not self._shows_old_graph:
                 layout = SavedLayout(self.canvas.positions(), self.canvas.direction)
                 save_layout(self._session.project.root, self._positions_key(), layout)
-                self._has_saved_layout = True
+                self._saved = self._saved_layout()
         except StepgraphError as error:
             self._complain(str(error))
 

@@ -11,6 +11,7 @@ from engine.worker.shape import END, START, NodePath
 from studio.errors import StepgraphError
 from studio.layout.succession import node_paths
 from studio.ui.actions import Actions
+from studio.ui.batches.panel import BatchPanel
 from studio.ui.calls.panel import CallsPanel
 from studio.ui.canvas.picture import PICTURE_SUFFIXES
 from studio.ui.chat.panel import ChatPanel
@@ -31,6 +32,7 @@ from studio.ui.panels.problems import ProblemsPanel
 from studio.ui.panels.sidebar import Sidebar
 from studio.ui.panels.state import StatePanel
 from studio.ui.panels.tasks import TasksPanel
+from studio.ui.pins.commands import edit_pin
 from studio.ui.revising.commands import Revising
 from studio.ui.session import Session
 from studio.ui.stage import Stage
@@ -88,7 +90,8 @@ class Workspace(QWidget):
         self.review = ReviewPanel(self.editing, session.project.root, stage.canvas)
         self.store = StorePanel(session, actions)
         self.compare = ComparePanel(session)
-        self.calls = CallsPanel(session)
+        self.calls = CallsPanel(session, actions["pin_call"])
+        self.batch: BatchPanel = BatchPanel(session, actions)
         self._lay_out({**_DEFAULT_SIZES, **sizes})
 
         for signal in (session.moment_changed, session.graph_changed, stage.drawn, self.editing.changed):
@@ -97,8 +100,13 @@ class Workspace(QWidget):
             signal.connect(self._refresh)
         self.schema.changed.connect(self.changed)
         self.store.changed.connect(self.changed)
+        self.batch.changed.connect(self.changed)
+        self.batch.desk.said.connect(self.said)
         self.sidebar.breakpoints.edit_requested.connect(partial(edit_breakpoint, self))
         session.breakpoints_changed.connect(self.changed)
+        self.sidebar.pins.edit_requested.connect(partial(edit_pin, self))
+        for signal in (session.pins.changed, self.calls.changed):
+            signal.connect(self.changed)
         self.state.tree.view.selection_moved.connect(self.changed)
         for signal in (self.problems.changed, self.mistakes.changed):
             signal.connect(self._count_problems)
@@ -141,6 +149,7 @@ class Workspace(QWidget):
         self.bottom_tabs.addTab(self.search, "Search")
         self.bottom_tabs.addTab(self.store, "Store")
         self.bottom_tabs.setTabVisible(self.bottom_tabs.addTab(self.compare, "Compare"), False)
+        self.bottom_tabs.setTabVisible(self.bottom_tabs.addTab(self.batch, "Batch"), False)
         side = column(row(self.side_tabs, STRETCH), self.attention, self._side_pages, spacing=0)
         side.setStretch(2, 1)
         self._side_pages.currentChanged.connect(
@@ -170,6 +179,7 @@ class Workspace(QWidget):
             trial.close()
         self.survey.close()
         self.store.reading.close()
+        self.batch.desk.close()
         self.stage.code.shut_down()
         self.editing.close()
         self.session.close()

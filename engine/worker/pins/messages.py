@@ -56,11 +56,15 @@ def fitted_to(written: Tree, conversation: Any, sent: Any) -> Tree:
             ]
             # Some providers repeat a call among the message's blocks.
             blocks = {name: part for name, part in fields.items() if type(part) in (list, dict)}
-            fields = {**fields, **with_texts(blocks, lambda id: renamed.get(id, id)), "tool_calls": [*open_calls]}
+            fields = {**fields, **_with_ids(blocks, renamed), "tool_calls": [*open_calls]}
         elif "tool" in (fields.get("type"), fields.get("role")) and not fields.get("id"):
             fields = {**fields, "tool_call_id": _answered_call(fields, open_calls, renamed)}
         items.append(_with_fields(item, fields) if fields else item)
     return items if type(written) is list else items[0]
+
+
+def _with_ids(tree: Tree, renamed: dict[str, str]) -> Tree:
+    return with_texts(tree, lambda id: renamed.get(id, id))
 
 
 def _answered_call(fields: dict[str, Tree], open_calls: list[Any], renamed: dict[str, str]) -> str:

@@ -16,12 +16,9 @@ from ...pregel.routing import goto_routes
 from ...types import Send
 from ..fitting import Misfit, fit, misfits_in
 from ..forms import holds_messages
-from ..pin import Pin
+from ..pin import GOTO, Pin
 from ..protocol import ValuePath
 from .messages import fitted_to, reusable
-
-GOTO = "__goto__"
-"""Starts the path of a fault in a pin's goto."""
 
 
 def writes_of(pin: Pin, program: Program, values: Mapping[str, Any], sent: Any = None) -> list[Write]:

@@ -1,7 +1,7 @@
 """Puts a run's pins in the place of nodes' code and models' replies.
 
-The loop knows nothing of pins. A task that starts with its writes already made goes straight to its routers, as one does
-whose router failed last time. So a pinned output is only those writes, put there as the task starts.
+The loop knows nothing of pins. A task that starts with its writes already made goes straight to its routers, as one
+does whose router failed last time. So a pinned output is only those writes, put there as the task starts.
 """
 
 from __future__ import annotations

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QColor
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QAction, QColor
 from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
 
 from engine.checkpoint.call_records import Call
@@ -17,14 +17,17 @@ from studio.ui.panels.panel import MomentPanel
 from studio.ui.session import Session
 from studio.ui.theme import colours
 from studio.ui.widgets.notices import as_tooltip
-from studio.ui.widgets.parts import STRETCH, ElidedLabel, button, column, paragraph, restyle, row
+from studio.ui.widgets.parts import STRETCH, ElidedLabel, action_button, button, column, paragraph, restyle, row
 from studio.ui.wording import duration, node_title
 
 _MOST_ROWS = 500
 
 
 class CallsPanel(MomentPanel):
-    def __init__(self, session: Session) -> None:
+    changed = Signal()
+    """Which call is on show."""
+
+    def __init__(self, session: Session, pin: QAction) -> None:
         super().__init__(session)
         self.calls: Sequence[Call] = ()
         self.view, self.summary, self.empty = CallView(), ElidedLabel(), paragraph(role="quiet")
@@ -33,7 +36,8 @@ class CallsPanel(MomentPanel):
         self.totals = _table("Totals", "TOTAL", "MODELS", "TOOLS", "RECORDED", "TIME", "TOKENS SPENT")
         self.totals_button = button("Totals", self.redraw, "flat")
         self.totals_button.setCheckable(True)
-        top = row(self.summary, STRETCH, self.totals_button)
+        self.pin_button = action_button(pin, "flat")
+        top = row(self.summary, STRETCH, self.pin_button, self.totals_button)
         self.empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
         left = column(top, self.rows, self.totals, self.empty, spacing=2)
         left.setStretchFactor(self.empty, 1)
@@ -52,7 +56,7 @@ class CallsPanel(MomentPanel):
             self.totals_button.setEnabled(has_any)
             self.totals_button.setText("This step" if shows_totals else "Totals")
             self.totals.setVisible(shows_totals)
-            for part in (self.rows, self.view):
+            for part in (self.rows, self.view, self.pin_button):
                 part.setVisible(bool(calls) and not shows_totals)
             self.empty.setVisible(not (calls or shows_totals))
             self.empty.setText(
@@ -65,9 +69,10 @@ class CallsPanel(MomentPanel):
                 self._list_totals(thread, moment, calls)
             if calls != self.calls:
                 self._list_calls(calls)
+        self.changed.emit()
 
     def _list_calls(self, calls: Sequence[Call]) -> None:
-        chosen = self._chosen()
+        chosen = self.chosen_call()
         self.rows.clear()
         self.calls = calls
         several = len({tuple(call.node) for call in calls if not call.within}) > 1
@@ -100,7 +105,7 @@ class CallsPanel(MomentPanel):
             time = duration(each.seconds) if each.calls else ""
             QTreeWidgetItem(self.totals, [title, *counts, time, tokens_text(each.input_tokens, each.output_tokens)])
 
-    def _chosen(self) -> Call | None:
+    def chosen_call(self) -> Call | None:
         index = self.rows.currentIndex().row()
         return self.calls[index] if 0 <= index < len(self.calls) else None
 
@@ -109,6 +114,7 @@ class CallsPanel(MomentPanel):
             call, log = self.calls[self.rows.indexOfTopLevelItem(item)], thread.calls.log
             with self.session.reporting():
                 self.view.show_call(call, log.request(call), log.response(call))
+            self.changed.emit()
 
 
 def _calls_at(thread: Thread, moment: Moment) -> list[Call]:

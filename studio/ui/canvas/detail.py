@@ -14,9 +14,11 @@ from studio.printable import one_line
 from studio.ui.canvas import ink, parts
 from studio.ui.canvas.board import Board
 from studio.ui.canvas.lettering import Lettering
+from studio.ui.canvas.marks import Tag
 
 CORNER_RADIUS = 9
 _SMALL_BOLD = TextStyle(11, bold=True)
+_TAG = TextStyle(10, bold=True)
 _FRAME_TITLE = TextStyle(12, bold=True)
 _TITLE_LINE = 17
 _QUIET_LINE = 36
@@ -196,10 +198,21 @@ class DetailPainter:
             ink.disc(self.painter, parts.breakpoint_centre(box), 4, palette.red_wash, ink.pen(palette.red))
         if (hovered or card.path in self.board.selection.nodes) and self.board.has_port(card.path):
             self._grab_handle(parts.out_port(self.board, card.path).point)
+        if tag := self.board.marks.pins.get(card.path):
+            self._pin(tag, box)
         if card.path in self.board.marks.findings:
             centre = parts.finding_centre(box)
             ink.disc(self.painter, centre, 7.5, palette.amber, ink.pen(palette.canvas, 1.5))
             self.lettering.write_centred(self.painter, "!", _SMALL_BOLD, palette.on_accent, centre)
+
+    def _pin(self, tag: Tag, box: Box) -> None:
+        """On the card's bottom edge, at the right, where it covers neither the name nor a port."""
+        colour, width = getattr(self.palette, tag.tone), self.lettering.width(tag.words, _TAG) + 25
+        pill = Box(box.right - width + 8, box.bottom - 6, box.right + 8, box.bottom + 10)
+        fill, words = (self.palette.canvas, colour) if tag.tone == "quiet" else (colour, self.palette.on_accent)
+        ink.rounded(self.painter, pill, pill.height / 2, fill, ink.pen(colour))
+        ink.pushpin(self.painter, Point(pill.left + 10, pill.centre.y), words)
+        self.lettering.write(self.painter, tag.words, _TAG, words, Point(pill.left + 18, pill.centre.y))
 
     def _grab_handle(self, centre: Point) -> None:
         ink.disc(self.painter, centre, 5, self.palette.canvas, ink.pen(self.palette.blue, 1.6))

@@ -72,6 +72,11 @@ def arrow(painter: QPainter, curves: Sequence[Curve], line: QPen) -> None:
     triangle(painter, curves[-1].start, curves[-1].end, 4.2, line.color().name())
 
 
+def pushpin(painter: QPainter, centre: Point, colour: str) -> None:
+    stroke(painter, [Curve.line(centre, centre.plus(Point(-3.5, 3.5)))], pen(colour, 1.3))
+    disc(painter, centre.plus(Point(1.2, -1.2)), 2.4, colour, pen(colour))
+
+
 def padlock(painter: QPainter, centre: Point, colour: str) -> None:
     rounded(painter, Box.centred(centre.plus(Point(0, -1.5)), 4.6, 7), 2.3, None, pen(colour, 1.2))
     rounded(painter, Box.centred(centre.plus(Point(0, 2)), 8, 6), 1.3, colour)

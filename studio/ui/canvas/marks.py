@@ -39,12 +39,21 @@ class Dot:
 
 
 @dataclass(frozen=True)
+class Tag:
+    """A pin on a node."""
+
+    words: str
+    tone: Literal["violet", "red", "quiet"]
+
+
+@dataclass(frozen=True)
 class Marks:
     nodes: Mapping[NodePath, NodeMark] = field(default_factory=dict)
     taken: frozenset[tuple[NodePath, NodePath]] = frozenset()
     breakpoints: Mapping[NodePath, Sequence[Dot]] = field(default_factory=dict)
     findings: Mapping[NodePath, str] = field(default_factory=dict)
     """What the checks say about a node, one finding to a line."""
+    pins: Mapping[NodePath, Tag] = field(default_factory=dict)
 
     def of(self, path: NodePath) -> NodeMark:
         return self.nodes.get(path, UNMARKED)

@@ -31,6 +31,7 @@ class Overview:
             for path, mark in self._board.marks.nodes.items()
             if mark.status != "idle"
         }
+        colours |= {path: getattr(palette, tag.tone) for path, tag in self._board.marks.pins.items()}
         colours |= dict.fromkeys(self._board.selection.nodes, palette.blue)
         batches = {palette.quiet: list(self._cards.values())}
         for path, colour in colours.items():

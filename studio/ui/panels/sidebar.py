@@ -10,6 +10,7 @@ from studio.source.templates import NODE_TEMPLATES
 from studio.ui.actions import Actions
 from studio.ui.canvas import TEMPLATE_MIME
 from studio.ui.debugging.breakpoint_list import BreakpointList
+from studio.ui.pins.pin_list import PinList
 from studio.ui.session import Session
 from studio.ui.travel.threads_panel import ThreadsPanel
 from studio.ui.widgets.parts import STRETCH, action_button, column, holder, label, paragraph, row
@@ -30,6 +31,11 @@ class Sidebar(QWidget):
         self.add_breakpoint = action_button(actions["add_breakpoint"], "flat")
         self.add_breakpoint.setAccessibleName("Add a breakpoint")
         self.breakpoints_heading = holder(row(_heading("BREAKPOINTS"), STRETCH, self.add_breakpoint))
+        self.pins = PinList(session.pins)
+        pins = holder(column(10, _heading("PINS"), self.pins, spacing=4))
+        pins.hide()
+        self.pins.filled.connect(pins.setVisible)
+        self.pins.chosen.connect(lambda pin: select_node(pin.node))
         self.setLayout(
             column(
                 row(_heading("THREADS"), STRETCH, new_thread),
@@ -38,6 +44,7 @@ class Sidebar(QWidget):
                 self.breakpoints_heading,
                 self.breakpoints,
                 self._no_breakpoints,
+                pins,
                 14,
                 _heading("ADD TO GRAPH"),
                 column(*self.templates.values(), spacing=5, margins=(6, 2, 6, 0)),

@@ -30,6 +30,7 @@ class DotRow(NamedTuple):
 class DotList(QListWidget):
     chosen = Signal(object)
     dot_clicked = Signal(object)
+    has_clickable_dots = False
 
     def __init__(self, name: str, row_height: int) -> None:
         super().__init__()
@@ -64,7 +65,7 @@ class DotList(QListWidget):
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         index = self.indexAt(event.position().toPoint())
-        if index.isValid() and event.position().x() < _TEXT_LEFT and not self.rows[index.row()].details:
+        if index.isValid() and event.position().x() < _TEXT_LEFT and self.has_clickable_dots:
             self.dot_clicked.emit(self.rows[index.row()].key)
         else:
             super().mousePressEvent(event)

@@ -1,0 +1,32 @@
+"""Pins, in the words that the window uses for them."""
+
+from engine.worker.pin import GOTO, Pin
+from engine.worker.protocol import Fault
+from engine.worker.shape import NodePath
+from studio.ui.canvas.marks import Tag
+from studio.ui.pins.pinboard import Pinboard
+from studio.values.preview import preview
+
+
+def gist_of(pin: Pin) -> str:
+    if pin.kind == "reply" and isinstance(pin.value, dict):
+        calls = ", ".join(str(call.get("name")) for call in pin.value.get("tool_calls", ()))
+        return f"calls {calls}" if calls else preview(pin.value.get("text", ""))
+    return preview(pin.value) if pin.value else "writes nothing"
+
+
+def fault_text(fault: Fault) -> str:
+    return fault.message if fault.path[:1] == (GOTO,) else str(fault)
+
+
+def tags_of(pins: Pinboard) -> dict[NodePath, Tag]:
+    tags = {}
+    # Where a node has several, the one that most affects a run is shown.
+    for pin in sorted(pins.all, key=lambda pin: (pin.is_enabled, pin.kind == "output")):
+        if not pin.is_enabled:
+            tags[pin.node] = Tag("pin off", "quiet")
+        elif pins.fault_in(pin):
+            tags[pin.node] = Tag("pin unfit", "red")
+        else:
+            tags[pin.node] = Tag("pinned" if pin.kind == "output" else "pinned reply", "violet")
+    return tags
