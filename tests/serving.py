@@ -77,6 +77,10 @@ async def meet(state):
     return {"log": [state["log"][0] * 2]}
 
 
+def embed(texts):
+    return [[text.count("tea"), text.count("jam")] for text in texts]
+
+
 def made(config):
     return chain(**{config["configurable"].get("node", "usual"): None}).compile()
 

@@ -1,6 +1,7 @@
 """The API as one application, and the running of it on a socket until it is told to stop."""
 
 import asyncio
+import logging
 from collections.abc import Collection
 from importlib.metadata import version
 from socket import socket
@@ -54,6 +55,7 @@ def server_for(service: Service, key: str, origins: Collection[str]) -> uvicorn.
         timeout_graceful_shutdown=_SECONDS_FOR_OPEN_REQUESTS,
     )
     config.load()
+    logging.getLogger("uvicorn.error").addFilter(_is_news)
     return uvicorn.Server(config)
 
 
@@ -62,6 +64,11 @@ async def run_until_stopped(server: uvicorn.Server, service: Service, listener: 
         working = tasks.create_task(service.dispatcher.keep_working())
         await server.serve([listener])
         working.cancel()
+
+
+def _is_news(record: logging.LogRecord) -> bool:
+    """A stream that is cut off as the server stops is no fault: its client comes back for the rest."""
+    return not (record.exc_info and record.exc_info[0] is asyncio.CancelledError)
 
 
 async def _refuse(request: Request, error: Exception) -> Response:

@@ -7,7 +7,7 @@ from typing import Any
 from uuid import UUID, uuid5
 
 from engine.checkpoint.history import History
-from engine.secret_names import SECRET_NAME
+from engine.secret_names import SECRET_NAME, secrets_among
 from engine.worker.run_settings import RunSettings
 from studio.errors import WrongCall
 from studio.runner.presets import Preset, Presets
@@ -23,7 +23,8 @@ _CONF = "configurable"
 class Assistants:
     def __init__(self, history: History, crew: Crew) -> None:
         self.presets, self._crew, self._started = Presets(history), crew, time.time()
-        self._public = Secrecy({name: each for name, each in crew.variables.items() if not SECRET_NAME.search(name)})
+        public = (each for each in crew.variables.items() if not (SECRET_NAME.search(each[0]) or secrets_among([each])))
+        self._public = Secrecy(dict(public))
 
     def all(self) -> list[Preset]:
         return list((self._built_in() | {each.id: each for each in self.presets.of()}).values())

@@ -89,3 +89,9 @@ def test_with_no_key_it_makes_one_and_a_lone_file_serves_each_graph(tmp_path):
             "one",
             "two",
         ]
+
+
+def test_the_server_imports_none_of_the_heavy_libraries():
+    script = "import sys, studio.cli.dispatch, studio.cli.serve, studio.server.app; print(*sys.modules)"
+    imported = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert {"PySide6", "jedi", "langchain_core", "libcst", "networkx", "pygraphviz"}.isdisjoint(imported)

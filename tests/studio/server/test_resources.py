@@ -95,6 +95,8 @@ def test_clients_and_nodes_share_the_store(client):
     client.store.delete_item(["notes"], "given")
     assert client.store.get_item(["notes"], "given") is None
     assert [each["key"] for each in client.store.search_items(["notes"], filter={"likes": "tea"})["items"]] == ["seen"]
+    client.store.put_item(["notes"], "newer", {"likes": "jam"})
+    assert [each["key"] for each in client.store.search_items([], query="tea")["items"]] == ["seen", "newer"]
     assert client.store.list_namespaces(prefix=["notes"]) == {"namespaces": [["notes"]]}
     with pytest.raises(UnprocessableEntityError):
         client.store.put_item([], "key", {})

@@ -76,9 +76,11 @@ def test_a_new_version_takes_over_and_each_is_listed(tmp_path):
 
     hello = {"messages": ["hello"]}
     with Server(write_project(tmp_path)) as old:
-        thread, chat = old.thread(), old.thread()
+        thread, taken, chat = (old.thread() for _ in range(3))
         run = old.start(thread, "deployed", interrupt_before=["last"])
         old.wait_until_held(thread, run)
+        overtaken = old.start(taken, "taken")
+        old.wait_until_held(taken, overtaken)
         old.client.runs.wait(None, "acting", input={"value": "raise"}, raise_error=False)
         old.client.runs.wait(chat, "chat", input=hello)
         old.client.runs.wait(None, "chat", input=hello)
@@ -87,15 +89,19 @@ def test_a_new_version_takes_over_and_each_is_listed(tmp_path):
 
     with (tmp_path / "graph.py").open("a") as source:
         source.write("# Changed.\n")
+    old.release("taken")
+    # A command loads one graph alone, and must come to the same version as a server that loads them all.
+    stepgraph("run", "--thread", taken)
     with Server(tmp_path) as new:
         new.release("deployed")
         assert new.client.runs.join(thread, run)["log"] == ["first", "deployed"]
-    # A command loads one graph alone, and must come to the same version as a server that loads them all.
-    stepgraph("run", "--graph", "holding", "--thread", thread)
+        new.client.runs.join(taken, overtaken)
+        assert new.client.runs.get(taken, overtaken)["status"] == "interrupted"
+        assert new.client.threads.get(taken)["status"] == "idle"
 
     columns = ("graphs", "runs", "errors", "input_tokens", "output_tokens")
     assert [[each[name] for name in columns] for each in stepgraph("versions")] == [
-        [["acting", "holding"], 2, 1, 0, 0],
+        [["acting", "holding"], 3, 1, 0, 0],
         [["chat"], 2, 0, 10, 4],
         [["holding"], 2, 0, 0, 0],
     ]
