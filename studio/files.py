@@ -3,20 +3,28 @@
 import os
 import shutil
 import uuid
+from contextlib import suppress
 from pathlib import Path
+
+from studio.last_will import LastWill
 
 
 def write_atomically(path: Path, content: bytes) -> None:
     # Resolved, so that a symbolic link stays a link.
     target = path.resolve()
     draft = target.with_name(f".{target.name}.{uuid.uuid4().hex[:8]}.tmp")
+    will = LastWill("rm", "-f", draft)
     try:
         with draft.open("xb") as file:
+            # Before the content, which may be for the owner's eyes only.
+            if target.exists():
+                shutil.copymode(target, draft)
             file.write(content)
             file.flush()
             os.fsync(file.fileno())
-        if target.exists():
-            shutil.copymode(target, draft)
         draft.replace(target)
     finally:
-        draft.unlink(missing_ok=True)
+        # A read-only disk refuses even to delete what is not there.
+        with suppress(OSError):
+            draft.unlink()
+        will.revoke()

@@ -9,6 +9,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Self
 
+from studio.last_will import LastWill
+
 POINTS_PER_INCH = 72
 
 
@@ -28,6 +30,7 @@ class Graphviz:
             stderr=subprocess.DEVNULL,
             creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
         )
+        self._will = LastWill.to_kill(self._process.pid)
         self._time_limit = threading.Timer(seconds, self.stop)
 
     def __enter__(self) -> Self:
@@ -38,6 +41,7 @@ class Graphviz:
         self._time_limit.cancel()
         self._time_limit.join()
         self.stop()
+        self._will.revoke()
         # Closing flushes a request that the process never read.
         with suppress(OSError), self._process:
             pass
