@@ -24,10 +24,12 @@ from .messages import defaults_of, is_stock_message, stock_classes
 from .objects import FACTORIES, base_of, built_in_errors, kind_of, make_exception, per_class, slots_of
 from .records import Tree
 from .scalars import scalar_for
+from .size import CONTAINER, ITEM, LARGEST, TooLarge, size_of
 from .watch import Watch
 
 DEEPEST_NESTING = 100
 _PLAIN_INTS = range(-(2**63), 2**63)
+_SIZE_OF_EACH = {bytes: 1, bytearray: 1} | dict.fromkeys([list, tuple, dict, set, frozenset, deque], ITEM)
 
 
 class _TooDeep(Exception):
@@ -39,16 +41,21 @@ class Encoder:
 
     _is_trial = False
 
-    def __init__(self, *, describes: bool = False) -> None:
+    def __init__(self, *, describes: bool = False, is_bounded: bool = False) -> None:
         self.watch = Watch()
         self.describes = describes
         """Whether to store a description of what cannot be stored, or should not be, in place of refusing it."""
+        self._is_bounded, self._size = is_bounded or describes, 0
 
     def encode(self, value: Any) -> Tree:
+        self._size = 0
         try:
-            return self._encode(value, 0)
+            tree = self._encode(value, 0)
         except _TooDeep:
             return self._refuse(f"a {_type_name(value)} that holds itself, or is over {DEEPEST_NESTING} levels deep")
+        if self._is_bounded:
+            size_of(tree)
+        return tree
 
     def _encode(self, value: Any, depth: int) -> Tree:
         if is_plain(value):
@@ -56,6 +63,11 @@ class Encoder:
         if depth > DEEPEST_NESTING:
             raise _TooDeep
         cls: Any = type(value)
+        if self._is_bounded:
+            # No more than its true size, and known before any time or memory has gone on it.
+            self._size += CONTAINER + _SIZE_OF_EACH[cls] * len(value) if cls in _SIZE_OF_EACH else CONTAINER
+            if self._size > LARGEST:
+                raise TooLarge
         return (_BUILT_IN_RULES.get(cls) or _rule_for(cls))(self, value, depth + 1)
 
     def _items(self, items: Iterable[Any], depth: int) -> list[Tree]:
@@ -212,6 +224,8 @@ class Encoder:
         dtype, shape = value.dtype, value.shape
         if dtype.hasobject and dtype.kind != "O":
             return self._refuse(f"a numpy array of {dtype}")
+        if self._is_bounded and value.nbytes > LARGEST:
+            raise TooLarge
         # The copy keeps an array's objects alive, so that no other can turn up at the same address.
         then = value.copy()
         self.watch.probes.append(lambda: (value.dtype, value.shape) == (dtype, shape) and _same_bytes(value, then))
@@ -224,7 +238,10 @@ class Encoder:
 
 
 def encode(value: Any, *, describes: bool = False) -> Tree:
-    return value if is_plain(value) else Encoder(describes=describes).encode(value)
+    try:
+        return value if is_plain(value) else Encoder(describes=describes).encode(value)
+    except TooLarge as error:
+        return {"$": "opaque", "v": f"a {_type_name(value)} of {error}"}
 
 
 def is_plain(value: Any) -> bool:

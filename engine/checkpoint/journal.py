@@ -6,6 +6,7 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from ..constants import MISSING
 from ..database import Statement
 from ..errors import HistoryError, UnknownCheckpointError, UnstorableValueError, blame_key
 from .decoder import decode
@@ -17,6 +18,7 @@ from .quotes import QuotingEncoder, likeness, with_likenesses_quoted
 from .records import Checkpoint, Progress, Result, Route, Tree
 from .rows import Row, checkpoint_text, pack
 from .shadow import Shadow
+from .size import LARGEST, TooLarge, size_of
 from .states import FROM_ENCLOSING, States
 from .tips import Tip
 
@@ -41,6 +43,8 @@ class Journal:
         self._tip = Tip(None, {})
         self._captured: dict[str, Tree] | None = None
         self._noted_by: str | None = None
+        self._size = 0
+        """That of the state when this run last weighed it, with all of the changes since."""
 
     @property
     def head(self) -> str | None:
@@ -100,7 +104,10 @@ class Journal:
         routes = self._store_routes(checkpoint, tree)
         results = [self._store_result(result) for result in checkpoint.results]
         stored = checkpoint._replace(parent=parent, routes=routes, results=results)
-        text = checkpoint_text(stored, self._change_to(checkpoint, tree))
+        change = self._change_to(checkpoint, tree)
+        if self._describes:
+            self._check_size(stored, change, tree)
+        text = checkpoint_text(stored, change)
         tip = self._tip.followed_by(stored.id, tree, len(text))
         if whole := tip.cost == 0:
             text = checkpoint_text(stored, ["=", tree])
@@ -130,6 +137,30 @@ class Journal:
         """The keys whose values are no longer as the head has them: each as it was, and as it is."""
         now = self._follow(values, ())
         return {key: (old, now[key]) for key, old in self._tip.tree.items() if key in now and difference(old, now[key])}
+
+    def look_out_for_edits(self, values: Mapping[str, Any]) -> None:
+        """`was_edited` needs this after `load`, which leaves most values unwatched until the next save."""
+        for key, shadow in self._shadows.items():
+            if shadow.value is MISSING and key in values:
+                shadow.follow(values[key])
+
+    def was_edited(self) -> bool:
+        """Whether a value has been changed in place since the head. Tasks may be running meanwhile."""
+        try:
+            return any(shadow.was_edited() for shadow in self._shadows.values())
+        except RuntimeError:
+            # One of them is changing it just now.
+            return True
+
+    def _check_size(self, checkpoint: Checkpoint, change: Patch, tree: dict[str, Tree]) -> None:
+        try:
+            self._size += size_of(change)
+            if self._size > LARGEST:
+                self._size = size_of(tree)
+            size_of([route.payload for route in checkpoint.routes if route.payload])
+        except TooLarge as error:
+            nodes = " or ".join(map(repr, dict.fromkeys(result.node for result in checkpoint.results)))
+            raise _refusal(f"The state, as {nodes or 'the run'} left it,", error) from None
 
     def _follow(self, values: Mapping[str, Any], results: Sequence[Result]) -> dict[str, Tree]:
         tree, old = {}, self._shadows
@@ -238,9 +269,9 @@ class Journal:
         return stored
 
     def _store_task(self, progress: Progress, node: str) -> Progress:
-        encoder = Encoder(describes=self._describes)
+        encoder, exact = Encoder(describes=self._describes), Encoder(is_bounded=self._describes)
         writes = progress.writes and [
-            (key, encode(value)) for key, value in progress.writes if key not in self._untracked
+            (key, exact.encode(value)) for key, value in progress.writes if key not in self._untracked
         ]
         routes = [self._store_sent(route, encoder) if route.payload else route for route in progress.routes]
         try:

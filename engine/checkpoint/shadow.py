@@ -15,6 +15,7 @@ from .differences import Patch, add, keep
 from .encoder import Encoder, encode, is_json_object, is_plain
 from .records import Tree
 from .revival import watch_over
+from .size import ITEM, size_of
 from .watch import Watch
 
 _DEEPEST_FOLLOWED_DICT = 3
@@ -37,7 +38,7 @@ class Shadow:
     def adopt(self, value: Any, tree: Tree) -> None:
         """Starts from a value that has just been decoded from `tree`. It is long lists for which that pays."""
         if type(tree) is list:
-            self.items = ListShadow(self._describes)
+            self.value, self.items = value, ListShadow(self._describes)
             self.items.adopt(value, tree)
 
     def follow(self, value: Any) -> Tree:
@@ -60,6 +61,19 @@ class Shadow:
             tree = self._dict_of(list(value), [part.follow(value[key]) for key, part in parts.items()])
         self.value, self.tree, self.parts, self.items, self._watch = value, tree, parts, items, watch
         return tree
+
+    def was_edited(self) -> bool:
+        """Whether the value has changed in place since it was followed. It only looks, so tasks may be running."""
+        if self._watch:
+            return self._watch.changed()
+        if type(self.value) is not dict:
+            return self.items is not None and self.items.differs_from(self.value)
+        now = self.value.copy()
+        if list(now) != list(self.tree):
+            return True
+        if self.items:
+            return self.items.differs_from(list(now.values()))
+        return any(now[key] is not part.value or part.was_edited() for key, part in (self.parts or {}).items())
 
     def has_only_grown_from(self, tree: Tree) -> bool:
         return tree is self._shorter
@@ -110,12 +124,18 @@ class ListShadow:
             self._extend(value[kept:], {})
         return self._trees
 
+    def differs_from(self, value: list[Any]) -> bool:
+        return len(value) != len(self.items) or not all(map(is_, self.items, value)) or self._watch.changed()
+
     def _extend(self, items: list[Any], known: dict[int, tuple[Tree, Watch]]) -> None:
         trees, watches = [], []
+        size = size_of(None, ITEM * len(items)) if self._describes else 0
         for item in items:
             tree, watch = (
                 (item, None) if is_plain(item) else known.get(id(item)) or _encode_and_watch(item, self._describes)
             )
+            if self._describes:
+                size = size_of(tree, size)
             trees.append(tree)
             watches.append(watch)
         for watch in filter(None, dict.fromkeys(watches)):

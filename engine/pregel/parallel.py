@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 def run_side_by_side(run: Run, tasks: list[Task]) -> Procedure[None]:
     limit = run.settings.config.get("max_concurrency")
+    if run.journal and len(tasks) > 1:
+        run.journal.look_out_for_edits(run.values)
     crew = (AsyncCrew if run.is_async else ThreadCrew)(tasks, partial(execute, run), limit)
     running, listening = len(tasks), run.streams and run.streams.listen(crew.wake)
     try:
@@ -27,7 +29,9 @@ def run_side_by_side(run: Run, tasks: list[Task]) -> Procedure[None]:
             failed = any(task.raised and not isinstance(task.raised, GraphDrained) for task in ended)
             # The last to end are saved by the commit, or with the rest if the step stays unfinished.
             if running and not failed and run.journal and run.settings.durability != "exit":
-                yield run.on_history(run.save_progress, [task for task in ended if task.finished])
+                finished = [task for task in ended if task.finished]
+                # An edit in place is in no task's writes. If the process dies, its task has to make it again.
+                yield run.on_history(run.save_progress, [] if finished and run.journal.was_edited() else finished)
             if run.streams:
                 for task in ended:
                     run.streams.task_ended(task)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import time
+import traceback
 from collections.abc import Callable
 from dataclasses import asdict, replace
 from functools import partial
@@ -18,6 +19,7 @@ from ..pregel.state import Values
 from ..pregel.task import Task
 from . import protocol
 from .breakpoints import RAISED
+from .calls.library import Lender
 from .describe import path_of
 from .failures import describe_failure
 from .mistakes.detective import Detective
@@ -38,6 +40,9 @@ _LASTING_NOTES = ("attempts", "mistakes", PINNED)
 
 class Debugger:
     """The engine calls the `Observer` methods from its tasks' threads. The rest come from the runner."""
+
+    lender: Lender | None = None
+    """Set where a recorded run's replies are not those of a thread in history."""
 
     def __init__(self, send: Callable[[protocol.Event], None], output: Output, root: Path) -> None:
         self._send, self._output, self._root = send, output, root
@@ -98,6 +103,9 @@ class Debugger:
         return self.pauses.before_step(run)
 
     def task_raised(self, run: Run, task: Task, error: BaseException) -> Call | None:
+        if isinstance(error, MemoryError):
+            # Its traceback is kept, and would keep all that the node had hoarded.
+            traceback.clear_frames(error.__traceback__)
         self.tokens.drop_those_of(task)
         notes, failure = task.notes or {}, describe_failure(error, self._root, site=task.node.site)
         attempt = asdict(replace(failure, traceback=""))
