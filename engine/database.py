@@ -10,6 +10,7 @@ from threading import RLock
 from typing import Any, NamedTuple
 from weakref import WeakValueDictionary
 
+from .dialects import WAIT_SECONDS as WAIT_SECONDS
 from .dialects import Dialect
 from .dialects import Statement as Statement
 from .dialects.address import is_postgres as is_postgres
@@ -38,12 +39,15 @@ class Format(NamedTuple):
         return f"stepgraph_{self.name}_format"
 
 
-def connect(address: str | PathLike[str], *, shrinks: bool = False) -> Any:
+def connect(address: str | PathLike[str], *, shrinks: bool = False, patience: float = WAIT_SECONDS) -> Any:
     """What a `Database` takes, for a Postgres URL or a SQLite file. Close it when done.
 
-    With `shrinks`, a new file is made such that `give_space_back` works on it.
+    With `shrinks`, a new file is made such that `give_space_back` works on it. A locked file is given
+    `patience` seconds.
     """
-    return connect_to_postgres(str(address)) if is_postgres(address) else open_file(address, shrinks=shrinks)
+    if is_postgres(address):
+        return connect_to_postgres(str(address))
+    return open_file(address, shrinks=shrinks, patience=patience)
 
 
 def connect_to_postgres(address: str, **settings: Any) -> Any:

@@ -88,6 +88,10 @@ class UnknownInterruptError(RuntimeError):
         self.pending_ids = tuple(pending_ids)
 
 
+MOVE_ASIDE = "move it aside to start afresh."
+"""Ends the message about a damaged file. Only messages cross from a worker, so this is how a front knows one."""
+
+
 class HistoryError(Exception):
     """History cannot be written or read as asked."""
 

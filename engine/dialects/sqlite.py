@@ -9,26 +9,30 @@ from contextlib import closing, suppress
 from threading import RLock
 from typing import Any
 
-from ..errors import HistoryError
-from . import WAIT_SECONDS, Statement
+from ..errors import MOVE_ASIDE, HistoryError
+from . import Statement
 
 _TRANSACTION = ("BEGIN IMMEDIATE", "COMMIT", ["ROLLBACK"])
 # Where the connection's owner has a transaction open, a failure of ours must not undo their work.
 _SAVEPOINT = ("SAVEPOINT stepgraph", "RELEASE stepgraph", ["ROLLBACK TO stepgraph", "RELEASE stepgraph"])
 _WAYS_OUT = {
     "locked": "Another connection is holding it. Close that, or let it finish, and try again.",
-    "not a database": "Use another file, or move this one aside to start afresh.",
-    "malformed": "The file is damaged. Restore a copy, or move it aside to start afresh.",
+    "not a database": f"Use another file, or {MOVE_ASIDE}",
+    "malformed": f"The file is damaged. Restore a copy, or {MOVE_ASIDE}",
+    "full": "Make room on the disk, and try again.",
+    "I/O error": "Check that the disk has room, and try again.",
+    "readonly": "Make the file and its folder writable, or use another file.",
+    "unable to open": "Check that its folder is there and can be written to, or use another file.",
     "same thread": "Open the connection with check_same_thread=False.",
 }
 
 
-def open_file(path: str | os.PathLike[str], *, shrinks: bool) -> sqlite3.Connection:
+def open_file(path: str | os.PathLike[str], *, shrinks: bool, patience: float) -> sqlite3.Connection:
     is_new = shrinks and not os.path.exists(path)
     try:
-        connection = sqlite3.connect(path, timeout=WAIT_SECONDS, check_same_thread=False, isolation_level=None)
+        connection = sqlite3.connect(path, timeout=patience, check_same_thread=False, isolation_level=None)
     except sqlite3.Error as error:
-        raise HistoryError(f"The database at {path} cannot be opened: {error}.") from error
+        raise HistoryError(f"The database at {path} cannot be opened: {Sqlite.explain(error)}") from error
     if is_new:
         # It can be chosen only before the first table, which another process may be making.
         with suppress(sqlite3.Error):
@@ -91,7 +95,8 @@ class Sqlite:
             # Only a script steps the pragma to its end. Each step frees one page.
             self._connection.executescript("PRAGMA incremental_vacuum; PRAGMA wal_checkpoint(TRUNCATE)")
 
-    def explain(self, error: Exception) -> str:
+    @staticmethod
+    def explain(error: Exception) -> str:
         ways_out = (way_out for cause, way_out in _WAYS_OUT.items() if cause in str(error))
         return " ".join([f"{str(error).rstrip('.')}.", *ways_out])
 

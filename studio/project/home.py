@@ -20,11 +20,15 @@ def examples_folder() -> Path:
     return home() / "examples" if os.environ.get(_OVERRIDE) else platformdirs.user_documents_path() / "Stepgraph"
 
 
-def data_folder(project: Path) -> Path:
-    """The folder for one project's history and settings. It is made if need be, for the user's eyes only."""
+def data_folder_path(project: Path) -> Path:
     digest = sha256(os.fsencode(project)).hexdigest()[:12]
     named_for = project.parent if project.suffix.lower() == ".json" else project
-    folder = home() / "projects" / f"{named_for.stem[:40]}-{digest}"
+    return home() / "projects" / f"{named_for.stem[:40]}-{digest}"
+
+
+def data_folder(project: Path) -> Path:
+    """The folder for one project's history and settings. It is made if need be, for the user's eyes only."""
+    folder = data_folder_path(project)
     try:
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     except OSError as error:

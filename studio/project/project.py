@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import cached_property
 from pathlib import Path
+from typing import ClassVar
 
 from dotenv import dotenv_values
 
@@ -41,6 +42,8 @@ class Project:
     """For this once, over whatever is remembered."""
     needs_trust: bool = False
     """A command is an order to run the code. Opening a project in the window is not."""
+    has_code: ClassVar[bool] = True
+    """False for a thread file, which stands in a project's place only to be looked at."""
     keeps_history: bool = True
     """False for what only looks at the graph, and so should work whatever state the history is in."""
 
@@ -77,6 +80,8 @@ class Project:
     def entry(self, graph: str | None) -> Entry:
         manifest = self._manifest()
         if manifest is None:
+            if not os.path.isfile(self.path):
+                raise StepgraphError(f"{self.path}: there is no such file any more. Put it back, or open another.")
             return Entry(str(self.path), graph)
         if graph not in manifest.graphs:
             close = get_close_matches(graph or "", manifest.graphs, n=1)
@@ -122,6 +127,14 @@ class Project:
         manifest = self._manifest()
         env = manifest.env if manifest else ".env"
         return self.root / env.replace("\\", "/") if env and isinstance(env, str) else None
+
+    def holds_variables(self, file: Path) -> bool:
+        """Such a file has keys in it, so nothing may keep a copy."""
+        # The manifest may be broken just now.
+        with suppress(StepgraphError):
+            if (named := self.env_file()) and os.path.realpath(named) == os.path.realpath(file):
+                return True
+        return file.name.startswith(".env") or file.suffix == ".env"
 
     def variables(self) -> dict[str, str]:
         """What the project adds to the environment. A `.env` that is absent, as in any fresh clone, adds nothing."""

@@ -14,6 +14,7 @@ from typing import Any
 
 from engine.checkpoint.claims import Holder
 from engine.checkpoint.records import due
+from engine.database import WAIT_SECONDS
 from engine.errors import ClaimLostError, HistoryError
 from engine.worker.protocol import (
     Answer,
@@ -62,6 +63,8 @@ from studio.source.routes import with_inferred_edges
 Job = StartRun | EditState
 
 _SECONDS_TO_STOP = 0.4
+# A front that asks to be woken has other things to do than to wait for a locked history.
+_SECONDS_A_WINDOW_WAITS = 1.5
 
 
 @dataclass
@@ -87,11 +90,11 @@ def new_thread_id() -> str:
 
 
 class Runner:
-    def __init__(self, project: Project, graph: str | None, wake: Callable[[], None] = lambda: None) -> None:
+    def __init__(self, project: Project, graph: str | None, wake: Callable[[], None] | None = None) -> None:
         self.project, self.graph = project, graph
         self.interpreter = project.interpreter()
         """The interpreter of the last load."""
-        self.catalogue = Catalogue(project.history)
+        self.catalogue = Catalogue(project.history, _SECONDS_A_WINDOW_WAITS if wake else WAIT_SECONDS)
         self.loaded: Loaded | None = None
         """The last graph that loaded. It stays when a later load fails."""
         self.load_failed: LoadFailed | None = None
@@ -101,7 +104,7 @@ class Runner:
         self.live: LiveRun | None = None
         self.elsewhere: dict[str, Holder] = self.catalogue.claims.elsewhere()
         """The threads that other processes were running when a front last looked."""
-        self._wake = wake
+        self._wake = wake or (lambda: None)
         self._variables: dict[str, str] = {}
         self._events: SimpleQueue[tuple[Worker | None, Event | Exited | _NotStarted]] = SimpleQueue()
         self._worker: Worker | None = None
@@ -273,6 +276,8 @@ class Runner:
                     self.stop()
             case CallsHeld() if self.live:
                 self.live.held = event if event.count else None
+            case RunEnded() if not self.live:
+                return None
             case RunEnded():
                 try:
                     self._finish(event)

@@ -1,6 +1,7 @@
 """The main window: menus, the status bar, and either the start page or one open graph."""
 
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -8,10 +9,12 @@ from PySide6.QtCore import QByteArray, QSize, Qt
 from PySide6.QtGui import QCloseEvent, QGuiApplication, QKeySequence
 from PySide6.QtWidgets import QFileDialog, QMainWindow, QMessageBox, QStackedWidget
 
+from engine.errors import MOVE_ASIDE
 from studio.errors import StepgraphError
 from studio.project.project import Project, find_project
 from studio.project.settings import AppSettings, ProjectSettings
 from studio.project.starters import own_copy
+from studio.runner.salvage import set_aside
 from studio.ui.actions import Actions
 from studio.ui.commands import MENUS, WINDOW_COMMANDS, WORKSPACE_COMMANDS
 from studio.ui.session import Session
@@ -20,6 +23,7 @@ from studio.ui.start.new_project import NewProjectPage
 from studio.ui.start.page import StartPage
 from studio.ui.status_bar import StatusBar
 from studio.ui.theme import apply_theme
+from studio.ui.widgets.notice_bar import NoticeBar
 from studio.ui.widgets.picker import Choice, Picker
 from studio.ui.workspace import Workspace
 
@@ -69,6 +73,7 @@ class Window(QMainWindow):
         except StepgraphError as error:
             self.show_start_page()
             self._complain(error)
+            self._offer_a_way_on(project, str(error))
             return
         self.workspace = workspace = Workspace(session, self.commands, self.settings.panel_sizes)
         self._pages.setCurrentIndex(self._pages.addWidget(workspace))
@@ -76,6 +81,7 @@ class Window(QMainWindow):
         self.settings.note_opened(project.path)
         workspace.changed.connect(self._refresh)
         workspace.said.connect(self._status.say)
+        session.refused.connect(partial(self._offer_a_way_on, project))
         workspace.toolbar.graph_chosen.connect(
             lambda name: self.open_project(project, name), Qt.ConnectionType.QueuedConnection
         )
@@ -155,9 +161,29 @@ class Window(QMainWindow):
             self._pages.removeWidget(workspace)
             workspace.deleteLater()
 
+    @property
+    def _notices(self) -> NoticeBar:
+        return self.workspace.stage.notices if self.workspace else self.start_page.notices
+
     def _complain(self, error: StepgraphError) -> None:
         self._leave_new_project()
-        (self.workspace.stage.notices if self.workspace else self.start_page.notices).complain(str(error))
+        self._notices.complain(str(error))
+
+    def _offer_a_way_on(self, project: Project, complaint: str) -> None:
+        if complaint.endswith(MOVE_ASIDE):
+            self._notices.complain(complaint, ("Move it aside", partial(self._start_afresh, project)))
+        elif self.workspace is None:
+            self._notices.complain(complaint, ("Try again", partial(self.open_project, project, None)))
+
+    def _start_afresh(self, project: Project) -> None:
+        self.show_start_page()
+        try:
+            kept = set_aside(Path(project.history))
+        except StepgraphError as error:
+            self._complain(error)
+            return
+        self.open_project(project, None)
+        self._notices.complain(f"History starts afresh. The damaged file is kept as {kept}")
 
 
 def _usual_graph(project: Project, settings: ProjectSettings) -> str | None:
