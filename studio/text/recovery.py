@@ -1,10 +1,11 @@
 """Keeps unsaved text in the project's data folder, so that it outlives the window.
 
-Each source file has a recovery file of its own, so two windows on one project leave each other's alone.
+Each window has a recovery file of its own for each source file, and takes over only those of windows that have gone.
 """
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
 from typing import Literal, Self
@@ -32,21 +33,31 @@ class Unsaved(BaseModel):
 
 
 class Recovery:
-    def __init__(self, data_folder: Path) -> None:
-        self._folder = data_folder / "unsaved"
+    def __init__(self, data_folder: Path, window: str) -> None:
+        self._folder, self._window = data_folder / "unsaved", window
         self._kept: dict[Path, Unsaved] = {}
 
-    def restore(self, desk: Desk) -> list[Path]:
-        """Returns the recovery files that could not be read, which are set aside and never deleted."""
+    def restore(self, desk: Desk, is_open: Callable[[str], bool]) -> list[Path]:
+        """Returns the recovery files that could not be read, which are set aside and never deleted.
+
+        Where two windows left text for one file, the other's stays where it is, for the next time.
+        """
         unreadable = []
-        for file in sorted(self._folder.glob("*.json")):
+        for left in sorted(self._folder.glob("*.json")):
+            if is_open(left.stem.rpartition(".")[2]):
+                continue
             try:
-                unsaved = Unsaved.model_validate_json(file.read_bytes())
+                unsaved = Unsaved.model_validate_json(left.read_bytes())
+                if (file := self._file_for(unsaved)) in self._kept:
+                    continue
                 buffer = desk.open(unsaved.path)
                 buffer.begin_from(unsaved.began_from)
             except (OSError, ValueError, StepgraphError):
-                unreadable.append(file.replace(file.with_suffix(f".{file.stat().st_mtime_ns}.unreadable")))
+                with suppress(OSError):
+                    unreadable.append(left.replace(left.with_suffix(f".{left.stat().st_mtime_ns}.unreadable")))
                 continue
+            with suppress(OSError):
+                left.replace(file)
             buffer.text = buffer.saved_text
             desk.replace(buffer, unsaved.text, f"Typing in {buffer.path.name}")
             buffer.look_at_disk()
@@ -55,7 +66,7 @@ class Recovery:
 
     def keep(self, texts: Sequence[Unsaved]) -> None:
         """Keeps these, and forgets what it kept of any other file."""
-        wanted = {self._folder / f"{sha256(os.fsencode(each.path)).hexdigest()[:16]}.json": each for each in texts}
+        wanted = {self._file_for(each): each for each in texts}
         try:
             for file, unsaved in wanted.items():
                 if unsaved != self._kept.get(file):
@@ -67,3 +78,6 @@ class Recovery:
                 del self._kept[file]
         except (OSError, ValueError) as error:
             raise StepgraphError(f"{self._folder}: unsaved text cannot be kept here ({error}). Save it.") from error
+
+    def _file_for(self, unsaved: Unsaved) -> Path:
+        return self._folder / f"{sha256(os.fsencode(unsaved.path)).hexdigest()[:16]}.{self._window}.json"

@@ -4,7 +4,8 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QObject, QTimer, Signal
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
+from PySide6.QtWidgets import QMessageBox
 
 from studio.errors import StepgraphError
 from studio.source.change import SourceChange
@@ -12,6 +13,7 @@ from studio.text.buffer import Buffer
 from studio.text.desk import Desk, Undoable
 from studio.text.recovery import Recovery, Unsaved
 from studio.ui.drafting.reading import Reader
+from studio.ui.editor.presence import Presence
 from studio.ui.editor.watching import FileWatcher
 from studio.ui.session import Session
 
@@ -29,7 +31,8 @@ class Documents(QObject):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self._session, self.desk = session, Desk()
-        self._recovery, self._keeper = Recovery(session.project.data_folder), Reader(self)
+        self._presence = Presence(session.project.data_folder)
+        self._recovery, self._keeper = Recovery(session.project.data_folder, self._presence.name), Reader(self)
         self._keep_soon = QTimer(self, singleShot=True, interval=_RECOVERY_MILLISECONDS)
         self._watcher = FileWatcher(self)
         self._keep_soon.timeout.connect(lambda: self._keeper.read(self._keeping(), self._report_keeping))
@@ -44,6 +47,9 @@ class Documents(QObject):
         self._keep_soon.stop()
         self._keeper.close()
         self._keeping()()
+        self._presence.end()
+        for buffer in self._unsaved_variables():
+            self._offer_to_save(buffer)
 
     def open(self, path: Path) -> Buffer:
         buffer = self.desk.open(path)
@@ -109,14 +115,29 @@ class Documents(QObject):
             buffer.look_at_disk()
 
     def _restore(self) -> None:
-        if unreadable := self._recovery.restore(self.desk):
+        if unreadable := self._recovery.restore(self.desk, self._presence.is_open):
             raise StepgraphError(f"{unreadable[0]}: holds unsaved text that this version of Stepgraph cannot read.")
         if names := [buffer.path.name for buffer in self.desk.unsaved]:
             self.applied.emit(f"Restored the unsaved text of {', '.join(names)}")
 
+    def _offer_to_save(self, buffer: Buffer) -> None:
+        save, discard = QMessageBox.StandardButton.Save, QMessageBox.StandardButton.Discard
+        question = f"Save {buffer.path.name}? It may hold keys, so its unsaved text is not kept for next time."
+        box = QMessageBox(QMessageBox.Icon.NoIcon, "Stepgraph", question, save | discard)
+        box.setTextFormat(Qt.TextFormat.PlainText)
+        while box.exec() == save:
+            try:
+                return self.desk.save(buffer)
+            except StepgraphError as error:
+                box.setText(f"{error}\n\n{question}")
+        return None
+
+    def _unsaved_variables(self) -> list[Buffer]:
+        return [buffer for buffer in self.desk.unsaved if self._session.project.holds_variables(buffer.path)]
+
     def _keeping(self) -> Callable[[], str]:
         """The work of keeping what is unsaved now, fit for another thread. It returns what went wrong."""
-        texts = [Unsaved.of(buffer) for buffer in self.desk.unsaved]
+        texts = [Unsaved.of(buffer) for buffer in self.desk.unsaved if buffer not in self._unsaved_variables()]
 
         def keep() -> str:
             try:

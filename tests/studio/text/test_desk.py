@@ -86,7 +86,7 @@ def test_an_unreadable_file_says_why(tmp_path):
 def test_a_recovery_file_of_another_version_is_set_aside_and_the_rest_restored(tmp_path):
     desk, buffer = desk_with_file(tmp_path)
     desk.type(buffer, "mine")
-    Recovery(tmp_path).keep([Unsaved.of(buffer)])
+    Recovery(tmp_path, "one").keep([Unsaved.of(buffer)])
     (tmp_path / "unsaved" / "later.json").write_text('{"version": 2}')
-    (set_aside,) = Recovery(tmp_path).restore(again := Desk())
+    (set_aside,) = Recovery(tmp_path, "two").restore(again := Desk(), lambda window: False)
     assert (set_aside.read_text(), [each.text for each in again.unsaved]) == ('{"version": 2}', ["mine"])

@@ -1,0 +1,29 @@
+"""Tells the windows that have a project open from those that have closed or crashed."""
+
+import uuid
+from pathlib import Path
+
+from PySide6.QtCore import QLockFile
+
+
+class Presence:
+    def __init__(self, data_folder: Path) -> None:
+        self._folder, self.name = data_folder, uuid.uuid4().hex[:12]
+        self._lock = self._lock_of(self.name)
+        self._lock.tryLock(0)
+
+    def is_open(self, window: str) -> bool:
+        lock = self._lock_of(window)
+        if lock.tryLock(0):
+            lock.unlock()
+            return False
+        return lock.error() == QLockFile.LockError.LockFailedError
+
+    def end(self) -> None:
+        self._lock.unlock()
+
+    def _lock_of(self, window: str) -> QLockFile:
+        lock = QLockFile(str(self._folder / f"window-{window}.lock"))
+        # Only the death of its process frees a lock, and never its age.
+        lock.setStaleLockTime(0)
+        return lock
