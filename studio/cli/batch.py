@@ -15,6 +15,7 @@ from engine.worker.run_settings import RunSettings
 from studio.cli import INTERRUPTED
 from studio.cli.history import print_table
 from studio.cli.loading import only_graph
+from studio.cli.terminal import say
 from studio.errors import WrongCall
 from studio.project.project import Project
 from studio.runner.batches.comparing import can_be_compared, check_comparable, first_difference
@@ -127,7 +128,7 @@ def _show(batches: Batches, batch: Batch, against: Batch | None, how: Showing) -
             print_table(
                 ["row", "status", "input", "result", "seconds", "tokens"], [list(map(str, each)) for each in table]
             )
-        print(f"{batch.title} ({batch.conditions}): {Tally(rows)}")
+        say(f"{batch.title} ({batch.conditions}): {Tally(rows)}")
         if waiting := next((row for row in rows if row.status == "waiting"), None):
             print(f"Answer row {waiting.number} with: stepgraph run PROJECT --thread {waiting.thread} --resume JSON")
 
@@ -136,12 +137,14 @@ def _print_differences(batches: Batches, before: Batch, after: Batch) -> None:
     sides = [batches.rows(before), batches.rows(after)]
     pairs = [pair for pair in zip(*sides, strict=False) if can_be_compared(*pair)]
     found = [
-        [str(new.number), _cut(new.given), text] for old, new in pairs if (text := first_difference(batches, old, new))
+        [str(new.number), _cut(new.given), str(parting)]
+        for old, new in pairs
+        if (parting := first_difference(batches, old, new))
     ]
     if found:
         print_table(["row", "input", "first difference"], found)
     for batch, rows in zip((before, after), sides, strict=True):
-        print(f"{batch.title} ({batch.conditions}): {Tally(rows)}")
+        say(f"{batch.title} ({batch.conditions}): {Tally(rows)}")
     print(f"Rows that differ: {len(found):,} of {len(pairs):,}.")
 
 

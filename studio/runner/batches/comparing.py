@@ -1,12 +1,24 @@
 """Sets two batches of the same inputs side by side."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from studio.errors import WrongCall
 from studio.runner.batches.keeping import Batches
 from studio.runner.batches.records import Batch, BatchRow
 from studio.runner.comparison import Difference, differences, excerpts
 from studio.values.tags import Tree
+
+
+class Parting(NamedTuple):
+    """Where two rows first differ, and a few words of each."""
+
+    place: str
+    before: str
+    after: str
+
+    def __str__(self) -> str:
+        return f"{self.place}: {self.before} → {self.after}"
 
 
 def check_comparable(before: Batch, after: Batch) -> None:
@@ -19,7 +31,7 @@ def can_be_compared(before: BatchRow, after: BatchRow) -> bool:
     return all(row.status in ("done", "waiting", "failed") for row in (before, after))
 
 
-def row_differences(batches: Batches, before: BatchRow, after: BatchRow) -> Iterator[Difference]:
+def _differences(batches: Batches, before: BatchRow, after: BatchRow) -> Iterator[Difference]:
     """Time and tokens are not differences, and nor is the line at which the same error was raised."""
     if can_be_compared(before, after):
         if before.status != after.status:
@@ -29,10 +41,9 @@ def row_differences(batches: Batches, before: BatchRow, after: BatchRow) -> Iter
         yield from differences(left_result, right_result)
 
 
-def first_difference(batches: Batches, before: BatchRow, after: BatchRow) -> str:
-    """In a line, which is empty where there is none."""
-    difference = next(row_differences(batches, before, after), None)
-    return f"{difference.place or 'result'}: {' → '.join(excerpts(difference, 60))}" if difference else ""
+def first_difference(batches: Batches, before: BatchRow, after: BatchRow) -> Parting | None:
+    difference = next(_differences(batches, before, after), None)
+    return Parting(difference.place or "result", *excerpts(difference, 60)) if difference else None
 
 
 def _compared(batches: Batches, row: BatchRow) -> tuple[Tree, Tree]:

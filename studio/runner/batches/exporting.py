@@ -25,7 +25,7 @@ def records_of(batches: Batches, batch: Batch, against: Batch | None = None) -> 
     for index, row in enumerate(batches.rows(batch)):
         record = {"row": row.number, "line": row.line, "input": batches.detail(row).input, **_outcome_of(batches, row)}
         if index < len(others):
-            record["difference"] = first_difference(batches, others[index], row) or None
+            record["difference"] = str(parting) if (parting := first_difference(batches, others[index], row)) else None
             record["against"] = _outcome_of(batches, others[index])
         yield record
 

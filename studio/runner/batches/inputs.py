@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from engine.errors import did_you_mean
 from studio.errors import WrongCall
+from studio.json_text import NotJson
 from studio.runner.batches.cells import decimal_marks, takes_number, value_of
 from studio.values.chat_input import chat_input_of, message_of
 from studio.values.checking import first_fault
@@ -19,7 +20,7 @@ from studio.values.fields import parse_json
 from studio.values.schema import Schema, resolve
 from studio.values.tags import Tree
 
-MOST_BYTES, MOST_ROWS, DEEPEST = 50_000_000, 100_000, 50
+MOST_BYTES, MOST_ROWS = 50_000_000, 100_000
 TABLE_SUFFIXES, LINES_SUFFIXES = (".csv", ".tsv"), (".jsonl", ".ndjson")
 
 _DELIMITERS = ",;\t|"
@@ -90,15 +91,8 @@ class _Keys:
         return f"The graph takes no input named {name[:60]!r}. {did_you_mean(name, self.schemas)}"
 
     def check(self, key: str | None, value: Tree) -> None:
-        level = [value]
-        for _ in range(DEEPEST):
-            holders = (each for each in level if isinstance(each, list | dict))
-            if not (
-                level := [part for each in holders for part in (each.values() if isinstance(each, dict) else each)]
-            ):
-                break
-        else:
-            raise ValueError(f"This is nested over {DEEPEST} levels deep.")
+        if self.chat and key == self.chat.key and not isinstance(value, str | list | dict):
+            raise ValueError("This must be a message's text, or a list of messages.")
         if fault := first_fault(value, self.schemas[key]):
             raise ValueError(str(fault))
 
@@ -129,10 +123,10 @@ def _from_lines(text: str, keys: _Keys) -> Iterator[Input]:
             continue
         try:
             value = parse_json(written)
+        except NotJson as error:
+            raise _Wrong(line, f"This is not one whole JSON value: {error.cause}.", error.column) from None
         except ValueError as error:
-            place = re.fullmatch(r"Line 1, column (\d+): (.*)", str(error))
-            cause = f"{place[2].capitalize()} Each line must be one whole JSON value." if place else error
-            raise _Wrong(line, cause, place[1] if place else "") from None
+            raise _Wrong(line, error) from None
         if isinstance(value, str) and keys.chat:
             value = keys.chat.holding([message_of(value, ())], {})
         parts = {None: value} if None in keys.schemas else value

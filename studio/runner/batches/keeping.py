@@ -64,13 +64,20 @@ class Batches:
         raise WrongCall(f"There is no batch {number}. `stepgraph batches` lists them.")
 
     def rows(self, batch: Batch) -> list[BatchRow]:
-        """A waiting row that has been opened, and has gone on since, takes the outcome that it came to."""
+        self.catch_up(batch)
+        return self._rows("batch = ? ORDER BY number", batch.id)
+
+    def catch_up(self, batch: Batch) -> list[BatchRow]:
+        """A waiting row that was opened, and has gone on since, takes the outcome that it came to. Gives those rows."""
+        ended = []
         for row in self._rows(f"batch = ? AND status = 'waiting' AND {_IS_OPENED}", batch.id):
             run = self._catalogue.runs(row.thread)[-1]
             if run.id != row.run and run.status in ("done", "waiting", "failed"):
                 input, row = self.detail(row).input, row._replace(run=run.id)
-                self.save([ended_row(self._history, batch, row, input, run.status, run.failure)])
-        return self._rows("batch = ? ORDER BY number", batch.id)
+                ended.append(ended_row(self._history, batch, row, input, run.status, run.failure))
+        if ended:
+            self.save(ended)
+        return [row for row, _ in ended]
 
     def detail(self, row: BatchRow) -> Detail:
         found = self._database.query("SELECT detail FROM studio_batch_rows WHERE thread = ?", row.thread)
@@ -118,7 +125,7 @@ class Batches:
         shape = adapter_for(GraphShape).validate_python(json.loads(text))
         assert row.status != "not run"
         run = PastRun(row.run, True, row.status, self.detail(row).failure, batch.settings)
-        title = f"Row {row.number}: {row.given}"[:80]
+        title = f"{batch.title}, row {row.number}: {row.given}"[:80]
         self._catalogue.add_past_runs(thread, batch.graph, title, shape, batch.code_version, [run], ())
         return True
 

@@ -11,6 +11,7 @@ from studio.runner.thread import ROOT, Thread
 from studio.values.changes import same
 from studio.values.messages import is_conversation
 from studio.values.preview import preview
+from studio.values.questions import read_question
 from studio.values.tags import MISSING, Tree, payload
 
 _LINE = 200
@@ -31,20 +32,20 @@ def ended_row(
     state = thread.stored_values(thread.latest) if thread.latest else {}
     result = state.get(ROOT, {key: state[key] for key in batch.output_keys if key in state})
     tasks = list(pending_at_any_depth(thread, thread.latest)) if thread.latest and status != "done" else []
-    questions = tuple(question.value for _, question in open_questions(tasks))
+    questions = [question for _, question in open_questions(tasks)]
     due = names_of([task.path for task in tasks if task.status != "ran"])
     if failure:
         node = names_of([failure.node]) if failure.node not in ((), (START,)) else due.replace(START, "")
         outcome = f"{node}: {failure.message}" if node else failure.message
     elif questions:
-        outcome = f"{due} asks {preview(questions[0], _LINE)}"
+        outcome = f"{due} asks: {read_question(questions[0]).title}"
     else:
         outcome = gist(result, input) if status == "done" else f"before {due}" if due else ""
     spent = thread.calls.totals()
     row = row._replace(
         status=status, outcome=_line(outcome), input_tokens=spent.input_tokens, output_tokens=spent.output_tokens
     )
-    return row, Detail(input, result, questions, failure)
+    return row, Detail(input, result, tuple(each.value for each in questions), failure)
 
 
 def gist(value: Tree, known: Tree = None) -> str:

@@ -1,0 +1,1 @@
+"""The Batch tab: running a file of inputs, and reading, comparing and exporting the results."""

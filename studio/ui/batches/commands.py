@@ -1,0 +1,142 @@
+"""What a person can do with many inputs."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtWidgets import QFileDialog
+
+from engine.checkpoint.records import created_at
+from engine.worker.run_settings import RunSettings
+from studio.runner.batches.keeping import Batches
+from studio.runner.batches.records import Batch
+from studio.runner.batches.running import Order
+from studio.runner.presets import Presets
+from studio.ui.actions import Command
+from studio.ui.widgets.form import InvalidForm
+from studio.ui.widgets.picker import Choice, Picker
+from studio.ui.wording import age, duration
+
+if TYPE_CHECKING:
+    from studio.ui.workspace import Workspace
+
+_Use = Callable[["Workspace"], object]
+
+_ROWS_AT_ONCE = (1, 2, 4, 8, 16, 32, 64)
+_TIME_LIMITS = (10, 30, 60, 300, 1_800, 7_200)
+
+
+def run_batch(w: "Workspace", source: Path | Batch, settings: RunSettings | None = None) -> None:
+    """With no settings, it takes those of the Input tab. One that is run again is shown beside the first."""
+    with suppress(InvalidForm):
+        settings = w.input.settings.choice.for_run(settings) if settings else w.input.settings.take()
+        if w.editing.documents.save_all():
+            own, against = w.session.settings, source if isinstance(source, Batch) else None
+            w.batch.reveal(w.bottom_tabs)
+            w.batch.desk.start(
+                Order(w.session.runner.graph, source, settings, own.rows_at_once, own.row_seconds, against)
+            )
+            w.batch.table.setFocus()
+
+
+def _choose_file(w: "Workspace") -> None:
+    kinds = "Inputs (*.jsonl *.ndjson *.csv *.tsv)"
+    if file := QFileDialog.getOpenFileName(w, "Run a file of inputs", str(w.session.project.root), kinds)[0]:
+        run_batch(w, Path(file))
+
+
+def _run_again(w: "Workspace") -> None:
+    assert w.batch.desk.shown
+    batch, runner = w.batch.desk.shown.batch, w.session.runner
+    again = partial(run_batch, w, batch)
+    with w.session.reporting():
+        presets = Presets(runner.catalogue.history).of(runner.graph)
+        choices = [
+            Choice("The same settings", batch.settings.title, partial(again, batch.settings)),
+            *(Choice(each.name, f"preset, v{each.version}", partial(again, each.settings)) for each in presets),
+            Choice("The settings in the Input tab", w.input.settings.choice.settings.title, again),
+        ]
+        Picker(w.window(), "Run these inputs on today's code, with…", choices)
+
+
+def _choose_batch(w: "Workspace", beside: Batch | None = None) -> None:
+    """One to show, or to compare with the one on show."""
+
+    def show(batch: Batch) -> None:
+        w.batch.desk.show(beside or batch, batch if beside else None)
+        w.batch.table.setFocus()
+
+    w.batch.reveal(w.bottom_tabs)
+    with w.session.reporting():
+        choices = [
+            Choice(
+                f"{each.title} · {each.file}", f"{each.conditions} · {age(created_at(each.id))}", partial(show, each)
+            )
+            for each in Batches(w.session.runner.catalogue).of(w.session.runner.graph)
+            if not beside or (each.inputs == beside.inputs and each.id != beside.id)
+        ]
+        if choices:
+            Picker(w.window(), "Compare with…" if beside else "Show a batch", choices)
+        elif beside:
+            w.batch.notices.complain("No other batch ran these inputs.", ("Run them again…", partial(_run_again, w)))
+
+
+def _export(w: "Workspace") -> None:
+    assert w.batch.desk.shown
+    suggestion = w.session.project.root / f"batch-{w.batch.desk.shown.batch.number}.csv"
+    if file := QFileDialog.getSaveFileName(w, "Export the batch", str(suggestion), "Tables (*.csv *.jsonl)")[0]:
+        w.batch.desk.export(Path(file))
+
+
+def _delete(w: "Workspace") -> None:
+    w.batch.reveal(w.bottom_tabs)
+    w.batch.ask_to_delete()
+
+
+def _choose_limit(field: str, prompt: str, values: tuple[int, ...], word: Callable[[int], str], w: "Workspace") -> None:
+    own = w.session.settings
+    choices = [
+        Choice(word(each), "in use" * (each == getattr(own, field)), partial(setattr, own, field, each))
+        for each in values
+    ]
+    Picker(w.window(), prompt, choices)
+
+
+def _can_start(w: "Workspace") -> bool:
+    return bool(w.session.runner.loaded) and not w.batch.desk.run
+
+
+def _command(
+    key: str, text: str, perform: _Use, applies: _Use = lambda w: True, short: str = ""
+) -> "Command[Workspace]":
+    return Command(key, "Run/Many inputs", text, perform, applies=applies, short_text=short)
+
+
+# fmt: off
+BATCH_COMMANDS = (
+    _command("run_batch", "Run a file of inputs…", _choose_file, _can_start),
+    _command("run_batch_again", "Run the batch again…", _run_again, lambda w: _can_start(w) and w.batch.desk.shown,
+             "Run again…"),
+    _command("stop_batch", "Stop the batch", lambda w: w.batch.desk.run and w.batch.desk.run.stop(),
+             lambda w: w.batch.desk.run, "■ Stop"),
+    _command("show_batch", "Show an earlier batch…", _choose_batch, lambda w: w.session.runner.graph),
+    _command("compare_batches", "Compare the batch with…",
+             lambda w: w.batch.desk.shown and _choose_batch(w, w.batch.desk.shown.batch),
+             lambda w: w.batch.desk.shown, "Compare…"),
+    _command("stop_comparing_batches", "Show the batch alone", lambda w: w.batch.desk.stop_comparing(),
+             lambda w: w.batch.desk.other),
+    _command("open_row", "Open the row as a thread", lambda w: w.batch.open_row(w.batch.desk.shown),
+             lambda w: w.batch.row_in(w.batch.desk.shown)),
+    _command("open_other_row", "Open the row of the batch beside it", lambda w: w.batch.open_row(w.batch.desk.other),
+             lambda w: w.batch.row_in(w.batch.desk.other)),
+    _command("export_batch", "Export the batch…", _export, lambda w: w.batch.desk.shown),
+    _command("batch_rows_at_once", "Rows at once…",
+             partial(_choose_limit, "rows_at_once", "How many rows to run at once", _ROWS_AT_ONCE, str)),
+    _command("batch_time_limit", "Time limit for a row…",
+             partial(_choose_limit, "row_seconds", "How long a row may take", _TIME_LIMITS, duration)),
+    _command("delete_batch", "Delete the batch…", _delete,
+             lambda w: w.batch.desk.shown not in (None, w.batch.desk.running)),
+)
+# fmt: on

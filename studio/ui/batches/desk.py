@@ -1,0 +1,175 @@
+"""The batches that the window has in hand: the one on show, the one beside it, and the one that is running.
+
+Whatever grows with a batch is done on other threads, each with its own connection to history.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar
+
+from PySide6.QtCore import QObject, Qt, Signal
+
+from engine.errors import HistoryError
+from studio.errors import StepgraphError
+from studio.runner.batches.comparing import Parting, can_be_compared, first_difference
+from studio.runner.batches.exporting import export_batch
+from studio.runner.batches.keeping import Batches
+from studio.runner.batches.records import Batch, BatchRow, Tally
+from studio.runner.batches.running import BatchRun, Order, Progress
+from studio.runner.catalogue import Catalogue
+from studio.ui.session import Session
+
+Result = TypeVar("Result")
+
+_PAIRS_AT_A_TIME = 500
+
+
+class Sheet:
+    def __init__(self, batch: Batch, rows: list[BatchRow]) -> None:
+        self.batch, self.rows, self.tally = batch, rows, Tally(rows)
+
+    def take(self, rows: Iterable[BatchRow]) -> None:
+        for row in rows:
+            self.tally.add(self.rows[row.number - 1], -1)
+            self.tally.add(row)
+            self.rows[row.number - 1] = row
+
+
+class BatchDesk(QObject):
+    replaced = Signal()
+    """Other batches are on show."""
+    changed = Signal()
+    refused = Signal(str)
+    said = Signal(str)
+    _called = Signal(object)
+
+    def __init__(self, session: Session, parent: QObject) -> None:
+        super().__init__(parent)
+        self._session = session
+        self.shown: Sheet | None = None
+        self.other: Sheet | None = None
+        self.running: Sheet | None = None
+        self.run: BatchRun | None = None
+        """It has no sheet until its graph has loaded and its file has been read."""
+        self.differences: dict[int, Parting | None] = {}
+        """By the number of each row that has been compared: its first, if it has any."""
+        self._reader, self._runner = ThreadPoolExecutor(1, "batches"), ThreadPoolExecutor(1, "batch")
+        self._is_closed = False
+        self._called.connect(self._call, Qt.ConnectionType.QueuedConnection)
+        session.run_halted.connect(self._look_for_answers)
+
+    def start(self, order: Order) -> None:
+        self.run = run = BatchRun(self._session.project, order)
+
+        def report(progress: Progress) -> None:
+            self._called.emit(partial(self._take, progress, order.against))
+
+        self._when_done(self._runner.submit(run.carry_out, report), None, self._end)
+        self.changed.emit()
+
+    def show(self, batch: Batch, other: Batch | None = None) -> None:
+        def read(batches: Batches) -> list[Sheet]:
+            return [Sheet(each, batches.rows(each)) for each in (batch, other) if each]
+
+        self.ask(read, lambda sheets: self._put(*map(self._freshest, sheets)))
+
+    def stop_comparing(self) -> None:
+        self._put(self.shown)
+
+    def export(self, file: Path) -> None:
+        assert self.shown
+        batch, other = self.shown.batch, self.other and self.other.batch
+        self.ask(lambda it: export_batch(it, batch, other, file), lambda _: self.said.emit(f"Exported {file.name}"))
+
+    def delete(self) -> None:
+        assert self.shown
+        batch = self.shown.batch
+        self._put(self.other)
+        self.ask(lambda batches: batches.delete(batch), lambda _: self.said.emit(f"Deleted batch {batch.number}"))
+
+    def ask(self, question: Callable[[Batches], Result], then: Callable[[Result], object]) -> None:
+        def answer() -> Result:
+            with closing(Catalogue(self._session.project.history)) as catalogue:
+                return question(Batches(catalogue))
+
+        self._when_done(self._reader.submit(answer), then)
+
+    def close(self) -> None:
+        self._is_closed = True
+        if self.run:
+            self.run.stop()
+        self._runner.shutdown()
+        self._reader.shutdown(cancel_futures=True)
+
+    def _put(self, shown: Sheet | None, other: Sheet | None = None) -> None:
+        self.shown, self.other, self.differences = shown, other, {}
+        self.replaced.emit()
+        if shown and other:
+            self._compare(range(shown.batch.size))
+
+    def _freshest(self, sheet: Sheet) -> Sheet:
+        return self.running if self.running and self.running.batch.id == sheet.batch.id else sheet
+
+    def _take(self, progress: Progress, against: Batch | None) -> None:
+        if self.running is None:
+            self.running = Sheet(progress.batch, progress.rows)
+            self._put(self.running)
+            if against:
+                self.show(progress.batch, against)
+        else:
+            self._update(self.running, progress.rows)
+
+    def _update(self, sheet: Sheet, rows: Sequence[BatchRow]) -> None:
+        sheet.take(rows)
+        if sheet in (self.shown, self.other):
+            self._compare([row.number - 1 for row in rows])
+        self.changed.emit()
+
+    def _end(self) -> None:
+        self.run = self.running = None
+        self.changed.emit()
+
+    def _compare(self, indexes: Sequence[int]) -> None:
+        """A part at a time, so that the first differences show at once and nothing else waits for the last."""
+        shown, other, found = self.shown, self.other, self.differences
+        if not (shown and other and indexes):
+            return
+        pairs = [(other.rows[at], shown.rows[at]) for at in indexes[:_PAIRS_AT_A_TIME]]
+
+        def compare(batches: Batches) -> dict[int, Parting | None]:
+            return {new.number: first_difference(batches, old, new) for old, new in pairs if can_be_compared(old, new)}
+
+        def take(news: dict[int, Parting | None]) -> None:
+            if found is self.differences:
+                found.update(news)
+                self._compare(indexes[_PAIRS_AT_A_TIME:])
+                self.changed.emit()
+
+        self.ask(compare, take)
+
+    def _look_for_answers(self) -> None:
+        for sheet in filter(None, (self.shown, self.other)):
+            if sheet.tally.statuses["waiting"]:
+                self.ask(partial(Batches.catch_up, batch=sheet.batch), partial(self._update, sheet))
+
+    def _when_done(
+        self, future: Future[Any], then: Callable[[Any], object] | None, first: Callable[[], None] = lambda: None
+    ) -> None:
+        def deliver() -> None:
+            first()
+            try:
+                result = future.result()
+            except (StepgraphError, HistoryError) as error:
+                self.refused.emit(str(error))
+            else:
+                if then:
+                    then(result)
+
+        future.add_done_callback(lambda _: self._called.emit(deliver))
+
+    def _call(self, function: Callable[[], None]) -> None:
+        if not self._is_closed:
+            function()
