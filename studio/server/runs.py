@@ -170,12 +170,12 @@ def _prepare(service: Service, options: Start, thread: str | None) -> ServedRun:
     if thread and options.on_completion == "delete":
         raise WrongCall("Only a stateless run's thread can be deleted on completion.")
     given = options.settings_over(RunSettings())
-    named = {key: each for key, each in given.config.get("configurable", {}).items() if key.startswith("checkpoint_")}
+    configured = given.config.get("configurable", {}).get("checkpoint_id")
     call = {
         "assistant_id": assistant.id,
         "input": options.input,
         "command": options.command and options.command.model_dump(exclude_unset=True),
-        "checkpoint": options.place or Placed.model_validate({"checkpoint_id": named.get("checkpoint_id")}).place,
+        "checkpoint": options.place or ({"checkpoint_id": str(configured)} if configured else {}),
         "subgraphs": options.stream_subgraphs,
         "durability": options.durability if options.checkpoint_during else "exit",
         **options.model_dump(include={"stream_mode", "interrupt_before", "interrupt_after", "multitask_strategy"}),
