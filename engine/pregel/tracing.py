@@ -32,7 +32,9 @@ def _is_traced_from_outside() -> bool:
     if "langchain_core" not in sys.modules:
         return False
     contexts = sys.modules.get("langchain_core.tracers.context")
-    if contexts and (contexts.tracing_v2_callback_var.get() or contexts.run_collector_var.get()):
+    # Another run's thread may be halfway through importing it.
+    variables = (getattr(contexts, name, None) for name in ("tracing_v2_callback_var", "run_collector_var"))
+    if contexts and any(variable and variable.get() for variable in variables):
         return True
     return any(os.environ.get(name, "").lower() == "true" for name in _TRACING_SWITCHES)
 
