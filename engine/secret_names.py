@@ -1,9 +1,37 @@
 """What counts as a secret, wherever one might be stored."""
 
 import re
+import zlib
+from collections.abc import Iterable
+
+from .dialects.address import passwords_in
 
 SECRET_NAME = re.compile(
     r"((api|access|secret|private|auth).?key|token|secret|password|authorization|credentials?)$", re.I
 )
 # Anything shorter is a placeholder or a flag, and hiding it would garble ordinary text.
 SHORTEST_SECRET = 8
+
+
+def hidden(secret: str) -> str:
+    """Stands for a secret that has no variable. Its checksum is too short to give it away."""
+    return secret if secret.startswith("[hidden ") else f"[hidden {zlib.crc32(ascii(secret).encode()) & 0xFFFF:04x}]"
+
+
+# AZURE_OPENAI_KEY is a secret and PARTITION_KEY is not, so for these names the value has to look like one too.
+_LIKELY_NAME = re.compile(r"_(key|pass|passwd|pwd|pat)$", re.I)
+_LIKELY_VALUE = re.compile(r"(?=.*\d)(?=.*[a-z])[^\s/~.]\S{11,}", re.I)
+
+
+def secrets_among(variables: Iterable[tuple[str, str]]) -> dict[str, str]:
+    """What to call each secret that an environment holds, by its value."""
+    names = {}
+    for name, value in variables:
+        if SECRET_NAME.search(name) or (_LIKELY_NAME.search(name) and _LIKELY_VALUE.fullmatch(value)):
+            # A client that refuses a key with a stray line break quotes it with that spelled out.
+            names[value.strip()] = name
+        elif "://" in value or "password" in value.lower():
+            # A local database's is often a word that other text has too, as in postgres:postgres.
+            chosen = [each for each in passwords_in(value) if value.count(each) < 2 and each != "password"]
+            names |= dict.fromkeys(chosen, f"the password in {name}")
+    return {value: name for value, name in names.items() if len(value) >= SHORTEST_SECRET}

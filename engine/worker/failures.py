@@ -37,7 +37,7 @@ def is_library_file(file: str) -> bool:
 
 def describe_failure(error: BaseException, root: Path, node: NodePath = (), site: Site | None = None) -> Failure:
     if isinstance(error, Refusal):
-        return Failure(str(error))
+        return Failure(without_secrets(str(error)))
     report = traceback.TracebackException.from_exception(error)
     _keep_users_frames(report)
     frames = [frame for frame in report.stack if is_project_file(frame.filename, root)] or report.stack
@@ -51,9 +51,10 @@ def describe_failure(error: BaseException, root: Path, node: NodePath = (), site
         cause = f"Stepgraph's engine does not provide langgraph{unserved[2]}.{unserved[1]}."
     elif isinstance(error, SystemExit):
         cause = f"the code called sys.exit({'' if error.code is None else repr(error.code)})"
-    message = f"{type(error).__name__}: {cause}".removesuffix(": ")[:_LONGEST_MESSAGE]
-    lines = "".join(report.format()) if report.stack else ""
-    return Failure(without_secrets(message), place, without_secrets(lines[: _LONGEST_MESSAGE * 10]), node)
+    # Secrets go first, since one that has been cut is no longer known.
+    message = without_secrets(f"{type(error).__name__}: {cause}".removesuffix(": "))
+    lines = without_secrets("".join(report.format())) if report.stack else ""
+    return Failure(message[:_LONGEST_MESSAGE], place, lines[: _LONGEST_MESSAGE * 10], node)
 
 
 def _keep_users_frames(report: traceback.TracebackException) -> None:

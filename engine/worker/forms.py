@@ -78,7 +78,7 @@ def config_keys_in(sources: Iterable[bytes]) -> tuple[str, ...]:
     )
 
 
-def _is_secret(name: str, default: Any) -> bool:
+def is_secret_default(name: str, default: Any) -> bool:
     """A default may have been read from the environment."""
     return isinstance(default, str) and (bool(SECRET_NAME.search(name)) or without_secrets(default) != default)
 
@@ -94,7 +94,7 @@ def _fields_of(cls: Any, depth: int) -> dict[str, Schema]:
     for name, hint in hints.items():
         fields[name] = form = form_of(hint, depth + 1) or {}
         field = declared.get(name)
-        if field and type(field.default) in _SIMPLE_TYPES and not _is_secret(name, field.default):
+        if field and type(field.default) in _SIMPLE_TYPES and not is_secret_default(name, field.default):
             form["default"] = field.default
         is_dataclass_field = isinstance(field, dataclasses.Field)
         if description := field and (field.metadata.get("description") if is_dataclass_field else field.description):

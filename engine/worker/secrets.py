@@ -6,7 +6,7 @@ import os
 import re
 from functools import cache
 
-from ..secret_names import SECRET_NAME, SHORTEST_SECRET
+from ..secret_names import SHORTEST_SECRET, secrets_among
 
 # A server is given each of its callers' own.
 _MOST_GIVEN = 2_000
@@ -22,7 +22,7 @@ def without_secrets(text: str) -> str:
 @cache
 def _secrets() -> tuple[re.Pattern[str], dict[str, str]]:
     """Each secret's variable, by its value."""
-    named = {value: name for name, value in os.environ.items() if SECRET_NAME.search(name)}
+    named = secrets_among(os.environ.items())
     names = {value: name for value, name in (_given | named).items() if len(value) >= SHORTEST_SECRET}
     return re.compile("|".join(map(re.escape, sorted(names, key=len, reverse=True)))), names
 

@@ -15,7 +15,8 @@ class Inquiries:
         self._waiting.append(then)
 
     def deliver(self, answer: Answer) -> None:
-        self._waiting.popleft()(answer)
+        if self._waiting:
+            self._waiting.popleft()(answer)
 
     def give_up(self, reason: str) -> None:
         # Taken first, since one who is told may ask again at once.

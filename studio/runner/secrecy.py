@@ -12,7 +12,7 @@ from copy import deepcopy
 from dataclasses import replace
 from typing import Any
 
-from engine.secret_names import SECRET_NAME, SHORTEST_SECRET
+from engine.secret_names import SECRET_NAME, SHORTEST_SECRET, secrets_among
 from engine.worker.protocol import Schema, ValuePath
 from engine.worker.run_settings import RunSettings, Withheld
 
@@ -22,11 +22,7 @@ class Secrecy:
         """`variables` are those of the project's `.env`."""
         self._variables, self._schema = variables, context_schema or {}
         self._names = {value: name for name, value in variables.items() if len(value) >= SHORTEST_SECRET}
-        self._keys = [
-            value
-            for name, value in (*os.environ.items(), *variables.items())
-            if SECRET_NAME.search(name) and len(value) >= SHORTEST_SECRET
-        ]
+        self._keys = secrets_among([*os.environ.items(), *variables.items()])
 
     def kept(self, settings: RunSettings) -> RunSettings:
         """What may be stored."""

@@ -17,8 +17,9 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from engine.worker import protocol
-from engine.worker.protocol import Event, Printed, Request, from_line, to_line
+from engine.worker.protocol import GREETING, LONGEST_LINE, Event, Printed, Request, from_line, to_line
 from studio.errors import StepgraphError
+from studio.last_will import LastWill
 from studio.project import history_address
 from studio.project.interpreters import Interpreter
 
@@ -32,11 +33,16 @@ class Exited:
     code: int
     last_words: str
     """The end of what it wrote to standard error."""
+    fault: str = ""
+    """Why it was ended, where talking to it had failed."""
 
     @property
     def how(self) -> str:
+        if self.fault:
+            return f"was ended, because {self.fault}"
         if self.code < 0 and sys.platform != "win32":
-            return f"was ended by signal {-self.code} ({signal.strsignal(-self.code)})"
+            hint = ", as happens when memory runs out" * (-self.code == signal.SIGKILL)
+            return f"was ended by signal {-self.code} ({signal.strsignal(-self.code)}){hint}"
         return f"exited with status {self.code}"
 
 
@@ -50,7 +56,7 @@ class Worker:
 
     def __init__(self, python: Path, variables: Mapping[str, str], deliver: Callable[["Worker", Event | Exited], None]):
         self._deliver, self._last_words = deliver, ""
-        self._raw_output = 0
+        self._raw_output, self._fault = 0, ""
         self._outbox: SimpleQueue[Request | None] = SimpleQueue()
         # The history's URL may hold a password, which a node that saved its environment would put into history.
         inherited = {name: value for name, value in os.environ.items() if name != history_address.VARIABLE}
@@ -67,6 +73,11 @@ class Worker:
             )
         except (OSError, ValueError) as error:
             raise StepgraphError(f"{python}: the interpreter cannot be started ({error}).") from error
+        # The worker leaves by itself when its pipe closes, but not while a node holds the GIL.
+        self._will = LastWill.to_kill(-self.pid)
+        # When memory runs out, Linux should end the worker, and not the window or another program.
+        with suppress(OSError):
+            Path(f"/proc/{self.pid}/oom_score_adj").write_text("1000")
         self._readers = [Thread(target=read, daemon=True) for read in (self._read_events, self._read_output)]
         self._watcher = Thread(target=self._watch, daemon=True)
         for thread in (*self._readers, Thread(target=self._write, daemon=True), self._watcher):
@@ -88,6 +99,10 @@ class Worker:
         if self.is_alive:
             self._kill_group()
 
+    def end_for(self, fault: str) -> None:
+        self._fault = fault
+        self.kill()
+
     def join(self) -> None:
         self._watcher.join()
 
@@ -104,19 +119,36 @@ class Worker:
         assert self._process.stdin
         with suppress(OSError), self._process.stdin as pipe:
             while request := self._outbox.get():
-                pipe.write(to_line(request))
+                try:
+                    pipe.write(to_line(request))
+                except (TypeError, ValueError, RecursionError) as error:
+                    self.end_for(f"a request could not be sent to it ({error})")
                 pipe.flush()
 
     def _read_events(self) -> None:
         assert self._process.stdout
         with self._process.stdout as pipe:
-            for line in pipe:
+            lines = iter(lambda: pipe.readline(LONGEST_LINE), b"")
+            for line in lines:
+                if printed := line.removesuffix(GREETING):
+                    self._pass_on(printed[:_MOST_RAW_OUTPUT].decode(errors="replace"))
+                if printed != line:
+                    break
+            # What cannot be read may be the very event that is awaited, so going on could mean waiting for ever.
+            for line in lines:
+                if not line.endswith(b"\n"):
+                    # A shorter one is the last of a worker that has died.
+                    if len(line) == LONGEST_LINE:
+                        self.end_for(f"it sent a message of more than {LONGEST_LINE:,} bytes")
+                    return
                 try:
                     record, fields = from_line(line)
+                    if not issubclass(record, Event):
+                        raise TypeError(record)
                     event = adapter_for(record).validate_python(fields)
-                except (ValueError, TypeError, LookupError):
-                    # An interpreter's start-up files can print before the worker has taken the line over.
-                    event = Printed(line.decode(errors="replace"))
+                except (ValueError, TypeError, LookupError, RecursionError):
+                    self.end_for("it sent a garbled message, as when code writes to a descriptor that it did not open")
+                    return
                 self._deliver(self, event)
 
     def _read_output(self) -> None:
@@ -127,16 +159,20 @@ class Worker:
             while chunk := os.read(pipe.fileno(), 65_536):
                 text = decoder.decode(chunk)
                 self._last_words = (self._last_words + text)[-_LAST_WORDS:]
-                self._raw_output += len(text)
-                if self._raw_output < _MOST_RAW_OUTPUT:
-                    self._deliver(self, Printed(text))
+                self._pass_on(text)
+
+    def _pass_on(self, text: str) -> None:
+        self._raw_output += len(text)
+        if self._raw_output < _MOST_RAW_OUTPUT:
+            self._deliver(self, Printed(text))
 
     def _watch(self) -> None:
         code = self._process.wait()
         if sys.platform != "win32":
             self._kill_group()
+        self._will.revoke()
         self._outbox.put(None)
         for reader in self._readers:
             # A child that left the group may hold the pipes open for ever.
             reader.join(timeout=1)
-        self._deliver(self, Exited(code, self._last_words))
+        self._deliver(self, Exited(code, self._last_words, self._fault))

@@ -10,6 +10,7 @@ from ...constants import CONF
 from ...errors import HistoryError, InvalidUpdateError, StoreError, UnknownCheckpointError, UnstorableValueError
 from ...pregel.graph import Pregel
 from ..failures import describe_failure
+from ..forms import is_secret_default
 from ..served import Consult, Consulted
 from .carrying import config_at, input_of, output_at
 from .graphs import Graphs
@@ -77,15 +78,23 @@ def _drawing(graph: Pregel, config: Config, xray: int | bool) -> Any:
     }
 
 
+def _without_secret_defaults(schema: Any, name: str = "") -> Any:
+    if not isinstance(schema, dict):
+        return schema
+    kept = (each for each in schema.items() if not (each[0] == "default" and is_secret_default(name, each[1])))
+    return {key: _without_secret_defaults(part, key) for key, part in kept}
+
+
 def _schemas(graph: Pregel, config: Config, **names: str) -> Any:
     from ...drawing.schemas import view_json_schema
 
-    context = graph.get_context_jsonschema()
+    state = view_json_schema(f"{graph.name}State", graph.nodes[graph.program.entry].view)
+    context = _without_secret_defaults(graph.get_context_jsonschema())
     return {
         **names,
-        "input_schema": graph.get_input_jsonschema(),
-        "output_schema": graph.get_output_jsonschema(),
-        "state_schema": view_json_schema(f"{graph.name}State", graph.nodes[graph.program.entry].view),
+        "input_schema": _without_secret_defaults(graph.get_input_jsonschema()),
+        "output_schema": _without_secret_defaults(graph.get_output_jsonschema()),
+        "state_schema": _without_secret_defaults(state),
         "config_schema": context,
         "context_schema": context,
     }

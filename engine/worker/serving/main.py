@@ -17,7 +17,7 @@ from ...pregel.crews import shared_executor
 from ..calls.hook import intercept
 from ..calls.switch import switches
 from ..failures import describe_failure
-from ..line import Line, leave
+from ..line import Line, leave, listening
 from ..loader import Loader
 from ..output import Output
 from ..protocol import LoadFailed, Request
@@ -61,10 +61,10 @@ def serve(request: Serve, requests: Iterator[Request], line: Line, output: Outpu
             case Consult():
                 begin(answer(request))
 
+    @listening()
     def listen() -> None:
         for request in requests:
             loop.call_soon_threadsafe(take, request)
-        leave()
 
     Thread(target=listen, daemon=True).start()
     intercept()
