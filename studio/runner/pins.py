@@ -10,29 +10,46 @@ from engine.worker.pin import Pin
 from engine.worker.shape import NodePath
 from studio.runner.moment import Moment
 from studio.runner.secrecy import Secrecy
-from studio.runner.tasks import TaskRecord, finished_tasks
+from studio.runner.tasks import TaskRecord, finished_tasks, pending_tasks
 from studio.runner.thread import Step, Thread
 from studio.values.messages import read_message
 from studio.values.plain import plain
 
+Visit = tuple[Step, list[TaskRecord]]
+"""A step, and those of its tasks that are one node's. A `Send` may make several."""
+
 _MODEL_KINDS = ("chat", "text")
 
 
-def last_visit(thread: Thread, step: Step | None, node: NodePath) -> tuple[Step, list[TaskRecord]] | None:
-    """The latest step that a node helped to make, up to this one, and its tasks there. A `Send` may make several."""
-    if step and step.path != node[: len(step.path)]:
-        return last_visit(thread, step.outer, node)
-    for each in step.lineage() if step else ():
-        name = node[len(each.path) :][:1]
-        if not any((result.node,) == name for result in each.checkpoint.results):
-            continue
-        tasks = [task for task in finished_tasks(thread, each) if task.path[-1:] == name]
-        if tasks and tasks[0].path == node:
-            return each, tasks
-        ends = (end for task in tasks for end in thread.inner_steps(task.before, task.id, finished=True))
-        if found := next(filter(None, (last_visit(thread, end, node) for end in ends)), None):
+def last_visit(thread: Thread, step: Step | None, node: NodePath) -> Visit | None:
+    """The latest, up to this step, at whatever depth the node and the step lie."""
+    while step:
+        if _leads_to(step, node) and (found := _visit_within(thread, step, node)):
             return found
-    return last_visit(thread, step.outer, node) if step and step.path == node else None
+        step = step.outer
+    return None
+
+
+def _visit_within(thread: Thread, step: Step, node: NodePath) -> Visit | None:
+    name, is_own = node[len(step.path)], step.path == node[:-1]
+
+    def inside(tasks: list[TaskRecord], *, finished: bool) -> Visit | None:
+        ends = (end for task in tasks for end in thread.inner_steps(task.before, task.id, finished=finished))
+        return next(filter(None, (_visit_within(thread, end, node) for end in ends if _leads_to(end, node))), None)
+
+    under_way = [] if is_own else [task for task in pending_tasks(thread, step) if task.path[-1] == name]
+    if found := inside(under_way, finished=False):
+        return found
+    for each in step.lineage():
+        if any(result.node == name for result in each.checkpoint.results):
+            tasks = [task for task in finished_tasks(thread, each) if task.path[-1] == name]
+            if tasks and (found := (each, tasks) if is_own else inside(tasks, finished=True)):
+                return found
+    return None
+
+
+def _leads_to(step: Step, node: NodePath) -> bool:
+    return step.path == node[:-1][: len(step.path)]
 
 
 def output_of(thread: Thread, made: Step, task: TaskRecord) -> Pin:

@@ -78,9 +78,11 @@ def test_pins_are_made_used_remembered_and_kept_to_the_window(person, tmp_path):
     assert [title for title, _ in rows(person)] == ["off: review: output", "triage: output", "agent: reply"]
     assert run_afresh(person, "Waiting for your answer in review") == "Take 3.50"
     assert person.state["refund"] == 3.5
+    assert person.window.minimumSizeHint().height() <= 720
     person.open_bottom("Calls")
     assert person.space.calls.rows.topLevelItem(0).text(1) == "pinned"
-    assert person.space.calls.pin_button.isEnabled()
+    person.click(person.space.calls.pin_button)
+    assert person.window.statusBar().currentMessage() == "Pinned the reply in agent"
     person.click_step(person.space.session.step.parent)
     person.open_bottom("Tasks")
     assert person.space.tasks.task.title.text() == "triage ran · pinned output"

@@ -63,7 +63,7 @@ def taken(pin: Pin, program: Program, before: Mapping[str, Tree]) -> Pin:
     for key, tree in (write for update in updates for write in update.items()):
         try:
             _value_for(program, key, tree, is_checked=True)
-        except Misfit:
+        except Exception:
             unchecked.append(key)
     return replace(pin, value=updates if len(updates) > 1 else updates[0], unchecked=tuple(unchecked))
 

@@ -83,17 +83,18 @@ class Substitute:
         if not self._pins or request.kind not in ("chat", "text"):
             return None
         # A task that has its writes is asking its routers, which run as usual.
-        for frame in (each for each in frames if each.task.writes is None):
+        callers = [frame for frame in frames if frame.task.writes is None]
+        with self._lock:
+            self._calls.update((frame.task.id, frame.attempt) for frame in callers)
+            numbers = [self._calls[frame.task.id, frame.attempt] for frame in callers]
+        for frame, number in zip(callers, numbers, strict=True):
             run, task = frame.run, frame.task
-            with self._lock:
-                self._calls[task.id, frame.attempt] += 1
-                number = self._calls[task.id, frame.attempt]
             for pin in self._pins.get(path_of(run, task), ()):
                 # A subgraph that is resumed does not make its earlier calls again.
                 is_used = frame is not frames[0] and pin.label in _labels_in(task)
                 is_its_call = number == (pin.call or 1) and not is_used if pin.call or pin.once else True
                 if pin.kind == "reply" and is_its_call and self._is_due(pin, run):
-                    with self._using(pin, run, task, number):
+                    with self._using(pin, callers[0].run, task, numbers[0]):
                         return response_to(request, pin)
         return None
 
@@ -146,11 +147,13 @@ class Substitute:
 
 
 def _steps_since_input(run: Run) -> Iterator[Checkpoint]:
-    step: Checkpoint | None = run.checkpoint
-    while step and step.source != "input":
-        yield step
-        row = run.journal.find(step.parent) if run.journal and step.parent else None
-        step = row.checkpoint if row else None
+    """They are read from history, since a checkpoint that a run has loaded lacks its notes."""
+    journal, id = run.journal, run.checkpoint.id
+    while journal and id and (row := journal.history.find(journal.thread, journal.ns, id)):
+        if row.checkpoint.source == "input":
+            return
+        yield row.checkpoint
+        id = row.checkpoint.parent or ""
 
 
 def _labels_in(task: Task) -> list[str]:

@@ -198,7 +198,7 @@ class DetailPainter:
             ink.disc(self.painter, parts.breakpoint_centre(box), 4, palette.red_wash, ink.pen(palette.red))
         if (hovered or card.path in self.board.selection.nodes) and self.board.has_port(card.path):
             self._grab_handle(parts.out_port(self.board, card.path).point)
-        if tag := self.board.marks.pins.get(card.path):
+        if (tag := self.board.marks.pins.get(card.path)) and not (tag.is_of_inner_node and card.inside):
             self._pin(tag, box)
         if card.path in self.board.marks.findings:
             centre = parts.finding_centre(box)

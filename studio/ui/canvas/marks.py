@@ -44,6 +44,8 @@ class Tag:
 
     words: str
     tone: Literal["violet", "red", "quiet"]
+    is_of_inner_node: bool = False
+    """It is shown only while its subgraph is closed."""
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import QSize, Signal
 
 from engine.worker.pin import Pin
 from studio.ui.pins.pinboard import Pinboard
@@ -22,6 +22,9 @@ class PinList(SwitchList):
         self.switch_requested.connect(lambda pin: pins.put(replace(pin, is_enabled=not pin.is_enabled)))
         self.removal_requested.connect(pins.remove)
         pins.changed.connect(self._redraw)
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(0, self.row_height)
 
     def _redraw(self) -> None:
         self.show_in_place([self._row_of(pin) for pin in self._pins.all])

@@ -25,6 +25,7 @@ from studio.values.plain import plain
 from studio.values.retyping import retyped
 from studio.values.tags import MISSING
 
+_NAME_WIDTH = 84
 _NOTES = {
     "output": "The node's code does not run. These go through the reducers, and an empty field writes nothing.",
     "reply": "The node's code runs, and its model gives this reply without being called.",
@@ -36,7 +37,7 @@ class PinWindow(QDialog):
         """A pin that is not yet on the board is only a draft."""
         super().__init__(parent)
         self._pins, self._shown, is_new = pins, shown, shown not in pins.all
-        self.form, self.complaint = ValueForm(label_width=70), paragraph(role="error")
+        self.form, self.complaint = ValueForm(label_width=_NAME_WIDTH), paragraph(role="error")
         self.form.set_schema(schema, shown.value or MISSING, leaves_out_empty=True)
         self.goto, self.call = LineField("Go to", "only its edges and routers"), LineField("Answers call", "each")
         self.goto.setToolTip("Nodes to go to as well, as with Command(goto=...), with commas between them.")
@@ -52,9 +53,9 @@ class PinWindow(QDialog):
         options = QFormLayout(horizontalSpacing=12, verticalSpacing=6)
         options.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
         field = self.goto if shown.kind == "output" else self.call
-        options.addRow(label(field.accessibleName(), "quiet"), field)
+        options.addRow(_name(field), field)
         options.addRow(field.complaint)
-        options.addRow(label("Applies", "quiet"), self.visits)
+        options.addRow(_name(self.visits), self.visits)
         self.save_button = button("Pin" if is_new else "Save", self._save, "primary")
         buttons = row(self.save_button, json_toggle(self.form), STRETCH, button("Cancel", self.close))
         fields = scrolled(holder(column(self.form, STRETCH)))
@@ -124,6 +125,12 @@ def reply_form(tools: list[str]) -> Schema:
             "tool_calls": {"type": "array", "items": call, "description": known},
         },
     }
+
+
+def _name(field: QWidget) -> QWidget:
+    name = label(field.accessibleName(), "quiet")
+    name.setMinimumWidth(_NAME_WIDTH)
+    return name
 
 
 def _at(pin: Pin, key: str) -> list[Any]:

@@ -20,11 +20,12 @@ def fault_text(fault: Fault) -> str:
 
 
 def tags_of(pins: Pinboard) -> dict[NodePath, Tag]:
-    tags = {}
+    around = (pin.node[:depth] for pin in pins.all if pin.is_enabled for depth in range(1, len(pin.node)))
+    tags = dict.fromkeys(around, Tag("pin inside", "violet", is_of_inner_node=True))
     # Where a node has several, the one that most affects a run is shown.
     for pin in sorted(pins.all, key=lambda pin: (pin.is_enabled, pin.kind == "output")):
         if not pin.is_enabled:
-            tags[pin.node] = Tag("pin off", "quiet")
+            tags.setdefault(pin.node, Tag("pin off", "quiet"))
         elif pins.fault_in(pin):
             tags[pin.node] = Tag("pin unfit", "red")
         else:

@@ -4,6 +4,7 @@ import pytest
 
 from engine.worker.pin import CheckPins, Pin, TakePin
 from engine.worker.protocol import PinsChecked, StartRun
+from studio.runner.housekeeping import delete_thread
 from studio.runner.origins import Origins
 from studio.runner.pins import last_visit, output_of, reply_of
 from studio.runner.tasks import finished_tasks
@@ -48,9 +49,9 @@ def output(node, value, **options):
 
 
 def run(runner, input, *pins, **options):
-    """From the very start, as a new branch would be, once the thread has one."""
+    """With an input, the thread starts afresh."""
     if input is not None:
-        runner.catalogue.history.delete_thread("t")
+        delete_thread(runner.catalogue.history, "t", shrinks=False)
     return runner.start(input, pins=[asdict(pin) for pin in pins], **options)
 
 
@@ -167,11 +168,37 @@ def test_pinned_replies_and_messages_serve_in_any_run_and_are_never_records(load
     said = Pin(("forms",), "reply", {"text": '{"score": 7}'})
     judged = replace(said, call=6, value={"tool_calls": [{"name": "Verdict", "args": {"score": 8}}]})
     assert run(runner, {"way": "forms"}, said, judged).status == "done"
-    streamed, _, _, parsed, called, _, completed, *_ = runner.values["log"]
+    streamed, _, _, parsed, called, _, completed, *_ = plain(runner.values["log"])
     assert ("".join(streamed), completed) == ('{"score": 7}',) * 2
     assert (parsed, called) == ("Verdict(score=7)", "Verdict(score=8)")
-    assert [request["model"] for request in server.requests] == ["near"]
     run(runner, {"way": "awaited"}, Pin(("awaited",), "reply", {"text": "two words"}))
-    assert runner.values["log"][:2] == [["two", " words"], "two words"]
+    assert plain(runner.values["log"])[:2] == [["two", " words"], "two words"]
     run(runner, {"way": "vote"}, Pin(("vote",), "reply", {"text": "aye"}))
-    assert runner.values["log"] == [[n, "aye", "aye"] for n in range(3)] and len(server.requests) == 1
+    assert plain(runner.values["log"]) == [[n, "aye", "aye"] for n in range(3)]
+    assert not server.requests
+
+
+def test_typed_tool_messages_answer_the_calls_that_an_agent_sends(load, tmp_path):
+    code = """
+    from langchain.agents import create_agent
+    from langchain_core.language_models.fake_chat_models import GenericFakeChatModel
+
+    class Mute(GenericFakeChatModel):
+        def bind_tools(self, tools, **options):
+            return self
+
+    def look(place: str):
+        "Looks."
+        raise SystemExit
+
+    graph = create_agent(Mute(messages=iter(["Both seen"])), [look])
+    """
+    runner = load(write_graph(tmp_path, code))
+    calls = [{"name": "look", "args": {"place": place}} for place in ("up", "down")]
+    asks = output("model", {"messages": [{"role": "assistant", "content": "", "tool_calls": calls}]}, once=True)
+    answers = output("tools", {"messages": [{"role": "tool", "content": "Seen"}]})
+    assert answer_to(runner, CheckPins([asdict(asks), asdict(answers)])).faults == (None, None)
+    assert run(runner, {"messages": ["Look"]}, asks, answers).status == "done"
+    _, asked, *answered, last = plain(runner.values["messages"])
+    assert [call["id"] for call in asked["tool_calls"]] == [each["tool_call_id"] for each in answered]
+    assert last["content"] == "Both seen"
