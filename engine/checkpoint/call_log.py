@@ -62,7 +62,7 @@ class CallLog:
         Those further down the same branch come first. Those that led to the checkpoint are left out: their replies are
         in its state already. With no checkpoint, the run is one from the start.
         """
-        calls = sorted(_without_mended_failures(self.calls()), key=lambda call: call.started)
+        calls = sorted(without_mended_failures(self.calls()), key=lambda call: call.started)
         steps = {
             row.checkpoint.id: row.checkpoint for row in self._history.rows_since(self._thread, 0)[0] if not row.ns
         }
@@ -103,7 +103,7 @@ class CallLog:
         return unpack(body)
 
 
-def _without_mended_failures(calls: Sequence[Call]) -> list[Call]:
+def without_mended_failures(calls: Sequence[Call]) -> list[Call]:
     """A failure that a person got past with Retry would only stop each replay at the same place."""
     last_run = {(call.origins[0], call.key): call.run for call in calls}
     return [call for call in calls if call.ending != "failed" or call.run == last_run[call.origins[0], call.key]]

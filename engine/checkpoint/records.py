@@ -23,6 +23,8 @@ ASKED = "__asked__"
 """Among a task's calls, where LangGraph names its questions: their ids in order, each with ours once it is known."""
 ORIGIN = "__origin__"
 """Among a task's calls, where LangGraph names its subtasks: the checkpoint and the step from which their ids follow."""
+STANDS_FOR = "stands_for"
+"""Among the notes of an update made as a node: the id of the task whose place it took."""
 
 
 class Route(NamedTuple):

@@ -38,6 +38,12 @@ def install() -> None:
         sys.meta_path.insert(0, _OwnNameFinder())
 
 
+def lift() -> None:
+    """For before any `langgraph` is imported: leaves that name to LangGraph, and has `engine` stand for it too."""
+    sys.meta_path[:] = [finder for finder in sys.meta_path if not isinstance(finder, (_Finder, _OwnNameFinder))]
+    sys.meta_path.insert(0, _OwnNameFinder("langgraph"))
+
+
 def installed_module(name: str) -> ModuleType:
     """LangGraph's own module, where the hook serves one of the engine's under that name."""
     if not any(isinstance(finder, _Finder) for finder in sys.meta_path):
@@ -154,13 +160,16 @@ class _Finder:
 class _OwnNameFinder:
     """Where the engine was loaded under a private name, it answers to `engine` too, unless the user has one."""
 
+    def __init__(self, served: str = _ENGINE) -> None:
+        self._served = served
+
     def find_spec(self, name: str, path: Sequence[str] | None, target: ModuleType | None = None) -> ModuleSpec | None:
         package, dot, rest = name.partition(".")
         if package != "engine":
             return None
         if dot:
-            is_ours = sys.modules["engine"] is sys.modules[_ENGINE] and _engine_has(rest)
-            return _alias(name, f"{_ENGINE}.{rest}") if is_ours else None
+            is_ours = sys.modules["engine"] is sys.modules.get(self._served) and _engine_has(rest)
+            return _alias(name, f"{self._served}.{rest}") if is_ours else None
         found = PathFinder.find_spec(name)
         is_users = found and found.origin and not (Path(found.origin).parent / "compat" / "hook.py").is_file()
-        return None if is_users else _alias(name, _ENGINE)
+        return None if is_users else _alias(name, self._served)

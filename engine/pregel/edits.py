@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
-from ..checkpoint.records import Checkpoint, Result, Route, Write, due, new_checkpoint_id
+from ..checkpoint.records import STANDS_FOR, Checkpoint, Result, Route, Write, due, new_checkpoint_id
 from ..constants import END, START
 from ..errors import InvalidUpdateError, did_you_mean
 from ..types import Overwrite, StateUpdate
@@ -19,7 +19,7 @@ from .program import Node
 from .routing import read_output
 from .settings import inside
 from .state import State
-from .task import STANDS_FOR, Task
+from .task import Task
 
 if TYPE_CHECKING:
     from .loop import Run

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from ..checkpoint.decoder import decode
 from ..checkpoint.history import History
 from ..checkpoint.reading import ThreadReader, config_of, metadata_of, timestamp_of
-from ..checkpoint.records import Checkpoint, Progress, Write, due
+from ..checkpoint.records import STANDS_FOR, Checkpoint, Progress, Write, due
 from ..checkpoint.rows import Row
 from ..checkpoint.states import written_trees
 from ..constants import CONF, END, ROOT
@@ -17,7 +17,7 @@ from ..types import PregelTask, StateSnapshot
 from .positions import Scope
 from .settings import node_names_in
 from .streams import writes_by_key
-from .task import STANDS_FOR, as_interrupts, paths_of
+from .task import as_interrupts, paths_of
 
 if TYPE_CHECKING:
     from .graph import Pregel

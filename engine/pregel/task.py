@@ -20,8 +20,6 @@ if TYPE_CHECKING:
 
 EDITED = "__edited__"
 """Among a task's calls once the state was edited under it: the last input of each subgraph that it has called since."""
-STANDS_FOR = "stands_for"
-"""Among the notes of an update made as a node: the id of the task whose place it took."""
 
 
 class Task(Progress):

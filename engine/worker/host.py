@@ -91,6 +91,10 @@ class Host:
         self._is_async = needs_event_loop(graph)
         self._keys = frozenset(keys_of(graph))
 
+    @property
+    def history(self) -> History:
+        return self._saver.history
+
     def steps_of(self, thread: str) -> StoredSteps:
         return StoredSteps(self._graph.checkpointer.history, thread, self._keys)
 

@@ -8,7 +8,7 @@ from collections.abc import Awaitable, Callable, Iterable
 from contextlib import AsyncExitStack
 from hashlib import sha256
 from importlib import import_module, machinery
-from importlib.util import module_from_spec, spec_from_file_location
+from importlib.util import decode_source, module_from_spec, spec_from_file_location
 from pathlib import Path
 from types import CodeType, ModuleType
 from typing import Any, NamedTuple
@@ -49,7 +49,7 @@ class Loader:
         self._import_project_files_from_source()
 
     def load(self, source: str, name: str | None) -> Found:
-        module = self.import_file(Path(source)) if Path(source).is_absolute() else import_module(source)
+        module = self.module_of(source)
         where, graphs = Path(source).name, _graphs_in(module)
         if name is None:
             if not graphs:
@@ -62,6 +62,9 @@ class Loader:
         if not isinstance(graph, Pregel):
             raise Refusal(f"{where}: {name} is a {type(graph).__name__}, not a graph or a function that returns one.")
         return Found(name, graph, tuple(dict.fromkeys([*graphs, name])), entry, module.__file__ or "")
+
+    def module_of(self, source: str) -> ModuleType:
+        return self.import_file(Path(source)) if Path(source).is_absolute() else import_module(source)
 
     def version_of(self, files: Iterable[str]) -> str:
         return sha256(b"\0".join(self.sources[file] for file in sorted(files))).hexdigest()[:12]
@@ -124,6 +127,10 @@ class _UncachedLoader(machinery.SourceFileLoader):
             line = source.count(b"\n", 0, source.index(b"\0")) + 1
             raise SyntaxError("this file has NUL bytes, as UTF-16 has. Save it as UTF-8.", (self.path, line, 1, None))
         return compile(source, self.path, "exec", dont_inherit=True)
+
+    def get_source(self, fullname: str) -> str:
+        """As it was imported, whatever has been saved since."""
+        return decode_source(self._sources.get(self.path) or self.get_data(self.path))
 
 
 def _outside_packages(folder: Path) -> Path:

@@ -28,7 +28,7 @@ from .failures import describe_failure
 from .forms import config_keys_in, form_of, state_form
 from .host import Host
 from .inquiries import answer_inquiries
-from .line import Line, leave
+from .line import Line, leave, listening
 from .loader import Found, Loader
 from .output import Output
 from .preloading import Preloader
@@ -52,6 +52,7 @@ from .protocol import (
     Stop,
     TryNode,
 )
+from .retracing.wire import Retrace
 from .secrets import look_again
 from .served import Serve
 
@@ -71,6 +72,10 @@ def main() -> None:
         from .serving.main import serve
 
         serve(load, requests, line, output)
+    if isinstance(load, Retrace):
+        from .retracing.main import retrace
+
+        retrace(load, requests, line, output, _wait_for)
     if not isinstance(load, Load):
         leave()
     os.chdir(load.root)
@@ -90,7 +95,7 @@ def main() -> None:
         host = Host(found.graph, load.history, debugger, _wait_for, store, found.entry)
         loaded = _describe(found, loader)
     except BaseException as error:
-        output.flush()
+        output.send_all()
         if imports := preloader.finish(has_loaded=False):
             line.send(Imported(imports))
         line.send(LoadFailed(describe_failure(error, loader.root), tuple(loader.sources)))
@@ -120,6 +125,7 @@ def _give_up(line: Line) -> NoReturn:
     leave()
 
 
+@listening()
 def _listen(
     requests: Iterator[Request],
     debugger: Debugger,
@@ -147,7 +153,6 @@ def _listen(
                 debugger.unrecorded.stop()
             case _ if isinstance(request, Inquiry):
                 inquiries.put(request)
-    leave()
 
 
 def _describe(found: Found, loader: Loader) -> Loaded:

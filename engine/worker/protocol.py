@@ -11,6 +11,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any, Literal, TypeAlias, get_args
 
 from .pin import OutputDescribed, PinInquiry, PinTaken
+from .retracing.wire import Play, Played, Retrace
 from .run_settings import RunSettings
 from .served import Chunk, Consulted, Serving, ServingRequest
 from .shape import GraphShape, NodePath, Place
@@ -499,6 +500,8 @@ Request: TypeAlias = (
     Inquiry
     | ServingRequest
     | TryNode
+    | Retrace
+    | Play
     | Preload
     | Load
     | Rebuild
@@ -513,6 +516,7 @@ Request: TypeAlias = (
 Event: TypeAlias = (
     Answer
     | ServingEvent
+    | Played
     | Imported
     | Spoiled
     | Loaded

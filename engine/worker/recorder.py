@@ -15,7 +15,7 @@ from ..checkpoint.records import Tree
 from ..checkpoint.store_log import origin
 from ..errors import GraphInterrupt
 from ..pregel.frame import Frame, active_frame
-from .calls.library import Library, Miss, Record
+from .calls.library import Lender, Library, Miss, Record
 from .calls.matching import key_of
 from .calls.switch import Decision, Live, Refused, Reuse, routed_to
 from .describe import path_of
@@ -39,8 +39,8 @@ class Unrecorded(Refused):
 
 @contextmanager
 def recording(request: StartRun, history: History, debugger: Debugger) -> Iterator[None]:
-    log, library = CallLog(history, request.thread), None
-    if request.calls != "live":
+    log, library = CallLog(history, request.thread), debugger.lender
+    if request.calls != "live" and not library:
         lender = CallLog(history, request.records_of or request.thread)
         calls = lender.ahead_of() if request.records_of else lender.ahead_of(request.ns, _start_of(request, history))
         library = Library(Record.in_history(call, lender.request, lender.response) for call in calls)
@@ -55,7 +55,7 @@ def recording(request: StartRun, history: History, debugger: Debugger) -> Iterat
 
 
 class Recorder:
-    def __init__(self, run: StartRun, log: CallLog, library: Library | None, debugger: Debugger) -> None:
+    def __init__(self, run: StartRun, log: CallLog, library: Lender | None, debugger: Debugger) -> None:
         self._run, self._log, self._library, self._debugger = run, log, library, debugger
         self.refusal: Unrecorded | None = None
         self._swayed: set[float] = set()
@@ -93,7 +93,7 @@ class Recorder:
         # A bare thread does not say which task started it.
         return next((Frame(outermost, task) for task in outermost.tasks if task.started_at and not task.finished), None)
 
-    def _lend(self, frame: Frame, call: Call, request: Request, library: Library) -> Response | Miss:
+    def _lend(self, frame: Frame, call: Call, request: Request, library: Lender) -> Response | Miss:
         def use(record: Record, response: Response) -> None:
             reused = call._replace(reused=record.source)
             try:

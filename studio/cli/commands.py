@@ -145,17 +145,39 @@ def history(
     _history: History = None,
     as_json: AsJson = False,
 ) -> None:
-    """List threads, or one thread's checkpoints on all branches."""
+    """List threads, or one thread's checkpoints on all branches. PROJECT may also be a thread file."""
     from studio.cli.history import print_history
     from studio.project.project import find_project
+    from studio.runner.sharing import is_thread_file
 
-    print_history(find_project(project, python), graph, thread, as_json)
+    if is_thread_file(project):
+        from studio.cli.sharing import print_file_history
+
+        print_file_history(project, thread, as_json)
+    else:
+        print_history(find_project(project, python), graph, thread, as_json)
+
+
+@app.command()
+def share(
+    project: ProjectPath,
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="A name that ends with .stepgraph.")],
+    thread: Annotated[str | None, _option(metavar="ID", help="The thread. Without it, the last that ran.")] = None,
+    graph: GraphName = None,
+    _history: History = None,
+    as_json: AsJson = False,
+) -> None:
+    """Save a thread, less its secrets, as a file that opens without the project."""
+    from studio.cli.sharing import share
+    from studio.project.project import find_project
+
+    share(find_project(project), graph, thread, output, as_json)
 
 
 @app.command("import")
 def import_thread(
     project: ProjectPath,
-    source: Annotated[str, typer.Argument(metavar="SOURCE", help="LangGraph's SQLite file or postgresql:// URL.")],
+    source: Annotated[str, typer.Argument(metavar="SOURCE", help="LangGraph's SQLite file or URL, or a thread file.")],
     thread: ThreadId = None,
     search: Annotated[str, _option(metavar="TEXT", help="List only the threads with this in their id.")] = "",
     page: Annotated[int, typer.Option(metavar="N", min=1, max=10**9, help="Which hundred threads to list.")] = 1,
@@ -167,9 +189,14 @@ def import_thread(
     """List the threads in a LangGraph database, or copy one into the project. The source is only read."""
     from studio.cli.importing import import_from, list_source
     from studio.project.project import find_project
+    from studio.runner.sharing import is_thread_file
 
     found = find_project(project, python)
-    if thread is None:
+    if is_thread_file(Path(source)):
+        from studio.cli.sharing import import_file
+
+        import_file(found, graph, Path(source), thread, as_json)
+    elif thread is None:
         list_source(source, search, page, as_json)
     else:
         import_from(found, graph, source, thread, as_json)
@@ -218,6 +245,29 @@ def check(project: ProjectPath, graph: GraphName = None, python: Python = None, 
     from studio.project.project import find_project
 
     raise typer.Exit(check_project(find_project(project, python), graph))
+
+
+@app.command()
+def test(
+    project: ProjectPath,
+    save: Annotated[str | None, _option(metavar="THREAD", help="Save this thread as a test.")] = None,
+    thread: Annotated[str | None, _option(metavar="ID", help="Replay this thread in place of the tests.")] = None,
+    at: Annotated[str | None, _option(metavar="CHECKPOINT", help="Take the thread's branch that has this.")] = None,
+    name: Annotated[str | None, _option("--name", metavar="NAME", help="The one test to run or to save.")] = None,
+    accept: Annotated[bool, typer.Option("--accept", help="Write the new result into each test that differs.")] = False,
+    live: Annotated[bool, typer.Option("--live", help="Make calls that have no record, and use the network.")] = False,
+    langgraph: Annotated[bool, typer.Option("--langgraph", help="Replay on LangGraph itself.")] = False,
+    graph: GraphName = None,
+    python: Python = None,
+    _history: History = None,
+    as_json: AsJson = False,
+) -> None:
+    """Replay the saved tests or a thread on today's code, and show the first step that differs."""
+    from studio.cli.testing import ReplayOptions, replay_in
+    from studio.project.project import find_project
+
+    options = ReplayOptions(save, thread, at, name, accept, live, langgraph)
+    raise typer.Exit(replay_in(find_project(project, python), graph, options, as_json))
 
 
 @app.command()

@@ -6,7 +6,7 @@ import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from threading import Lock
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from ...checkpoint.call_records import Call, Kind, Request, Response
 from ...errors import HistoryError
@@ -50,6 +50,12 @@ class Miss(NamedTuple):
 
 class Unfit(Exception):
     """The request is the same, but the record will not do. The message says why."""
+
+
+class Lender(Protocol):
+    def lend(
+        self, request: Request, key: str, seat: str = "", use: Callable[[Record, Response], None] | None = None
+    ) -> Response | Miss: ...
 
 
 class Library:

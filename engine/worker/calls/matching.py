@@ -20,7 +20,7 @@ NOT_SENT = ("response_metadata", "usage_metadata")
 
 _IDS = ("id", "tool_call_id", "tool_use_id", "call_id")
 # Providers repeat the tool calls and the parsed content there, or only when they do not stream.
-_REPEATED = ("tool_calls", "parsed", "refusal")
+REPEATED = ("tool_calls", "parsed", "refusal")
 _LABELS = {"chat": "prompt", "text": "prompt", "embedding": "text", "tool": "arguments"}
 _MOST_SHOWN, _SHOWN_BEFORE = 120, 30
 
@@ -55,7 +55,7 @@ class Essence:
         self.message_ids.append(fields.get("id"))
         kept = {name: value for name, value in fields.items() if name != "id" and name not in NOT_SENT}
         if extra := kept.pop("additional_kwargs", None):
-            kept.update({f"additional_kwargs.{name}": each for name, each in extra.items() if name not in _REPEATED})
+            kept.update({f"additional_kwargs.{name}": each for name, each in extra.items() if name not in REPEATED})
         for name in ("tool_calls", "invalid_tool_calls", "content"):
             if type(kept.get(name)) is list:
                 kept[name] = [self._numbered(each) if type(each) is dict else each for each in kept[name]]
@@ -102,10 +102,14 @@ def _differences(place: str, old: Tree, new: Tree) -> Iterator[tuple[str, str, s
                 now = new[new_start + offset] if new_start + offset < new_stop else ...
                 yield from _differences(f"{place}[{new_start + offset}]", was, now)
     elif type(old) is not type(new) or old != new:
-        was, now = _text(old), _text(new)
-        alike = next((at for at, pair in enumerate(zip(was, now, strict=False)) if pair[0] != pair[1]), 0)
-        start = max(alike - _SHOWN_BEFORE, 0)
-        yield place, _excerpt(was, start), _excerpt(now, start)
+        yield place, *shown_apart(_text(old), _text(new))
+
+
+def shown_apart(was: str, now: str) -> tuple[str, str]:
+    """Each text, from shortly before where they part."""
+    alike = next((at for at, pair in enumerate(zip(was, now, strict=False)) if pair[0] != pair[1]), 0)
+    start = max(alike - _SHOWN_BEFORE, 0) if max(len(was), len(now)) > _MOST_SHOWN else 0
+    return _excerpt(was, start), _excerpt(now, start)
 
 
 def _text(tree: Tree) -> str:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import sys
-import zlib
 from collections.abc import Callable
 from typing import Any
 
@@ -11,7 +10,8 @@ from ...checkpoint.call_records import Response
 from ...checkpoint.decoder import decode
 from ...checkpoint.encoder import encode
 from ...checkpoint.records import Tree
-from ...secret_names import SECRET_NAME, SHORTEST_SECRET
+from ...secret_names import SECRET_NAME, SHORTEST_SECRET, hidden
+from ...types import Command, Overwrite, Send
 from ..secrets import without_secrets
 
 _LONGEST_ERROR = 5_000
@@ -22,9 +22,9 @@ def stored(value: Any) -> Tree:
 
 
 def revived(tree: Tree) -> Any:
-    """A `Command` that was recorded on our engine is LangGraph's own where that is what runs the program."""
+    """A `Command`, a `Send` or an `Overwrite` that was recorded on our engine is LangGraph's own where that is what runs."""
     is_langgraph = getattr(sys.modules.get("langgraph.types"), "__name__", "") == "langgraph.types"
-    return decode(_as_langgraphs(tree) if is_langgraph else tree)
+    return _as_langgraphs(decode(tree)) if is_langgraph else decode(tree)
 
 
 def with_texts(tree: Tree, change: Callable[[str], str]) -> Tree:
@@ -37,13 +37,13 @@ def with_texts(tree: Tree, change: Callable[[str], str]) -> Tree:
 
 
 def without_named_secrets(tree: Tree, *, tells_apart: bool = False) -> Tree:
-    """With `tells_apart`, a checksum too short to give a secret away keeps two page tokens from passing for one."""
+    """With `tells_apart`, a checksum keeps two page tokens from passing for one."""
     if type(tree) is list:
         return [without_named_secrets(item, tells_apart=tells_apart) for item in tree]
     if type(tree) is not dict or tree.get("$") == "message":
         return tree
     return {
-        name: (f"[hidden {zlib.crc32(ascii(value).encode()) & 0xFFFF:04x}]" if tells_apart else "[hidden]")
+        name: (hidden(value) if tells_apart else "[hidden]")
         if type(value) is str and SECRET_NAME.search(name)
         else without_named_secrets(value, tells_apart=tells_apart)
         for name, value in tree.items()
@@ -70,13 +70,16 @@ def failure_of(error: BaseException, so_far: Response, subject: Any) -> Response
     return so_far._replace(ending="failed", error=text, raised=raised)
 
 
-def _as_langgraphs(tree: Tree) -> Tree:
-    if type(tree) is list:
-        return [_as_langgraphs(item) for item in tree] if tree and type(tree[0]) is not float else tree
-    if type(tree) is not dict:
-        return tree
-    fields = {name: _as_langgraphs(value) for name, value in tree.items()}
-    if "$" in tree and tree.get("class") == "engine.types:Command":
-        fields["class"] = "langgraph.types:Command"
-        del fields["v"]["answers"]
-    return fields
+def _as_langgraphs(value: Any) -> Any:
+    theirs, cls = sys.modules["langgraph.types"], type(value)
+    if cls in (list, tuple):
+        return cls(map(_as_langgraphs, value))
+    if cls is dict:
+        return {name: _as_langgraphs(item) for name, item in value.items()}
+    if cls is Command:
+        fields = {name: _as_langgraphs(getattr(value, name)) for name in ("graph", "update", "goto")}
+        return theirs.Command(**fields, **({"resume": value.resume} if value.has_answer else {}))
+    if cls is Send:
+        timeout = {"timeout": theirs.TimeoutPolicy(**vars(value.timeout))} if value.timeout else {}
+        return theirs.Send(value.node, _as_langgraphs(value.arg), **timeout)
+    return theirs.Overwrite(value.value) if cls is Overwrite else value

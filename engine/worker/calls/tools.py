@@ -1,20 +1,16 @@
-"""The calls of tools. What a tool is given besides its arguments, and its own code, are part of its request."""
+"""The calls of tools. What a tool is given besides its arguments, and the code it reaches, are part of its request."""
 
 from __future__ import annotations
 
-import ast
-import inspect
 from contextvars import ContextVar
 from dataclasses import replace
-from functools import lru_cache, partial, wraps
-from hashlib import blake2b
-from textwrap import dedent
+from functools import partial, wraps
 from typing import Any
 
 from ...checkpoint.call_records import Request, Response
 from ...checkpoint.encoder import is_plain
-from ..parsing import parse
 from .exchange import Exchange, Wrapper, awaited, returning
+from .reach import digest_of
 from .storing import revived, stored, without_named_secrets
 
 _PLUMBING = ("run_manager", "callbacks")
@@ -69,7 +65,7 @@ class ToolExchange(Exchange):
         function = getattr(tool, "func", None) or getattr(tool, "coroutine", None) or type(tool)._run
         if (config := self.kwargs.get(left_out[-1] or "")) and _get_runnable_config_param(function):
             supplied["config"] = _settings_in(config)
-        if code := _digest_of(getattr(inspect.unwrap(function), "__code__", None)):
+        if code := digest_of(tool):
             supplied["code"] = code
         input = without_named_secrets(stored(arguments), tells_apart=True)
         return Request("tool", tool.name, input, without_named_secrets(stored(supplied)), call_id=call_id)
@@ -106,15 +102,3 @@ def _as_supplied(value: Any) -> Any:
     if any(cls.__name__ == "BaseStore" for cls in type(value).__mro__):
         return "the store"
     return {key: item for key, item in value.items() if key not in _STEP_COUNTERS} if type(value) is dict else value
-
-
-@lru_cache(1_024)
-def _digest_of(code: Any) -> str | None:
-    """Of a function of the program's own, whatever its comments and layout."""
-    if code is None or "site-packages" in code.co_filename:
-        return None
-    try:
-        source = ast.unparse(parse(dedent(inspect.getsource(code))))
-    except (OSError, SyntaxError):
-        return None
-    return blake2b(source.encode("utf-8", "replace"), digest_size=6).hexdigest()

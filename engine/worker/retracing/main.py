@@ -1,0 +1,112 @@
+"""The life of a worker that retraces: load one graph with the network shut, then play each transcript it is sent."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import closing
+from importlib import import_module
+from pathlib import Path
+from queue import SimpleQueue
+from threading import Thread
+from typing import Any, NoReturn
+
+from ...compat.hook import lift
+from ..calls.hook import intercept
+from ..embedder import store_options
+from ..failures import describe_failure
+from ..line import Line, leave, listening
+from ..loader import Loader
+from ..output import Output
+from ..protocol import Load, LoadFailed, Request
+from ..secrets import hide_too, look_again
+from .clocks import Clocks
+from .document import as_text, document_of, transcript_in
+from .likeness import Likeness, witness_ids
+from .offline import Offline
+from .our_engine import OurEngine
+from .player import Player, has_edit_inside
+from .real_langgraph import RealLangGraph
+from .records import Records
+from .wire import Play, Played, Retrace
+
+WaitFor = Callable[[Awaitable[Any]], Any]
+
+
+def retrace(request: Retrace, requests: Iterator[Request], line: Line, output: Output, wait_for: WaitFor) -> NoReturn:
+    plays: SimpleQueue[Play] = SimpleQueue()
+    Thread(target=_listen, args=(requests, plays), daemon=True).start()
+    load = Load(**request.load)
+    try:
+        stage = _Stage(request, load, output, wait_for)
+    except BaseException as error:
+        output.send_all()
+        line.send(LoadFailed(describe_failure(error, Path(load.root))))
+        leave()
+    while True:
+        try:
+            played = stage.play(plays.get())
+        except Exception as error:
+            played = Played(refusal=describe_failure(error, Path(load.root)).message)
+        output.take(None)
+        line.send(played)
+
+
+@listening()
+def _listen(requests: Iterator[Request], plays: SimpleQueue[Play]) -> None:
+    for request in requests:
+        if isinstance(request, Play):
+            plays.put(request)
+
+
+class _Stage:
+    def __init__(self, request: Retrace, load: Load, output: Output, wait_for: WaitFor) -> None:
+        self._request, self._output, self._wait_for, self._root = request, output, wait_for, Path(load.root)
+        self._loaded, self._offline = time.time(), Offline(self._root)
+        os.chdir(load.root)
+        if not request.is_live:
+            self._offline.shut()
+        witness_ids()
+        intercept()
+        loader = Loader(load, wait_for)
+        loader.prepare()
+        if request.under_langgraph:
+            lift()
+            _require_langgraph()
+            self._entry = getattr(loader.module_of(load.source), load.name or "")
+        else:
+            self._found = loader.load(load.source, load.name)
+        self._store = store_options(load.store, loader.import_file)
+        for name in filter(os.environ.get, request.hidden):
+            hide_too(name, os.environ[name])
+        look_again()
+        self._offline.is_playing = True
+
+    def play(self, play: Play) -> Played:
+        transcript, is_live = transcript_in(play.transcript), self._request.is_live
+        likeness = Likeness(Clocks(transcript.runs, transcript.utc_offset, self._loaded))
+        records, self._offline.attempt = Records(transcript, likeness), None
+        shared: dict[str, Any] = {"root": self._root, "store": self._store, "wait_for": self._wait_for}
+        steps, result = sum(step.kind in ("step", "edit") for step in transcript.steps) - 1, None
+        if self._request.under_langgraph:
+            if any(map(has_edit_inside, transcript.steps)):
+                return Played(refusal="This branch has an edit inside a subgraph, which cannot be made on LangGraph.")
+            theirs = RealLangGraph(self._entry, transcript.thread, records, **shared)
+            player = Player(transcript, likeness, records, self._offline, theirs, to_end=False)
+            player.play(is_live=False)
+            return Played(player.difference, steps, records.lent)
+        ours = OurEngine(self._found, transcript, play.history, records, output=self._output, is_live=is_live, **shared)
+        with closing(ours):
+            player = Player(transcript, likeness, records, self._offline, ours, play.to_end)
+            player.play(is_live=is_live)
+            if play.to_end and not player.is_blocked:
+                result = as_text(document_of(ours.transcript()))
+        return Played(player.difference, steps, records.lent, records.unlent if is_live else 0, result)
+
+
+def _require_langgraph() -> None:
+    try:
+        import_module("langgraph.graph")
+    except ModuleNotFoundError as error:
+        raise ModuleNotFoundError("No module named 'langgraph'") from error

@@ -1,0 +1,131 @@
+"""Has transcripts played by workers of their own, so that no run, thread or store of the project is touched."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import asdict, dataclass, replace
+from itertools import count
+from pathlib import Path
+from queue import SimpleQueue
+from tempfile import TemporaryDirectory
+from threading import Lock
+
+from engine.worker.protocol import Event, Failure, Load, LoadFailed
+from engine.worker.retracing.document import as_text, document_of, transcript_in
+from engine.worker.retracing.transcript import Transcript
+from engine.worker.retracing.wire import Difference, Play, Played, Retrace
+from engine.worker.run_settings import RunSettings
+from studio.errors import StepgraphError
+from studio.project.needs import MissingVariable
+from studio.project.project import Project
+from studio.runner.failures import need_in
+from studio.runner.retracing.secrecy import environment_for
+from studio.runner.secrecy import Secrecy
+from studio.runner.worker import Exited, Worker
+
+
+class Cancelled(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class Verdict:
+    difference: Difference | None = None
+    steps: int = 0
+    calls: int = 0
+    live_calls: int = 0
+    failure: Failure | None = None
+    """Why it could not be played."""
+    history: Path | None = None
+    """It holds the steps that were taken, until the retracer is closed."""
+    result: Transcript | None = None
+    """What today's code did, where it was played to its end."""
+
+    @property
+    def is_same(self) -> bool:
+        return not (self.difference or self.failure)
+
+
+class Retracer:
+    """`play` waits for its verdict. `cancel` may be called from any thread."""
+
+    def __init__(self, project: Project, *, under_langgraph: bool = False, is_live: bool = False) -> None:
+        self._project, self._under_langgraph, self._is_live = project, under_langgraph, is_live
+        self._scratch, self._numbers = TemporaryDirectory(prefix="stepgraph-", ignore_cleanup_errors=True), count()
+        self._events: SimpleQueue[tuple[Worker, Event | Exited]] = SimpleQueue()
+        self._worker: Worker | None = None
+        self._started_for: object = None
+        self._lock, self._is_cancelled = Lock(), False
+
+    def play(self, transcript: Transcript, *, is_test: bool, to_end: bool = False) -> Verdict:
+        """A test's code is given a stand-in for any key that it turns out to need."""
+        while True:
+            try:
+                verdict = self._play(transcript, to_end)
+            except StepgraphError as error:
+                return Verdict(failure=Failure(str(error)))
+            need = need_in(verdict.failure, self._project) if verdict.failure and is_test else None
+            if not isinstance(need, MissingVariable) or need.name in transcript.variables or self._is_live:
+                return verdict
+            transcript = replace(transcript, variables={**transcript.variables, need.name: None})
+
+    def cancel(self) -> None:
+        with self._lock:
+            self._is_cancelled = True
+            if self._worker:
+                self._worker.kill()
+
+    def rest(self) -> None:
+        """Ends the worker. The histories stay."""
+        if worker := self._worker:
+            self._worker = None
+            worker.kill()
+            worker.join()
+
+    def close(self) -> None:
+        self.rest()
+        self._scratch.cleanup()
+
+    def _play(self, transcript: Transcript, to_end: bool) -> Verdict:
+        secrecy = Secrecy(variables := self._variables_for(transcript))
+        worker = self._worker_for(transcript, variables)
+        history = Path(self._scratch.name, f"{next(self._numbers)}.db")
+        given = _with_settings(transcript, secrecy.restored)
+        worker.send(Play(as_text(document_of(given)), str(history), to_end))
+        while True:
+            sender, event = self._events.get()
+            if self._is_cancelled:
+                raise Cancelled
+            if sender is worker and isinstance(event, Played):
+                failure = Failure(event.refusal) if event.refusal else None
+                result = _with_settings(transcript_in(event.transcript), secrecy.kept) if event.transcript else None
+                result = result and replace(result, variables=transcript.variables)
+                return Verdict(event.difference, event.steps, event.calls, event.live_calls, failure, history, result)
+            if sender is worker and isinstance(event, LoadFailed | Exited):
+                self.rest()
+                return Verdict(
+                    failure=event.failure if isinstance(event, LoadFailed) else Failure(f"Python {event.how}.")
+                )
+
+    def _variables_for(self, transcript: Transcript) -> dict[str, str]:
+        withheld = {each.variable: None for step in transcript.steps for each in step.settings.withheld}
+        listed = {**withheld, **transcript.variables}
+        return environment_for(listed, self._project.variables(), is_live=self._is_live)
+
+    def _worker_for(self, transcript: Transcript, variables: Mapping[str, str]) -> Worker:
+        if self._worker and self._started_for == (transcript.graph, variables):
+            return self._worker
+        self.rest()
+        project, entry = self._project, self._project.entry(transcript.graph)
+        paths = [str(path) for path in project.import_paths()]
+        load = Load(str(project.root), paths, entry.source, entry.name, "", project.store().model_dump())
+        hidden = [name for name, value in transcript.variables.items() if value is None]
+        with self._lock:
+            if self._is_cancelled:
+                raise Cancelled
+            self._worker = Worker(project.python(), variables, lambda *news: self._events.put(news))
+        self._worker.send(Retrace(asdict(load), self._under_langgraph, self._is_live, hidden))
+        self._started_for = (transcript.graph, variables)
+        return self._worker
+
+
+def _with_settings(transcript: Transcript, change: Callable[[RunSettings], RunSettings]) -> Transcript:
+    return replace(transcript, steps=[replace(step, settings=change(step.settings)) for step in transcript.steps])
