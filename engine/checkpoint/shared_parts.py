@@ -43,6 +43,30 @@ def put_together(tree: Tree, read: Callable[[str], str]) -> Tree:
     return items if tree["$"] == "parts" else "".join(items)
 
 
+class Rewriter:
+    """Changes trees that were taken apart. An item that many of their lists share is changed once."""
+
+    def __init__(self, read: Callable[[str], str], change: Callable[[Tree], Tree]) -> None:
+        self._read, self._change = read, change
+        self._digests: dict[str, str] = {}
+        self.made: dict[str, str] = {}
+        """The parts of the results."""
+
+    def rewritten(self, tree: Tree) -> Tree:
+        if type(tree) is dict and tree.get("$") == "parts":
+            return {"$": "parts", "v": [self._part(digest) for digest in tree["v"]]}
+        return take_apart(self._change(put_together(tree, self._read)), self.made)
+
+    def _part(self, digest: str) -> str:
+        if digest not in self._digests:
+            part = json.loads(self._read(digest))
+            if type(part) is dict:
+                self._digests[digest] = _put(to_json(self.rewritten(part)), self.made)
+            else:
+                self._digests[digest] = _put_item(self._change(put_together(part[0], self._read)), self.made)
+        return self._digests[digest]
+
+
 def _put_item(item: Tree, parts: dict[str, str]) -> str:
     text = to_json([item])
     return _put(text if len(text) <= _LARGEST_ITEM else to_json([take_apart(item, parts)]), parts)

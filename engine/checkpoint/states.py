@@ -61,11 +61,14 @@ class States:
         return [self.in_full(row, route) if route.payload else route for route in row.checkpoint.routes]
 
     def in_full(self, row: Row, route: Route) -> Route:
-        state = self._enclosing(row) if route.kind == "input" else self.at(row)
+        state = self.quoted_by(row, route)
         try:
             return route._replace(payload=unquoted(route.payload, state))
         except _MISFITS as error:
             raise _misfit(f"what was sent to {route.target!r}") from error
+
+    def quoted_by(self, row: Row, route: Route) -> dict[str, Tree]:
+        return self._enclosing(row) if route.kind == "input" else self.at(row)
 
     def tip_at(self, row: Row) -> Tip:
         """Where a run goes on from. A thread's next turn mostly finds it where the last turn left it."""

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from studio.errors import StepgraphError
 from studio.project.project import find_project
+from studio.runner.sharing import is_thread_file
 
 # Qt's wheels leave these to the system, and Qt aborts without naming them. By Debian's package, then Fedora's.
 _FOR_ANY_DISPLAY = {
@@ -31,7 +32,7 @@ _FOR_X11 = {
 
 
 def open_window(path: Path | None, graph: str | None, python: Path | None) -> int:
-    project = find_project(path, python) if path else None
+    project = find_project(path, python) if path and not is_thread_file(path) else path
     check_qt_can_start()
     from studio.ui.app import run_app
 

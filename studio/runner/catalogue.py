@@ -211,12 +211,11 @@ class Catalogue:
             settings = json.dumps(asdict(run.settings))
             ending = (run.status, run.failure and json.dumps(asdict(run.failure)), time.time())
             statements.append((adding, (thread, run.id, digest, code_version, *ending, run.has_input, settings)))
-        self.history.write_to(thread, [*statements, *steps, (_COUNT, (thread,))])
+        self.history.write_to(thread, [*statements, *steps, counting_steps(thread)])
 
     def _naming(self, thread: str, graph: str, title: str, shape: GraphShape) -> tuple[str, list[Statement]]:
         """The shape's digest, and the rows that a run refers to."""
-        text = json.dumps(asdict(shape))
-        digest = sha256(text.encode()).hexdigest()[:16]
+        digest, text = stored_shape(shape)
         return digest, [
             # Deleting another thread must not take the shape away before the run refers to it.
             *self.history.dialect.turn("studio_shapes"),
@@ -227,7 +226,7 @@ class Catalogue:
     def end_run(self, thread: str, run: str, status: Status, failure: Failure | None) -> None:
         statement = "UPDATE studio_runs SET status = ?, failure = ?, updated = ? WHERE thread = ? AND id = ?"
         ending = (status, failure and json.dumps(asdict(failure)), time.time(), thread, run)
-        self.history.write_to(thread, [(statement, ending), (_COUNT, (thread,))])
+        self.history.write_to(thread, [(statement, ending), counting_steps(thread)])
 
     def drop_run(self, thread: str, run: str) -> None:
         """Forgets a request that was refused before it changed anything, and its thread if that was new."""
@@ -239,6 +238,16 @@ class Catalogue:
                 (f"DELETE FROM studio_threads WHERE id = ? AND {is_empty}", (thread,)),
             ],
         )
+
+
+def stored_shape(shape: GraphShape) -> tuple[str, str]:
+    """Its digest and its text."""
+    text = json.dumps(asdict(shape))
+    return sha256(text.encode()).hexdigest()[:16], text
+
+
+def counting_steps(thread: str) -> Statement:
+    return _COUNT, (thread,)
 
 
 def run_that_made(runs: Sequence[RunRecord], checkpoint: str) -> RunRecord | None:

@@ -14,6 +14,8 @@ def place_text(place: Place, project: Project) -> str:
 
 
 def need_in(failure: Failure, project: Project) -> MissingPackage | MissingVariable | None:
+    if not project.has_code:
+        return None
     # A manifest that cannot be read has a failure of its own.
     with suppress(StepgraphError):
         message = failure.message

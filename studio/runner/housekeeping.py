@@ -1,6 +1,8 @@
 """What a person does to a whole thread: name it or its branches, copy it, delete it."""
 
+from collections.abc import Iterator
 from contextlib import closing
+from typing import Any
 
 from engine.checkpoint.claims import Claims
 from engine.checkpoint.history import History
@@ -22,6 +24,9 @@ _TABLES = {
 }
 # A copy of these would be run a second time.
 _UNCOPIED_TABLES = {"studio_served_runs": "thread", "studio_run_events": "thread"}
+
+Rows = dict[str, list[dict[str, Any]]]
+"""By table, each row's values by column."""
 
 
 def rename_thread(history: History, thread: str, title: str) -> None:
@@ -71,6 +76,39 @@ def forgetting_steps(thread: str) -> list[Statement]:
 def deleting_threads(query: str, parameters: tuple[object, ...]) -> list[Statement]:
     """Deletes those whose ids the query gives, which must be threads that nothing can be running."""
     return [(f"DELETE FROM {table} WHERE {owner} IN ({query})", parameters) for table, owner in _TABLES.items()]
+
+
+def snapshot(history: History, thread: str) -> Rows:
+    """The thread's rows and its runs' shapes, in the order of their first columns.
+
+    They are read by one statement, which sees one moment on either database however a run writes meanwhile.
+    """
+    conditions = {table: f"{owner} = ?" for table, owner in _TABLES.items()}
+    conditions["studio_shapes"] = "digest IN (SELECT shape FROM studio_runs WHERE thread = ?)"
+    tables = list(conditions)
+    slots = [(table, column) for table in tables for column in history.columns(table)]
+    # Postgres takes a column's type from the first of a union, where a bare null would be text.
+    selects = [f"SELECT -1, {', '.join(map('.'.join, slots))} FROM {', '.join(tables)} WHERE 1 = 0"]
+    for index, table in enumerate(tables):
+        own = ", ".join(column if holder == table else "NULL" for holder, column in slots)
+        selects.append(f"SELECT {index}, {own} FROM {table} WHERE {conditions[table]}")
+    rows: Rows = {table: [] for table in tables}
+    for index, *values in history.query(" UNION ALL ".join(selects), *[thread] * len(tables)):
+        table = tables[index]
+        rows[table].append(
+            {name: value for (holder, name), value in zip(slots, values, strict=True) if holder == table}
+        )
+    return {table: sorted(found, key=lambda row: list(row.values())[:2]) for table, found in rows.items()}
+
+
+def inserting(rows: Rows, thread: str) -> Iterator[Statement]:
+    """Adds rows to a thread. Those of a table that threads share may be there already."""
+    for table, found in rows.items():
+        owner, ending = ({_TABLES[table]: thread}, "") if table in _TABLES else ({}, " ON CONFLICT DO NOTHING")
+        for row in found:
+            given = {column: value for column, value in row.items() if column != "serial"} | owner
+            marks = ", ".join("?" * len(given))
+            yield f"INSERT INTO {table} ({', '.join(given)}) VALUES ({marks}){ending}", list(given.values())
 
 
 def _deleting(thread: str, tables: dict[str, str]) -> list[Statement]:

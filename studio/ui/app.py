@@ -3,6 +3,7 @@
 import gc
 import signal
 import sys
+from pathlib import Path
 
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
@@ -24,11 +25,13 @@ def make_app() -> QApplication:
     return app
 
 
-def run_app(project: Project | None, graph: str | None) -> int:
+def run_app(project: Project | Path | None, graph: str | None) -> int:
     # Python would hold Ctrl+C until Qt next called it. Every step is saved already, and workers leave with us.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     app, window = make_app(), Window()
-    if project:
+    if isinstance(project, Path):
+        window.open_path(project)
+    elif project:
         window.open_project(project, graph)
     window.show()
     return app.exec()

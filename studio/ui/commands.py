@@ -15,6 +15,7 @@ from studio.ui.environment import ENVIRONMENT_COMMANDS
 from studio.ui.pins.commands import PIN_COMMANDS
 from studio.ui.revising.commands import REVISING_COMMANDS
 from studio.ui.settings.commands import SETTINGS_COMMANDS
+from studio.ui.sharing.commands import SHARING_COMMANDS
 from studio.ui.stage import BOTH, CODE, GRAPH, Stage
 from studio.ui.store.commands import STORE_COMMANDS
 from studio.ui.travel.commands import TRAVEL_COMMANDS
@@ -180,6 +181,7 @@ WORKSPACE_COMMANDS = (
     *PIN_COMMANDS,
 
     *TRAVEL_COMMANDS,
+    *SHARING_COMMANDS,
     *STORE_COMMANDS,
     *CHAT_COMMANDS,
 )

@@ -109,8 +109,9 @@ class Stage(QWidget):
             self.show_place(place)
 
     def show_place(self, place: Place) -> None:
-        self.code.show_place(place)
-        self._reveal_code()
+        if self._session.project.has_code:
+            self.code.show_place(place)
+            self._reveal_code()
 
     def _reveal_code(self) -> None:
         if self.tabs.currentIndex() == GRAPH:
@@ -197,7 +198,9 @@ class Stage(QWidget):
 
     def _say_what_is_drawn(self) -> None:
         runner, outlook = self._session.runner, self._editing.outlook
-        if self._shows_old_graph and outlook.shape:
+        if not self._session.project.has_code:
+            self.notices.state("A shared thread, read-only. It has no code, so nothing runs.")
+        elif self._shows_old_graph and outlook.shape:
             offer = ("Show today's graph", self._show_todays_graph)
             self.notices.state("The code has changed since this step ran.", offer)
         elif self._shows_old_graph or outlook.is_stale:

@@ -54,5 +54,6 @@ class StatusBar(QStatusBar):
             self.tokens.setText(spent_text(session.thread_on_show.calls.totals()) if session.thread_on_show else "")
         self.tokens.setVisible(bool(self.tokens.text()))
         self._time.setText(duration(moment.trail.seconds) if moment else "")
-        self._history.setText("History saved" if moment else "")
-        self._history.setToolTip(as_tooltip(shown(project.history)))
+        self.python.setVisible(project.has_code)
+        self._history.setText("Read-only" if not project.has_code else "History saved" if moment else "")
+        self._history.setToolTip(as_tooltip(shown(project.history if project.has_code else project.path)))

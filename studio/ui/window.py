@@ -15,10 +15,13 @@ from studio.project.project import Project, find_project
 from studio.project.settings import AppSettings, ProjectSettings
 from studio.project.starters import own_copy
 from studio.runner.salvage import set_aside
+from studio.runner.sharing import SUFFIX, is_thread_file
 from studio.ui.actions import Actions
 from studio.ui.commands import MENUS, WINDOW_COMMANDS, WORKSPACE_COMMANDS
 from studio.ui.session import Session
 from studio.ui.settings.wording import summary_of
+from studio.ui.sharing.browsing import leave_only_browsing, minding_files
+from studio.ui.sharing.session import FileSession
 from studio.ui.start.new_project import NewProjectPage
 from studio.ui.start.page import StartPage
 from studio.ui.status_bar import StatusBar
@@ -36,7 +39,7 @@ class Window(QMainWindow):
         self._apply_theme()
         self.commands = Actions(self)
         self.commands.add(WINDOW_COMMANDS, lambda: self)
-        self.commands.add(WORKSPACE_COMMANDS, self._workspace_in_view)
+        self.commands.add(minding_files(WORKSPACE_COMMANDS), self._workspace_in_view)
         for title in MENUS:
             self.commands.fill(self.menuBar().addMenu(f"&{title}"), title)
         self.start_page, self._pages, self._status = (
@@ -59,6 +62,11 @@ class Window(QMainWindow):
         self.show_start_page()
 
     def open_path(self, path: Path) -> None:
+        if is_thread_file(path):
+            from studio.ui.sharing.errands import open_file
+
+            open_file(self, path, self._show_thread_file, lambda cause: self._complain(StepgraphError(cause)))
+            return
         try:
             self.open_project(find_project(path), None)
         except StepgraphError as error:
@@ -75,12 +83,7 @@ class Window(QMainWindow):
             self._complain(error)
             self._offer_a_way_on(project, str(error))
             return
-        self.workspace = workspace = Workspace(session, self.commands, self.settings.panel_sizes)
-        self._pages.setCurrentIndex(self._pages.addWidget(workspace))
-        self.setWindowTitle(f"{project.title} – Stepgraph")
-        self.settings.note_opened(project.path)
-        workspace.changed.connect(self._refresh)
-        workspace.said.connect(self._status.say)
+        workspace = self._show_workspace(session, project.title)
         session.refused.connect(partial(self._offer_a_way_on, project))
         workspace.toolbar.graph_chosen.connect(
             lambda name: self.open_project(project, name), Qt.ConnectionType.QueuedConnection
@@ -89,13 +92,29 @@ class Window(QMainWindow):
         workspace.stage.canvas.setFocus()
         workspace.editing.documents.restore()
 
+    def _show_thread_file(self, session: FileSession) -> None:
+        self._close_workspace()
+        workspace = self._show_workspace(session, f"{session.project.title} (read-only)")
+        leave_only_browsing(workspace, session)
+        session.start()
+        workspace.stage.canvas.setFocus()
+
+    def _show_workspace(self, session: Session, title: str) -> Workspace:
+        self.workspace = workspace = Workspace(session, self.commands, self.settings.panel_sizes)
+        self._pages.setCurrentIndex(self._pages.addWidget(workspace))
+        self.setWindowTitle(f"{title} – Stepgraph")
+        self.settings.note_opened(session.project.path)
+        workspace.changed.connect(self._refresh)
+        workspace.said.connect(self._status.say)
+        return workspace
+
     def run_example(self, folder: Path) -> None:
         self.open_path(folder)
         if self.workspace and self.workspace.session.thread_on_show is None:
             self.workspace.run_once_loaded()
 
     def choose_project(self) -> None:
-        kinds = "LangGraph projects (langgraph.json *.py)"
+        kinds = f"LangGraph projects and shared threads (langgraph.json *.py *{SUFFIX})"
         folder = self.settings.recent[0].parent if self.settings.recent else Path.cwd()
         if file := QFileDialog.getOpenFileName(self, "Open a project", str(folder), kinds)[0]:
             self.open_path(Path(file))

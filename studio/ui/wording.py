@@ -83,6 +83,7 @@ def _standing(session: Session, moment: Moment) -> tuple[str, str]:
     if moment.questions:
         answerable = any(task.takes_answer for task, _ in moment.questions)
         names = names_of([task.path for task, _ in moment.questions])
+        answerable = answerable and session.project.has_code
         return f"Waiting for your answer in {names}" if answerable else f"Interrupted in {names}", "amber"
     if not moment.pending:
         return f"End of {moment.step.path[-1]}" if moment.step.path else "Done", "green"

@@ -138,8 +138,7 @@ class Workspace(QWidget):
         self.bottom_tabs.setAccessibleName("Bottom panel")
         pages = {"State": self.state, "Chat": self.chat, "Node": self.node, "Schema": self.schema, "Input": self.input}
         for title, page in pages.items():
-            self.side_tabs.addTab(title)
-            self._side_pages.addWidget(page)
+            self.add_side_panel(title, page)
         self.side_tabs.currentChanged.connect(self._side_pages.setCurrentIndex)
         self.side_tabs.currentChanged.connect(self.changed)
         for title, panel in {"Timeline": self.timeline, "Tasks": self.tasks, "Calls": self.calls}.items():
@@ -183,6 +182,10 @@ class Workspace(QWidget):
         self.stage.code.shut_down()
         self.editing.close()
         self.session.close()
+
+    def add_side_panel(self, title: str, panel: QWidget) -> None:
+        self._side_pages.addWidget(panel)
+        self.side_tabs.addTab(title)
 
     def show_panel(self, panel: QWidget) -> None:
         self.side.show()

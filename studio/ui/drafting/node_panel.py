@@ -53,7 +53,7 @@ class NodePanel(MomentPanel):
             parts = self._describe_node(shape, path)
         elif len(edges) == 1 and not nodes:
             parts = self._describe_edge(shape, *edges[0])
-        self.options.show_node(path)
+        self.options.show_node(path if self.session.project.has_code else None)
         self.options.setEnabled(self._stage.is_editable)
         self._breakpoint.setVisible(path is not None)
         self._delete.setVisible(bool(parts))

@@ -133,7 +133,7 @@ class Attention(QScrollArea):
 
     def _failures(self) -> dict[Hashable, _Wanted]:
         session, failures = self._session, {}
-        if not session.project.may_run:
+        if session.project.has_code and not session.project.may_run:
             return {TrustCard: _Wanted(partial(TrustCard, session.project, self._actions))}
         if session.runner.load_failed:
             failures["The graph did not load"] = session.runner.load_failed.failure
@@ -155,6 +155,7 @@ class Attention(QScrollArea):
         is_past, runner = bool(moment.step.children), self._session.runner
         for task, question in questions:
             verb = "asked. Another answer makes a fork" if is_past else "asks again" if task.failure else "asks"
+            verb = verb if self._session.project.has_code else "asked"
             heading = f"{' › '.join(task.path)} {verb if task.takes_answer else 'interrupted the run'}"
             make = partial(self._card_for, task, question)
             wanted[question.id, repr(question.value)] = _Wanted(make, heading, question.id)
@@ -169,6 +170,8 @@ class Attention(QScrollArea):
         return wanted
 
     def _card_for(self, task: TaskRecord, question: Question) -> Card:
+        if not self._session.project.has_code:
+            return QuestionCard(question, None, "To answer, bring the file into its project.")
         send = partial(self._stepping.answer, question.id)
         if task.takes_answer and (review := read_review(question)):
             return ReviewCard(review.proposals, lambda decisions: send(review.answer_for(decisions)))

@@ -81,6 +81,7 @@ def place_link(place: Place, project: Project, show_place: ShowPlace) -> QPushBu
     text = place_text(place, project)
     link = button(text if len(text) < 44 else f"…{text[-42:]}", lambda: show_place(place), "link")
     link.setFont(code_font())
+    link.setEnabled(project.has_code)
     return link
 
 

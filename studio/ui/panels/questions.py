@@ -22,6 +22,7 @@ from studio.values.questions import read_question
 from studio.values.reviews import Decision, Proposal, Verdict
 from studio.values.tags import MISSING, Tree
 
+_NO_ANSWER = "It takes no answer. Edit the state, then continue."
 _WIDEST_ROW_OF_LABELS = 24
 
 
@@ -50,7 +51,7 @@ class AnswerCard(Card):
 
 
 class QuestionCard(AnswerCard):
-    def __init__(self, question: Question, send: Callable[[Tree], None] | None) -> None:
+    def __init__(self, question: Question, send: Callable[[Tree], None] | None, why_not: str = _NO_ANSWER) -> None:
         """With nothing to send to, the question takes no answer."""
         asked, self._schema, self._send = read_question(question), question.schema, send
         self.form, self._complaint = ValueForm(), paragraph(role="error")
@@ -63,7 +64,7 @@ class QuestionCard(AnswerCard):
         if asked.details is not None:
             parts.append(text_block(json.dumps(asked.details, indent=2, ensure_ascii=False), "Details"))
         if send is None:
-            parts.append(paragraph("It takes no answer. Edit the state, then continue.", "quiet"))
+            parts.append(paragraph(why_not, "quiet"))
         elif is_aside:
             fits = sum(len(label) + 3 for label in self.buttons) <= _WIDEST_ROW_OF_LABELS
             parts.append(row(*self.buttons.values(), STRETCH) if fits else column(*self.buttons.values()))

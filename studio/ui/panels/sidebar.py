@@ -36,10 +36,8 @@ class Sidebar(QWidget):
         pins.hide()
         self.pins.filled.connect(pins.setVisible)
         self.pins.chosen.connect(lambda pin: select_node(pin.node))
-        self.setLayout(
+        for_code = holder(
             column(
-                row(_heading("THREADS"), STRETCH, new_thread),
-                self.threads,
                 14,
                 self.breakpoints_heading,
                 self.breakpoints,
@@ -48,11 +46,13 @@ class Sidebar(QWidget):
                 14,
                 _heading("ADD TO GRAPH"),
                 column(*self.templates.values(), spacing=5, margins=(6, 2, 6, 0)),
-                STRETCH,
                 spacing=4,
-                margins=(6, 10, 6, 12),
             )
         )
+        if not session.project.has_code:
+            for_code.hide()
+        heading = row(_heading("THREADS"), STRETCH, new_thread)
+        self.setLayout(column(heading, self.threads, for_code, STRETCH, spacing=4, margins=(6, 10, 6, 12)))
         self.breakpoints.chosen.connect(lambda breakpoint: select_node(breakpoint.node) if breakpoint.node else None)
         session.breakpoints_changed.connect(self._show_breakpoints)
         self._show_breakpoints()

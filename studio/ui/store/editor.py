@@ -26,6 +26,7 @@ class ItemEditor(QWidget):
         super().__init__()
         self._save = save
         self._item: Item | None = None
+        self._is_read_only = False
         self.namespace, self.key = LineField("Namespace", "Namespace, as memories.ada"), LineField("Key", "Key")
         self.form, self._story = ValueForm(), paragraph(role="quiet")
         self.save_button = button("Save", self._submit, "primary")
@@ -36,6 +37,12 @@ class ItemEditor(QWidget):
             QWidget.setTabOrder(before, after)
         for signal in (self.namespace.returnPressed, self.key.returnPressed, self.form.submitted):
             signal.connect(self._submit)
+
+    def make_read_only(self) -> None:
+        self._is_read_only = True
+        self.save_button.hide()
+        for field in (self.namespace, self.key):
+            field.setReadOnly(True)
 
     def open_item(self, item: Item, story: str) -> None:
         self._begin(item, item.namespace, story)
@@ -60,9 +67,12 @@ class ItemEditor(QWidget):
         self.key.setText(item.key if item else "")
         for field in (self.namespace, self.key):
             field.forgive()
-        self._story.setText(f"{story} What you save is seen by every later run, on any branch.".strip())
+        reach = "" if self._is_read_only else "What you save is seen by every later run, on any branch."
+        self._story.setText(f"{story} {reach}".strip())
 
     def _submit(self) -> None:
+        if self._is_read_only:
+            return
         typed, item = self.namespace.text(), self._item
         is_same = item and typed == ".".join(item.namespace)
         namespace = item.namespace if item and is_same else tuple(label.strip() for label in typed.split("."))

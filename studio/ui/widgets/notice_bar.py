@@ -14,7 +14,7 @@ class NoticeBar(QFrame):
 
     def __init__(self) -> None:
         super().__init__()
-        self._complaint = self._statement = ""
+        self._complaint = self._statement = self._tone = ""
         self._offer: Offer | None = None
         self._link: Offer | None = None
         self.link = button("", lambda: self._link and self._link[1](), "link")
@@ -27,7 +27,12 @@ class NoticeBar(QFrame):
         self.hide()
 
     def complain(self, text: str, link: Offer | None = None) -> None:
-        self._complaint, self._link = text[:1_000], link
+        self._complaint, self._link, self._tone = text[:1_000], link, "red"
+        self._redraw()
+
+    def tell(self, text: str) -> None:
+        """News that is no fault, but should stay until it has been read."""
+        self._complaint, self._link, self._tone = text[:1_000], None, "violet"
         self._redraw()
 
     def dismiss(self) -> None:
@@ -51,5 +56,5 @@ class NoticeBar(QFrame):
         self.link.setText(self._link[0].replace("&", "&&") if self._link else "")
         self.link.setAccessibleName(self._link[0] if self._link else "")
         self.link.setVisible(self._link is not None)
-        restyle(self, tone="red" if self._complaint else "violet")
+        restyle(self, tone=self._tone if self._complaint else "violet")
         self.setVisible(bool(self.text.text()))

@@ -1,0 +1,91 @@
+"""Reads and writes thread files off the window's thread, since a long thread takes seconds."""
+
+import re
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFileDialog, QWidget
+
+from engine.errors import HistoryError
+from studio.errors import StepgraphError
+from studio.runner.sharing import SUFFIX
+from studio.runner.sharing.exporting import share_thread
+from studio.runner.sharing.opening import ThreadFile, bring_in, read_thread_file
+from studio.ui.drafting.reading import Reader
+from studio.ui.sharing.browsing import in_words
+from studio.ui.sharing.session import FileSession
+
+if TYPE_CHECKING:
+    from studio.ui.workspace import Workspace
+
+_KINDS = f"Threads (*{SUFFIX})"
+
+
+def choose_where_to_share(w: "Workspace") -> None:
+    assert w.sidebar.threads.current
+    # Not named after its title, which may hold a secret, nor put in the project, where it might be committed.
+    name = re.sub(r"[^\w-]+", "-", f"{w.session.runner.graph}-{w.sidebar.threads.current.id[:8]}")
+    if file := QFileDialog.getSaveFileName(w, "Share the thread", str(Path.home() / f"{name}{SUFFIX}"), _KINDS)[0]:
+        share_to(w, Path(file if file.lower().endswith(SUFFIX) else file + SUFFIX))
+
+
+def share_to(w: "Workspace", file: Path) -> None:
+    session = w.session
+    assert session.thread_on_show
+    w.said.emit(f"Saving {file.name}…")
+    work = partial(share_thread, session.project, session.runner.catalogue.history, session.thread_on_show.id, file)
+
+    def report(removed: list[str]) -> None:
+        w.said.emit(f"Saved {file.name}")
+        w.stage.notices.tell(f"Saved {file.name}. {in_words(removed)}")
+
+    _run(w, work, report, session.refused.emit)
+
+
+def choose_what_to_bring_in(w: "Workspace") -> None:
+    if file := QFileDialog.getOpenFileName(w, "Bring in a thread", str(Path.home()), _KINDS)[0]:
+        bring_in_from(w, Path(file))
+
+
+def bring_in_from(w: "Workspace", file: Path) -> None:
+    session, graph = w.session, w.session.runner.graph
+    assert graph
+    w.said.emit(f"Reading {file.name}…")
+
+    def work() -> str:
+        shared = read_thread_file(file)
+        if shared.graph != graph and shared.graph in session.project.graph_names():
+            raise StepgraphError(f"{file.name} is a thread of {shared.graph}. Open that graph, and bring it in there.")
+        return bring_in(session.runner.catalogue, shared, graph, session.project.root)
+
+    def show(thread: str) -> None:
+        session.open_thread(thread)
+        w.said.emit(f"Brought in {file.name}")
+
+    _run(w, work, show, session.refused.emit)
+
+
+def open_file(owner: QWidget, file: Path, show: Callable[[FileSession], None], refuse: Callable[[str], None]) -> None:
+    _run(owner, partial(ThreadFile, file), lambda opened: show(FileSession(opened)), refuse)
+
+
+def _run(owner: QWidget, work: Callable[[], Any], then: Callable[[Any], None], refuse: Callable[[str], None]) -> None:
+    reader = Reader(owner)
+
+    def attempt() -> Callable[[], None]:
+        try:
+            return partial(then, work())
+        except (StepgraphError, HistoryError) as error:
+            return partial(refuse, str(error))
+
+    def finish(ending: Callable[[], None]) -> None:
+        owner.unsetCursor()
+        reader.close()
+        reader.deleteLater()
+        ending()
+
+    owner.setCursor(Qt.CursorShape.BusyCursor)
+    reader.read(attempt, finish)
