@@ -18,6 +18,7 @@ from studio.ui.settings.commands import SETTINGS_COMMANDS
 from studio.ui.sharing.commands import SHARING_COMMANDS
 from studio.ui.stage import BOTH, CODE, GRAPH, Stage
 from studio.ui.store.commands import STORE_COMMANDS
+from studio.ui.testing.commands import TESTING_COMMANDS
 from studio.ui.travel.commands import TRAVEL_COMMANDS
 from studio.ui.why.commands import WHY_COMMANDS
 
@@ -175,6 +176,7 @@ WORKSPACE_COMMANDS = (
     _Work("replay_live", "Run/History", "Replay from here: live", lambda w: w.stepping.replay("live"), "Alt+F5",
           lambda w: w.stepping.can_replay, "Replay live"),
     *CALL_COMMANDS,
+    *TESTING_COMMANDS,
     *SETTINGS_COMMANDS,
     *BATCH_COMMANDS,
     *DEBUGGING_COMMANDS,

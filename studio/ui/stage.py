@@ -15,8 +15,8 @@ from studio.layout.positions import FILE_NAME, SavedLayout, load_layout, save_la
 from studio.layout.succession import node_paths, renamed_nodes
 from studio.runner.failures import place_text
 from studio.source.sketch import main_graph_in
-from studio.ui.canvas import Canvas
-from studio.ui.drafting.desk import Desk
+from studio.ui.canvas import Canvas, Marks
+from studio.ui.drafting.drafter import Drafter
 from studio.ui.drafting.edges import EdgeDrafting
 from studio.ui.drafting.editing import Editing
 from studio.ui.drafting.name_box import NameBox
@@ -47,11 +47,12 @@ class Stage(QWidget):
         self._is_drawn = self._shows_old_graph = False
         self._saved, self._layout_file = SavedLayout(), FileWatcher(self)
         self._today = GraphShape()
+        self._instead: Marks | None = None
         self._findings: Mapping[NodePath, str] = {}
         self.canvas, self.tabs, self.notices = Canvas(), QTabBar(expanding=False), NoticeBar()
         self.name_box, self.code = NameBox(self.canvas), CodePane(session, editing.documents)
-        self._desk = Desk(self.canvas, self.name_box, editing)
-        self.nodes, self.edges = NodeDrafting(self._desk), EdgeDrafting(self._desk)
+        self._drafter = Drafter(self.canvas, self.name_box, editing)
+        self.nodes, self.edges = NodeDrafting(self._drafter), EdgeDrafting(self._drafter)
         self.tabs.setAccessibleName("View")
         for title in ("Graph", "Graph + code", "Code"):
             self.tabs.addTab(title)
@@ -93,7 +94,7 @@ class Stage(QWidget):
         return outlook.shape is not None and not (outlook.is_stale or self._shows_old_graph)
 
     def selected_nodes(self) -> list[NodePath]:
-        return self._desk.selected_nodes()
+        return self._drafter.selected_nodes()
 
     def add_node(self, template: str) -> None:
         if self.tabs.currentIndex() == CODE:
@@ -102,6 +103,11 @@ class Stage(QWidget):
 
     def show_findings(self, findings: Mapping[NodePath, str]) -> None:
         self._findings = findings
+        self._mark()
+
+    def show_instead(self, marks: Marks | None) -> None:
+        """In place of the selected step's marks, until None is given."""
+        self._instead = marks
         self._mark()
 
     def show_code(self, path: NodePath) -> None:
@@ -214,7 +220,7 @@ class Stage(QWidget):
 
     def _mark(self) -> None:
         self.canvas.show_marks(
-            replace(marks_of(self._session), findings=self._findings, pins=tags_of(self._session.pins))
+            replace(self._instead or marks_of(self._session), findings=self._findings, pins=tags_of(self._session.pins))
         )
 
     def _show_locks(self) -> None:

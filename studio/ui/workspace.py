@@ -37,6 +37,8 @@ from studio.ui.revising.commands import Revising
 from studio.ui.session import Session
 from studio.ui.stage import Stage
 from studio.ui.store.panel import StorePanel
+from studio.ui.testing.checking import Checking
+from studio.ui.testing.panel import TestsPanel
 from studio.ui.toolbar import Toolbar
 from studio.ui.travel.compare_panel import ComparePanel
 from studio.ui.travel.timeline_panel import TimelinePanel
@@ -92,6 +94,8 @@ class Workspace(QWidget):
         self.compare = ComparePanel(session)
         self.calls = CallsPanel(session, actions["pin_call"])
         self.batch: BatchPanel = BatchPanel(session, actions)
+        self.checking: Checking = Checking(session, self.stepping, self.attention, stage.show_place)
+        self.tests: TestsPanel = TestsPanel(session, stage, actions)
         self._lay_out({**_DEFAULT_SIZES, **sizes})
 
         for signal in (session.moment_changed, session.graph_changed, stage.drawn, self.editing.changed):
@@ -100,6 +104,9 @@ class Workspace(QWidget):
             signal.connect(self._refresh)
         self.schema.changed.connect(self.changed)
         self.store.changed.connect(self.changed)
+        self.tests.changed.connect(self.changed)
+        self.tests.said.connect(self.said)
+        self.checking.told.connect(self._bring_forward_cards)
         self.batch.changed.connect(self.changed)
         self.batch.desk.said.connect(self.said)
         self.sidebar.breakpoints.edit_requested.connect(partial(edit_breakpoint, self))
@@ -149,6 +156,7 @@ class Workspace(QWidget):
         self.bottom_tabs.addTab(self.store, "Store")
         self.bottom_tabs.setTabVisible(self.bottom_tabs.addTab(self.compare, "Compare"), False)
         self.bottom_tabs.setTabVisible(self.bottom_tabs.addTab(self.batch, "Batch"), False)
+        self.tests.join(self.bottom_tabs)
         side = column(row(self.side_tabs, STRETCH), self.attention, self._side_pages, spacing=0)
         side.setStretch(2, 1)
         self._side_pages.currentChanged.connect(
@@ -179,6 +187,8 @@ class Workspace(QWidget):
         self.survey.close()
         self.store.reading.close()
         self.batch.desk.close()
+        self.checking.errand.forget()
+        self.tests.suite.close()
         self.stage.code.shut_down()
         self.editing.close()
         self.session.close()

@@ -39,10 +39,11 @@ class Comparison:
         failing = [(was, now) for was, now in pairs if was.error or now.error]
         for was, now in failing or pairs:
             yield from self._tasks((*within, was.node), was, now, before)
-        if old.kind != new.kind:
+        # What holds a subgraph up is told by the task of the top graph, which has its questions.
+        if old.kind != new.kind and not within:
             title = "now finishes, where it was left unfinished" if old.kind == "halt" else "no longer finishes"
             yield Difference("route", (*within, *(task.node for task in old.tasks[:1])), title)
-        if old.kind != "halt":
+        if old.kind == new.kind != "halt":
             yield from self._values(within, old, new, pairs, before)
             yield from self._routes(within, old, new)
 
@@ -58,7 +59,7 @@ class Comparison:
             title = "no longer fails" if not new.error else "fails in another way" if old.error else "now fails"
             yield Difference("error", node, title, changes=(("error", old.error, new.error),))
         if len(node) == 1:
-            yield from self._questions(node, old, new)
+            yield from self._questions(_asker(node, new), old, new)
         if self._sees_all and not old.error:
             made = {(request.kind, request.name) for request, _ in new.calls}
             for request, _ in old.calls:
@@ -92,7 +93,6 @@ class Comparison:
         olds, news, old_before, new_before = (by_key(dict(each)) for each in (old.values, new.values, *before))
         for key in {**olds, **news}:
             was, now = olds.get(key, MISSING), news.get(key, MISSING)
-            # A key that has gained a reducer, or has been added with one, starts empty.
             if (was is old_before.get(key) and now is new_before.get(key)) or self._is_only_unset(key, was, now, tasks):
                 continue
             start = min(_unchanged(old_before.get(key), was), _unchanged(new_before.get(key), now))
@@ -106,6 +106,7 @@ class Comparison:
                 yield Difference("value", (*within, *filter(None, node)), f"{verb} {key}", key, changes)
 
     def _is_only_unset(self, key: str, old: Tree, new: Tree, tasks: Sequence[tuple[Task, Task]]) -> bool:
+        """A key that has gained a reducer, or has been added with one, starts empty."""
         is_written = self._sees_all and any(key in task.wrote for pair in tasks for task in pair)
         return (
             (old is MISSING or new is MISSING)
@@ -130,6 +131,11 @@ class Comparison:
 
     def _changes(self, place: str, old: Tree, new: Tree) -> tuple[Change, ...]:
         return tuple(islice(self._likeness.changes(place, old, new), _MOST_CHANGES))
+
+
+def _asker(node: NodePath, task: Task) -> NodePath:
+    halted = [inner for steps in task.subgraphs if steps[-1].kind == "halt" for inner in steps[-1].tasks]
+    return _asker((*node, halted[0].node), halted[0]) if len(halted) == 1 else node
 
 
 def _unchanged(before: Tree, after: Tree) -> int:

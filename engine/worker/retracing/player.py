@@ -142,7 +142,7 @@ class Player:
         if wanted and not self.difference and (halt := self._venue.halt(failure)):
             # An earlier step of a subgraph may be why the call is another.
             earlier = self._comparison.of_next(wanted, halt)
-            if earlier and earlier.key and not self._to_end:
+            if earlier and earlier.changes and earlier.kind in ("value", "route") and not self._to_end:
                 return self._placed(earlier)
         nodes = [task.node for task in (wanted or self._steps[-1]).tasks[:1]]
         node, place = (failure.node, failure.place) if failure else ((), None)

@@ -24,14 +24,14 @@ class UnrecordedCard(Card):
             "amber",
             paragraph(heading, tone="amber"),
             paragraph(f"There is no record of this call.{others} {call.reason}"),
-            *(_difference(*each) for each in call.differences[:_MOST_DIFFERENCES]),
+            *(change_lines(*each) for each in call.differences[:_MOST_DIFFERENCES]),
             row(self.make_button, self.make_all_button, self.stop_button, STRETCH),
         )
         self.setAccessibleName(heading)
         self.setFocusProxy(self.make_button)
 
 
-def _difference(place: str, was: str, now: str) -> Part:
+def change_lines(place: str, was: str, now: str) -> Part:
     lines = [paragraph(place, "quiet")]
     lines += [
         paragraph(f"{sign} {text}", tone=tone) for sign, text, tone in (("−", was, "red"), ("+", now, "green")) if text

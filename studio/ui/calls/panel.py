@@ -32,8 +32,8 @@ class CallsPanel(MomentPanel):
         self.calls: Sequence[Call] = ()
         self.view, self.summary, self.empty = CallView(), ElidedLabel(), paragraph(role="quiet")
         restyle(self.summary, role="quiet")
-        self.rows = _table("The step's calls", "CALL", "REPLY", "TIME", "TOKENS")
-        self.totals = _table("Totals", "TOTAL", "MODELS", "TOOLS", "RECORDED", "TIME", "TOKENS SPENT")
+        self.rows = table_of("The step's calls", "CALL", "REPLY", "TIME", "TOKENS")
+        self.totals = table_of("Totals", "TOTAL", "MODELS", "TOOLS", "RECORDED", "TIME", "TOKENS SPENT")
         self.totals_button = button("Totals", self.redraw, "flat")
         self.totals_button.setCheckable(True)
         self.pin_button = action_button(pin, "flat")
@@ -60,7 +60,9 @@ class CallsPanel(MomentPanel):
                 part.setVisible(bool(calls) and not shows_totals)
             self.empty.setVisible(not (calls or shows_totals))
             self.empty.setText(
-                "This step called no model or tool. Select one that did."
+                "This step's output was pinned, so it called no model or tool."
+                if moment and any("output" in task.pinned for task in moment.finished)
+                else "This step called no model or tool. Select one that did."
                 if has_any
                 else "Run a graph that calls a model or a tool through LangChain, and each call is shown here."
             )
@@ -123,7 +125,7 @@ def _calls_at(thread: Thread, moment: Moment) -> list[Call]:
     return list({call.id: call for task in tasks for call in thread.calls.of_task(task.before, task.id)}.values())
 
 
-def _table(name: str, *headings: str) -> QTreeWidget:
+def table_of(name: str, *headings: str) -> QTreeWidget:
     table = QTreeWidget(columnCount=len(headings))
     table.setRootIsDecorated(False)
     table.setUniformRowHeights(True)

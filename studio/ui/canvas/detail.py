@@ -68,6 +68,8 @@ class DetailPainter:
             return ink.pen(self.palette.blue, 2.4, route.link.style)
         if key in self.board.marks.taken:
             return ink.pen(self.palette.green, 2, route.link.style)
+        if key in self.board.marks.untested:
+            return ink.pen(self.palette.amber, 1.3, route.link.style)
         # Qt strokes a line of one pixel several times faster than any other.
         pen = ink.pen(self.palette.quiet, 1 if crowded else 1.3, route.link.style)
         pen.setCosmetic(crowded)

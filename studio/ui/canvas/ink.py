@@ -22,7 +22,8 @@ def box_of(rect: QRectF) -> Box:
 
 def status_colour(status: Status, palette: Palette) -> str | None:
     """Only for a node that needs a look now. One that has run says so with its badge."""
-    return {"next": palette.blue, "running": palette.green, "waiting": palette.amber, "failed": palette.red}.get(status)
+    colours = {"next": palette.blue, "running": palette.green, "waiting": palette.amber, "failed": palette.red}
+    return palette.amber if status == "untested" else colours.get(status)
 
 
 def heated(colour: str, heat: float, palette: Palette) -> str:

@@ -6,7 +6,7 @@ from typing import Literal
 
 from engine.worker.shape import NodePath
 
-Status = Literal["idle", "ran", "next", "running", "waiting", "failed"]
+Status = Literal["idle", "ran", "next", "running", "waiting", "failed", "untested"]
 
 
 @dataclass(frozen=True)
@@ -56,6 +56,8 @@ class Marks:
     findings: Mapping[NodePath, str] = field(default_factory=dict)
     """What the checks say about a node, one finding to a line."""
     pins: Mapping[NodePath, Tag] = field(default_factory=dict)
+    untested: frozenset[tuple[NodePath, NodePath]] = frozenset()
+    """The edges that no test takes."""
 
     def of(self, path: NodePath) -> NodeMark:
         return self.nodes.get(path, UNMARKED)

@@ -44,6 +44,7 @@ class Attention(QScrollArea):
         self._shown: dict[Hashable, _Wanted] = {}
         self._focused: set[Hashable] = set()
         self._first = 0
+        self._news: Callable[[], Card] | None = None
         self._range, self._stack = label(role="quiet"), column()
         self.earlier_button = button("Earlier", partial(self._turn_page, -1), "flat")
         self.later_button = button("Later", partial(self._turn_page, 1), "flat")
@@ -80,6 +81,11 @@ class Attention(QScrollArea):
         if fresh and not self.isAncestorOf(self.window().focusWidget()):
             self._cards[fresh[0]].setFocus()
 
+    def show_news(self, make: Callable[[], Card] | None) -> None:
+        """One card that belongs to no step. It stays until another takes its place."""
+        self._news = make
+        self._redraw()
+
     def _turn_page(self, by: int) -> None:
         self._first += by * _QUESTIONS_TO_A_PAGE
         self._redraw()
@@ -95,6 +101,7 @@ class Attention(QScrollArea):
         wanted = self._failures() | (self._answerable(moment, self._page_of(questions)) if moment else {})
         if (live := self._session.runner.live) and live.held:
             wanted = {live.held: _Wanted(partial(UnrecordedCard, live.held, self._session)), **wanted}
+        wanted = {self._news: _Wanted(self._news), **wanted} if self._news else wanted
         self._pager.setVisible(len(questions) > _QUESTIONS_TO_A_PAGE)
         if list(wanted) != list(self._shown):
             self._replace_cards(wanted)

@@ -154,9 +154,9 @@ def test_inputs_answers_edits_settings_and_the_store_are_replayed_and_each_chang
         "stopped": "Step 1: first now leads to END, not last",
         "as a node": "Step 1: first now leads to END, not last",
         "fails": "Step 1: fails no longer fails",
-        "asking": "Step 1: asking asks something else",
-        "forked": "Step 1: asking asks something else",
-        "edited while asking": "Step 1: asking asks something else",
+        "asking": "Step 1: asking › ask asks something else",
+        "forked": "Step 1: asking › ask asks something else",
+        "edited while asking": "Step 1: asking › ask asks something else",
         "recall": "Step 1: recall puts something else in the store",
     }
     assert [place for place, _, _ in verdicts["stamp"].difference.changes] == ["value.due", "value.owner"]

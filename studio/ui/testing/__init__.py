@@ -1,0 +1,1 @@
+"""Checking a change, checking against LangGraph, and the saved tests."""

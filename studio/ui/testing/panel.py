@@ -1,0 +1,183 @@
+"""The Tests tab. While it is in front, the canvas shows what the tests reach in place of the selected step."""
+
+from PySide6.QtCore import Signal
+from PySide6.QtGui import QColor, QGuiApplication, QHideEvent, QShowEvent
+from PySide6.QtWidgets import QTabWidget, QTreeWidgetItem, QWidget
+
+from engine.worker.shape import END, START
+from studio.runner.retracing.saved_tests import Edge, Reach, SavedTest
+from studio.runner.retracing.wording import extent, path_text
+from studio.ui.actions import Actions
+from studio.ui.calls.panel import table_of
+from studio.ui.canvas import Marks, NodeMark
+from studio.ui.panels.cards import cut
+from studio.ui.session import Session
+from studio.ui.stage import Stage
+from studio.ui.testing.suite import Entry, Suite
+from studio.ui.testing.verdict_view import verdict_parts
+from studio.ui.theme import colours
+from studio.ui.widgets.parts import (
+    STRETCH,
+    ElidedLabel,
+    Part,
+    action_button,
+    column,
+    holder,
+    paragraph,
+    replace_contents,
+    restyle,
+    row,
+    scrolled,
+)
+
+
+class TestsPanel(QWidget):
+    changed = Signal()
+    said = Signal(str)
+
+    def __init__(self, session: Session, stage: Stage, actions: Actions) -> None:
+        super().__init__()
+        self._session, self._stage = session, stage
+        self.suite = Suite(session, self)
+        self._entries: list[Entry] = []
+        self.rows, self.summary, self._details = table_of("Tests", "TEST", "RESULT"), ElidedLabel(), column()
+        restyle(self.summary, role="quiet")
+        keys = ("run_tests", "cancel_tests", "open_failure", "accept_result", "accept_live")
+        self.buttons = {key: action_button(actions[key], "flat") for key in keys}
+        self.details = scrolled(holder(column(self._details, STRETCH)))
+        self.details.setAccessibleName("The test's result")
+        body = row(self.rows, self.details, spacing=14)
+        body.setStretch(0, 2)
+        body.setStretch(1, 3)
+        self.setLayout(
+            column(row(self.summary, STRETCH, *self.buttons.values()), body, spacing=2, margins=(12, 2, 12, 2))
+        )
+        self.rows.currentItemChanged.connect(self._show_details)
+        self.rows.itemActivated.connect(actions["open_failure"].trigger)
+        self.suite.changed.connect(self._redraw)
+        self.suite.saved.connect(self._show_saved)
+        session.graph_changed.connect(self.suite.look_again)
+        stage.drawn.connect(self._redraw)
+        app = QGuiApplication.instance()
+        assert isinstance(app, QGuiApplication)
+        app.applicationStateChanged.connect(self.suite.look_again)
+
+    def join(self, tabs: QTabWidget) -> None:
+        self._tabs = tabs
+        tabs.setTabVisible(tabs.addTab(self, "Tests"), False)
+
+    @property
+    def chosen(self) -> Entry | None:
+        index = self.rows.currentIndex().row()
+        return self._entries[index] if 0 <= index < len(self._entries) else None
+
+    @property
+    def failed(self) -> Entry | None:
+        """The chosen test, if it has come out differently and nothing is running."""
+        entry = self.chosen
+        return entry if entry and entry.verdict and entry.verdict.difference and not self.suite.waiting else None
+
+    @property
+    def needs_live_calls(self) -> bool:
+        verdict = self.failed and self.failed.verdict
+        return bool(verdict and verdict.difference and verdict.difference.needs_live_calls)
+
+    def run_all(self) -> None:
+        self._tabs.setCurrentWidget(self)
+        self.suite.run([entry.test for entry in self._entries])
+
+    def accept(self, *, is_live: bool) -> None:
+        assert self.failed
+        self.suite.run([self.failed.test], accepts=True, is_live=is_live)
+
+    def open_failure(self) -> None:
+        assert self.failed
+        self.suite.open_failure(self.failed)
+        self._tabs.setCurrentIndex(0)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self._mark_reach()
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        super().hideEvent(event)
+        self._stage.show_instead(None)
+
+    def _show_saved(self, test: SavedTest) -> None:
+        """It is run at once, so that one which cannot pass is not found out later."""
+        self.said.emit(f"Saved {self._session.project.shown_path(str(test.file))}")
+        self._tabs.setCurrentWidget(self)
+        self._choose(test)
+        self.suite.run([test])
+
+    def _redraw(self) -> None:
+        chosen, suite, self._entries = self.chosen, self.suite, self.suite.entries
+        self.rows.clear()
+        for entry in self._entries:
+            words, tone = self._standing_of(entry)
+            QTreeWidgetItem(self.rows, [entry.test.name, words]).setForeground(1, QColor(getattr(colours(), tone)))
+        failed = [each for each in self._entries if each.verdict and not each.verdict.is_same]
+        passed = sum(bool(each.verdict and each.verdict.is_same) for each in self._entries)
+        counts = {"passed": passed, "failed": len(failed), "not run": len(self._entries) - passed - len(failed)}
+        progress = f"Running {suite.total - len(suite.waiting) + 1:,} of {suite.total:,}…"
+        totals = ", ".join(f"{count:,} {words}" for words, count in counts.items() if count)
+        self.summary.setText(progress if suite.waiting else totals)
+        # A failure is brought forward, unless one is being looked at.
+        tests = [each.test for each in failed or self._entries]
+        if tests:
+            self._choose(chosen.test if chosen and chosen.test in tests else tests[0])
+        index = self._tabs.indexOf(self)
+        self._tabs.setTabVisible(index, bool(self._entries))
+        self._tabs.setTabText(index, f"Tests ({len(failed):,} failed)" if failed else "Tests")
+        self._mark_reach()
+        self._show_details()
+
+    def _standing_of(self, entry: Entry) -> tuple[str, str]:
+        if entry.test in self.suite.waiting:
+            return "running" if entry.test == self.suite.waiting[0] else "waiting", "blue"
+        if entry.verdict is None:
+            return "not run", "quiet"
+        return ("passed", "green") if entry.verdict.is_same else ("failed", "red")
+
+    def _choose(self, test: SavedTest) -> None:
+        if item := self.rows.topLevelItem([entry.test for entry in self._entries].index(test)):
+            self.rows.setCurrentItem(item)
+
+    def _show_details(self) -> None:
+        verdict, parts = self.chosen.verdict if self.chosen else None, list[Part]()
+        if verdict and not verdict.is_same:
+            parts = verdict_parts(verdict, self._session.project, self._stage.show_place)
+        else:
+            parts = [*([paragraph(f"Nothing differs in {extent(verdict)}.")] if verdict else []), *self._gaps()]
+        replace_contents(self._details, holder(column(*parts, spacing=5)))
+        is_running = bool(self.suite.waiting)
+        shown = [
+            not is_running,
+            is_running,
+            self.failed,
+            self.failed and not self.needs_live_calls,
+            self.needs_live_calls,
+        ]
+        for each, is_shown in zip(self.buttons.values(), shown, strict=True):
+            each.setVisible(bool(is_shown))
+        self.changed.emit()
+
+    def _gaps(self) -> list[Part]:
+        reach, shape = self.suite.reach, self._stage.shape
+        nodes = [path_text(node) for node in reach.nodes_missed_in(shape)]
+        edges = [f"{path_text(source)} → {path_text(target[-1:])}" for source, target in reach.edges_missed_in(shape)]
+        missed = {"Nodes": nodes, "Edges": edges}
+        lines = [f"{kind} that no test reaches: {', '.join(names)}" for kind, names in missed.items() if names]
+        return [paragraph(cut(line), "quiet") for line in lines or ["The tests reach every node and edge."]]
+
+    def _mark_reach(self) -> None:
+        if self.isVisible():
+            reach, shape = self.suite.reach, self._stage.shape
+            nodes = {path: NodeMark("ran") for path in reach.nodes if path[-1] not in (START, END)}
+            nodes |= {path: NodeMark("untested") for path in reach.nodes_missed_in(shape)}
+            missed = frozenset(reach.edges_missed_in(shape))
+            self._stage.show_instead(Marks(nodes, reach.edges & self._drawable(), untested=missed))
+
+    def _drawable(self) -> frozenset[Edge]:
+        """An edge that a test took may have gone from the code since."""
+        return frozenset(Reach().edges_missed_in(self._stage.shape))
