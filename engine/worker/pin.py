@@ -35,7 +35,8 @@ class Pin:
 
     @classmethod
     def from_fields(cls, fields: dict[str, Any]) -> Pin:
-        return cls(**fields | {name: tuple(fields[name]) for name in ("node", "goto", "unchecked")})
+        tuples: dict[str, Any] = {name: tuple(fields[name]) for name in ("node", "goto", "unchecked")}
+        return cls(**fields | tuples)
 
     @property
     def label(self) -> str:

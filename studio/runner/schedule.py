@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import islice, takewhile
 
 from engine.checkpoint.records import created_at
+from engine.worker.pin import PINNED
 from engine.worker.shape import NodePath
 from studio.runner.tasks import TaskStatus, pending_tasks
 from studio.runner.thread import Step, Thread
@@ -26,6 +27,7 @@ class Span:
     retries: int
     alone: tuple[tuple[float, float], ...] = ()
     """For a task that calls subgraphs: from when to when it ran before and after them. Theirs are the next spans."""
+    is_pinned: bool = False
 
 
 def steps_around(step: Step) -> list[Step]:
@@ -73,7 +75,7 @@ def _spans(thread: Thread, steps: list[Step]) -> Iterator[Span]:
         for index, result in enumerate(step.checkpoint.results):
             notes, seconds, task = result.notes or {}, result.microseconds / 1e6, before.checkpoint.task_id(index)
             start, retries = notes.get("started") or created_at(step.id) - seconds, len(notes.get("attempts", ()))
-            span = Span(task, (*step.path, result.node), "ran", step, start, seconds, retries)
+            span = Span(task, (*step.path, result.node), "ran", step, start, seconds, retries, (), PINNED in notes)
             yield from _with_inner(thread, span, thread.inner_steps(before, task, finished=True))
     last = steps[-1]
     for each in pending_tasks(thread, last):

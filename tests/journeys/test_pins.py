@@ -81,8 +81,11 @@ def test_pins_are_made_used_remembered_and_kept_to_the_window(person, tmp_path):
     assert person.window.minimumSizeHint().height() <= 720
     person.open_bottom("Calls")
     assert person.space.calls.rows.topLevelItem(0).text(1) == "pinned"
+    person.click_node("agent")
+    person.choose("Unpin the node")
+    assert len(pins.rows) == 2
     person.click(person.space.calls.pin_button)
-    assert person.window.statusBar().currentMessage() == "Pinned the reply in agent"
+    assert rows(person)[2] == ("agent: reply", '"Take 3.50"')
     person.click_step(person.space.session.step.parent)
     person.open_bottom("Tasks")
     assert person.space.tasks.task.title.text() == "triage ran · pinned output"

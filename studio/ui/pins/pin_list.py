@@ -27,7 +27,10 @@ class PinList(SwitchList):
         return QSize(0, self.row_height)
 
     def _redraw(self) -> None:
+        has_grown = len(self._pins.all) == len(self.rows) + 1
         self.show_in_place([self._row_of(pin) for pin in self._pins.all])
+        if has_grown:
+            self.scrollToBottom()
         for index, row in enumerate(self.rows):
             hint = "Double-click to edit it. Click its dot to turn it off or on."
             self.item(index).setToolTip(as_tooltip(f"{row.title}\n{row.details}\n{hint}"))

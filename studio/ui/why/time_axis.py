@@ -118,4 +118,6 @@ def _name_of(span: Span) -> str:
 
 
 def _time_of(span: Span) -> str:
+    if span.is_pinned:
+        return "pinned"
     return duration(span.seconds) if span.status == "ran" else span.status

@@ -2,11 +2,13 @@ from dataclasses import asdict, replace
 
 import pytest
 
+from engine.errors import HistoryError
 from engine.worker.pin import CheckPins, Pin, TakePin
 from engine.worker.protocol import PinsChecked, StartRun
 from studio.runner.housekeeping import delete_thread
 from studio.runner.origins import Origins
 from studio.runner.pins import last_visit, output_of, reply_of
+from studio.runner.retracing.branches import transcript_of
 from studio.runner.tasks import finished_tasks
 from studio.values.plain import plain
 from tests.calling_project import deeds_in, write_calling_project
@@ -74,6 +76,7 @@ def test_pinned_outputs_stand_in_for_nodes_of_every_kind(load, tmp_path):
     assert run(runner, {}).status == "waiting"
     plan, second, unpinned = take(runner, "plan"), take(runner, "inner", "second"), runner.values
     assert second.value == {"log": ["second"]}
+    assert take(runner, "plan", step=last_visit(runner.thread, runner.thread.latest, ("inner", "first"))[0]) == plan
 
     answered = output("ask", {"value": "typed"})
     assert run(runner, None, answered).status == "done"
@@ -154,6 +157,8 @@ def test_pinned_replies_and_messages_serve_in_any_run_and_are_never_records(load
     assert run(runner, asked, first_reply).status == "done"
     assert [each["content"] for each in plain(runner.values["messages"])] == ["Rome?", "", "Sunny in Rome", "Live"]
     assert [call.is_pinned for call in runner.thread.calls.all()] == [True, False, False]
+    with pytest.raises(HistoryError, match="The reply of agent was pinned"):
+        transcript_of(runner.catalogue, "t")
     ended = run(runner, None, checkpoint=runner.thread.scopes[""][1].id, calls="recorded")
     assert "The call to the model small has no record" in ended.failure.message
 
