@@ -22,7 +22,8 @@ def name_of(cls: type) -> str:
 def remember(cls: type) -> str:
     """The class's name. Remembering it tells apart classes that one function made on different calls."""
     name = name_of(cls)
-    _met[name] = cls
+    if _met.get(name) is not cls:
+        _met[name] = cls
     return name
 
 

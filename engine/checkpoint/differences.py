@@ -18,7 +18,7 @@ from __future__ import annotations
 import marshal
 from bisect import bisect
 from collections.abc import Iterable
-from itertools import compress, count, islice, repeat
+from itertools import chain, compress, count, islice
 from operator import is_not
 from typing import Any, TypeAlias
 
@@ -29,6 +29,9 @@ Patch: TypeAlias = "list[Any] | None"
 
 _SHORTEST_SHARED_TEXT = 64
 _MOST_PIECES_UNWEIGHED = 8
+# After so many items in a row that are unlike the old ones in their places, only heavy items are still compared.
+_MOST_MISSES, _HEAVY = 8, 500
+_SAMPLED_NUMBERS = 32
 # A patch nests twice as deep as its tree, and would run into Python's recursion limit before the tree did.
 _DEEPEST_PATCH = 40
 # Marshal's output is never stored or loaded. It serves as a fingerprint which, unlike `==`, tells 1 from True and sees
@@ -38,7 +41,11 @@ _MARSHAL_VERSION = 2
 
 def weight(tree: Tree) -> int:
     """Roughly the length of a tree's JSON, at a fraction of the cost of writing it."""
-    return len(marshal.dumps(tree, _MARSHAL_VERSION))
+    return len(_fingerprint(tree))
+
+
+def _fingerprint(tree: Tree) -> bytes:
+    return marshal.dumps(tree, _MARSHAL_VERSION)
 
 
 def difference(old: Tree, new: Tree, depth: int = 0) -> Patch:
@@ -48,7 +55,7 @@ def difference(old: Tree, new: Tree, depth: int = 0) -> Patch:
     if kind is not type(old):
         return ["=", new]
     if depth > _DEEPEST_PATCH:
-        return None if _fingerprints([old], 0) == _fingerprints([new], 0) else ["=", new]
+        return None if _fingerprint(old) == _fingerprint(new) else ["=", new]
     if kind is dict:
         return _dict_difference(old, new, depth + 1)
     if kind is list:
@@ -65,6 +72,9 @@ def _text_difference(old: str, new: str) -> Patch:
         return ["~", 0, len(old), new[len(old) :], 0]
     # A window that has slid on starts somewhere inside the old text.
     start = max(old.find(new[:_SHORTEST_SHARED_TEXT]), 0)
+    half = _SHORTEST_SHARED_TEXT // 2
+    if not (old.startswith(new[:half], start) or old.endswith(new[-half:])):
+        return ["=", new]
     head = _common_length(old[start:], new)
     tail = _common_length(old[::-1], new[head:][::-1])
     if head + tail < _SHORTEST_SHARED_TEXT:
@@ -94,13 +104,22 @@ def _changes(old: dict[str, Tree], new: dict[str, Tree], keys: list[str], depth:
 
 def _list_difference(old: list[Tree], new: list[Tree], depth: int) -> Patch:
     shared = shared_prefix(old, new)
-    if shared < len(old):
-        old_prints, new_prints = _fingerprints(old, shared), _fingerprints(new, shared)
-        if old_prints != new_prints[: len(old_prints)]:
-            patch = _rearrangement(old, new, old_prints, new_prints, depth)
-            is_wasteful = len(patch) > _MOST_PIECES_UNWEIGHED and weight(patch) > weight(new)
-            return ["=", new] if is_wasteful else patch
-    return None if len(new) == len(old) else extension(old, new)
+    replaced, replacing = old[shared:], new[shared : len(old)]
+    if replaced == replacing and _fingerprint(replaced) == _fingerprint(replacing):
+        return None if len(new) == len(old) else extension(old, new)
+    if _are_other_numbers(old, new):
+        return ["=", new]
+    patch = _rearrangement(old, new, shared, depth)
+    is_wasteful = len(patch) > _MOST_PIECES_UNWEIGHED and weight(patch) > weight(new)
+    return ["=", new] if is_wasteful else patch
+
+
+def _are_other_numbers(old: list[Tree], new: list[Tree]) -> bool:
+    """As one embedding is to the next. Numbers weigh alike, so a sample of them speaks for the rest."""
+    if len(new) <= _SAMPLED_NUMBERS or not {int, float}.issuperset(map(type, chain(new, old))):
+        return False
+    sample = set(new[:: len(new) // _SAMPLED_NUMBERS])
+    return len(sample.intersection(old)) * 4 < len(sample)
 
 
 def extension(old: Tree, new: Tree) -> list[Any]:
@@ -111,28 +130,35 @@ def extension(old: Tree, new: Tree) -> list[Any]:
     return ["[", ["k", 0, len(old)], added] if old else ["[", added]
 
 
-def _fingerprints(items: list[Tree], start: int) -> list[bytes]:
-    return list(map(marshal.dumps, islice(items, start, None), repeat(_MARSHAL_VERSION)))
-
-
-def _rearrangement(
-    old: list[Tree], new: list[Tree], old_prints: list[bytes], new_prints: list[bytes], depth: int
-) -> list[Any]:
+def _rearrangement(old: list[Tree], new: list[Tree], shared: int, depth: int) -> list[Any]:
     """Each new item is taken for the next old one, another old one, an edit of the next old one, or an addition."""
-    shared = following = len(old) - len(old_prints)
+    old_marks, new_marks = _marks(old[shared:], new[shared:])
     patch: list[Any] = ["[", ["k", 0, shared]] if shared else ["["]
-    places = dict(zip(reversed(old_prints), count(len(old) - 1, -1)))
-    for item, fingerprint in zip(new[shared:], new_prints, strict=True):
-        if fingerprint in places:
-            if following >= len(old) or old_prints[following - shared] != fingerprint:
-                following = places[fingerprint]
+    places = dict(zip(reversed(old_marks), count(len(old) - 1, -1)))
+    following, misses = shared, 0
+    for item, mark in zip(new[shared:], new_marks, strict=True):
+        if mark in places:
+            if following >= len(old) or old_marks[following - shared] != mark:
+                following = places[mark]
             keep(patch, following)
-        elif following < len(old) and (edit := difference(old[following], item, depth)) and edit[0] != "=":
-            patch.append(["e", following, edit])
+            misses = 0
+        elif following < len(old) and (misses < _MOST_MISSES or len(mark) > _HEAVY):
+            edit = difference(old[following], item, depth)
+            if edit and edit[0] != "=":
+                patch.append(["e", following, edit])
+            else:
+                add(patch, item)
+            misses = 0 if edit and weight(edit) * 2 < len(mark) else misses + 1
         else:
             add(patch, item)
         following += 1
     return patch
+
+
+def _marks(old: list[Tree], new: list[Tree]) -> list[list[Any]]:
+    """What tells the items of each list apart: its address for an object that both hold, or else its fingerprint."""
+    in_both = set(map(id, old)).intersection(map(id, new))
+    return [[id(item) if id(item) in in_both else _fingerprint(item) for item in items] for items in (old, new)]
 
 
 def shared_prefix(old: list[Tree], new: list[Tree]) -> int:

@@ -25,9 +25,10 @@ from .objects import FACTORIES, base_of, built_in_errors, kind_of, make_exceptio
 from .records import Tree
 from .scalars import scalar_for
 from .size import CONTAINER, ITEM, LARGEST, TooLarge, size_of
-from .watch import Watch
+from .watch import BlindWatch, Watch
 
 DEEPEST_NESTING = 100
+_LONG_LIST = 8
 _PLAIN_INTS = range(-(2**63), 2**63)
 _SIZE_OF_EACH = {bytes: 1, bytearray: 1} | dict.fromkeys([list, tuple, dict, set, frozenset, deque], ITEM)
 
@@ -37,12 +38,12 @@ class _TooDeep(Exception):
 
 
 class Encoder:
-    """Encodes a value, and shows each of its mutable parts to `watch`."""
+    """Encodes a value and, if it `watches`, shows each of its mutable parts to `watch`."""
 
     _is_trial = False
 
-    def __init__(self, *, describes: bool = False, is_bounded: bool = False) -> None:
-        self.watch = Watch()
+    def __init__(self, *, describes: bool = False, is_bounded: bool = False, watches: bool = False) -> None:
+        self.watch = Watch() if watches else BlindWatch()
         self.describes = describes
         """Whether to store a description of what cannot be stored, or should not be, in place of refusing it."""
         self._is_bounded, self._size = is_bounded or describes, 0
@@ -74,7 +75,10 @@ class Encoder:
         return [item if type(item) is str else self._encode(item, depth) for item in items]
 
     def _fields(self, fields: dict[str, Any], depth: int) -> dict[str, Tree]:
-        return {name: value if is_plain(value) else self._encode(value, depth) for name, value in fields.items()}
+        return {
+            name: value if type(value) is str or is_plain(value) else self._encode(value, depth)
+            for name, value in fields.items()
+        }
 
     def _storable_fields(self, fields: Iterable[tuple[str, Any]], depth: int) -> dict[str, Tree]:
         """Leaves out what cannot be stored. It is for side attributes, where clients, locks and parents are kept."""
@@ -98,7 +102,7 @@ class Encoder:
 
     def _list(self, value: list[Any], depth: int) -> Tree:
         self.watch.add_container(value)
-        return self._items(value, depth)
+        return value.copy() if len(value) > _LONG_LIST and are_plain(value) else self._items(value, depth)
 
     def _dict(self, value: dict[Any, Any], depth: int) -> Tree:
         if not is_json_object(value):
@@ -250,6 +254,14 @@ def is_plain(value: Any) -> bool:
     if cls is str or value is None or cls is bool:
         return True
     return value in _PLAIN_INTS if cls is int else cls is float and isfinite(value)
+
+
+def are_plain(items: list[Any]) -> bool:
+    """Whether these are plain values of one class, as in an embedding. It takes a few passes in C."""
+    classes = set(map(type, items))
+    if classes == {float}:
+        return all(map(isfinite, items))
+    return is_plain(min(items)) and is_plain(max(items)) if classes == {int} else classes == {str}
 
 
 def is_json_object(value: dict[Any, Any]) -> bool:

@@ -57,6 +57,10 @@ class Journal:
             raise UnknownCheckpointError(f"Thread {self.thread!r} has no checkpoint {checkpoint_id!r}.")
         return row
 
+    def find_for_input(self, checkpoint_id: str | None) -> Row | None:
+        """For a run with a new input, which does not ask how the checkpoint came about."""
+        return self.find(checkpoint_id)
+
     def remembered(self, memory: Mapping[str, str]) -> str | None:
         """Where this subgraph, which has its own memory, was last left on the branch at hand."""
         return memory.get(self.ns)
@@ -220,7 +224,7 @@ class Journal:
             return ["=", QuotingEncoder(self._shadows, describes=self._describes).encode(write)]
         if shadow.items and type(write) is list:
             return shadow.items.patch_to(write)
-        tree = encode(write, describes=self._describes)
+        tree = shadow.tree_of(write)
         is_small_part = type(write) is dict and len(write) * 2 <= len(shadow.value)
         return ["=", tree] if is_small_part else difference(shadow.tree, tree)
 

@@ -13,8 +13,9 @@ from typing import Any
 
 from .differences import Patch, difference, patched, weight
 from .encoder import Encoder
+from .list_shadow import ListShadow
 from .records import Tree
-from .shadow import ListShadow, Shadow
+from .shadow import Shadow
 
 _LIGHTEST_QUOTED = 200
 _Path = list[str | int]

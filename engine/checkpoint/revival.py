@@ -16,7 +16,7 @@ _extra_of = attrgetter("__pydantic_extra__")
 
 def watch_over(values: list[Any], *, describes: bool) -> Watch:
     """One watch for them all. It takes a whole level of nesting at a time, so that most of the work is done in C."""
-    encoder = Encoder(describes=describes)
+    encoder = Encoder(describes=describes, watches=True)
     watch = encoder.watch
     while values:
         by_class: dict[type, list[Any]] = defaultdict(list)

@@ -9,10 +9,12 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Iterable
 from gc import get_referents
 from itertools import chain, filterfalse
-from operator import is_
+from operator import is_not
 from typing import Any
 
 from ..constants import MISSING
+
+_MOST_IN_A_SMALL_WATCH = 128
 
 
 class Watch:
@@ -103,6 +105,11 @@ class Watch:
         self.contents += values
         return values
 
+    def is_large(self) -> bool:
+        """Whether its parts would take long to encode again. A probe may stand for a whole array."""
+        seen = len(self.contents) + len(self.members) + len(self.text_fields)
+        return seen > _MOST_IN_A_SMALL_WATCH or bool(self.probes)
+
     def include(self, other: Watch) -> None:
         for mine, theirs in zip(vars(self).values(), vars(other).values(), strict=True):
             mine += theirs
@@ -126,5 +133,14 @@ class Watch:
             return True
 
 
+class BlindWatch(Watch):
+    """Spares the cost of watching a value that is encoded only once."""
+
+    def _ignore(self, part: Any, /) -> None:
+        pass
+
+    add_collection = add_container = add_dict = add_json_object = add_attributes = _ignore
+
+
 def _are_same(live: Iterable[Any], seen: list[Any]) -> bool:
-    return all(map(is_, live, seen))
+    return not any(map(is_not, live, seen))

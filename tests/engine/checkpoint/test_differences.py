@@ -144,6 +144,54 @@ def test_a_shadow_follows_random_edits_in_place(seed):
     assert all(exactly(tree) == then for tree, then in seen)
 
 
+@pytest.mark.parametrize("seed", range(12))
+def test_a_shadow_follows_a_long_series_whose_items_come_and_go(seed):
+    editor, shadow = Editor(seed), Shadow(describes=False)
+    pick, departed = editor.random.randrange, [[]]
+    items = [[editor.new_value(1)] for _ in range(80)]
+    old = []
+    for _ in range(40):
+        for _ in range(pick(3)):
+            start = pick(len(items))
+            stretch = slice(start, start + pick(3))
+            departed += items[stretch]
+            items[stretch] = editor.random.choice([[[editor.new_value(1)]], [departed[pick(len(departed))]], []])
+        editor.random.choice([*items, *departed * 5]).append(editor.new_value(0))
+        value = list(items) if seed % 2 else {str(place): item for place, item in enumerate(items)}
+        new = shadow.follow(value)
+        assert exactly(new) == exactly(encode(value)) == exactly(patched(old, difference(old, new)))
+        assert not shadow.was_edited()
+        old = new
+
+
+@pytest.mark.parametrize("odd", [True, 2**70, float("nan"), [1]], ids=repr)
+@pytest.mark.parametrize("usual", [1, 0.5, "a"])
+def test_one_odd_item_in_a_long_plain_list_is_kept_as_it_is(usual, odd):
+    value, expected = [usual] * 20 + [odd], exactly([usual] * 20 + [encode(odd)])
+    assert exactly(encode(value)) == exactly(Shadow(describes=False).follow(value)) == expected
+
+
+def test_a_heavy_item_among_many_new_ones_is_not_stored_again():
+    old = [*map(str, range(50)), "a" * 5000, "b" * 5000]
+    new = [*map(str, range(50, 100)), "a" * 5000 + "!", "b" * 5000]
+    assert patched(old, patch := difference(old, new)) == new
+    assert len(exactly(patch)) < 1000
+
+
+def test_a_series_of_numbers_that_slides_on_is_not_stored_again():
+    old, new = [n / 7 for n in range(500)], [n / 7 for n in range(3, 503)]
+    assert difference(old, new) == ["[", ["k", 3, 500], ["a", *new[-3:]]]
+
+
+@pytest.mark.parametrize("size", [3, 50])
+def test_a_dict_takes_from_a_shadow_only_the_very_objects(size):
+    value, shadow = {str(place): [1] for place in range(size)}, Shadow(describes=False)
+    tree = shadow.follow(value)
+    written = {**value, "0": [True], "new": value["1"]}
+    assert exactly(shadow.tree_of(written)) == exactly(encode(written))
+    assert shadow.tree_of(written)["1"] is tree["1"]
+
+
 def test_a_shadow_sees_an_item_move_to_the_next_list():
     value, shadow = [[1, 1], [1]], Shadow(describes=False)
     shadow.follow(value)

@@ -1,0 +1,132 @@
+"""Follows a live list from step to step, encoding only the items that are new or have been edited."""
+
+from __future__ import annotations
+
+from itertools import compress, count
+from operator import is_, is_not
+from typing import Any
+
+from ..constants import MISSING
+from .differences import Patch, add, keep, shared_prefix
+from .encoder import Encoder, are_plain, encode, is_plain
+from .records import Tree
+from .revival import watch_over
+from .size import ITEM, size_of
+from .watch import Watch
+
+# Items that have left stay in the common watch, which takes a pass to make again, until they are this part of it.
+_MOST_DEPARTED = 0.25
+
+_Known = dict[int, tuple[Tree, Watch | None]]
+"""Items that need no encoding, by address."""
+
+
+class ListShadow:
+    def __init__(self, describes: bool) -> None:
+        self._describes = describes
+        self.items: list[Any] = []
+        self._trees: list[Tree] = []
+        self.shorter: list[Tree] = []
+        """The trees as they were before the last items were added."""
+        self.kept = 0
+        """How many items at the start the last `follow` found as they were."""
+        self._watches: list[Watch | None] = []
+        """One for each item. Small items that came together share theirs."""
+        self._watch = Watch()
+        """All of those in one, so that a step which edits nothing makes a single check."""
+        self._departed = 0
+        self._places: dict[int, int] = {}
+        self._placed = 0
+
+    def adopt(self, value: list[Any], trees: list[Tree]) -> None:
+        watch = watch_over(value, describes=self._describes)
+        self.items, self._trees, self._watches = value.copy(), trees, [watch] * len(value)
+        self._watch.include(watch)
+
+    def follow(self, value: list[Any]) -> list[Tree]:
+        if self._watch.changed():
+            self._forget_edited()
+        self.kept = shared_prefix(self.items, value)
+        rest = value[self.kept :]
+        if self.kept < len(self.items):
+            ending = shared_prefix(self.items[self.kept :][::-1], rest[::-1])
+            self._replace(slice(self.kept, len(self.items) - ending), rest[: len(rest) - ending])
+            self.shorter, self._places, self._placed = [], {}, 0
+        elif rest:
+            shorter = self._trees
+            self._replace(slice(self.kept, None), rest)
+            self.shorter = shorter
+        return self._trees
+
+    def differs_from(self, value: list[Any]) -> bool:
+        return len(value) != len(self.items) or any(map(is_not, self.items, value)) or self._watch.changed()
+
+    def _forget_edited(self) -> None:
+        edited = {watch for watch in set(self._watches) if watch and watch.changed()}
+        for place, watch in enumerate(self._watches):
+            if watch in edited:
+                self.items[place], self._watches[place] = MISSING, None
+        self._watch_afresh()
+
+    def _replace(self, stretch: slice, items: list[Any]) -> None:
+        leaving = zip(self.items[stretch], self._trees[stretch], watched := self._watches[stretch], strict=True)
+        known: _Known = {id(item): (tree, watch) for item, tree, watch in compress(leaving, watched)}
+        trees, watches = self._encode(items, known)
+        # The old trees belong to a checkpoint.
+        self._trees = self._trees.copy()
+        self.items[stretch], self._trees[stretch], self._watches[stretch] = items, trees, watches
+        self._departed += len(known)
+        if self._departed > _MOST_DEPARTED * len(self.items):
+            self._watch_afresh()
+
+    def _encode(self, items: list[Any], known: _Known) -> tuple[list[Tree], list[Watch | None]]:
+        """Takes out of `known` what it finds there, and watches the rest."""
+        if are_plain(items) and not self._describes:
+            return items, [None] * len(items)
+        size = size_of(None, ITEM * len(items)) if self._describes else 0
+        trees: list[Tree] = []
+        watches: list[Watch | None] = []
+        encoders: list[Encoder] = []
+        for item in items:
+            if is_plain(item):
+                tree, watch = item, None
+            elif id(item) in known:
+                tree, watch = known.pop(id(item))
+            else:
+                if not encoders or encoders[-1].watch.is_large():
+                    encoders.append(Encoder(describes=self._describes, watches=True))
+                tree, watch = encoders[-1].encode(item), encoders[-1].watch
+            if self._describes:
+                size = size_of(tree, size)
+            trees.append(tree)
+            watches.append(watch)
+        for encoder in encoders:
+            self._watch.include(encoder.watch)
+        return trees, watches
+
+    def _watch_afresh(self) -> None:
+        self._watch, self._departed = Watch(), 0
+        for watch in filter(None, dict.fromkeys(self._watches)):
+            self._watch.include(watch)
+
+    def holds(self, item: Any) -> bool:
+        return id(item) in self._find_places()
+
+    def patch_to(self, other: list[Any]) -> Patch:
+        """How to make another list from this one, taking from here the very objects that both hold."""
+        start = len(self.items) - len(other)
+        if other and start >= 0 and all(map(is_, other, self.items[start:])):
+            return ["[", ["k", start, len(self.items)]]
+        patch: list[Any] = ["["]
+        places = self._find_places()
+        for item in other:
+            if id(item) in places:
+                keep(patch, places[id(item)])
+            else:
+                add(patch, encode(item, describes=self._describes))
+        return patch
+
+    def _find_places(self) -> dict[int, int]:
+        self._places.update(zip(map(id, self.items[self._placed :]), count(self._placed)))
+        self._placed = len(self.items)
+        return self._places
