@@ -54,6 +54,14 @@ class SaverJournal(Journal):
         if run.outer:
             history.programs[tuple(node_names_in(self.ns))] = run.program
 
+    def find_for_input(self, checkpoint_id: str | None) -> Row | None:
+        """How a checkpoint came about is told from its parent, which the saver would have to read whole."""
+        stored = self._saved.stored(self.ns, checkpoint_id)
+        if stored is None:
+            return self.find(checkpoint_id)
+        checkpoint = self._saved.checkpoint(stored._replace(parent=None))._replace(parent=stored.parent)
+        return Row(stored.ns, checkpoint, ["=", self._saved.values(stored)], 0)
+
     def load(self, row: Row) -> tuple[Checkpoint, dict[str, Any]]:
         stored, at = self._saved.stored(row.ns, row.checkpoint.id), row.checkpoint
         assert stored

@@ -30,8 +30,9 @@ def open_run(run: Run, input: Any) -> None:
     command = input if isinstance(input, Command) else None
     if command:
         _check_command(command)
-    row = (_subgraph_position(run) if run.outer else _root_position(run, journal)) if journal else None
-    if row and (run.outer or input is None or command):
+    continues = bool(run.outer or input is None or command)
+    row = (_subgraph_position(run) if run.outer else _root_position(run, journal, continues)) if journal else None
+    if row and continues:
         _continue(run, row, input)
         return
     if input is None:
@@ -133,9 +134,9 @@ def _refuse_answer(run: Run, command: Command[Any], cause: str) -> None:
         raise UnknownInterruptError(message, reason="not_pending")
 
 
-def _root_position(run: Run, journal: Journal) -> Row | None:
+def _root_position(run: Run, journal: Journal, continues: bool) -> Row | None:
     """The checkpoint that the caller named. One inside a subgraph is reached through those that enclose it."""
-    row = journal.find(run.settings.checkpoint_id)
+    row = (journal.find if continues else journal.find_for_input)(run.settings.checkpoint_id)
     if row and row.ns:
         run.targets[caller_of(row)] = row
         for journal.ns, checkpoint_id in reversed(parents_of(run, row).items()):

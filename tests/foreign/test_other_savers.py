@@ -27,6 +27,20 @@ def on_one_saver(make, *sides, **options):
     return [make(lg).compile(checkpointer=saver, **options) for lg in sides]
 
 
+def test_a_new_turn_reads_only_the_checkpoint_that_it_builds_on():
+    reads = []
+
+    class CountingSaver(HomeMadeSaver):
+        def get_tuple(self, config):
+            reads.append(config)
+            return super().get_tuple(config)
+
+    graph = OURS.fan(a=logs("a")).compile(checkpointer=CountingSaver())
+    graph.invoke({}, T)
+    reads.clear()
+    assert (graph.invoke({}, T), len(reads)) == ({"log": ["a", "a"]}, 1)
+
+
 @both_ways
 def test_after_a_failure_only_the_failed_task_runs_again(first, second):
     calls, faults = [], [ValueError("boom")]
