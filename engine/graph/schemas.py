@@ -48,7 +48,7 @@ def function_hints(target: Any) -> tuple[Any, Any]:
     except (NameError, TypeError):
         # Hints that cannot be resolved are only a lost convenience.
         return None, None
-    parameters = parameters_of(function)
+    parameters = parameters_of(function) if hints else ()
     first = hints.get(parameters[0].name) if parameters else None
     return first if isinstance(first, type) and _has_fields(first) else None, hints.get("return")
 

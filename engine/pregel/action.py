@@ -143,7 +143,15 @@ def _is_async(target: Any) -> bool:
     return inspect.iscoroutinefunction(target) or inspect.iscoroutinefunction(function_of(target))
 
 
+def _takes_only_its_input(function: Any) -> bool:
+    """Most nodes do, and making a signature would take half of the time that it takes to add one."""
+    is_bare = inspect.isfunction(function) and not vars(function)
+    return is_bare and _INJECTED.keys().isdisjoint(function.__code__.co_varnames)
+
+
 def _injected_parameters(function: Any) -> list[tuple[str, Callable[[Frame], Any]]]:
+    if _takes_only_its_input(function):
+        return []
     injected = []
     for parameter in parameters_of(function)[1:]:
         if parameter.name in _INJECTED and parameter.name not in getattr(function, "keywords", ()):
