@@ -9,7 +9,7 @@ from contextlib import suppress
 from contextvars import copy_context
 from functools import cache
 from queue import SimpleQueue
-from threading import Lock
+from threading import Lock, get_ident
 from typing import TYPE_CHECKING, Generic, TypeVar
 
 from .drivers import Procedure, adrive, drive
@@ -89,6 +89,7 @@ class AsyncCrew(Generic[Job]):
         self._waiting, self._work = deque(jobs), work
         self._ended: list[Job] = []
         self._loop, self._news = asyncio.get_running_loop(), asyncio.Event()
+        self._thread = get_ident()
         self._lanes = [self._loop.create_task(self._run_lane()) for _ in range(min(len(jobs), limit or len(jobs)))]
 
     async def _run_lane(self) -> None:
@@ -99,7 +100,11 @@ class AsyncCrew(Generic[Job]):
             self._news.set()
 
     def wake(self) -> None:
-        self._loop.call_soon_threadsafe(self._news.set)
+        # Waking the loop from outside takes a system call, which is too much for each token of a reply.
+        if get_ident() == self._thread:
+            self._news.set()
+        else:
+            self._loop.call_soon_threadsafe(self._news.set)
 
     async def collect(self) -> list[Job]:
         await self._news.wait()
