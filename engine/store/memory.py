@@ -109,17 +109,13 @@ def _prefixes_of(namespace: Namespace) -> list[Namespace]:
     return [namespace[:length] for length in range(len(namespace) + 1)]
 
 
-def _copy_dict(value: dict[str, Any]) -> dict[str, Any]:
-    copy = dict(value)
-    for key, item in copy.items():
-        if type(item) not in _UNCHANGING:
-            copy[key] = _copy(item)
-    return copy
-
-
 def _copy(value: Any) -> Any:
     if type(value) is dict:
-        return _copy_dict(value)
+        copy = value.copy()
+        for key, item in value.items():
+            if type(item) not in _UNCHANGING:
+                copy[key] = _copy(item)
+        return copy
     if type(value) is list:
         return [item if type(item) in _UNCHANGING else _copy(item) for item in value]
     try:

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing
 from datetime import datetime, timezone
 from functools import lru_cache
 from math import inf
@@ -42,6 +43,7 @@ FORMAT = Format(
 _COLUMNS = "namespace, key, value, created, updated, lifetime"
 _AT = "namespace = ? AND key = ?"
 _GET = f"SELECT {_COLUMNS} FROM stepgraph_store WHERE {_AT}"
+_RENEW = f"UPDATE stepgraph_store SET expires = ? + lifetime WHERE {_AT}"
 _IN = "FROM stepgraph_store WHERE namespace = ?"
 _UNDER = "FROM stepgraph_store WHERE namespace >= ? AND namespace < ?"
 # Hops along the index from each namespace to the next, where DISTINCT would pass every item.
@@ -62,6 +64,7 @@ _TEXT_TEST = " AND value LIKE ? ESCAPE '!'"
 _LONGEST_PATTERN = 200
 _LARGEST_EXACT_NUMBER = 2**53
 _MOST_MERGED = 16
+_GROWTH = 16
 _ALL = 2**63 - 1
 _TICK = 1e-6
 
@@ -103,17 +106,32 @@ class SqlShelf:
         few = self._namespace_texts(prefix, _MOST_MERGED + 1)
         parts = [(_IN, (text,)) for text in few] if 0 < len(few) <= _MOST_MERGED else [(_UNDER, _range_of(prefix))]
         merged = " UNION ALL ".join(f"SELECT {_COLUMNS} {source}{where}" for source, _ in parts)
-        return self._database.stream(
-            f"{merged} ORDER BY updated DESC LIMIT ?",
-            [*(each for _, place in parts for each in (*place, *parameters)), _limit_of(op)],
-        )
+        arguments = [each for _, place in parts for each in (*place, *parameters)]
+        return self._as_wanted(f"{merged} ORDER BY updated DESC LIMIT ?", arguments, _first_limit_of(op))
+
+    def _as_wanted(self, statement: str, arguments: list[Any], limit: int) -> Generator[_Row, None, None]:
+        """A server sends all that it is asked for, so it is asked for more only once the filter has passed over that.
+
+        Each time is from the start, since another process may have moved rows to the front.
+        """
+        seen: set[tuple[str, str]] = set()
+        while True:
+            count = 0
+            with closing(self._database.stream(statement, [*arguments, min(limit, _ALL)])) as rows:
+                for row in rows:
+                    count += 1
+                    if row[:2] not in seen:
+                        seen.add(row[:2])
+                        yield row
+            if count < limit:
+                return
+            limit *= _GROWTH
 
     def namespaces(self, prefix: Namespace) -> Iterable[Namespace]:
         return map(_namespace_in, self._namespace_texts(prefix, _ALL))
 
     def refresh(self, rows: Iterable[_Row]) -> None:
-        renewal = f"UPDATE stepgraph_store SET expires = ? + lifetime WHERE {_AT}"
-        if statements := [(renewal, (time(), row[0], row[1])) for row in rows if row[5] is not None]:
+        if statements := [(_RENEW, (time(), row[0], row[1])) for row in rows if row[5] is not None]:
             self._database.write(statements)
 
     def write(self, changes: Sequence[Change]) -> None:
@@ -147,8 +165,8 @@ def _range_of(prefix: Namespace) -> tuple[str, ...]:
     return _text_of(prefix), f"{_text_of(prefix)}#"
 
 
-def _limit_of(op: SearchOp) -> int:
-    return _ALL if op.filter else min(op.offset + op.limit, _ALL)
+def _first_limit_of(op: SearchOp) -> int:
+    return max(op.offset + op.limit, 1) * (_GROWTH if op.filter else 1)
 
 
 def _narrowing(filter: Mapping[str, Any], number_test: str) -> Iterator[Statement]:

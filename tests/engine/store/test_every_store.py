@@ -58,6 +58,12 @@ def test_only_put_changes_a_stored_value(store):
     assert store.get(("a",), "k").value == {"list": [{"n": 1}], "note": Note(["x"])}
 
 
+def test_a_filter_finds_each_item_once_however_many_it_passes_over(store):
+    store.batch([PutOp(("notes",), str(number), {"tags": [number % 150]}) for number in range(600)])
+    found = store.search(("notes",), filter={"tags": [7]}, limit=5)
+    assert sorted(int(item.key) for item in found) == [7, 157, 307, 457]
+
+
 def test_an_update_keeps_the_time_of_creation(store):
     store.put(("a",), "k", {"n": 1})
     first = store.get(("a",), "k")
