@@ -9,6 +9,7 @@ from engine.checkpoint.states import written_trees
 from engine.worker.pin import PINNED
 from engine.worker.protocol import Failure
 from engine.worker.shape import START, NodePath
+from studio.printable import one_line
 from studio.runner.thread import ROOT, Step, Thread
 from studio.runner.worker import adapter_for
 
@@ -139,6 +140,6 @@ def _record(id: str, step: Step, route: Route, progress: Progress) -> TaskRecord
 
 def names_of(paths: Sequence[NodePath]) -> str:
     """Nodes as people would list them: "tools", "search ×3", "legal, budget"."""
-    names = ["input" if path[-1] == START else path[-1] for path in paths if path]
+    names = ["input" if path[-1] == START else one_line(path[-1]) for path in paths if path]
     counted = ((name, names.count(name)) for name in dict.fromkeys(names))
     return ", ".join(name if count == 1 else f"{name} ×{count}" for name, count in counted)

@@ -8,7 +8,7 @@ from studio.ui.actions import Actions
 from studio.ui.calls.wording import spent_text
 from studio.ui.session import Session
 from studio.ui.widgets.notices import as_tooltip
-from studio.ui.widgets.parts import STRETCH, ElidedLabel, button, holder, label, row
+from studio.ui.widgets.parts import STRETCH, ElidedLabel, button, caption, holder, label, row
 from studio.ui.wording import duration
 
 _SAYING_MILLISECONDS = 6_000
@@ -34,7 +34,7 @@ class StatusBar(QStatusBar):
         self._silence.start()
 
     def name_settings(self, title: str) -> None:
-        self.settings.setText(title[:60].replace("&", "&&"))
+        self.settings.setText(caption(title[:60]))
         self.settings.setVisible(bool(title))
 
     def describe(self, session: Session | None) -> None:
@@ -45,7 +45,7 @@ class StatusBar(QStatusBar):
         interpreter = session.runner.interpreter
         version = loaded.python if loaded and not session.runner.load_failed else interpreter.version
         words = ("Python", version, interpreter.name and f"({interpreter.name[:30]})")
-        self.python.setText(" ".join(filter(None, words)).replace("&", "&&"))
+        self.python.setText(caption(" ".join(filter(None, words))))
         self.python.setToolTip(as_tooltip(f"{interpreter.python} ({interpreter.origin}). Click to choose another."))
         self._step.setText(
             f"Step {max(moment.step.number, 0):,} of {max(moment.step.tip().number, 0):,}" if moment else ""
@@ -55,5 +55,6 @@ class StatusBar(QStatusBar):
         self.tokens.setVisible(bool(self.tokens.text()))
         self._time.setText(duration(moment.trail.seconds) if moment else "")
         self.python.setVisible(project.has_code)
+        self.settings.setEnabled(project.has_code)
         self._history.setText("Read-only" if not project.has_code else "History saved" if moment else "")
         self._history.setToolTip(as_tooltip(shown(project.history if project.has_code else project.path)))

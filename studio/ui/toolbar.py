@@ -8,7 +8,7 @@ from studio.ui.actions import Actions
 from studio.ui.debugging.stepping import Stepping
 from studio.ui.session import Session
 from studio.ui.widgets.notices import as_tooltip
-from studio.ui.widgets.parts import STRETCH, ElidedLabel, action_button, restyle, row
+from studio.ui.widgets.parts import STRETCH, ElidedLabel, action_button, caption, restyle, row
 from studio.ui.wording import status_of
 
 
@@ -41,7 +41,7 @@ class Toolbar(QWidget):
 
     def redraw(self) -> None:
         runner = self._session.runner
-        self.graph_button.setText(f"{(runner.graph or self._session.project.title)[:30].replace('&', '&&')}  ▾")
+        self.graph_button.setText(f"{caption((runner.graph or self._session.project.title)[:30])}  ▾")
         self._actions["run"].setIconText(f"▶ {self._stepping.verb}")
         self.run_button.setVisible(not runner.is_busy)
         self._pause.setVisible(runner.is_busy)
@@ -59,7 +59,7 @@ class Toolbar(QWidget):
             names = []
         self._graphs.clear()
         for name in names:
-            action = self._graphs.addAction(name.replace("&", "&&"))
+            action = self._graphs.addAction(caption(name))
             action.setCheckable(True)
             action.setChecked(name == runner.graph)
             action.triggered.connect(lambda _=False, name=name: self.graph_chosen.emit(name))

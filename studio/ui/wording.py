@@ -4,13 +4,14 @@ import time
 
 from engine.worker.protocol import Breakpoint, Hit
 from engine.worker.shape import NodePath, title_of
+from studio.printable import one_line
 from studio.runner.moment import Moment
 from studio.runner.tasks import names_of
 from studio.ui.session import Session
 
 
 def node_title(path: NodePath) -> str:
-    return " › ".join(map(title_of, path))
+    return one_line(" › ".join(map(title_of, path)))
 
 
 def duration(seconds: float) -> str:

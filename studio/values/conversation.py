@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
+from studio.printable import printable
 from studio.values.content import Part, parts_of
 from studio.values.messages import Message, ToolCall, is_message, read_message
 from studio.values.plain import plain
@@ -110,8 +111,10 @@ def _result_of(call: ToolCall, unread: dict[int, _Read]) -> int | None:
 
 
 def _signature(call: ToolCall) -> str:
+    """A person may approve the call on the strength of this, so nothing in it may be hidden or reordered."""
     arguments = plain(call.arguments)
     if isinstance(arguments, str):  # JSON that is not whole yet
-        return f"{call.name}({arguments})"
+        return printable(f"{call.name}({arguments})")
     labelled = {f"{key}=": item for key, item in arguments.items()} if isinstance(arguments, dict) else {"": arguments}
-    return f"{call.name}({', '.join(label + json.dumps(item, ensure_ascii=False) for label, item in labelled.items())})"
+    listed = ", ".join(label + json.dumps(item, ensure_ascii=False) for label, item in labelled.items())
+    return printable(f"{call.name}({listed})")

@@ -13,7 +13,7 @@ from studio.values.tags import MISSING, OBJECT_TAGS, PAIR_TAGS, Tree, payload, t
 _BRACKETS = {"tuple": ("(", ")"), "set": ("{", "}"), "frozenset": ("{", "}")}
 _SMALL_ARRAY = 16
 _END = ("", MISSING)
-_BREAKS = re.compile(r"[\s\x00-\x1f]+")
+_BREAKS = re.compile(r"[\s\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]+")
 
 
 def preview(tree: Tree, limit: int = 80) -> str:

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QWidget
 from studio.project.project import Project
 from studio.text.buffer import Buffer
 from studio.ui.widgets.notices import as_tooltip
-from studio.ui.widgets.parts import button, label, restyle, row
+from studio.ui.widgets.parts import button, caption, label, restyle, row
 
 _WIDEST_NAME = 220
 
@@ -27,7 +27,7 @@ class FileTitle(QWidget):
         if buffer:
             path = self._project.shown_path(str(buffer.path))
             name = self.name.fontMetrics().elidedText(path, Qt.TextElideMode.ElideLeft, _WIDEST_NAME)
-            self.name.setText(f"{name.replace('&', '&&')}  ▾")
+            self.name.setText(f"{caption(name)}  ▾")
             self.name.setToolTip(as_tooltip(str(buffer.path)))
         if unsaved:
             count = f"{len(unsaved)} other" if buffer not in unsaved else len(unsaved) if len(unsaved) > 1 else ""

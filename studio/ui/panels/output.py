@@ -1,5 +1,6 @@
 """The Output tab: what was printed on the way to the selected step, and what is being printed now."""
 
+import re
 from collections.abc import Iterable
 
 from PySide6.QtGui import QColor, QTextCharFormat, QTextCursor
@@ -15,6 +16,8 @@ from studio.ui.widgets.parts import column
 
 _MOST_STEPS = 500
 _MOST_CHARACTERS = 50_000
+# LangChain's verbose mode, and many loggers, colour their lines whether or not they have a terminal.
+_TERMINAL_CODES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 
 
 class OutputPanel(MomentPanel):
@@ -69,7 +72,7 @@ class OutputPanel(MomentPanel):
             if node != self._last_node and (node or self._last_node):
                 heading = f"── {' › '.join(node) or 'outside any node'}\n"
                 cursor.insertText(heading if cursor.atBlockStart() else f"\n{heading}", quiet)
-            cursor.insertText(text, ordinary)
+            cursor.insertText(_TERMINAL_CODES.sub("", text), ordinary)
             self._last_node = node
         cursor.endEditBlock()
         if was_at_end:

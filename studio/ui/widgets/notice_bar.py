@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from PySide6.QtWidgets import QFrame, QSizePolicy
 
-from studio.ui.widgets.parts import button, paragraph, restyle, row
+from studio.ui.widgets.parts import button, caption, paragraph, restyle, row
 
 Offer = tuple[str, Callable[[], None]]
 
@@ -53,7 +53,7 @@ class NoticeBar(QFrame):
         self.button.setText("Dismiss" if self._complaint else self._offer[0] if self._offer else "")
         self.button.setAccessibleName(self.button.text())
         self.button.setVisible(bool(self.button.text()))
-        self.link.setText(self._link[0].replace("&", "&&") if self._link else "")
+        self.link.setText(caption(self._link[0]) if self._link else "")
         self.link.setAccessibleName(self._link[0] if self._link else "")
         self.link.setVisible(self._link is not None)
         restyle(self, tone=self._tone if self._complaint else "violet")

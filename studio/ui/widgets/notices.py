@@ -6,6 +6,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QWidget
 
+from studio.printable import printable
 from studio.ui.theme import colours, text_font
 
 
@@ -19,4 +20,4 @@ def paint_notice(viewport: QWidget, text: str) -> None:
 
 def as_tooltip(text: str) -> str:
     """Qt takes a tooltip for HTML whenever it looks like HTML, so users' text is always escaped."""
-    return f'<p style="white-space: pre-wrap">{escape(text)}</p>' if text else ""
+    return f'<p style="white-space: pre-wrap">{escape(printable(text))}</p>' if text else ""

@@ -18,6 +18,8 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from studio.printable import one_line, printable
+
 STRETCH = None
 """In a row or a column: take up the spare room."""
 
@@ -25,8 +27,15 @@ Part = QWidget | QLayout | int | None
 """An int is a gap of that many pixels."""
 
 
+class _Label(QLabel):
+    def setText(self, text: str) -> None:
+        # One stray mark in a name would otherwise turn the rest of the sentence round.
+        super().setText(printable(text.replace("\r\n", "\n")))
+
+
 def label(text: str = "", role: str = "", *, tone: str = "") -> QLabel:
-    made = QLabel(text, textFormat=Qt.TextFormat.PlainText)
+    made = _Label(textFormat=Qt.TextFormat.PlainText)
+    made.setText(text)
     made.setProperty("role", role)
     made.setProperty("tone", tone)
     return made
@@ -41,9 +50,13 @@ def paragraph(text: str = "", role: str = "", *, tone: str = "") -> QLabel:
     return made
 
 
+def caption(text: str) -> str:
+    """For a button or a menu, in which an ampersand would otherwise mark a shortcut."""
+    return one_line(text).replace("&", "&&")
+
+
 def button(text: str, clicked: Callable[[], object], role: str = "") -> QPushButton:
-    # An ampersand would otherwise mark a shortcut.
-    made = QPushButton(text.replace("&", "&&"))
+    made = QPushButton(caption(text))
     made.setProperty("role", role)
     made.setAccessibleName(text)
     made.setCursor(Qt.CursorShape.PointingHandCursor)
@@ -122,7 +135,7 @@ class ElidedLabel(QLabel):
         area = self.contentsRect()
         with QPainter(self) as painter:
             self.drawFrame(painter)
-            text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, area.width())
+            text = self.fontMetrics().elidedText(one_line(self.text()), Qt.TextElideMode.ElideRight, area.width())
             painter.setPen(self.palette().color(self.foregroundRole()))
             painter.drawText(area, Qt.AlignmentFlag.AlignVCenter, text)
 
