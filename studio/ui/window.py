@@ -9,7 +9,7 @@ from PySide6.QtCore import QByteArray, QSize, Qt
 from PySide6.QtGui import QCloseEvent, QGuiApplication, QKeySequence
 from PySide6.QtWidgets import QFileDialog, QMainWindow, QMessageBox, QStackedWidget
 
-from engine.errors import MOVE_ASIDE
+from engine.errors import MOVE_ASIDE, HistoryError
 from studio.errors import StepgraphError
 from studio.project.project import Project, find_project
 from studio.project.settings import AppSettings, ProjectSettings
@@ -78,13 +78,14 @@ class Window(QMainWindow):
             project = Project(own_copy(project.path), project.chosen_python, needs_trust=True)
             settings = ProjectSettings.read(project)
             session = Session(project, graph or _usual_graph(project, settings), settings)
-        except StepgraphError as error:
+        except (StepgraphError, HistoryError) as error:
             self.show_start_page()
             self._complain(error)
             self._offer_a_way_on(project, str(error))
             return
         workspace = self._show_workspace(session, project.title)
         session.refused.connect(partial(self._offer_a_way_on, project))
+        session.run_halted.connect(self._offer_a_way_on_from_a_run)
         workspace.toolbar.graph_chosen.connect(
             lambda name: self.open_project(project, name), Qt.ConnectionType.QueuedConnection
         )
@@ -184,7 +185,7 @@ class Window(QMainWindow):
     def _notices(self) -> NoticeBar:
         return self.workspace.stage.notices if self.workspace else self.start_page.notices
 
-    def _complain(self, error: StepgraphError) -> None:
+    def _complain(self, error: Exception) -> None:
         self._leave_new_project()
         self._notices.complain(str(error))
 
@@ -193,6 +194,10 @@ class Window(QMainWindow):
             self._notices.complain(complaint, ("Move it aside", partial(self._start_afresh, project)))
         elif self.workspace is None:
             self._notices.complain(complaint, ("Try again", partial(self.open_project, project, None)))
+
+    def _offer_a_way_on_from_a_run(self) -> None:
+        if self.workspace and (moment := self.workspace.session.moment) and moment.failure:
+            self._offer_a_way_on(self.workspace.session.project, moment.failure.message)
 
     def _start_afresh(self, project: Project) -> None:
         self.show_start_page()

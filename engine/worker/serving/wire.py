@@ -21,8 +21,11 @@ _LARGEST = 2**63 - 1
 
 
 def to_text(value: Any) -> str:
-    # The SDK's parser refuses a lone surrogate, even escaped.
-    return _to_json(_plain(value)).encode(errors="replace").decode()
+    try:
+        # The SDK's parser refuses a lone surrogate, even escaped.
+        return _to_json(_plain(value)).encode(errors="replace").decode()
+    except RecursionError:
+        raise ValueError("A value holds itself, or is too deep to send as JSON. Keep it out of the output.") from None
 
 
 def _plain(value: Any) -> Any:

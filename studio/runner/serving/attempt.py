@@ -21,7 +21,7 @@ class Attempt:
         self._catalogue, self._history, self._queue = catalogue, catalogue.history, queue
         self.run, self.feed = run, feed
         self.worker: ServingWorker | None = None
-        self.is_cancelling = False
+        self.cancelled_at: float | None = None
         self._number = (run.attempt + 1) * NUMBERS_IN_AN_ATTEMPT
         if run.is_relayed:
             feed.readers[_RELAY] = self._number

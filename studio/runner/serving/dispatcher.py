@@ -33,6 +33,8 @@ from studio.runner.serving.worker import ServingWorker
 from studio.runner.worker import Exited
 
 _POLL_SECONDS, _SWEEP_SECONDS = 0.1, 60
+# A worker that is stuck holds up every run. Ending it makes each repeat a step, so one that is only slow is given time.
+_SECONDS_TO_HEED_A_CANCEL = 60
 _COMPANY_AFTER_LOSSES = {2: 16, 3: 1}
 """How many runs the worker apart may carry, when one of them has been lost so many times."""
 
@@ -112,9 +114,11 @@ class Dispatcher:
         for id in ids:
             standing, attempt, feed = standings.get(id), self._attempts.get(id), self._feeds.get(id)
             if attempt and attempt.worker:
-                if (not standing or standing.cancel) and not attempt.is_cancelling:
-                    attempt.is_cancelling = True
+                if (not standing or standing.cancel) and not attempt.cancelled_at:
+                    attempt.cancelled_at = time.monotonic()
                     attempt.worker.process.send(CancelRun(id))
+                elif attempt.cancelled_at and time.monotonic() > attempt.cancelled_at + _SECONDS_TO_HEED_A_CANCEL:
+                    attempt.worker.process.kill()
                 if standing and standing.is_relayed:
                     attempt.relay()
                 continue

@@ -8,6 +8,7 @@ from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from engine.checkpoint.claims import Holder
 from engine.errors import HistoryError
+from engine.worker.shape import NodePath
 from studio.ui.session import Session
 
 _IDLE_MILLISECONDS, _FOLLOWING_MILLISECONDS = 1_000, 200
@@ -23,6 +24,7 @@ class Lookout(QObject):
     def __init__(self, session: Session, parent: QObject) -> None:
         super().__init__(parent)
         self._session, self._is_failing = session, False
+        self._reported: tuple[NodePath, ...] | None = None
         self._timer = QTimer(self, singleShot=True)
         self._timer.timeout.connect(self._look)
         self._answered.connect(self._take, Qt.ConnectionType.QueuedConnection)
@@ -41,6 +43,17 @@ class Lookout(QObject):
         with suppress(RuntimeError):
             self._answered.emit(answer)
 
+    def _speak_for_a_silent_worker(self) -> None:
+        """One whose node holds the GIL cannot say how far it has come. History can."""
+        session, live, thread = self._session, self._session.live, self._session.thread_on_show
+        before, self._reported = self._reported, live.running if live and not live.paused else None
+        if live and thread and live.running is before is self._reported:
+            with session.reporting():
+                if thread.is_behind or not live.running:
+                    session.read_again()
+                    live.running = tuple((route.target,) for route in thread.latest.next) if thread.latest else ()
+                    session.moment_changed.emit()
+
     def _take(self, answer: dict[str, Holder] | str) -> None:
         session = self._session
         if session.is_closed:
@@ -48,6 +61,7 @@ class Lookout(QObject):
         before, self._is_failing = (session.holder, self._is_failing), isinstance(answer, str)
         if isinstance(answer, dict):
             session.runner.elsewhere = answer
+            self._speak_for_a_silent_worker()
             self.looked.emit()
         # While the database was away, a run may have ended with nothing able to say so.
         if (session.holder, self._is_failing) != before:
