@@ -59,7 +59,8 @@ def _side_room(diagram: Diagram, skeleton: Skeleton) -> tuple[dict[NodePath, flo
         if source == target:
             left[source] = right[source] = _LOOP_ROOM + link.label_width
     for host, helper in skeleton.partners.items():
-        left[helper] += max(52, diagram.links[host, helper].label_width, diagram.links[helper, host].label_width) + 8
+        between = filter(None, (diagram.links.get((host, helper)), diagram.links.get((helper, host))))
+        left[helper] += max(52, *(link.label_width for link in between)) + 8
     return left, right
 
 
@@ -85,11 +86,13 @@ def _stacked(diagram: Diagram, rows: list[Row], boxes: Mapping[NodePath, Box]) -
                 if path == diagram.end or (frame.left - NODE_GAP < box.right and box.left < frame.right + NODE_GAP):
                     top = max(top, frame.bottom + plain_gap)
         top = round(top)
+        height = max(min(boxes[path].height, CARD_HEIGHT) for path in row)
         for path, box in boxes_in_row.items():
-            placed[path] = box._replace(top=top, bottom=top + boxes[path].height)
+            own_top = top + max(0, height - boxes[path].height) // 2
+            placed[path] = box._replace(top=own_top, bottom=own_top + boxes[path].height)
         frames = [frame for frame in frames if frame.bottom + plain_gap > top]
         frames += [placed[path] for path in row if diagram.cards[path].inside]
-        top += max(min(boxes[path].height, CARD_HEIGHT) for path in row) + plain_gap
+        top += height + plain_gap
         top += _LABEL_ROOM * any(diagram.cards[path].targets_unknown for path in row)
         if len(rows) == 2 and not diagram.path:
             top += _EMPTY_GRAPH_GAP

@@ -65,6 +65,8 @@ class Link:
     label_width: float = 0
     joins: bool = False
     """Whether its target waits for it together with others."""
+    is_implied: bool = False
+    """It leads to END from a node that no edge leaves."""
 
 
 @dataclass(frozen=True)
@@ -90,6 +92,12 @@ class Diagram:
         for card in self.cards.values():
             if card.inside:
                 yield from card.inside.levels()
+
+    def around(self, paths: Collection[NodePath]) -> "Diagram":
+        """Only these of its nodes, with their edges and the nodes at the other ends."""
+        links = {key: link for key, link in self.links.items() if key[0] in paths or key[1] in paths}
+        kept = (*paths, *(end for key in links for end in key))
+        return replace(self, cards={path: self.cards[path] for path in kept}, links=links)
 
     def with_seen_edges(self, seen: Collection[EdgeKey]) -> "Diagram":
         """Adds a dotted link for each edge that a run took but the graph does not declare."""
@@ -134,7 +142,16 @@ def diagram_of(
         source, target = (*path, edge.source), (*path, edge.target)
         if source in cards and target in cards:
             bundles.setdefault((source, target), []).append(edge)
-    return Diagram(path, cards, {key: _link(key, edges, measure) for key, edges in bundles.items()}, direction)
+    links = [_link(key, edges, measure) for key, edges in bundles.items()]
+    links += [Link((*path, name), (*path, END), "dotted", is_implied=True) for name in last_nodes(shape)]
+    return Diagram(path, cards, {(link.source, link.target): link for link in links}, direction)
+
+
+def last_nodes(shape: GraphShape) -> list[str]:
+    """Those that an edge reaches and none leaves. A run ends there, as if they led to END."""
+    leading_on = {edge.source for edge in shape.edges} | {router.source for router in shape.routers}
+    last = {edge.target for edge in shape.edges} - leading_on
+    return [node.id for node in shape.nodes if node.id in last and node.targets_known]
 
 
 def _stock_summary(node: NodeShape) -> str:

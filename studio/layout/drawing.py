@@ -65,6 +65,11 @@ class Drawing:
         routes = (route.bounds for route in self.routes.values())
         return Box.around((*self.boxes.values(), *routes, *(stub.mark for stub in self.stubs.values())))
 
+    def overlaid(self, part: "Drawing") -> "Drawing":
+        return Drawing(
+            self.cards | part.cards, self.boxes | part.boxes, self.routes | part.routes, self.stubs | part.stubs
+        )
+
 
 def within(seconds: float) -> Hurry:
     deadline = time.monotonic() + seconds

@@ -34,9 +34,13 @@ class Skeleton:
     nodes: list[NodePath]
     edges: list[EdgeKey]
     partners: dict[NodePath, NodePath]
-    """For a node such as `agent`, the node such as `tools` that goes on its right."""
+    """For a node such as `agent`, the node such as `tools` that goes on its right. For a supervisor, END."""
     loose: list[NodePath]
     """Nodes that nothing ties to the rest."""
+
+    @property
+    def ends_below(self) -> bool:
+        return self.end not in self.partners.values()
 
 
 def skeleton_of(diagram: Diagram) -> Skeleton:
@@ -50,6 +54,8 @@ def skeleton_of(diagram: Diagram) -> Skeleton:
     loose = {path: None for path in unreached if not router and path not in linked}
     nodes = [path for path in diagram.cards if path not in loose]
     partners = _partners(diagram, edges)
+    if hub := _hub_before_end(diagram, edges):
+        partners.setdefault(hub, end)
     edges += [(router if router and router != path else start, path) for path in unreached if path not in loose]
     if end not in reached:
         continued = {source for source, _ in edges}
@@ -86,6 +92,16 @@ def _partners(diagram: Diagram, edges: list[EdgeKey]) -> dict[NodePath, NodePath
     return {host: found[0] for host, found in helpers.items() if len(found) == 1}
 
 
+def _hub_before_end(diagram: Diagram, edges: list[EdgeKey]) -> NodePath | None:
+    """The only node that leads to END, if several hang below it. An edge down to END would go round them all."""
+    last = [source for source, target in edges if target == diagram.end]
+    if len(last) != 1 or last[0] == diagram.start or diagram.cards[last[0]].inside:
+        return None
+    incoming = Counter(target for _, target in edges)
+    below = (target for source, target in edges if source == last[0] and target != diagram.end)
+    return last[0] if sum(incoming[target] == 1 for target in below) > 1 else None
+
+
 def dot_rows(skeleton: Skeleton, sizes: Mapping[NodePath, Size], graphviz: Graphviz) -> list[Row]:
     output = graphviz.render(f"digraph {{{';'.join(_statements(skeleton, sizes))}}}", "dot", "plain").decode()
     rows: dict[float, Row] = defaultdict(dict)
@@ -105,7 +121,8 @@ def _statements(skeleton: Skeleton, sizes: Mapping[NodePath, Size]) -> Iterator[
         yield f"{', '.join(stack)} [width={sizes[path].width / POINTS_PER_INCH:.3f}]"
         yield from (f"{upper} -> {lower} [weight=100]" for upper, lower in pairwise(stack))
     yield f"{{rank=source; {top[skeleton.start]}}}"
-    yield f"{{rank=sink; {top[skeleton.end]}}}"
+    if skeleton.ends_below:
+        yield f"{{rank=sink; {top[skeleton.end]}}}"
     outgoing = Counter(source for source, _ in skeleton.edges)
     incoming = Counter(target for _, target in skeleton.edges)
     for source, target in skeleton.edges:
@@ -130,7 +147,7 @@ def plain_rows(skeleton: Skeleton, sizes: Mapping[NodePath, Size]) -> list[Row]:
             for first in range(0, len(paired), _LONGEST_PLAIN_ROW):
                 rows.append(_centred(paired[first : first + _LONGEST_PLAIN_ROW], sizes))
             layer = [target for path in layer for target in successors[path]]
-    return [*rows, {skeleton.end: 0}]
+    return [*rows, {skeleton.end: 0}] if skeleton.ends_below else rows
 
 
 def _centred(paths: list[NodePath], sizes: Mapping[NodePath, Size]) -> Row:

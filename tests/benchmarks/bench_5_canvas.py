@@ -3,6 +3,7 @@
 import os
 import random
 import time
+from functools import partial
 from itertools import pairwise
 from statistics import median
 
@@ -106,6 +107,8 @@ def gestures(trial):
 
 
 def frames(trial):
+    from PySide6.QtCore import QPoint, Qt
+    from PySide6.QtTest import QTest
     from PySide6.QtWidgets import QApplication
 
     from engine.worker.shape import END, START, EdgeShape, GraphShape, NodeShape
@@ -138,7 +141,18 @@ def frames(trial):
 
     whole = median(frame() for _ in range(_FRAMES))
     canvas.reset_zoom()
-    return {"whole": whole, "working": median(map(frame_at, chance.choices(names, k=_FRAMES)))}
+    working = median(map(frame_at, chance.choices(names, k=_FRAMES)))
+
+    def drag_by(distance):
+        QTest.mouseMove(canvas.viewport(), grip + QPoint(distance, distance))
+        canvas.viewport().repaint()
+
+    held = canvas.selected_nodes()[0]
+    grip, before = canvas.node_centre(held), canvas.positions()[held]
+    QTest.mousePress(canvas.viewport(), Qt.LeftButton, pos=grip)
+    dragging = median(trial.seconds(partial(drag_by, 5 + index)) for index in range(_FRAMES))
+    assert canvas.positions()[held] != before
+    return {"whole": whole, "working": working, "dragging": dragging}
 
 
 BENCHMARKS = [
@@ -156,6 +170,7 @@ BENCHMARKS = [
         [
             Line("A frame of 2,000 nodes at working zoom", "working", "ms", peers=[], ceiling=16),
             Line("A frame of 2,000 nodes, all in view", "whole", "ms", peers=[], ceiling=33),
+            Line("A frame of 2,000 nodes, while one is dragged", "dragging", "ms", peers=[], ceiling=33),
         ],
     ),
 ]

@@ -4,13 +4,15 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from engine.worker.shape import END, START, NodePath
-from studio.layout.diagram import Diagram, EdgeKey
+from studio.layout.diagram import Diagram, EdgeKey, Link
 from studio.layout.drawing import Drawing, draw, within
 from studio.layout.geometry import ORIGIN, Point
 from studio.layout.placing import Positions
 from studio.ui.canvas.marks import Marks
 
 _ROUTING_SECONDS = 0.08
+_ROUTING_SECONDS_WHILE_DRAGGING = 0.025
+_MOST_CARDS_REDRAWN_WHILE_DRAGGING = 150
 
 
 @dataclass(frozen=True)
@@ -61,10 +63,27 @@ class Board:
             self._undeclared = undeclared
             self.move(self.positions)
 
-    def move(self, positions: Positions, routing_seconds: float = _ROUTING_SECONDS) -> None:
+    def move(self, positions: Positions) -> None:
         self.positions = positions
-        diagram = self.diagram.with_seen_edges(self._undeclared) if self._undeclared else self.diagram
-        self.drawing = draw(diagram, positions, self.drawing, within(routing_seconds))
+        self.drawing = draw(self._drawn(), positions, self.drawing, within(_ROUTING_SECONDS))
+
+    def drag(self, moved: Positions) -> None:
+        """In a large graph only the edges of these nodes follow. The others step aside at the next `move`."""
+        self.positions = {**self.positions, **moved}
+        diagram, hurry = self._drawn(), within(_ROUTING_SECONDS_WHILE_DRAGGING)
+        if len(diagram.cards) <= _MOST_CARDS_REDRAWN_WHILE_DRAGGING:
+            self.drawing = draw(diagram, self.positions, self.drawing, hurry)
+        else:
+            part = diagram.around({path[:1] for path in moved})
+            self.drawing = self.drawing.overlaid(draw(part, self.positions, hurry=hurry))
+
+    def _drawn(self) -> Diagram:
+        return self.diagram.with_seen_edges(self._undeclared) if self._undeclared else self.diagram
+
+    def was_taken(self, link: Link) -> bool:
+        if link.is_implied:
+            return self.marks.of(link.source).visits > 0
+        return (link.source, link.target) in self.marks.taken
 
     def visible_selection(self) -> Selection:
         nodes, edges = self.selection.nodes, self.selection.edges

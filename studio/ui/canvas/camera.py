@@ -68,21 +68,14 @@ class Camera(QObject):
         if not self.shows(box):
             self.pin(Point(box.centre.x, min(box.centre.y, box.top + self.area.height / 3)), self.middle)
 
-    def fit(self, bounds: Box, cards: Collection[Box], controls: list[Box]) -> None:
-        """Shows all of `bounds`, as large as it can be with no card behind one of the controls along the bottom."""
+    def fit(self, bounds: Box, cards: Collection[Box], controls: Box) -> None:
+        """Shows all of `bounds`, as large as it can be with no card behind the controls at the bottom."""
         whole = box_of(QRectF(self._view.viewport().rect())).grown(-_MARGIN)
-        above = whole._replace(bottom=min(control.top for control in controls) - _MARGIN / 2)
-        beside = whole._replace(right=max(control.left for control in controls) - _MARGIN / 2)
-        beside_and_above = beside._replace(bottom=max(control.top for control in controls) - _MARGIN / 2)
-
-        def zoom_in(room: Box) -> float:
-            return max(min(1, room.width / bounds.width, room.height / bounds.height), 1e-4)
-
-        for room in sorted((whole, above, beside, beside_and_above), key=zoom_in, reverse=True):
-            self.pin(bounds.centre, QPointF(*room.centre), zoom_in(room))
-            to_scene = self._view.viewportTransform().inverted()[0]
-            hidden = [box_of(to_scene.mapRect(rect_of(control))) for control in controls]
-            if not any(card.overlaps(area) for area in hidden for card in cards):
+        for room in (whole, whole._replace(bottom=controls.top - _MARGIN / 2)):
+            zoom = max(min(1, room.width / bounds.width, room.height / bounds.height), 1e-4)
+            self.pin(bounds.centre, QPointF(*room.centre), zoom)
+            hidden = box_of(self._view.viewportTransform().inverted()[0].mapRect(rect_of(controls)))
+            if not any(map(hidden.overlaps, cards)):
                 break
         self._farthest = min(_FARTHEST, self.zoom / 2)
         self.fitted = True

@@ -69,6 +69,8 @@ class Canvas(BoardView):
 
         self.setAccessibleName("Graph")
         self._camera.changed.connect(self._show_zoom)
+        for change in (self._camera.changed, self.arranged, self.nodes_moved):
+            change.connect(self._minimap.show_if_useful)
         self.fold_toggled.connect(self.toggle_subgraph)
         self._gesture_ended.connect(self._catch_up)
 
@@ -207,8 +209,7 @@ class Canvas(BoardView):
     def fit(self) -> None:
         drawing = self._board.drawing
         if drawing.boxes:
-            controls = [box_of(QRectF(widget.geometry())) for widget in (self._buttons, self._minimap)]
-            self._camera.fit(drawing.bounds, drawing.boxes.values(), controls)
+            self._camera.fit(drawing.bounds, drawing.boxes.values(), box_of(QRectF(self._buttons.geometry())))
 
     def zoom_in(self) -> None:
         self._camera.zoom_to(self._camera.zoom * _ZOOM_STEP, self._camera.middle)
@@ -223,8 +224,6 @@ class Canvas(BoardView):
         super().resizeEvent(event)
         self._buttons.adjustSize()
         self._buttons.move(10, self.height() - self._buttons.height() - 8)
-        # In a narrow canvas it would cover the graph, and be hardly smaller.
-        self._minimap.setVisible(self.width() > 4 * self._minimap.width())
         self._minimap.move(self.width() - self._minimap.width() - 16, self.height() - self._minimap.height() - 16)
         if self._camera.fitted:
             self.fit()

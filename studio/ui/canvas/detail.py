@@ -66,7 +66,7 @@ class DetailPainter:
             return ink.pen(self.palette.blue, 4, route.link.style)
         if key in self.board.selection.edges:
             return ink.pen(self.palette.blue, 2.4, route.link.style)
-        if key in self.board.marks.taken:
+        if self.board.was_taken(route.link):
             return ink.pen(self.palette.green, 2, route.link.style)
         if key in self.board.marks.untested:
             return ink.pen(self.palette.amber, 1.3, route.link.style)

@@ -17,8 +17,6 @@ from studio.ui.canvas.board import Board, Selection
 from studio.ui.canvas.camera import Camera
 from studio.ui.canvas.detail import CORNER_RADIUS
 
-_ROUTING_SECONDS_WHILE_DRAGGING = 0.025
-
 
 class Gesture:
     """Positions are in the viewport. `drag` is called only once the mouse has moved further than a shaky click does."""
@@ -93,7 +91,7 @@ class MoveNodes(Gesture):
             before = replace(self._board, drawing=self._drawing)
             self._spot = parts.spot_at(before, parts.grip(before, self._loose).plus(step), self._loose)
             self._board.lit_edge = self._spot.edge
-        self._board.move({**self._positions, **moved}, _ROUTING_SECONDS_WHILE_DRAGGING)
+        self._board.drag(moved)
         if lit := self._board.lit_edge:
             routes = {**self._board.drawing.routes, lit: self._drawing.routes[lit]}
             self._board.drawing = replace(self._board.drawing, routes=routes)

@@ -1,4 +1,4 @@
-"""The whole graph in small. A click or a drag moves the view there."""
+"""The whole graph in small, while part of it is out of view. A click or a drag moves the view there."""
 
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QTransform
@@ -22,6 +22,13 @@ class Minimap(QWidget):
         self.setFixedSize(122, 98)
         self.setAccessibleName("Minimap")
         self.setCursor(Qt.CursorShape.PointingHandCursor)
+        self.hide()
+
+    def show_if_useful(self) -> None:
+        drawing = self._board.drawing
+        # In a narrow canvas it would cover the graph, and be hardly smaller.
+        has_room = self._camera.area.width * self._camera.zoom > 4 * self.width()
+        self.setVisible(has_room and bool(drawing.boxes) and not self._camera.shows(drawing.bounds))
 
     def paintEvent(self, event: QPaintEvent) -> None:
         if not self._board.drawing.boxes:
@@ -30,10 +37,9 @@ class Minimap(QWidget):
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             ink.rounded(painter, outline.grown(-0.5), 7, palette.panel, ink.pen(palette.border))
-            if not self._camera.shows(self._board.drawing.bounds):
-                seen = self._from_scene().mapRect(ink.rect_of(self._camera.area)).adjusted(-1, -1, 1, 1)
-                seen &= ink.rect_of(outline.grown(-3))
-                ink.rounded(painter, ink.box_of(seen), 3, palette.blue_wash, ink.pen(palette.blue))
+            seen = self._from_scene().mapRect(ink.rect_of(self._camera.area)).adjusted(-1, -1, 1, 1)
+            seen &= ink.rect_of(outline.grown(-3))
+            ink.rounded(painter, ink.box_of(seen), 3, palette.blue_wash, ink.pen(palette.blue))
             painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
             painter.setTransform(self._from_scene())
             self._overview.paint_nodes(painter, palette)

@@ -7,7 +7,7 @@ from PySide6.QtGui import QColor, QPainter
 
 from engine.worker.shape import NodePath
 from studio.layout.diagram import EdgeKey
-from studio.layout.drawing import Drawing
+from studio.layout.drawing import Drawing, Route
 from studio.palette import Palette
 from studio.ui.canvas import ink
 from studio.ui.canvas.board import Board
@@ -19,7 +19,8 @@ class Overview:
         self._drawing: Drawing | None = None
         self._cards: dict[NodePath, QRectF] = {}
         self._frames: list[QRectF] = []
-        self._lines: dict[EdgeKey, list[QLineF]] | None = None
+        self._routes: dict[EdgeKey, Route] = {}
+        self._lines: dict[EdgeKey, list[QLineF]] = {}
 
     def paint_nodes(self, painter: QPainter, palette: Palette) -> None:
         self._follow_drawing()
@@ -44,12 +45,13 @@ class Overview:
             painter.drawRects(rects)
 
     def paint_edges(self, painter: QPainter, palette: Palette) -> None:
-        self._follow_drawing()
-        if self._lines is None:
+        if (routes := self._board.drawing.routes) is not self._routes:
+            # A drag changes only a few of them in each frame.
             self._lines = {
-                key: [QLineF(*start, *end) for start, end in pairwise(curve.start for curve in route.curves[1:])]
-                for key, route in self._board.drawing.routes.items()
+                key: self._lines[key] if self._routes.get(key) is route else _lines_of(route)
+                for key, route in routes.items()
             }
+            self._routes = routes
         lines = self._lines
         batches = (palette.border, lines), (palette.green, self._board.marks.taken)
         for colour, keys in (*batches, (palette.blue, self._board.selection.edges)):
@@ -59,6 +61,10 @@ class Overview:
     def _follow_drawing(self) -> None:
         drawing = self._board.drawing
         if drawing is not self._drawing:
-            self._drawing, self._lines = drawing, None
+            self._drawing = drawing
             self._cards = {path: ink.rect_of(box) for path, box in drawing.boxes.items()}
             self._frames = [self._cards.pop(path) for path, card in drawing.cards.items() if card.inside]
+
+
+def _lines_of(route: Route) -> list[QLineF]:
+    return [QLineF(*start, *end) for start, end in pairwise(curve.start for curve in route.curves[1:])]

@@ -142,8 +142,10 @@ def description(board: Board, hit: NodeHit | EdgeHit) -> list[str]:
     """The lines of a tooltip."""
     if isinstance(hit, EdgeHit):
         link = board.drawing.routes[hit.key].link
+        why = "no edge leaves this node, so a run ends" if link.is_implied else "found in the code or seen in a run"
+        undeclared = f"Not declared: {why}."
         lines = [
-            "Not declared: found in the code or seen in a run." * (link.style == "dotted"),
+            undeclared * (link.style == "dotted"),
             "Part of a join: its target waits for all of them." * link.joins,
             board.edge_locks.get(hit.key, ""),
         ]

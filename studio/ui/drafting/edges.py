@@ -7,15 +7,15 @@ from typing import TypeVar
 from engine.worker.shape import END, START, EdgeShape, NodePath, title_of
 from studio.layout.diagram import EdgeKey
 from studio.source import edits as e
-from studio.ui.drafting.desk import Desk
+from studio.ui.drafting.drafter import Drafter
 from studio.ui.widgets.picker import Choice, Picker
 
 _Item = TypeVar("_Item")
 
 
 class EdgeDrafting:
-    def __init__(self, desk: Desk) -> None:
-        self._desk, self._canvas = desk, desk.canvas
+    def __init__(self, drafter: Drafter) -> None:
+        self._drafter, self._canvas = drafter, drafter.canvas
 
     @property
     def source(self) -> NodePath | None:
@@ -69,33 +69,39 @@ class EdgeDrafting:
 
     def reconnect(self, old: EdgeKey, new: EdgeKey) -> None:
         graph, names = old[0][:-1], (path[-1] for path in (*old, *new))
-        if old != new and self._desk.may_change(graph, edges=[old]) and self._request(graph, e.ReconnectEdge(*names)):
+        if (
+            old != new
+            and self._drafter.may_change(graph, edges=[old])
+            and self._request(graph, e.ReconnectEdge(*names))
+        ):
             self._canvas.select_edges([new])
 
     def choose_edge(self) -> None:
         if source := self.source:
             prompt = f"Connect {title_of(source[-1])} to…"
-            self._desk.choose_node(prompt, source[:-1], partial(self.add_edge, source), END)
+            self._drafter.choose_node(prompt, source[:-1], partial(self.add_edge, source), END)
 
     def choose_branch(self) -> None:
         if source := self.source:
             prompt = f"Let {title_of(source[-1])} branch to…"
-            self._desk.choose_node(prompt, source[:-1], partial(self.add_branch, source), END)
+            self._drafter.choose_node(prompt, source[:-1], partial(self.add_branch, source), END)
 
     def choose_target(self) -> None:
         if edge := self.edge:
             prompt = f"Lead the edge from {title_of(edge[0][-1])} to…"
-            self._desk.choose_node(prompt, edge[0][:-1], lambda target: self.reconnect(edge, (edge[0], target)), END)
+            self._drafter.choose_node(prompt, edge[0][:-1], lambda target: self.reconnect(edge, (edge[0], target)), END)
 
     def choose_source(self) -> None:
         if edge := self.edge:
             prompt = f"Start the edge to {title_of(edge[1][-1])} from…"
-            self._desk.choose_node(prompt, edge[0][:-1], lambda source: self.reconnect(edge, (source, edge[1])), START)
+            self._drafter.choose_node(
+                prompt, edge[0][:-1], lambda source: self.reconnect(edge, (source, edge[1])), START
+            )
 
     @property
     def edges_at_selection(self) -> list[EdgeKey]:
         path = _only(self._canvas.selected_nodes())
-        edges = self._desk.graph(path[:-1]).edges if path else ()
+        edges = self._drafter.graph(path[:-1]).edges if path else ()
         names = dict.fromkeys((each.source, each.target) for each in edges)
         return [((*path[:-1], a), (*path[:-1], b)) for a, b in names if path[-1] in (a, b)] if path else []
 
@@ -117,7 +123,7 @@ class EdgeDrafting:
 
     def relabel(self) -> None:
         edge, branches = self.edge, self.branches
-        if not edge or not branches or not self._desk.may_change(edge[0][:-1], edges=[edge]):
+        if not edge or not branches or not self._drafter.may_change(edge[0][:-1], edges=[edge]):
             return
         choices = [
             Choice(each.label or title_of(each.target), "", partial(self._ask_label, edge, each)) for each in branches
@@ -130,7 +136,7 @@ class EdgeDrafting:
     def join(self) -> None:
         keys = self._canvas.selected_edges()
         target = keys[0][1]
-        if self._desk.may_change(target[:-1], edges=keys):
+        if self._drafter.may_change(target[:-1], edges=keys):
             self._request(target[:-1], e.MakeJoin(tuple(source[-1] for source, _ in keys), target[-1]))
 
     def split_join(self) -> None:
@@ -139,36 +145,36 @@ class EdgeDrafting:
 
     @property
     def can_enter_at_selection(self) -> bool:
-        path = _only(self._desk.selected_nodes())
-        entries = (each.target for each in self._desk.graph(path[:-1]).edges if each.source == START) if path else ()
+        path = _only(self._drafter.selected_nodes())
+        entries = (each.target for each in self._drafter.graph(path[:-1]).edges if each.source == START) if path else ()
         return path is not None and list(entries) != [path[-1]]
 
     def set_entry_point(self) -> None:
-        path = self._desk.selected_nodes()[0]
+        path = self._drafter.selected_nodes()[0]
         self._request(path[:-1], e.SetEntryPoint(path[-1]))
 
     def _ask_label(self, edge: EdgeKey, branch: EdgeShape) -> None:
         def relabel_to(text: str) -> None:
             label = None if text in ("", branch.target) else text
             if label != branch.label:
-                self._desk.submit(edge[0][:-1], [e.RelabelBranch(branch.source, branch.target, branch.label, label)])
+                self._drafter.submit(edge[0][:-1], [e.RelabelBranch(branch.source, branch.target, branch.label, label)])
 
         at = self._canvas.edge_centre(*edge)
-        self._desk.name_box.ask("Label", branch.label or "", "makes this the router's answer", relabel_to, at)
+        self._drafter.name_box.ask("Label", branch.label or "", "makes this the router's answer", relabel_to, at)
 
     def _request(self, graph: NodePath, edit: e.Edit) -> bool:
-        return self._desk.may_change(graph) and self._desk.request(graph, [edit])
+        return self._drafter.may_change(graph) and self._drafter.request(graph, [edit])
 
     def _has_router(self, path: NodePath) -> bool:
-        return any(router.source == path[-1] for router in self._desk.graph(path[:-1]).routers)
+        return any(router.source == path[-1] for router in self._drafter.graph(path[:-1]).routers)
 
     def _fixed_targets(self, path: NodePath) -> list[str]:
-        edges = self._desk.graph(path[:-1]).edges
+        edges = self._drafter.graph(path[:-1]).edges
         return [each.target for each in edges if each.source == path[-1] and each.kind == "fixed"]
 
     def _edges_along(self, key: EdgeKey) -> list[EdgeShape]:
         source, target = key
-        edges = self._desk.graph(source[:-1]).edges
+        edges = self._drafter.graph(source[:-1]).edges
         return [each for each in edges if (each.source, each.target) == (source[-1], target[-1])]
 
 

@@ -15,51 +15,51 @@ from studio.source.clip import Clip, pasted_names
 from studio.source.copying import copy_nodes
 from studio.source.templates import NODE_TEMPLATES, worker_of
 from studio.ui.canvas import Spot
-from studio.ui.drafting.desk import Desk
+from studio.ui.drafting.drafter import Drafter
 from studio.ui.drafting.outlook import graph_at
 
 
 class NodeDrafting:
-    def __init__(self, desk: Desk) -> None:
-        self._desk, self._canvas = desk, desk.canvas
+    def __init__(self, drafter: Drafter) -> None:
+        self._drafter, self._canvas = drafter, drafter.canvas
 
     def add(self, template: str, spot: Spot | None = None) -> None:
         """Asks for the name in place, and then adds the node."""
         spot = spot or self._canvas.spot_in_mind()
-        if not self._desk.may_change(spot.graph, edges=[spot.edge] if spot.edge else []):
+        if not self._drafter.may_change(spot.graph, edges=[spot.edge] if spot.edge else []):
             return
         stem = next(each.default_name for each in NODE_TEMPLATES if each.key == template)
-        taken = {node.id for node in self._desk.graph(spot.graph).nodes}
+        taken = {node.id for node in self._drafter.graph(spot.graph).nodes}
         names = (f"{stem}_{number}" if number > 1 else stem for number in count(1))
 
         def add_named(name: str) -> None:
             edits = _added_on(spot.edge, name, template) if spot.edge else [e.AddNode(name, template)]
-            self._desk.submit(spot.graph, edits, {(*spot.graph, name): spot})
+            self._drafter.submit(spot.graph, edits, {(*spot.graph, name): spot})
             self._canvas.select_node((*spot.graph, name))
 
         suggestion, at = next(name for name in names if name not in taken), self._canvas.spot_centre(spot)
-        self._desk.name_box.ask("Name of the new node", suggestion, f"adds it{_whereabouts(spot)}", add_named, at)
+        self._drafter.name_box.ask("Name of the new node", suggestion, f"adds it{_whereabouts(spot)}", add_named, at)
 
     def insert(self, path: NodePath, spot: Spot) -> None:
         """Leads the spot's edge through a node that is already in the graph."""
-        if spot.edge and self._desk.may_change(spot.graph, edges=[spot.edge]):
+        if spot.edge and self._drafter.may_change(spot.graph, edges=[spot.edge]):
             source, target = spot.edge
-            self._desk.request(spot.graph, [e.InsertNode(path[-1], source[-1], target[-1])], {path: spot})
+            self._drafter.request(spot.graph, [e.InsertNode(path[-1], source[-1], target[-1])], {path: spot})
 
     def choose_insertion(self) -> None:
         spot = self._canvas.spot_in_mind()
-        self._desk.choose_node(f"Put a node{_whereabouts(spot)}", spot.graph, partial(self.insert, spot=spot))
+        self._drafter.choose_node(f"Put a node{_whereabouts(spot)}", spot.graph, partial(self.insert, spot=spot))
 
     def rename(self) -> None:
-        path = self._desk.selected_nodes()[0]
+        path = self._drafter.selected_nodes()[0]
 
         def rename_to(name: str) -> None:
             if name != path[-1]:
-                self._desk.submit(path[:-1], [e.RenameNode(path[-1], name)])
+                self._drafter.submit(path[:-1], [e.RenameNode(path[-1], name)])
 
-        if self._desk.may_change(path[:-1], [path]):
+        if self._drafter.may_change(path[:-1], [path]):
             self._canvas.select_node(path)
-            self._desk.name_box.ask("New name", path[-1], "renames it", rename_to, self._canvas.node_centre(path))
+            self._drafter.name_box.ask("New name", path[-1], "renames it", rename_to, self._canvas.node_centre(path))
 
     def delete(self, *, with_functions: bool = False) -> None:
         nodes, edges = self._outermost(), defaultdict[NodePath, list[EdgeKey]](list)
@@ -70,21 +70,21 @@ class NodeDrafting:
         removals: dict[NodePath, list[e.Edit]] = {}
         for graph in sorted({*edges, *(path[:-1] for path in nodes)}):
             here = [path for path in nodes if path[:-1] == graph]
-            if not self._desk.may_change(graph, here, edges[graph]):
+            if not self._drafter.may_change(graph, here, edges[graph]):
                 return
             cuts = (e.RemoveEdge(source[-1], target[-1]) for source, target in edges[graph])
             removals[graph] = [*cuts, *(e.RemoveNode(path[-1], with_functions) for path in here)]
-        self._desk.request_together(removals)
+        self._drafter.request_together(removals)
 
     def select_all(self) -> None:
         """In the graph that holds the selection."""
         graph = next((path[:-1] for path in self._outermost()), ())
-        self._canvas.select_nodes([(*graph, node.id) for node in self._desk.graph(graph).nodes])
+        self._canvas.select_nodes([(*graph, node.id) for node in self._drafter.graph(graph).nodes])
 
     @property
     def can_copy(self) -> bool:
         """The nodes are of one graph, and their code is in the files."""
-        editing = self._desk.editing
+        editing = self._drafter.editing
         is_written = editing.is_settled and editing.outlook.is_current
         return is_written and len({path[:-1] for path in self._outermost()}) == 1
 
@@ -107,7 +107,7 @@ class NodeDrafting:
         try:
             clip = Clip.from_text(QGuiApplication.clipboard().text())
         except StepgraphError as error:
-            self._desk.refuse(error)
+            self._drafter.refuse(error)
         else:
             self._paste(self._canvas.spot_in_mind().graph, clip)
 
@@ -116,23 +116,23 @@ class NodeDrafting:
             self._paste(self._outermost()[0][:-1], clip)
 
     def _clip(self) -> Clip | None:
-        paths, basis = self._outermost(), self._desk.editing.outlook.basis
+        paths, basis = self._outermost(), self._drafter.editing.outlook.basis
         try:
             return copy_nodes(graph_at(basis, paths[0][:-1]), [path[-1] for path in paths]) if basis else None
         except StepgraphError as error:
-            self._desk.refuse(error)
+            self._drafter.refuse(error)
             return None
 
     def _paste(self, graph: NodePath, clip: Clip) -> None:
-        names = pasted_names(self._desk.graph(graph), (node.id for node in clip.shape.nodes))
+        names = pasted_names(self._drafter.graph(graph), (node.id for node in clip.shape.nodes))
         copies = {(*graph, name): (*graph, new_name) for name, new_name in names.items()}
         spots = {copies[path]: spot for path, spot in self._canvas.spots_beside(copies).items()}
-        if self._desk.may_change(graph) and self._desk.request(graph, [e.Paste(clip)], spots):
+        if self._drafter.may_change(graph) and self._drafter.request(graph, [e.Paste(clip)], spots):
             self._canvas.select_nodes(list(copies.values()))
 
     def _outermost(self) -> list[NodePath]:
         """The selected nodes, without those inside a subgraph that is selected too."""
-        paths = set(self._desk.selected_nodes())
+        paths = set(self._drafter.selected_nodes())
         return sorted(path for path in paths if paths.isdisjoint(_path_and_holders(path[:-1])))
 
 

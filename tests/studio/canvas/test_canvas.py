@@ -51,12 +51,32 @@ def test_the_view_stays_fitted_until_the_user_zooms(canvas, qtbot):
     assert canvas.transform().m11() < 0.7
 
 
-def test_the_minimap_hides_no_node_after_a_fit(canvas, until_arranged):
+def test_the_minimap_shows_only_while_part_of_the_graph_is_out_of_view(canvas, until_arranged):
     corners = {(START,): (0, 0), ("a",): (900, 660), (END,): (0, 660)}
     with until_arranged():
         canvas.show_graph(graph("START a", "a END"), corners)
     assert canvas.positions() == corners
-    assert not canvas.findChild(Minimap).geometry().adjusted(-50, -15, 0, 0).contains(canvas.node_centre(("a",)))
+    minimap = canvas.findChild(Minimap)
+    assert not minimap.isVisible()
+    canvas.zoom_in()
+    assert minimap.isVisible()
+    canvas.fit()
+    assert not minimap.isVisible()
+
+
+def test_a_last_node_leads_to_end_and_a_loose_one_does_not(canvas, until_arranged):
+    with until_arranged():
+        shape = graph("START a")
+        canvas.show_graph(replace(shape, nodes=(*shape.nodes, NodeShape("loose"))))
+    canvas.select_edges([(("a",), (END,)), (("loose",), (END,))])
+    assert canvas.selected_edges() == [(("a",), (END,))]
+
+
+def test_end_sits_beside_a_supervisor(canvas, until_arranged):
+    with until_arranged():
+        canvas.show_graph(graph("START boss", "boss a", "boss b", "a boss", "b boss", "boss END"))
+    boss, end, worker = (canvas.node_centre((name,)) for name in ("boss", END, "a"))
+    assert abs(boss.y() - end.y()) <= 1 and boss.x() < end.x() and boss.y() < worker.y()
 
 
 def test_an_update_keeps_view_selection_and_places(canvas):

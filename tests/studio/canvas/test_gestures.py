@@ -164,6 +164,8 @@ def test_the_windows_keys_are_left_to_it(canvas, key):
 
 
 def test_a_click_on_the_minimap_moves_the_view_there(canvas, qtbot):
+    for _ in range(5):
+        canvas.zoom_in()
     minimap = canvas.findChild(Minimap)
     qtbot.mouseClick(minimap, LEFT, pos=QPoint(minimap.width() // 2, minimap.height() - 10))
-    assert abs(canvas.node_centre((END,)).y() - canvas.height() / 2) < 20
+    assert abs(canvas.node_centre((END,)).y() - canvas.height() / 2) < 20 * canvas.transform().m11()

@@ -5,9 +5,9 @@ from functools import partial
 
 from engine.worker.shape import END, START, GraphShape, NodePath, title_of
 from studio.errors import StepgraphError
-from studio.layout.diagram import EdgeKey
+from studio.layout.diagram import EdgeKey, last_nodes
 from studio.source.document import SourceError
-from studio.source.edits import Edit
+from studio.source.edits import AddEdge, Edit, InsertNode, ReconnectEdge, RemoveEdge
 from studio.source.foresee import foreseen
 from studio.ui.canvas import Canvas, Spot
 from studio.ui.drafting.editing import Editing
@@ -16,7 +16,7 @@ from studio.ui.drafting.outlook import graph_at
 from studio.ui.widgets.picker import Choice, Picker
 
 
-class Desk:
+class Drafter:
     def __init__(self, canvas: Canvas, name_box: NameBox, editing: Editing) -> None:
         self.canvas, self.name_box, self.editing = canvas, name_box, editing
 
@@ -28,6 +28,7 @@ class Desk:
 
     def submit(self, graph: NodePath, edits: Sequence[Edit], spots: Mapping[NodePath, Spot] | None = None) -> None:
         """Raises `StepgraphError` for edits that make no sense. `spots` says where nodes are to be drawn."""
+        edits = [*self._implied_edges(graph, edits), *edits]
         self._check(graph, edits)
         for path, spot in (spots or {}).items():
             self.canvas.place_next(path, spot)
@@ -54,7 +55,15 @@ class Desk:
         for graph, own in edits.items():
             self.editing.request(graph, own, gesture)
 
+    def _implied_edges(self, graph: NodePath, edits: Sequence[Edit]) -> list[Edit]:
+        """The edge from a last node to END is drawn but not written. It has to be, before it can be led elsewhere."""
+        led = {(each.source, each.target) for each in edits if isinstance(each, InsertNode | ReconnectEdge)}
+        return [AddEdge(name, END) for name in last_nodes(self.graph(graph)) if (name, END) in led]
+
     def _check(self, graph: NodePath, edits: Sequence[Edit]) -> None:
+        for name in last_nodes(self.graph(graph)):
+            if RemoveEdge(name, END) in edits:
+                raise StepgraphError(f"No edge leaves {name}, so a run ends there. Connect it to lead it elsewhere.")
         try:
             foreseen(self.graph(graph), edits)
         except SourceError as error:
