@@ -5,12 +5,13 @@ for `Clip.names[3]`, a name at the top of its file; `${node_0}` for the string `
 and `${state}` for the graph's state.
 """
 
+import json
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from itertools import count
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import TypeAdapter
 
 from engine.worker.shape import GraphShape
 from studio.errors import StepgraphError
@@ -50,6 +51,16 @@ class ClipImport:
 
 
 @dataclass(frozen=True)
+class ClipKey:
+    """A key of the state that the copied code reads or writes. `type` and `reducer` are as for `AddKey`."""
+
+    name: str
+    type: str
+    reducer: str | None
+    default: str | None
+
+
+@dataclass(frozen=True)
 class Clip:
     shape: GraphShape
     """The copied nodes, and the edges that leave them."""
@@ -58,6 +69,7 @@ class Clip:
     routers: tuple[ClipRouter, ...]
     definitions: tuple[ClipDefinition, ...]
     imports: tuple[ClipImport, ...]
+    keys: tuple[ClipKey, ...]
     names: tuple[str, ...]
     mentions: tuple[str, ...]
     file: str
@@ -66,13 +78,14 @@ class Clip:
     """The function that built the graph, if the nodes use `self` or its variables and so cannot leave it."""
 
     def to_text(self) -> str:
-        return TypeAdapter(Clip).dump_json(self).decode()
+        # pydantic's own JSON refuses a name that holds a lone surrogate.
+        return json.dumps(asdict(self))
 
     @staticmethod
     def from_text(text: str) -> "Clip":
         try:
-            return TypeAdapter(Clip).validate_json(text)
-        except ValidationError as error:
+            return TypeAdapter(Clip).validate_python(json.loads(text))
+        except (ValueError, RecursionError) as error:
             raise StepgraphError("The clipboard holds no nodes. Select some, and copy them first.") from error
 
 

@@ -10,6 +10,7 @@ from studio.source.calls import BuilderCall, Entry
 from studio.source.clip import Clip, ClipDefinition, ClipImport, ClipNode, ClipRouter
 from studio.source.document import Definition, Located, SourceError, first_line, last_line
 from studio.source.foresee import copied_part
+from studio.source.key_copies import keys_used
 from studio.source.names import argument
 from studio.source.routes import gotos
 from studio.source.style import Style
@@ -63,6 +64,7 @@ class _Copier:
             routers,
             tuple(definitions[each] for each in sorted(definitions, key=first_line)),
             tuple(self._imports.values()),
+            keys_used(builder, part),
             tuple(self._names),
             tuple(self._mentions),
             str(self._document.path),

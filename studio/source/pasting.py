@@ -1,4 +1,4 @@
-"""Writes copied nodes into a graph, with whichever of their functions and imports its file lacks."""
+"""Writes copied nodes into a graph, with whichever of their functions, imports and keys its file lacks."""
 
 import ast
 import os
@@ -13,12 +13,14 @@ from studio.source.copying import home_of
 from studio.source.document import Definition, SourceError
 from studio.source.foresee import pasted_target
 from studio.source.functions import FunctionSite
+from studio.source.key_copies import add_missing_keys
 from studio.source.names import PACKAGES
 from studio.source.parsing import parse_expression, parse_module
 from studio.source.workspace import Workspace
 
 
 def paste(work: Workspace, clip: Clip) -> None:
+    add_missing_keys(work, clip.keys)
     _Paster(work, clip).paste()
 
 

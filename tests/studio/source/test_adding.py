@@ -5,7 +5,7 @@ from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.types import Command
 
 from engine.worker.shape import END, START
-from studio.source.edits import AddEdge, AddNode
+from studio.source.edits import AddEdge, AddNode, AddRouter
 from studio.source.rewrite import plan_edits
 from studio.source.templates import NODE_TEMPLATES
 
@@ -228,3 +228,15 @@ def test_an_import_hides_nothing_of_the_users(script):
 def test_senseless_additions_are_refused(script, edit, reason):
     script.write(SIMPLE)
     assert reason in script.refusal(edit)[1]
+
+
+def test_a_router_that_replaces_the_edge_to_end_leaves_no_unused_import(script):
+    script.write("""
+        g = StateGraph(State)
+        g.add_node(a)
+        g.add_edge(START, "a")
+        g.add_edge("a", END)
+        graph = g.compile()
+    """)
+    script.edit(AddRouter("a", ("__end__",)))
+    assert "END" not in script.text

@@ -103,3 +103,33 @@ def test_a_subgraph_is_pasted_with_the_calls_that_build_it(script):
     script.write("graph = StateGraph(State).add_edge(START, END).compile()\n")
     script.edit(Paste(clip), AddEdge(START, "sub"))
     assert script.graph().invoke({"x": 1}) == {"x": 2}
+
+
+KEYED = """
+    import operator
+    from typing import Annotated
+    class Plan: ...
+    def longer(old, new):
+        return max(old, new, key=len)
+    class Rich(State):
+        notes: Annotated[list[str], operator.add]
+        plan: Plan
+        best: Annotated[str, longer]
+    def note(state: Rich):
+        return {"notes": [f"{state['x']} {state.get('plan')}"]}
+    def rank(state: Rich):
+        return {"best": "this"}
+    graph = StateGraph(Rich).add_node(note).add_node(rank).add_edge(START, "note").compile()
+"""
+
+
+def test_pasted_nodes_bring_the_keys_that_they_use(script):
+    script.write(KEYED)
+    note, rank = (copy_nodes(script.shape(), [name]) for name in ("note", "rank"))
+    script.path = script.path.with_name("other.py")
+    script.write("graph = StateGraph(State).add_edge(START, END).compile()\n")
+    changed = script.edit(Paste(Clip.from_text(note.to_text())), AddEdge(START, "note"))
+    keys = [line for line in changed if line.startswith("+    ") and "return" not in line]
+    assert keys == ["+    notes: Annotated[list[str], operator.add]", "+    plan: Any"]
+    assert script.graph().invoke({"x": 1, "notes": ["a"]})["notes"] == ["a", "1 None"]
+    assert "'best', whose reducer is not in this file" in script.refusal(Paste(rank))[1]
