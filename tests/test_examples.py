@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from studio.bundled import EXAMPLES
+from studio.bundled import EXAMPLES, RESOURCES
 from studio.project.starters import ALL_EXAMPLES
 from tests.model_server import ModelServer, calling
 from tests.projects import copy_example
@@ -29,7 +29,8 @@ def test_every_example_is_on_the_start_page_and_those_with_a_model_choose_it_ali
     assert {example.folder for example in ALL_EXAMPLES} == {file.parent.name for file in EXAMPLES.glob("*/graph.py")}
     # Each is a project that must stand alone, so each has a copy.
     for name in ("model.py", ".env.example"):
-        assert len({file.read_bytes() for file in EXAMPLES.glob(f"*/{name}")}) == 1
+        copies = (*EXAMPLES.glob(f"*/{name}"), RESOURCES / "templates" / "common" / name)
+        assert len({file.read_bytes() for file in copies}) == 1
 
 
 def test_map_reduce_writes_a_section_for_each_heading(example):

@@ -1,4 +1,4 @@
-"""The example's model: a real one if `.env` names it (see `.env.example`), and otherwise a script."""
+"""The project's model: a real one if `.env` names it (see `.env.example`), and otherwise a script."""
 
 import os
 from collections.abc import Callable, Sequence

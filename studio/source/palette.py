@@ -13,12 +13,13 @@ from studio.source.erase import erase_calls
 from studio.source.functions import FunctionSite
 from studio.source.keys import add_key
 from studio.source.names import Names
+from studio.source.origins import project_of
 from studio.source.removal import Cut, cut_fixed_edges
 from studio.source.state import Schema, StateSchema
 from studio.source.templates import IMPORTS, NODE_TEMPLATES, SUBGRAPH_STEP, StateKind, template_code, worker_of
 from studio.source.workspace import Workspace
 
-_MODEL_MAKER = re.compile(r"(Azure)?Chat(?!Prompt|Message)[A-Z]\w*|\w+_chat_model")
+_MODEL_MAKER = re.compile(r"(Azure)?Chat(?!Prompt|Message)[A-Z]\w*|\w+_chat_model|real_model_or")
 
 
 def add_node(work: Workspace, edit: AddNode) -> None:
@@ -32,6 +33,9 @@ def add_node(work: Workspace, edit: AddNode) -> None:
         if not state.lock:
             add_key(work, AddKey(key))
             work.settle()
+
+    if template.key == "model_call" and not _model_of(work) and _has_template_model(work):
+        _make_model(work)
 
     calls = CallWriter(work)
     site = FunctionSite(work, calls.node_site, top_level_after=0 if template.key in ("tools", "subgraph") else None)
@@ -122,6 +126,21 @@ def _model_of(work: Workspace) -> str | None:
                 if _makes_model(work.builder.names, statement.value):
                     return name
     return None
+
+
+def _has_template_model(work: Workspace) -> bool:
+    """Whether the project still has the two modules that a new one starts with."""
+    folder = work.home.document.path.parent
+    wanted = {folder / "model.py": b"\ndef real_model_or(", folder / "script.py": b"\ndef script("}
+    is_importable = project_of(work.home.document.path)[:1] == [folder]
+    return is_importable and all(file.is_file() and code in file.read_bytes() for file, code in wanted.items())
+
+
+def _make_model(work: Workspace) -> None:
+    page, site = work.home, FunctionSite(work, CallWriter(work).node_site, top_level_after=0)
+    maker, script = page.imports.require("model", "real_model_or"), page.imports.require("script", "script")
+    site.write(f"{site.claim('model')} = {maker}({script})")
+    work.settle()
 
 
 def _makes_model(names: Names, value: ast.expr | None) -> bool:

@@ -2,10 +2,13 @@
 
 from typing import Literal, TypedDict
 
-from model import model
+from model import real_model_or
+from script import script
 
 from engine.graph import END, START, StateGraph
 from engine.types import interrupt
+
+model = real_model_or(script)
 
 
 class State(TypedDict, total=False):

@@ -1,10 +1,10 @@
-from graph import builder
+from typing import Any
 
 from engine.checkpoint.memory import InMemorySaver
 from engine.types import Command
 
 
-def test_nothing_is_sent_until_it_is_approved() -> None:
+def test_nothing_is_sent_until_it_is_approved(builder: Any) -> None:
     graph = builder.compile(checkpointer=InMemorySaver())
     thread = {"configurable": {"thread_id": "1"}}
     graph.invoke({"request": "Invite the team to lunch."}, thread)

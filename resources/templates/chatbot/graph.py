@@ -1,10 +1,12 @@
 """A chatbot. Each thread keeps its messages, so the model sees the whole conversation."""
 
 from langchain_core.messages import SystemMessage
-from model import model
+from model import real_model_or
+from script import script
 
 from engine.graph import END, START, MessagesState, StateGraph
 
+model = real_model_or(script)
 PROMPT = SystemMessage("You are a helpful assistant. Keep your answers short.")
 
 

@@ -1,9 +1,9 @@
-from graph import builder
+from typing import Any
 
 from engine.checkpoint.memory import InMemorySaver
 
 
-def test_it_remembers_within_a_thread() -> None:
+def test_it_remembers_within_a_thread(builder: Any) -> None:
     graph = builder.compile(checkpointer=InMemorySaver())
     thread = {"configurable": {"thread_id": "1"}}
     graph.invoke({"messages": [("user", "I am Ada.")]}, thread)

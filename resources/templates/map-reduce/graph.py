@@ -3,10 +3,13 @@
 import operator
 from typing import Annotated, TypedDict
 
-from model import model
+from model import real_model_or
+from script import script
 
 from engine.graph import END, START, StateGraph
 from engine.types import Send
+
+model = real_model_or(script)
 
 
 class State(TypedDict, total=False):

@@ -1,7 +1,8 @@
-from graph import graph
+from typing import Any
 
 
-def test_the_report_has_a_line_for_each_topic() -> None:
+def test_the_report_has_a_line_for_each_topic(builder: Any) -> None:
+    graph = builder.compile()
     first, second = graph.invoke({"topics": ["tides", "comets"]})["report"].splitlines()
     assert "tides" in first
     assert "comets" in second

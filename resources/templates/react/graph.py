@@ -1,10 +1,13 @@
 """A ReAct agent: the model calls tools, and reads their results, until it can answer."""
 
 from langchain_core.tools import tool
-from model import model
+from model import real_model_or
+from script import script
 
 from engine.graph import END, START, MessagesState, StateGraph
 from engine.prebuilt import ToolNode, tools_condition
+
+model = real_model_or(script)
 
 
 @tool

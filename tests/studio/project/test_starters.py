@@ -10,12 +10,16 @@ import pytest
 from studio.analysis import check_graph
 from studio.errors import StepgraphError, WrongCall
 from studio.project.starters import PROJECT_TEMPLATES, create_project
+from studio.source.edits import AddNode, InsertNode
+from studio.source.rewrite import plan_edits
 from studio.source.sketch import sketch_graph
 from tests.built import built_shape, run_file
+from tests.model_server import ModelServer
 
 CHECKOUT = Path(__file__).parents[3]
 KEYS = [template.key for template in PROJECT_TEMPLATES]
 ALWAYS = {"langgraph.json", "graph.py", "test_graph.py", "input.json", ".env.example", ".gitignore"}
+ALWAYS |= {"model.py", "script.py", "conftest.py"}
 
 
 def python(*arguments, cwd, path=CHECKOUT):
@@ -36,11 +40,32 @@ def test_a_template_runs_on_its_sample_and_has_no_findings(tmp_path, template):
 
 @pytest.mark.parametrize("template", KEYS)
 @pytest.mark.parametrize(("imports", "launcher"), [("engine", ["-m", "studio", "python"]), ("langgraph", [])])
-def test_a_templates_own_test_passes(tmp_path, template, imports, launcher):
+def test_a_templates_own_test_passes_and_calls_no_model(tmp_path, monkeypatch, template, imports, launcher):
     create_project(folder := tmp_path / "my project", template, imports)
     code = "".join(file.read_text() for file in folder.glob("*.py"))
     assert {package for package in ("engine", "langgraph") if f"from {package}." in code} == {imports}
-    assert "1 passed" in python(*launcher, "-m", "pytest", cwd=folder)
+    with ModelServer() as server:
+        for name, value in {**server.variables, "OPENAI_MODEL": "real"}.items():
+            monkeypatch.setenv(name, value)
+        assert "1 passed" in python(*launcher, "-m", "pytest", cwd=folder)
+    assert not server.requests
+
+
+def test_a_model_call_added_to_the_blank_template_needs_only_a_dotenv_to_be_real(tmp_path):
+    create_project(tmp_path)
+    edits = [AddNode("ask", "model_call"), InsertNode("ask", "greet", "__end__"), AddNode("again", "model_call")]
+    plan_edits(built_shape(tmp_path / "graph.py"), edits).apply()
+    assert (tmp_path / "graph.py").read_text().count("= real_model_or(script)") == 1
+
+    def reply():
+        return json.loads(python("-m", "studio", "run", ".", "--input", "{}", "--json", cwd=tmp_path))["values"][
+            "reply"
+        ]
+
+    assert reply().startswith("[Scripted reply")
+    with ModelServer("From the server") as server:
+        (tmp_path / ".env").write_text(f"{server.dotenv()}OPENAI_MODEL=real\n")
+        assert reply() == "From the server"
 
 
 def test_nothing_is_overwritten(tmp_path):
@@ -62,4 +87,4 @@ def test_a_wheel_holds_the_templates_with_their_dot_files(tmp_path):
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         wheel.extractall(tmp_path / "site")
     python("-m", "studio", "new", "../new", "--template", "react", cwd=tmp_path / "site", path=tmp_path / "site")
-    assert {file.name for file in (tmp_path / "new").iterdir()} == {*ALWAYS, "model.py"}
+    assert {file.name for file in (tmp_path / "new").iterdir()} == ALWAYS
