@@ -40,9 +40,10 @@ class _Reading(NamedTuple):
 
 
 class Clocks:
-    def __init__(self, runs: Sequence[Span], utc_offset: int, loaded: float) -> None:
-        """`loaded` is when today's code began to be imported."""
-        self._runs, self._loaded, self._began = runs, loaded, time.time()
+    def __init__(self, runs: Sequence[Span], utc_offset: int, loaded: float, later: Span | None = None) -> None:
+        """`loaded` is when today's code began to be imported. Its run begins now, unless that is `later`, and over."""
+        self._runs, self._loaded = runs, loaded
+        self._began, self._ended = later or (time.time(), None)
         self._zones = {(0, 0), (utc_offset, time.localtime().tm_gmtoff)}
 
     def are_alike(self, old: str, new: str) -> bool:
@@ -53,10 +54,13 @@ class Clocks:
         """Whether each duration, in seconds, fits within its own runs."""
         longest = self._runs[-1][1] - self._runs[0][0] if self._runs else 0
         slack = resolution / 2 + _SLACK
-        return 0 <= old <= longest + slack and 0 <= new <= time.time() - self._began + slack
+        return 0 <= old <= longest + slack and 0 <= new <= self._now() - self._began + slack
+
+    def _now(self) -> float:
+        return self._ended or time.time()
 
     def _have_moved_together(self, old: _Reading, new: _Reading) -> bool:
-        unit, moved, now = old.resolution, new.seconds - old.seconds, time.time()
+        unit, moved, now = old.resolution, new.seconds - old.seconds, self._now()
         for then_zone, zone in [(0, 0)] if old.is_absolute else self._zones:
             for start, end in self._runs:
                 least = (self._began + zone) // unit - (end + then_zone + _SLACK) // unit

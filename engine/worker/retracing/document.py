@@ -211,13 +211,14 @@ def _read_item(fields: Fields) -> Item:
 
 
 def _changes(old: Mapping[str, Tree], new: Mapping[str, Tree], otherwise: Mapping[str, Tree]) -> Fields:
-    """A key that is new is given as a change to what `otherwise` has for it."""
     changes: Fields = {key: {"unset": True} for key in old if key not in new}
     for key, value in new.items():
-        base = old.get(key, otherwise.get(key, MISSING))
+        base = _base_of(key, old, otherwise)
         patch = difference(base, value)
+        if key in old and (patch if base is old[key] else difference(old[key], value)) is None:
+            continue
         if patch is None:
-            changes.update({} if key in old else {key: {"patch": None}})
+            changes[key] = {"patch": None}
         elif patch[0] == "[" and patch[-1][0] == "a" and patch[1:-1] == ([["k", 0, len(base)]] if base else []):
             changes[key] = {"add": patch[-1][1:]}
         elif patch[0] != "=" and weight(value) > max(_LARGEST_REPEATED, 2 * weight(patch)):
@@ -225,6 +226,11 @@ def _changes(old: Mapping[str, Tree], new: Mapping[str, Tree], otherwise: Mappin
         else:
             changes[key] = {"set": value}
     return changes
+
+
+def _base_of(key: str, old: Mapping[str, Tree], otherwise: Mapping[str, Tree]) -> Tree:
+    """A key that is new, or still empty, is given as a change to what `otherwise` has for it."""
+    return otherwise[key] if key in otherwise and not old.get(key) else old.get(key, MISSING)
 
 
 def _changed(old: Mapping[str, Tree], changes: Fields, otherwise: Mapping[str, Tree]) -> dict[str, Tree]:
@@ -238,7 +244,7 @@ def _changed(old: Mapping[str, Tree], changes: Fields, otherwise: Mapping[str, T
     for key, change in changes.items():
         try:
             [(way, operand)] = change.items()
-            new[key] = ways[way](old.get(key, otherwise.get(key)), operand)
+            new[key] = ways[way](_base_of(key, old, otherwise), operand)
         except _MISFITS:
             raise ValueError(f"the change to {key!r} does not fit the value before it") from None
     return {key: value for key, value in new.items() if value is not MISSING}

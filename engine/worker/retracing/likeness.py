@@ -58,9 +58,14 @@ def witness_ids() -> None:
     uuid.uuid4, secrets.token_hex = witnessed(uuid.uuid4), witnessed(secrets.token_hex)
 
 
+def ids_made_in(text: str) -> tuple[str, ...]:
+    return tuple(filter(_was_made, set(_ANY_ID.findall(text))))
+
+
 class Likeness:
-    def __init__(self, clocks: Clocks) -> None:
-        self._clocks = clocks
+    def __init__(self, clocks: Clocks, was_made: Callable[[str], bool] | None = None) -> None:
+        """`was_made` is for new values that another process made."""
+        self._clocks, self._was_made = clocks, was_made or _was_made
         self._new_ids: dict[str, str] = {}
         self._old_ids: dict[str, str] = {}
         self._new_texts: dict[str, str] = {}
@@ -82,6 +87,14 @@ class Likeness:
             return self._new_texts.get(text) or _ANY_ID.sub(lambda id: self._new_ids.get(id[0], id[0]), text)
 
         return with_texts(tree, rename) if self._new_ids or self._new_texts else tree
+
+    def with_old_ids(self, text: str) -> str:
+        """So that the diff of an accepted test shows what has changed, and not each id."""
+        olds = dict(self._old_ids)
+        for old, new in self._new_texts.items():
+            pairs = zip(_ANY_ID.findall(old), _ANY_ID.findall(new), strict=False)
+            olds.update({now: was for was, now in pairs if len(was) == len(now) and _was_made(now)})
+        return _ANY_ID.sub(lambda id: olds.get(id[0], id[0]), text)
 
     def changes(self, place: str, old: Tree, new: Tree, start: int = 0) -> Iterator[Change]:
         """Two lists are taken to be alike before `start`."""
@@ -152,7 +165,7 @@ class Likeness:
     def _pair(self, old: str, new: str) -> bool:
         if old in self._new_ids or new in self._old_ids:
             return self._new_ids.get(old) == new
-        if len(old) != len(new) or not _was_made(new):
+        if len(old) != len(new) or not self._was_made(new):
             return False
         self._new_ids[old], self._old_ids[new] = new, old
         self._on_trial.append(old)

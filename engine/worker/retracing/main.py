@@ -101,7 +101,7 @@ class _Stage:
             player = Player(transcript, likeness, records, self._offline, ours, play.to_end)
             player.play(is_live=is_live)
             if play.to_end and not player.is_blocked:
-                result = as_text(document_of(ours.transcript()))
+                result = likeness.with_old_ids(as_text(document_of(ours.transcript())))
         return Played(player.difference, steps, records.lent, records.unlent if is_live else 0, result)
 
 

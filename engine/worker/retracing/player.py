@@ -105,7 +105,7 @@ class Player:
 
     def _took(self, step: Step) -> bool:
         wanted, self._has_next = self._wanted, bool(step.next) or step.kind == "halt"
-        if wanted and not self.difference:
+        if wanted:
             self._note(self._comparison.of_next(wanted, step))
         if wanted and wanted.kind == step.kind:
             self._at += 1

@@ -1,4 +1,4 @@
-"""The Tests tab. While it is in front, the canvas shows what the tests reach in place of the selected step."""
+"""The Tests tab. While it is in front, the canvas shows what the tests reach, until a step is selected or taken."""
 
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QColor, QGuiApplication, QHideEvent, QShowEvent
@@ -57,6 +57,8 @@ class TestsPanel(QWidget):
         self.suite.changed.connect(self._redraw)
         self.suite.saved.connect(self._show_saved)
         session.graph_changed.connect(self.suite.look_again)
+        for signal in (session.step_chosen, session.steps_added):
+            signal.connect(lambda: stage.show_instead(None))
         stage.drawn.connect(self._redraw)
         app = QGuiApplication.instance()
         assert isinstance(app, QGuiApplication)

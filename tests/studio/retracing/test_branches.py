@@ -42,6 +42,9 @@ def recall(state):
 def fails(state):
     return {"log": [1 / 0]}
 
+def engine(state):
+    return {"log": [Send.__module__ == "langgraph.types"]}
+
 def part(state):
     return {"log": [state["value"] * 2]}
 
@@ -51,7 +54,7 @@ def fetch(state):
 inner = StateGraph(Inner).add_sequence([("one", lambda state: {"value": 1}), ("two", lambda s: {"value": s["value"] + 1})])
 asking = StateGraph(Inner).add_node(ask).add_edge(START, "ask").compile()
 builder = StateGraph(State).add_node("inner", inner.add_edge(START, "one").compile()).add_node("asking", asking)
-for node in (stamp, recall, fails, part, fetch):
+for node in (stamp, recall, fails, part, fetch, engine):
     builder.add_node(node)
 builder.add_node("first", logs("first")).add_node("last", lambda state: {"log": [f"last {state['value']}"]})
 builder.add_conditional_edges(START, lambda s: [Send("part", {"value": n}) for n in (1, 2)] if s["value"] == "fan" else s["value"])
@@ -83,7 +86,7 @@ def record(runner):
         assert do(EditState(thread, values, paused.checkpoint, paused.ns, **options)).status == "edited"
         do(StartRun(thread, checkpoint=runner.catalogue.history.find(thread, paused.ns).checkpoint.id, ns=paused.ns))
 
-    for way in ("stamp", "fan", "fetch", "inner", "first", "fails", "asking"):
+    for way in ("stamp", "engine", "fan", "fetch", "inner", "first", "fails", "asking"):
         start(way)
     answer("asking", "a")
     answer("asking", "b")
@@ -124,7 +127,10 @@ def test_inputs_answers_edits_settings_and_the_store_are_replayed_and_each_chang
 
     assert told() == {}
     refused = "This branch has an edit inside a subgraph, which cannot be made on LangGraph."
-    assert told(under_langgraph=True) == {"edited inside": refused}
+    assert told(under_langgraph=True) == {
+        "edited inside": refused,
+        "engine": "Step 1: engine gives another value to log.\n  log[0]\n    - false\n    + true",
+    }
 
     with socket.create_server(("127.0.0.1", 0)) as server:
         address = server.getsockname()

@@ -5,6 +5,14 @@ from studio.runner.thread import Thread
 from tests.calling_project import change_code, deeds_in, write_calling_project
 from tests.model_server import ModelServer, Reply, calling
 
+HAND_OFF = """
+@tool
+def hand_off(runtime: ToolRuntime) -> Command:
+    'Sends work on.'
+    said = ToolMessage("Sent", tool_call_id=runtime.tool_call_id)
+    return Command(update={"messages": [said]}, goto=[Send("recall", {"log": []})])
+"""
+
 
 def test_every_kind_of_call_is_replayed_on_both_engines_with_the_server_gone(load, retrace, tmp_path):
     def run(thread, way, *script):
@@ -13,7 +21,10 @@ def test_every_kind_of_call_is_replayed_on_both_engines_with_the_server_gone(loa
         assert not runner.until(RunEnded).failure
 
     with ModelServer() as server:
-        runner = load(write_calling_project(tmp_path, server))
+        write_calling_project(tmp_path, server)
+        change_code(tmp_path, "TOOLS = [weather,", f"{HAND_OFF}\n\nTOOLS = [hand_off, weather,")
+        runner = load(tmp_path)
+        run("sends", "agent", calling("hand_off"), "Handed off")
         run("earlier", "agent", calling("remember", fact="likes tea"), "Noted")
         run("memory", "agent", calling("remember", fact="likes milk"), "Noted")
         run("memory", "agent", calling("consult", question="Why?"), "Because", "Hm", "Done")
@@ -27,7 +38,7 @@ def test_every_kind_of_call_is_replayed_on_both_engines_with_the_server_gone(loa
         run("awaited", "awaited")
         run("shaky", "shaky", Reply(status=429), Reply("One two three", drop_after=2))
         run("vote", "vote", *"abcdef")
-    deeds, threads = deeds_in(tmp_path), ["memory", "asks", "forms", "awaited", "shaky", "vote"]
+    deeds, threads = deeds_in(tmp_path), ["memory", "asks", "forms", "awaited", "shaky", "vote", "sends"]
     for under_langgraph in (False, True):
         verdicts = retrace(runner, *threads, under_langgraph=under_langgraph)
         assert [report(each, runner.project) for each in verdicts if not each.is_same] == []
