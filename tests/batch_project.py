@@ -6,8 +6,9 @@ from studio.project.project import find_project
 from tests.projects import write_graph, write_manifest
 
 _GRAPH = """
-import time, uuid
+import uuid
 from dataclasses import dataclass
+from datetime import datetime
 from langgraph.store.memory import InMemoryStore
 
 
@@ -30,7 +31,7 @@ def begin(state, runtime):
         log.write(f"{state['n']}\\n")
     seen = sorted(item.key for item in runtime.store.search(("notes",), limit=100))
     runtime.store.put(("notes",), f"row {state['n']}", {"n": state["n"]})
-    return {"seen": seen, "ticket": str(uuid.uuid4())}
+    return {"seen": seen, "ticket": f"T-{uuid.uuid4().hex[:8]}, opened {datetime.now().isoformat()}"}
 
 
 def work(state, runtime):

@@ -397,6 +397,8 @@ class RunCarried:
     output: str | None = None
     error: str | None = None
     seconds: float = 0
+    made_ids: tuple[str, ...] = ()
+    """In a batch: the ids in those that were seen to be generated."""
 
 
 @dataclass(frozen=True)

@@ -50,7 +50,8 @@ def run_batches(
         batches, saved = Batches(catalogue), Presets(catalogue.history)
         against = None if how.against is None else batches.numbered(how.against)
         # A lone file's graph has no name until it has loaded, but its presets know it.
-        graph = graph or next((each.graph for each in saved.of() if presets), None)
+        names = {*presets, *(name.rpartition("@")[0] for name in presets)}
+        graph = graph or next((each.graph for each in saved.of() if each.name in names), None)
         chosen = [saved.named(graph or project.title, name).settings for name in presets] or [RunSettings()]
         made: list[Batch] = []
         for settings in chosen:

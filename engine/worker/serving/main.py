@@ -21,6 +21,7 @@ from ..line import Line, leave, listening
 from ..loader import Loader
 from ..output import Output
 from ..protocol import LoadFailed, Request
+from ..retracing.likeness import ids_made_in, witness_ids
 from ..secrets import look_again
 from ..served import CancelRun, CarryRun, Consult, Serve, Serving
 from .carrying import CarriedRun, record_call
@@ -44,6 +45,8 @@ def serve(request: Serve, requests: Iterator[Request], line: Line, output: Outpu
     async def carry(id: str) -> None:
         started = loop.time()
         ended = replace(await runs[id].carry(), seconds=loop.time() - started)
+        if request.batch:
+            ended = replace(ended, made_ids=ids_made_in(f"{ended.output} {ended.error}"))
         del runs[id]
         output.take(None)
         line.send(ended)
@@ -67,6 +70,8 @@ def serve(request: Serve, requests: Iterator[Request], line: Line, output: Outpu
             loop.call_soon_threadsafe(take, request)
 
     Thread(target=listen, daemon=True).start()
+    if request.batch:
+        witness_ids()
     intercept()
     switches.append(record_call)
     loader = Loader(request, loop.run_until_complete)

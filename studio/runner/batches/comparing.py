@@ -1,13 +1,20 @@
 """Sets two batches of the same inputs side by side."""
 
-from collections.abc import Iterator
-from typing import NamedTuple
+import time
+from itertools import chain
+from typing import TYPE_CHECKING, NamedTuple
 
+from engine.checkpoint.records import created_at
 from studio.errors import WrongCall
 from studio.runner.batches.keeping import Batches
+from studio.runner.batches.outcomes import Detail
 from studio.runner.batches.records import Batch, BatchRow
-from studio.runner.comparison import Difference, differences, excerpts
-from studio.values.tags import Tree
+from studio.runner.comparison import Difference, excerpts
+
+if TYPE_CHECKING:
+    from engine.worker.retracing.likeness import Likeness
+
+_DIGITS_IN_A_UUID = 32
 
 
 class Parting(NamedTuple):
@@ -31,21 +38,34 @@ def can_be_compared(before: BatchRow, after: BatchRow) -> bool:
     return all(row.status in ("done", "waiting", "failed") for row in (before, after))
 
 
-def _differences(batches: Batches, before: BatchRow, after: BatchRow) -> Iterator[Difference]:
-    """Time and tokens are not differences, and nor is the line at which the same error was raised."""
-    if can_be_compared(before, after):
-        if before.status != after.status:
-            yield Difference(("status",), before.status, after.status)
-        (left_result, left_rest), (right_result, right_rest) = (_compared(batches, row) for row in (before, after))
-        yield from differences(left_rest, right_rest)
-        yield from differences(left_result, right_result)
-
-
 def first_difference(batches: Batches, before: BatchRow, after: BatchRow) -> Parting | None:
-    difference = next(_differences(batches, before, after), None)
-    return Parting(difference.place or "result", *excerpts(difference, 60)) if difference else None
+    """Time and tokens are no differences, and nor are generated ids and times, or the line of an error."""
+    if not can_be_compared(before, after):
+        return None
+    if before.status != after.status:
+        return Parting("status", before.status, after.status)
+    old, new = batches.detail(before), batches.detail(after)
+    likeness = _likeness(before, old, after, new)
+    if old.failure and new.failure:
+        changes = likeness.changes("error", old.failure.message, new.failure.message)
+    else:
+        asked = likeness.changes("questions", list(old.questions), list(new.questions))
+        changes = chain(asked, likeness.changes("", old.result, new.result))
+    for place, was, now in changes:
+        # Each side is JSON text by now, so the quotes that an excerpt puts around it are too many.
+        left, right = (each[1:-1] or "absent" for each in excerpts(Difference((), was, now), 60))
+        return Parting(place or "result", left, right)
+    return None
 
 
-def _compared(batches: Batches, row: BatchRow) -> tuple[Tree, Tree]:
-    detail = batches.detail(row)
-    return detail.result, {"error": detail.failure and detail.failure.message, "questions": list(detail.questions)}
+def _likeness(before: BatchRow, old: Detail, after: BatchRow, new: Detail) -> "Likeness":
+    # These bring in the engine's own types, which the window does not need in order to start.
+    from engine.worker.retracing.clocks import Clocks
+    from engine.worker.retracing.likeness import Likeness
+
+    def was_made(id: str) -> bool:
+        return len(id) >= _DIGITS_IN_A_UUID if new.made_ids is None else id in new.made_ids
+
+    began, loaded = created_at(before.run), created_at(after.batch)
+    clocks = Clocks([(began, old.ended)], time.localtime(began).tm_gmtoff, loaded, (created_at(after.run), new.ended))
+    return Likeness(clocks, was_made)

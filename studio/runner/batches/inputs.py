@@ -26,6 +26,8 @@ TABLE_SUFFIXES, LINES_SUFFIXES = (".csv", ".tsv"), (".jsonl", ".ndjson")
 _DELIMITERS = ",;\t|"
 _NAMES_FOR_A_MESSAGE = ("message", "text", "question", "prompt", "input", "query", "content")
 _ASIDE = "#"
+_BOOKKEEPING = re.compile(r"id|row|label|reference|expected\w*|(note|remark|comment)s?")
+_TOTAL = re.compile(r"(grand )?(total|sum):?", re.IGNORECASE)
 
 
 class Input(NamedTuple):
@@ -87,6 +89,11 @@ class _Keys:
         is_a_message = self.chat and _spelling(name) in _NAMES_FOR_A_MESSAGE
         return [key] if key else [self.chat.key] if self.chat and is_a_message else []
 
+    def leaves_out(self, name: str) -> bool:
+        """Whether this is the person's own column. Any other that feeds nothing is more likely to be a slip."""
+        is_usual = _BOOKKEEPING.fullmatch(_spelling(name)) and _spelling(name) not in self._by_spelling
+        return name.startswith(_ASIDE) or bool(is_usual)
+
     def unknown(self, name: str) -> str:
         return f"The graph takes no input named {name[:60]!r}. {did_you_mean(name, self.schemas)}"
 
@@ -132,12 +139,15 @@ def _from_lines(text: str, keys: _Keys) -> Iterator[Input]:
         parts = {None: value} if None in keys.schemas else value
         if not isinstance(parts, dict):
             raise _Wrong(line, f"This must be a JSON object. Its keys can be {', '.join(map(str, keys.schemas))}.")
-        parts = {key: part for key, part in parts.items() if not (key or "").startswith(_ASIDE)}
+        parts = {key: part for key, part in parts.items() if not (key and keys.leaves_out(key))}
         for key, part in parts.items():
             if key not in keys.schemas:
                 raise _Wrong(line, f"{keys.unknown(key)} To leave it out, start its name with {_ASIDE}.")
+            # pandas writes whole numbers so, in a column that has gaps.
+            if keys.schemas[key].get("type") == "integer" and isinstance(part, float) and part.is_integer():
+                parts[key] = int(part)
             try:
-                keys.check(key, part)
+                keys.check(key, parts[key])
             except ValueError as error:
                 raise _Wrong(line, f"{key}: {error}" if key else error) from None
         yield Input(line, parts.get(None, parts))
@@ -153,6 +163,8 @@ def _from_table(text: str, keys: _Keys) -> Iterator[Input]:
     columns, rows = _columns(header_line, header, keys), list(islice(records, MOST_ROWS + 1))
     numeric = [at for at, key in columns.items() if takes_number(keys.schemas[key])]
     marks = decimal_marks((cells[at] for _, cells in rows for at in numeric if at < len(cells)), delimiter)
+    if numeric and len(rows) > 2 and _TOTAL.fullmatch(rows[-1][1][0].strip()):
+        raise _Wrong(rows[-1][0], "This looks like a row of totals. Remove it or, if it is an input, move it up.", 1)
     for line, cells in rows:
         _check_width(line, cells, header, max(columns) + 1)
         values = {}
@@ -197,7 +209,7 @@ def _columns(line: int, header: Iterable[str], keys: _Keys) -> dict[int, str | N
     """The key that each column feeds, by its index."""
     columns: dict[int, str | None] = {}
     for at, name in enumerate(each.strip() for each in header):
-        if not name or name.startswith(_ASIDE):
+        if not name or keys.leaves_out(name):
             continue
         if not (found := keys.for_column(name)):
             way_out = f"The first line must name the columns. To leave one out, start its name with {_ASIDE}."

@@ -12,6 +12,7 @@ from dataclasses import asdict
 from typing import Any
 
 from engine.checkpoint.claims import Claims
+from engine.checkpoint.records import created_at
 from engine.checkpoint.rows import pack, unpack
 from engine.database import Database, Format, Statement
 from engine.errors import HistoryError, ThreadBusyError
@@ -71,10 +72,9 @@ class Batches:
         """A waiting row that was opened, and has gone on since, takes the outcome that it came to. Gives those rows."""
         ended = []
         for row in self._rows(f"batch = ? AND status = 'waiting' AND {_IS_OPENED}", batch.id):
-            run = self._catalogue.runs(row.thread)[-1]
-            if run.id != row.run and run.status in ("done", "waiting", "failed"):
-                input, row = self.detail(row).input, row._replace(run=run.id)
-                ended.append(ended_row(self._history, batch, row, input, run.status, run.failure))
+            run, before = self._catalogue.runs(row.thread)[-1], self.detail(row)
+            if created_at(run.id) > before.ended and run.status in ("done", "waiting", "failed"):
+                ended.append(ended_row(self._history, batch, row, before.input, run.status, run.failure))
         if ended:
             self.save(ended)
         return [row for row, _ in ended]
@@ -83,8 +83,9 @@ class Batches:
         found = self._database.query("SELECT detail FROM studio_batch_rows WHERE thread = ?", row.thread)
         if not found:
             raise StepgraphError("That batch has been deleted.")
-        input, result, questions, failure = json.loads(unpack(found[0][0]))
-        return Detail(input, result, tuple(questions), failure and adapter_for(Failure).validate_python(failure))
+        input, result, questions, failure, ended, ids = json.loads(unpack(found[0][0]))
+        failure = failure and adapter_for(Failure).validate_python(failure)
+        return Detail(input, result, tuple(questions), failure, ended, None if ids is None else tuple(ids))
 
     def inputs_of(self, batch: Batch) -> list[Input]:
         return [Input(row.line, self.detail(row).input) for row in self.rows(batch)]
@@ -95,8 +96,8 @@ class Batches:
         rows, statements = [], list[Statement]()
         adding = "INSERT INTO studio_batch_rows VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
         for number, (line, value) in enumerate(inputs, 1):
-            rows.append(row := BatchRow(number, line, str(uuid.uuid4()), gist(value)))
-            statements.append((adding, (id, *row, _packed(Detail(value)))))
+            rows.append(row := BatchRow(id, number, line, str(uuid.uuid4()), gist(value)))
+            statements.append((adding, (*row, _packed(Detail(value)))))
             statements.append(("INSERT INTO stepgraph_store_apart VALUES (?, ?)", (row.thread, id)))
             if number % _ROWS_AT_A_TIME == 0:
                 self._database.write(statements)
@@ -110,7 +111,12 @@ class Batches:
         return self._read("id = ?", id)[0], rows
 
     def save(self, ended: Iterable[tuple[BatchRow, Detail]]) -> None:
-        self._database.write([(_ENDING, (*row[4:], _packed(detail), row.thread)) for row, detail in ended])
+        self._database.write(
+            [
+                (_ENDING, (*row[BatchRow._fields.index("status") :], _packed(detail), row.thread))
+                for row, detail in ended
+            ]
+        )
 
     def open_thread(self, thread: str) -> bool:
         """Puts a row's thread in the catalogue, from where it goes on as any other. False if it has no steps."""
@@ -119,8 +125,7 @@ class Batches:
         rows = self._rows("thread = ? AND run <> ''", thread)
         if not (rows and self._history.find(thread, "")):
             return False
-        [row], its_batch = rows, "id = (SELECT batch FROM studio_batch_rows WHERE thread = ?)"
-        [batch] = self._read(its_batch, thread)
+        [row], [batch] = rows, self._read("id = ?", rows[0].batch)
         [(text,)] = self._database.query("SELECT shape FROM studio_batches WHERE id = ?", batch.id)
         shape = adapter_for(GraphShape).validate_python(json.loads(text))
         assert row.status != "not run"
@@ -164,4 +169,4 @@ def _batch(*columns: Any) -> Batch:
 
 
 def _packed(detail: Detail) -> bytes:
-    return pack(json.dumps([*detail[:3], detail.failure and asdict(detail.failure)], ensure_ascii=False))
+    return pack(json.dumps(detail, default=asdict, ensure_ascii=False))

@@ -1,5 +1,6 @@
 """What became of a row, read from its thread."""
 
+import time
 from typing import NamedTuple
 
 from engine.checkpoint.history import History
@@ -23,6 +24,9 @@ class Detail(NamedTuple):
     result: Tree = None
     questions: tuple[Tree, ...] = ()
     failure: Failure | None = None
+    ended: float = 0
+    made_ids: tuple[str, ...] | None = None
+    """Those that its worker saw being generated. None where it ended somewhere else."""
 
 
 def ended_row(
@@ -45,7 +49,7 @@ def ended_row(
     row = row._replace(
         status=status, outcome=_line(outcome), input_tokens=spent.input_tokens, output_tokens=spent.output_tokens
     )
-    return row, Detail(input, result, tuple(each.value for each in questions), failure)
+    return row, Detail(input, result, tuple(each.value for each in questions), failure, time.time())
 
 
 def gist(value: Tree, known: Tree = None) -> str:

@@ -37,6 +37,7 @@ class Batch:
 class BatchRow(NamedTuple):
     """As much of a row as a table shows. Its input and its result are read when they are needed."""
 
+    batch: str
     number: int
     line: int
     thread: str
@@ -49,7 +50,7 @@ class BatchRow(NamedTuple):
     input_tokens: int = 0
     output_tokens: int = 0
     run: str = ""
-    """The id of the run that this describes."""
+    """The id of its first run, which says when it began."""
 
     @property
     def tokens(self) -> int:

@@ -33,7 +33,7 @@ from studio.source.routes import with_inferred_edges
 from studio.values.tags import Tree
 
 _SECONDS_TO_CANCEL = 2.0
-_SECONDS_BETWEEN_REPORTS = 0.1
+_SECONDS_BETWEEN_REPORTS = 0.2
 
 
 @dataclass(frozen=True)
@@ -181,9 +181,9 @@ class BatchRun:
     def _take(self, carried: RunCarried) -> None:
         flight, ended = self._flights.pop(carried.run), carried.ended
         if ended.failure or ended.status == "stopped":
-            self._end(flight, "failed", ended.failure or self._lateness(), carried.seconds)
+            self._end(flight, "failed", ended.failure or self._lateness(), carried)
         else:
-            self._end(flight, "waiting" if ended.status == "waiting" else "done", None, carried.seconds)
+            self._end(flight, "waiting" if ended.status == "waiting" else "done", None, carried)
 
     def _cancel_late_rows(self) -> None:
         now = time.monotonic()
@@ -211,10 +211,13 @@ class BatchRun:
                 flight.is_suspect = True
                 self._waiting.appendleft(flight)
 
-    def _end(self, flight: _Flight, status: RowStatus, failure: Failure | None = None, seconds: float = 0) -> None:
-        row = flight.row._replace(seconds=seconds or time.monotonic() - flight.started)
-        self._unsaved.append(ended_row(self._catalogue.history, self._batch, row, flight.input, status, failure))
-        self._changed[row.number] = self._unsaved[-1][0]
+    def _end(
+        self, flight: _Flight, status: RowStatus, failure: Failure | None = None, carried: RunCarried | None = None
+    ) -> None:
+        row = flight.row._replace(seconds=carried.seconds if carried else time.monotonic() - flight.started)
+        row, detail = ended_row(self._catalogue.history, self._batch, row, flight.input, status, failure)
+        self._unsaved.append((row, detail._replace(made_ids=carried.made_ids if carried else None)))
+        self._changed[row.number] = row
 
     def _save(self) -> Progress:
         self._batches.save(self._unsaved)

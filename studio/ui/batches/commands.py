@@ -15,6 +15,7 @@ from studio.runner.batches.records import Batch
 from studio.runner.batches.running import Order
 from studio.runner.presets import Presets
 from studio.ui.actions import Command
+from studio.ui.file_names import path_from_qt
 from studio.ui.widgets.form import InvalidForm
 from studio.ui.widgets.picker import Choice, Picker
 from studio.ui.wording import age, duration
@@ -44,7 +45,7 @@ def run_batch(w: "Workspace", source: Path | Batch, settings: RunSettings | None
 def _choose_file(w: "Workspace") -> None:
     kinds = "Inputs (*.jsonl *.ndjson *.csv *.tsv)"
     if file := QFileDialog.getOpenFileName(w, "Run a file of inputs", str(w.session.project.root), kinds)[0]:
-        run_batch(w, Path(file))
+        run_batch(w, path_from_qt(file))
 
 
 def _run_again(w: "Workspace") -> None:
@@ -87,7 +88,7 @@ def _export(w: "Workspace") -> None:
     assert w.batch.desk.shown
     suggestion = w.session.project.root / f"batch-{w.batch.desk.shown.batch.number}.csv"
     if file := QFileDialog.getSaveFileName(w, "Export the batch", str(suggestion), "Tables (*.csv *.jsonl)")[0]:
-        w.batch.desk.export(Path(file))
+        w.batch.desk.export(path_from_qt(file))
 
 
 def _delete(w: "Workspace") -> None:

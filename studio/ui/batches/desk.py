@@ -3,6 +3,7 @@
 Whatever grows with a batch is done on other threads, each with its own connection to history.
 """
 
+import gc
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
@@ -65,6 +66,8 @@ class BatchDesk(QObject):
         self.run = run = BatchRun(self._session.project, order)
 
         def report(progress: Progress) -> None:
+            # Reading a row's thread leaves cycles behind. Left to pile up, they would be collected in one long pause.
+            gc.collect(0)
             self._called.emit(partial(self._take, progress, order.against))
 
         self._when_done(self._runner.submit(run.carry_out, report), None, self._end)

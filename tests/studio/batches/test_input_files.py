@@ -77,6 +77,7 @@ def test_a_table_gives_the_same_inputs_however_it_was_saved(read, content):
             '\ufeff\r\n{"price": null, "#id": 1, "other": "a\u2028b"}\r\n',
             {"price": None, "other": "a\u2028b"},
         ),
+        ("in.csv", "ID,text,Expected answer\n1,Hi,Hello\n", {"messages": said("Hi")}),
         ("in.jsonl", '"Hi"', {"messages": said("Hi")}),
     ],
 )
@@ -106,6 +107,7 @@ def test_a_state_that_is_one_value_takes_any_one_column(read):
         ("in.csv", "count,text\n1,Hello\nyou\n", "line 3, column 2: The row ends after 1 of 2 cells"),
         ("in.csv", 'count,text\n1,"Hello\n2,you\n', "line 2: A quoted cell does not end"),
         ("in.csv", "text\nfine\ncafé\n".encode("cp1252"), "line 3, column 4: This is not UTF-8"),
+        ("in.csv", "text,count\na,1\nb,2\nTotal,3\n", "line 4, column 1: .* row of totals"),
         ("in.csv", "text\n", "holds no inputs"),
         ("in.jsonl", '{"count": 1}\n{"count": 2,}\n', "line 2, column 1[23]: .* comma after the last"),
         ("in.jsonl", '{"count": "1"}', "line 1: count: This must be a whole number"),
