@@ -142,7 +142,7 @@ def _from_lines(text: str, keys: _Keys) -> Iterator[Input]:
         parts = {key: part for key, part in parts.items() if not (key and keys.leaves_out(key))}
         for key, part in parts.items():
             if key not in keys.schemas:
-                raise _Wrong(line, f"{keys.unknown(key)} To leave it out, start its name with {_ASIDE}.")
+                raise _Wrong(line, f"{keys.unknown(str(key))} To leave it out, start its name with {_ASIDE}.")
             # pandas writes whole numbers so, in a column that has gaps.
             if keys.schemas[key].get("type") == "integer" and isinstance(part, float) and part.is_integer():
                 parts[key] = int(part)

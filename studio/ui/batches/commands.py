@@ -84,6 +84,11 @@ def _choose_batch(w: "Workspace", beside: Batch | None = None) -> None:
             w.batch.notices.complain("No other batch ran these inputs.", ("Run them again…", partial(_run_again, w)))
 
 
+def _compare(w: "Workspace") -> None:
+    assert w.batch.desk.shown
+    _choose_batch(w, w.batch.desk.shown.batch)
+
+
 def _export(w: "Workspace") -> None:
     assert w.batch.desk.shown
     suggestion = w.session.project.root / f"batch-{w.batch.desk.shown.batch.number}.csv"
@@ -120,12 +125,9 @@ BATCH_COMMANDS = (
     _command("run_batch", "Run a file of inputs…", _choose_file, _can_start),
     _command("run_batch_again", "Run the batch again…", _run_again, lambda w: _can_start(w) and w.batch.desk.shown,
              "Run again…"),
-    _command("stop_batch", "Stop the batch", lambda w: w.batch.desk.run and w.batch.desk.run.stop(),
-             lambda w: w.batch.desk.run, "■ Stop"),
+    _command("stop_batch", "Stop the batch", lambda w: w.batch.desk.stop(), lambda w: w.batch.desk.run, "■ Stop"),
     _command("show_batch", "Show an earlier batch…", _choose_batch, lambda w: w.session.runner.graph),
-    _command("compare_batches", "Compare the batch with…",
-             lambda w: w.batch.desk.shown and _choose_batch(w, w.batch.desk.shown.batch),
-             lambda w: w.batch.desk.shown, "Compare…"),
+    _command("compare_batches", "Compare the batch with…", _compare, lambda w: w.batch.desk.shown, "Compare…"),
     _command("stop_comparing_batches", "Show the batch alone", lambda w: w.batch.desk.stop_comparing(),
              lambda w: w.batch.desk.other),
     _command("open_row", "Open the row as a thread", lambda w: w.batch.open_row(w.batch.desk.shown),

@@ -79,12 +79,16 @@ class BatchDesk(QObject):
 
         self.ask(read, lambda sheets: self._put(*map(self._freshest, sheets)))
 
+    def stop(self) -> None:
+        if self.run:
+            self.run.stop()
+
     def stop_comparing(self) -> None:
         self._put(self.shown)
 
     def export(self, file: Path) -> None:
         assert self.shown
-        batch, other = self.shown.batch, self.other and self.other.batch
+        batch, other = self.shown.batch, self.other.batch if self.other else None
         self.ask(lambda it: export_batch(it, batch, other, file), lambda _: self.said.emit(f"Exported {file.name}"))
 
     def delete(self) -> None:
@@ -102,8 +106,7 @@ class BatchDesk(QObject):
 
     def close(self) -> None:
         self._is_closed = True
-        if self.run:
-            self.run.stop()
+        self.stop()
         self._runner.shutdown()
         self._reader.shutdown(cancel_futures=True)
 

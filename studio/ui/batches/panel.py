@@ -1,6 +1,6 @@
 """The Batch tab. It is there once a batch has been run or looked at."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 from PySide6.QtCore import QPoint, Signal
@@ -35,7 +35,8 @@ class BatchPanel(QWidget):
         self.desk = desk = BatchDesk(session, self)
         self.table, self.notices, self.filter = BatchTable(desk), NoticeBar(), ChoiceBox()
         self.heading, self.totals, self.other_totals, self.detail = (ElidedLabel() for _ in range(4))
-        self.progress = QProgressBar(textVisible=False, maximumHeight=3)
+        self.progress = QProgressBar(textVisible=False)
+        self.progress.setFixedHeight(3)
         self.progress.setAccessibleName("Progress of the batch")
         self.filter.addItems(list(_FILTERS))
         self.filter.setAccessibleName("Which rows to show")
@@ -69,9 +70,7 @@ class BatchPanel(QWidget):
         """A table needs more room than the other tabs do. It takes that once, and the person may take it back."""
         if not tabs.isTabVisible(at := tabs.indexOf(self)):
             tabs.setTabVisible(at, True)
-            splitter = next(
-                each for each in tabs.window().findChildren(QSplitter) if each.indexOf(tabs.parentWidget()) > 0
-            )
+            splitter = next(each for each in _ancestors(tabs) if isinstance(each, QSplitter))
             above, below = splitter.sizes()
             wanted = max(below, round((above + below) * _SHARE_OF_HEIGHT))
             splitter.setSizes([above + below - wanted, wanted])
@@ -170,3 +169,8 @@ class BatchPanel(QWidget):
 
     def _show_row_menu(self, point: QPoint) -> None:
         self._actions.menu_of("open_row", "open_other_row").popup(self.table.viewport().mapToGlobal(point))
+
+
+def _ancestors(widget: QWidget) -> Iterator[QWidget]:
+    while parent := widget.parentWidget():
+        yield (widget := parent)

@@ -36,7 +36,8 @@ class BatchTable(QTableView):
     opened = Signal()
 
     def __init__(self, desk: BatchDesk) -> None:
-        super().__init__(showGrid=False, wordWrap=False, tabKeyNavigation=False)
+        super().__init__(showGrid=False, wordWrap=False)
+        self.setTabKeyNavigation(False)
         self._desk, self._rows, self.notice = desk, _Rows(self), ""
         self.setModel(self._rows)
         self.setProperty("role", "batch")
