@@ -32,7 +32,7 @@ _FOR_X11 = {
 
 
 def open_window(path: Path | None, graph: str | None, python: Path | None) -> int:
-    project = find_project(path, python) if path and not is_thread_file(path) else path
+    project = path if path is None or (is_thread_file(path) and os.path.isfile(path)) else find_project(path, python)
     check_qt_can_start()
     from studio.ui.app import run_app
 

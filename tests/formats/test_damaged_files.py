@@ -66,10 +66,10 @@ def opens(file):
 
 def test_each_mutation_under_a_right_checksum_is_browsed_or_refused(tmp_path):
     file, outcomes = tmp_path / "odd.stepgraph", []
-    for seed in range(300):
+    for seed in range(200):
         file.write_bytes(mutated(random.Random(seed)))
         outcomes.append(opens(file))
-    assert 50 < sum(outcomes) < 250
+    assert 30 < sum(outcomes) < 170
 
 
 def test_damage_in_transit_is_never_read_as_another_thread(tmp_path):

@@ -144,6 +144,7 @@ def test_wrong_calls_write_nothing(stepgraph, tmp_path):
         ("Authorization: Bearer abcdef123456ghij", "Authorization: Bearer [removed]"),
         ("-----BEGIN RSA PRIVATE KEY-----\nabc\n-----END RSA PRIVATE KEY----- end", "[removed] end"),
         (f"id {'AKIA' + 'B' * 16}, {'ghp_' + 'c' * 36}", "id [removed], [removed]"),
+        pytest.param(f"eyJ{'a' * 30}.eyJ{'b' * 3_000}.{'c' * 40} end", "[removed] end", id="a long JWT"),
         ("?q=plum-7Qw9%2Fzebra%2Btango-ocean", "?q=[removed]"),
         (b64encode(f"me:{IN_ENV}".encode()).decode(), "bWU6[removed]"),
         ("cut plum-7Qw9/ze… short", "cut [removed]… short"),
@@ -157,4 +158,7 @@ def test_wrong_calls_write_nothing(stepgraph, tmp_path):
 )
 def test_secrets_in_text(text, cleaned):
     variables = {"OPENAI_KEY": IN_ENV, "DATABASE_URL": "postgresql://ada:swordfish42@db/app"}
-    assert SecretTexts([variables], Path("/home/ada")).cleaned(text) == cleaned
+    texts = SecretTexts([variables], Path("/home/ada"))
+    # Long texts are searched in blocks, and these lie across the ends of one.
+    for before in ("", " " * 1_995, " " * 2_790):
+        assert texts.cleaned(before + text) == before + cleaned

@@ -114,6 +114,8 @@ def _checked_settings(settings: RunSettings) -> RunSettings:
     return settings
 
 
+Name = Annotated[str, AfterValidator(lambda text: text.encode().decode())]
+"""Text for a column, which cannot hold a lone surrogate."""
 Id = Annotated[str, AfterValidator(_dated)]
 Routes = list[Annotated[Route, AfterValidator(_checked_route)]]
 
@@ -126,7 +128,7 @@ class SharedRun(_Record):
     id: Id
     shape: Count
     """Its place among the file's shapes."""
-    code_version: str
+    code_version: Name
     status: Status
     failure: Annotated[Any, AfterValidator(_read_as(Failure | None))]
     updated: Seconds
@@ -137,7 +139,7 @@ class SharedRun(_Record):
 class SharedStep(_Record):
     """A `Checkpoint`, with its namespace and the patch from its parent's state."""
 
-    ns: str
+    ns: Name
     change: list[Any] | None
     id: Id
     parent: Id | None
@@ -146,7 +148,7 @@ class SharedStep(_Record):
     routes: Routes
     held: Routes
     results: list[Annotated[Result, AfterValidator(_checked_result)]]
-    run: str
+    run: Name
     metadata: dict[str, Tree]
     parents: dict[str, Id]
     memory: dict[str, Id]
@@ -155,10 +157,10 @@ class SharedStep(_Record):
 
 
 class SharedProgress(_Record):
-    ns: str
+    ns: Name
     checkpoint: Id
-    run: str
-    task: str
+    run: Name
+    task: Name
     progress: Annotated[Progress, AfterValidator(_checked_progress)]
 
 
@@ -171,7 +173,7 @@ class SharedCall(_Record):
 
 class SharedWrite(_Record):
     id: Id
-    origins: str
+    origins: Name
     node: list[str]
     item: Annotated[list[str], Field(min_length=1)]
     value: dict[str, Tree] | None
@@ -195,19 +197,19 @@ class SharedMetadata(_Record):
 
 
 class SharedThread(_Record):
-    id: Annotated[str, Field(min_length=1)]
-    graph: Annotated[str, Field(min_length=1)]
-    title: str
+    id: Annotated[Name, Field(min_length=1)]
+    graph: Annotated[Name, Field(min_length=1)]
+    title: Name
     removed: list[str]
     """What was taken out, in words."""
     metadata: SharedMetadata | None
     shapes: list[Annotated[dict[str, Any], AfterValidator(_read_as(GraphShape))]]
     runs: Annotated[list[SharedRun], Field(min_length=1)]
-    branches: dict[Id, str]
+    branches: dict[Id, Name]
     """Each name, by the first step of its branch."""
     steps: Annotated[list[SharedStep], Field(min_length=1)]
     progress: list[SharedProgress]
     calls: list[SharedCall]
-    parts: dict[str, Tree]
+    parts: dict[Name, list[Tree] | dict[str, Tree]]
     store_writes: list[SharedWrite]
     store_jumps: list[SharedJump]

@@ -165,7 +165,7 @@ class _Export:
         stored, scrub = read_progress(row["body"]), self._scrub
         named = replace(Progress(), subgraphs=stored.subgraphs, memory=stored.memory, error=stored.error)
         progress = scrub.texts(asdict(named)) | {
-            "writes": stored.writes and [[scrub.text(key), scrub.under(key, tree)] for key, tree in stored.writes],
+            "writes": stored.writes and [(scrub.text(key), scrub.under(key, tree)) for key, tree in stored.writes],
             "routes": [self._route(route) for route in stored.routes],
             "finished": stored.finished,
             "questions": [[id, scrub.value(value), scrub.texts(schema)] for id, value, schema in stored.questions],

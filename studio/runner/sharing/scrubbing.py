@@ -51,8 +51,9 @@ class Scrubber:
         if isinstance(tree, list):
             return [self.value(item, secret) for item in tree] if secret else self._list(tree)
         if not isinstance(tree, dict):
-            # A small number under "token" is a count or a flag. A long one under "password" is the password.
-            return self._hide(str(tree), secret) if secret and type(tree) is int and tree >= 100_000 else tree
+            # A number under "max_token" is a count. A long one under "password" is the password.
+            is_code = secret and type(tree) is int and tree >= 100_000 and not secret.lower().endswith("token")
+            return self._hide(str(tree), secret) if is_code else tree
         if tag := tag_of(tree):
             return self._tagged(tag, tree, secret)
         fields: dict[str, Tree] = {}

@@ -4,6 +4,7 @@ import json
 import re
 from base64 import b64encode
 from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
 from itertools import groupby, takewhile
 from operator import eq
 from pathlib import Path
@@ -25,7 +26,7 @@ _KEYS = (
     r"(?:xox[abeprs]|xai|tvly|pplx|glpat|pypi)-(?=[\w-]{0,40}\d)[\w-]{20,}",
     r"(?:AKIA|ASIA)[0-9A-Z]{16}\b",
     r"AIza[\w-]{35}(?![\w+/-])",
-    r"eyJ[\w-]{8,500}\.eyJ[\w-]{8,}\.[\w-]*",
+    r"eyJ[\w-]{8,500}\.eyJ[\w-]{8,}(?:\.[\w-]+)?",
 )
 _SHAPES = {
     "Text shaped like a key": f"{_ALONE}(?P<secret>{'|'.join(_KEYS)})",
@@ -34,11 +35,13 @@ _SHAPES = {
     "An Authorization header": r"\b(?:Bearer|Basic) (?P<secret>(?=[\w.~+/-]{0,40}[\d=])[\w.~+/-]{12,}=*)",
     # As in a printed dict, a call in a traceback, or the JSON of a tool's arguments.
     "Quoted text after a secret's name": (
-        rf"""(?i){_NAME}\\?["']?\s?[:=]\s?\\?(?P<mark>["'])(?P<secret>(?:(?!\\?(?P=mark))\\?.){{1,4000}})"""
+        rf"""(?i){_NAME}\\?["']?\s?[:=]\s?\\?(?P<mark>["'])(?P<secret>(?:(?!\\?(?P=mark))\\?.)+)"""
     ),
     "Text after a secret's name": rf"(?i){_NAME}(?:=|: )(?P<secret>(?=[\w.~+/%-]{{0,40}}\d)[\w.~+/%-]{{8,}}=*)",
 }
 _PATTERNS = {what: re.compile(shape) for what, shape in _SHAPES.items()}
+# A text that grows at each step is searched only where it is new. Any shape is recognised within the overlap.
+_BLOCK, _OVERLAP = 2_000, 800
 _CUT = re.compile(r"…|\.\.\.|\Z")
 
 
@@ -51,8 +54,8 @@ class SecretTexts:
             in_url = re.search(_PASSWORD_IN_URL, value)
             if secret := value if _SECRET_VARIABLE.search(name) else in_url and in_url["secret"]:
                 self.learn(secret, f"The value of {name}")
-        spellings = "|".join(map(re.escape, {str(home), home.as_posix(), json.dumps(str(home))[1:-1]}))
-        self._home = re.compile(rf"(?<![\w.~])(?:{spellings})(?![\w-]|\.\w)") if home.name else None
+        self._homes = {str(home), home.as_posix(), json.dumps(str(home))[1:-1]} if home.name else set()
+        self._home = re.compile(rf"(?<![\w.~])(?:{'|'.join(map(re.escape, self._homes))})(?![\w-]|\.\w)")
         self._sought = -1
         self.seek_what_was_learnt()
 
@@ -71,35 +74,44 @@ class SecretTexts:
                 if len(spelling) >= SHORTEST_SECRET:
                     self._by_start.setdefault(spelling[:SHORTEST_SECRET], {}).setdefault(spelling, what)
         self._starts = re.compile(_any_of(sorted(self._by_start)) if self._by_start else "(?!)")
+        self._leads = lru_cache(maxsize=4_096)(self._find_leads)
         return True
 
     def cleaned(self, text: str) -> str:
-        if len(text) >= SHORTEST_SECRET:
-            # All are found before any is replaced, so that one secret inside another leaves nothing of either.
-            text = _without(text, sorted([*self._known_in(text), *self._shapes_in(text)]))
-        if self._home and self._home.search(text):
-            self.removed.add("The path of the home folder")
-            return self._home.sub("~", text)
+        spans = [
+            span
+            for offset in range(0, len(text), _BLOCK)
+            for what, start in self._leads(text[offset : offset + _BLOCK + _OVERLAP])
+            for span in (self._shape_at(text, offset + start, what) if what else self._known_at(text, offset + start))
+        ]
+        # All are found before any is replaced, so that one secret inside another leaves nothing of either.
+        text = _without(text, sorted(spans))
+        if any(spelling in text for spelling in self._homes):
+            text, count = self._home.subn("~", text)
+            self.removed.update(["The path of the home folder"] * bool(count))
         return text
 
-    def _known_in(self, text: str) -> Iterator[tuple[int, int]]:
-        found = self._starts.search(text)
+    def _find_leads(self, block: str) -> list[tuple[str, int]]:
+        """Where a secret may start, with the name of its shape unless it is a known one."""
+        leads = [(what, found.start()) for what, pattern in _PATTERNS.items() for found in pattern.finditer(block)]
+        found = self._starts.search(block)
         while found:
-            start = found.start()
-            for spelling, what in self._by_start[found[0]].items():
-                length = sum(takewhile(bool, map(eq, spelling, text[start : start + len(spelling)])))
-                # A title or a preview may have cut it short.
-                if length == len(spelling) or _CUT.match(text, start + length):
-                    self.removed.add(what)
-                    yield start, start + length
-            found = self._starts.search(text, start + 1)
+            leads.append(("", found.start()))
+            found = self._starts.search(block, found.start() + 1)
+        return leads
 
-    def _shapes_in(self, text: str) -> Iterator[tuple[int, int]]:
-        for what, pattern in _PATTERNS.items():
-            for found in pattern.finditer(text):
-                if (secret := found["secret"]) != MARK:
-                    self.removed.add(self._known.get(secret, what))
-                    yield found.span("secret")
+    def _known_at(self, text: str, start: int) -> Iterator[tuple[int, int]]:
+        for spelling, what in self._by_start[text[start : start + SHORTEST_SECRET]].items():
+            length = sum(takewhile(bool, map(eq, spelling, text[start : start + len(spelling)])))
+            # A title or a preview may have cut it short.
+            if length == len(spelling) or _CUT.match(text, start + length):
+                self.removed.add(what)
+                yield start, start + length
+
+    def _shape_at(self, text: str, start: int, what: str) -> Iterator[tuple[int, int]]:
+        if (found := _PATTERNS[what].match(text, start)) and found["secret"] != MARK:
+            self.removed.add(self._known.get(found["secret"], what))
+            yield found.span("secret")
 
 
 def _spellings(secret: str) -> Iterator[str]:

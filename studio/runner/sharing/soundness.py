@@ -21,6 +21,7 @@ from studio.runner.worker import adapter_for
 
 _DEEPEST_SUBGRAPH = 32
 _MOST_NODES = 10_000
+_MOST_PUT_TOGETHER = 10 * MOST_BYTES
 _MISFITS = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError, struct.error)
 
 
@@ -163,12 +164,12 @@ def _check_calls(thread: SharedThread) -> None:
     @cache
     def check_items(digest: str) -> None:
         part = thread.parts[digest]
-        if type(part) is not list and part["$"] != "parts":
+        if not (type(part) is list or _is_shared_list(part)):
             raise Unfit("a part of a call is malformed")
         checked_field(part)
 
     def checked_field(field: Tree) -> Tree:
-        if type(field) is dict and field.get("$") == "parts":
+        if _is_shared_list(field):
             for digest in field["v"]:
                 check_items(digest)
             return []
@@ -176,11 +177,17 @@ def _check_calls(thread: SharedThread) -> None:
         return whole
 
     sizes = [referred_size([each.request, each.response], 0) for each in thread.calls]
-    if max(sizes, default=0) > MOST_BYTES:
-        raise Unfit(f"a call would grow past {MOST_BYTES // 10**6} MB")
+    nested = (field for each in thread.calls for field in (*each.request, *each.response) if not _is_shared_list(field))
+    unshared = [*nested, *(part for part in thread.parts.values() if type(part) is list)]
+    if max(sizes, default=0) > MOST_BYTES or referred_size(unshared, 0) > _MOST_PUT_TOGETHER:
+        raise Unfit(f"its calls would grow past {MOST_BYTES // 10**6} MB")
     for each in thread.calls:
         for record, fields in ((Request, each.request), (Response, each.response)):
             adapter_for(record).validate_python(list(map(checked_field, fields)))
+
+
+def _is_shared_list(field: Tree) -> bool:
+    return type(field) is dict and field.get("$") == "parts"
 
 
 def _check_loose_values(thread: SharedThread) -> None:

@@ -84,6 +84,7 @@ class ProblemsPanel(QWidget):
             rows.append(paragraph(f"and {counted(len(findings) - _MOST_ROWS, 'more problem')}", "quiet"))
         rows += map(self._gap_row, shape.gaps)
         verdict = "The graph is sound: the checks found nothing." if shape.nodes else "There is no graph to check yet."
+        verdict = verdict if self._project.has_code else "No silent mistake was noted on this branch."
         replace_contents(self._rows, *rows or [paragraph(verdict, "quiet")])
 
     def _mistake_row(self, seen: Sighting) -> QWidget:

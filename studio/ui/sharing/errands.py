@@ -15,6 +15,7 @@ from studio.runner.sharing import SUFFIX
 from studio.runner.sharing.exporting import share_thread
 from studio.runner.sharing.opening import ThreadFile, bring_in, read_thread_file
 from studio.ui.drafting.reading import Reader
+from studio.ui.file_names import path_from_qt
 from studio.ui.sharing.browsing import in_words
 from studio.ui.sharing.session import FileSession
 
@@ -29,7 +30,7 @@ def choose_where_to_share(w: "Workspace") -> None:
     # Not named after its title, which may hold a secret, nor put in the project, where it might be committed.
     name = re.sub(r"[^\w-]+", "-", f"{w.session.runner.graph}-{w.sidebar.threads.current.id[:8]}")
     if file := QFileDialog.getSaveFileName(w, "Share the thread", str(Path.home() / f"{name}{SUFFIX}"), _KINDS)[0]:
-        share_to(w, Path(file if file.lower().endswith(SUFFIX) else file + SUFFIX))
+        share_to(w, path_from_qt(file if file.lower().endswith(SUFFIX) else file + SUFFIX))
 
 
 def share_to(w: "Workspace", file: Path) -> None:
@@ -47,7 +48,7 @@ def share_to(w: "Workspace", file: Path) -> None:
 
 def choose_what_to_bring_in(w: "Workspace") -> None:
     if file := QFileDialog.getOpenFileName(w, "Bring in a thread", str(Path.home()), _KINDS)[0]:
-        bring_in_from(w, Path(file))
+        bring_in_from(w, path_from_qt(file))
 
 
 def bring_in_from(w: "Workspace", file: Path) -> None:

@@ -41,6 +41,7 @@ class ItemEditor(QWidget):
     def make_read_only(self) -> None:
         self._is_read_only = True
         self.save_button.hide()
+        self.form.setEnabled(False)
         for field in (self.namespace, self.key):
             field.setReadOnly(True)
 

@@ -93,7 +93,7 @@ class TimelinePanel(QWidget):
         self._other_code.setText(
             "This step was imported." if is_imported else "The code has changed since this step ran."
         )
-        self.old_code.setVisible(older is not None)
+        self.old_code.setVisible(older is not None and self._session.project.has_code)
 
     def _add(self, steps: Sequence[Step]) -> None:
         if self._session.thread_on_show is self._scope[0]:
