@@ -162,3 +162,12 @@ def test_secrets_in_text(text, cleaned):
     # Long texts are searched in blocks, and these lie across the ends of one.
     for before in ("", " " * 1_995, " " * 2_790):
         assert texts.cleaned(before + text) == before + cleaned
+
+
+def test_a_subgraph_that_was_saved_before_its_caller_can_be_shared(stepgraph, tmp_path):
+    project, again = write_project(tmp_path / "project"), tmp_path / "again.stepgraph"
+    stepgraph("import", project, THREAD_FILE)
+    with closing(Catalogue(find_project(project).history)) as catalogue:
+        catalogue.history.write([("UPDATE stepgraph_checkpoints SET serial = serial + 1000 WHERE ns = ''", ())])
+    stepgraph("share", project, "-o", again)
+    assert browse_file(again) == browse_file(THREAD_FILE)

@@ -112,6 +112,10 @@ class _Export:
     def _steps(self) -> Iterator[Fields]:
         rows, scrub = self._history.rows_since(self._thread["id"], 0)[0], self._scrub
         self._states.add(rows)
+        places = {row.checkpoint.id: place for place, row in enumerate(rows)}
+        # With durability="exit", a subgraph is saved before the step that it lies in.
+        if any(places.get(id, 0) > place for place, row in enumerate(rows) for id in row.checkpoint.parents.values()):
+            rows.sort(key=lambda row: row.checkpoint.id)
         children = Counter(row.checkpoint.parent for row in rows)
         parents: dict[str | None, Tree] = {None: {}}
         for row in rows:
