@@ -132,6 +132,9 @@ def _array(tree: Tree) -> Any:
 
     to_dtype: Callable[[Any], Any] = descr_to_dtype
     dtype = to_dtype(_description(tree["dtype"]))
+    # numpy would work out a length of -1 by division, and crash where an item has no size.
+    if min(tree["shape"], default=0) < 0:
+        raise ValueError("an array has a negative length")
     # Bytes must never be taken for pointers to objects.
     if dtype.hasobject:
         array = numpy.fromiter(_items(tree), object).reshape(tree["shape"])

@@ -202,6 +202,7 @@ class Project:
 
 
 def _read_variables(file: Path) -> dict[str, str]:
+    _check_locale_has(str(file), f"{file}: its name")
     not_utf_8 = StepgraphError(f"{file}: cannot be read as UTF-8 text. Save it in that encoding.")
     try:
         values = dotenv_values(file, encoding="utf-8-sig")

@@ -16,6 +16,7 @@ from studio.project.needs import MissingVariable
 from studio.project.trust import set_trusted
 from studio.runner.failures import need_in
 from studio.ui.actions import Command
+from studio.ui.file_names import path_from_qt
 from studio.ui.widgets.picker import Choice, Picker
 
 if TYPE_CHECKING:
@@ -59,7 +60,7 @@ def _browse(w: "Workspace") -> None:
     # A virtual environment's interpreter is a link, and what it leads to has none of its packages.
     keep_links = QFileDialog.Option.DontResolveSymlinks
     if file := QFileDialog.getOpenFileName(w, "Choose a Python", str(w.session.project.root), options=keep_links)[0]:
-        _use(w, Path(file))
+        _use(w, path_from_qt(file))
 
 
 def _use(w: "Workspace", python: Path | None) -> None:

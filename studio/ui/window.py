@@ -18,6 +18,7 @@ from studio.runner.salvage import set_aside
 from studio.runner.sharing import SUFFIX, is_thread_file
 from studio.ui.actions import Actions
 from studio.ui.commands import MENUS, WINDOW_COMMANDS, WORKSPACE_COMMANDS
+from studio.ui.file_names import path_from_qt
 from studio.ui.session import Session
 from studio.ui.settings.wording import summary_of
 from studio.ui.sharing.browsing import leave_only_browsing, minding_files
@@ -118,7 +119,7 @@ class Window(QMainWindow):
         kinds = f"LangGraph projects and shared threads (langgraph.json *.py *{SUFFIX})"
         folder = self.settings.recent[0].parent if self.settings.recent else Path.cwd()
         if file := QFileDialog.getOpenFileName(self, "Open a project", str(folder), kinds)[0]:
-            self.open_path(Path(file))
+            self.open_path(path_from_qt(file))
 
     def new_project(self) -> None:
         self._pages.setCurrentWidget(self.new_project_page)

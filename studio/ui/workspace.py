@@ -25,6 +25,7 @@ from studio.ui.drafting.problems import Problems
 from studio.ui.drafting.review_panel import ReviewPanel
 from studio.ui.drafting.schema_panel import SchemaPanel
 from studio.ui.drafting.survey import Survey
+from studio.ui.file_names import path_from_qt
 from studio.ui.panels.attention import Attention
 from studio.ui.panels.input import InputPanel
 from studio.ui.panels.output import OutputPanel
@@ -229,7 +230,7 @@ class Workspace(QWidget):
         kinds = "Pictures and data (*.svg *.png *.dot *.mmd *.json)"
         suggestion = self.session.project.root / f"{self.session.runner.graph}.svg"
         if file := QFileDialog.getSaveFileName(self, "Export the graph", str(suggestion), kinds)[0]:
-            self.export_to(Path(file))
+            self.export_to(path_from_qt(file))
 
     def export_to(self, file: Path) -> None:
         """A picture is of what the canvas shows."""

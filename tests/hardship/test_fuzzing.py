@@ -80,6 +80,8 @@ def test_a_mangled_value_is_read_or_refused():
         except HistoryError:
             refused += 1
     assert refused
+    with pytest.raises(HistoryError):
+        decode({"$": "ndarray", "dtype": [], "shape": [-1], "v": ""})
 
 
 SPEAKER = """

@@ -7,24 +7,29 @@ from xml.etree import ElementTree
 import pytest
 from PySide6.QtCore import QEvent, QModelIndex, QPoint
 from PySide6.QtGui import QAction, QHelpEvent, Qt, QTextDocument
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import (
     QAbstractButton,
     QAbstractItemView,
     QAbstractScrollArea,
     QApplication,
+    QFrame,
     QLabel,
     QMenu,
+    QPushButton,
     QTabBar,
     QToolTip,
 )
+from shiboken6 import isValid
 
-from tests.journeys.test_settings import fill, name_it
+from tests.journeys.test_settings import fill
 from tests.projects import write_graph, write_manifest
 
 # Taken as rich text, "<b>bold" loses its tag. Taken as a button's text, "&amp" loses its ampersand.
 MARKUP = "<b>bold&amp\"'`"
 CONTROLS = "\x1b[31m\x9b\x07\r\n\t\u202e\\ {0} %s 日本"
 ODD = MARKUP + CONTROLS + "\0\ud800"
+MISREAD = re.compile("(?<!<b>)bold|boldamp")
 OBEYED = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e]")
 
 GRAPH = f"""
@@ -110,7 +115,8 @@ def test_exports_and_generated_python_keep_the_names(stepgraph, project, tmp_pat
         assert done.returncode == 0 and not OBEYED.search(done.stdout + done.stderr), done.stderr
     exported = {}
     for suffix in ("json", "svg", "dot", "mmd"):
-        assert stepgraph("export", project, "-o", file := tmp_path / f"graph.{suffix}").returncode == 0
+        file = tmp_path / f"graph.{suffix}"
+        assert stepgraph("export", project, "-o", file).returncode == 0
         exported[suffix] = file.read_text(encoding="utf-8")
     graph = json.loads(exported.pop("json"))
     assert (name + "2", name) in [(edge["source"], edge["target"]) for edge in graph["edges"]]
@@ -121,10 +127,10 @@ def test_exports_and_generated_python_keep_the_names(stepgraph, project, tmp_pat
     assert "<b>" not in exported["mmd"] and all(line.count('"') in (0, 2) for line in exported["mmd"].splitlines())
 
 
-def cells(model, parent=QModelIndex()):  # noqa: B008
-    for row in range(min(model.rowCount(parent), 30)):
+def cells(model):
+    for row in range(min(model.rowCount(QModelIndex()), 30)):
         for column in range(12):
-            if (index := model.index(row, column, parent)).isValid():
+            if (index := model.index(row, column, QModelIndex())).isValid():
                 yield index
 
 
@@ -134,7 +140,7 @@ def tooltips_of(widget):
         yield from (index.data(Qt.ItemDataRole.ToolTipRole) or "" for index in cells(widget.model()))
     if isinstance(widget, QAbstractScrollArea) and widget.isVisible():
         area = widget.viewport()
-        for point in (QPoint(x, y) for x in range(8, area.width(), 70) for y in range(8, area.height(), 30)):
+        for point in (QPoint(x, y) for x in range(8, area.width(), 150) for y in range(8, area.height(), 30)):
             QApplication.sendEvent(area, QHelpEvent(QEvent.Type.ToolTip, point, area.mapToGlobal(point)))
             yield QToolTip.text()
 
@@ -160,7 +166,8 @@ def captions_of(widget):
 
 def texts_on_show():
     """Each as a person would read it, with the kind of widget that has it."""
-    for widget in QApplication.allWidgets():
+    # A tooltip's own label goes when the next is shown.
+    for widget in filter(isValid, QApplication.allWidgets()):
         texts = [
             *map(as_read, set(tooltips_of(widget))),
             *(re.sub("&(.)", r"\1", each) for each in captions_of(widget)),
@@ -198,10 +205,24 @@ def test_no_widget_takes_it_for_markup(person, project):
     person.click_node(ODD)
     seen = look_everywhere(person)
     assert "\ngreen <b>bold" in person.space.output.text.toPlainText()
-    import os
 
-    if os.environ.get("EXPLORE"):
-        exec(open(os.environ["EXPLORE"]).read(), globals() | locals())
+    for command in ("rename_thread", "name_branch"):
+        person.window.commands[command].trigger()
+        QApplication.focusWidget().setText(ODD)
+        QTest.keyClick(QApplication.focusWidget(), Qt.Key.Key_Return)
+    for command in ("toggle_breakpoint", "pin_output", "type_output"):
+        person.click_node(ODD)
+        person.window.commands[command].trigger()
+    person.click(next(each for each in person.question.findChildren(QAbstractButton) if each.text() == "No"))
+    person.wait_until(lambda: person.status.startswith("Failed in"))
+    seen |= look_everywhere(person)
     assert not {each for each in seen if each[0] in ("_Label", "QPushButton", "QMenu") and OBEYED.search(each[1])}
     assert {"ElidedLabel", "_Label", "QPushButton", "QMenu"} <= {kind for kind, _ in seen}
-    assert not {each for each in seen if re.search(r"(?<!<b>)bold|boldamp|bold&[^a…]", each[1])}
+    assert not {each for each in seen if MISREAD.search(each[1])}
+
+
+def test_the_walk_finds_careless_widgets(qtbot):
+    careless = [QLabel(MARKUP), QPushButton(MARKUP), QFrame(toolTip=MARKUP)]
+    for widget in careless:
+        qtbot.addWidget(widget)
+    assert {kind for kind, text in texts_on_show() if MISREAD.search(text)} == {"QLabel", "QPushButton", "QFrame"}

@@ -79,6 +79,26 @@ def test_commands_work_in_any_locale(project, locale):
     assert "grüß" in (project / "graph.svg").read_text(encoding="utf-8")
 
 
+WATCHING = """
+import sys
+from pathlib import Path
+from PySide6.QtCore import QCoreApplication
+from studio.ui.editor.watching import FileWatcher
+
+app, file = QCoreApplication(), Path(sys.argv[1])
+watcher = FileWatcher(app)
+watcher.stirred.connect(app.quit)
+watcher.watch([file])
+file.write_text("")
+app.exec()
+"""
+
+
+@pytest.mark.parametrize("locale", ["C"], indirect=True)
+def test_a_change_is_noticed_where_qt_and_python_read_the_path_differently(project, locale):
+    subprocess.run([sys.executable, "-c", WATCHING, project / "graph.py"], env=locale, check=True, timeout=60)
+
+
 def test_the_window_opens_runs_and_edits_it(person, project):
     person.start(project)
     assert load_layout(project, "é").positions == {("grüß",): (5, 7)}

@@ -8,6 +8,7 @@ from PySide6.QtCore import QBuffer, QByteArray, QMimeData, QMimeDatabase, Qt, Si
 from PySide6.QtGui import QImageWriter, QKeyEvent, QPixmap
 from PySide6.QtWidgets import QFileDialog, QWidget
 
+from studio.ui.file_names import path_from_qt
 from studio.ui.theme import text_font
 from studio.ui.widgets.parts import STRETCH, button, column, holder, label, replace_contents, row
 from studio.ui.widgets.pictures import FORMATS, LARGEST_FILE, thumbnail
@@ -104,7 +105,7 @@ class Composer(QWidget):
     def choose_image(self) -> None:
         kinds = "Images (*.png *.jpg *.jpeg *.gif *.webp)"
         if file := QFileDialog.getOpenFileName(self, "Attach an image", "", kinds)[0]:
-            self.attach_file(Path(file))
+            self.attach_file(path_from_qt(file))
 
     def attach_file(self, file: Path) -> None:
         try:

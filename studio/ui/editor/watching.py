@@ -7,6 +7,7 @@ from pathlib import Path
 from PySide6.QtCore import QFileSystemWatcher, QObject, QTimer, Signal
 
 from studio.errors import StepgraphError
+from studio.ui.file_names import name_for_qt
 from studio.ui.session import Session
 
 # An editor's save is often several writes, or a rename.
@@ -38,7 +39,7 @@ class FileWatcher(QObject):
     def _renew(self) -> None:
         # The nearest folder too: a file that is replaced or not yet there cannot be watched itself.
         folders = {next(filter(Path.exists, file.parents), file) for file in self._files}
-        wanted = {str(path) for path in self._files | folders if path.exists()}
+        wanted = {name_for_qt(path) for path in self._files | folders if path.exists()}
         if new := wanted.difference(self._watcher.files(), self._watcher.directories()):
             self._watcher.addPaths(list(new))
 

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QFileDialog, QGridLayout, QPushButton, QWidget
 from studio.errors import StepgraphError
 from studio.project.home import examples_folder
 from studio.project.starters import PROJECT_TEMPLATES, Imports, create_project
+from studio.ui.file_names import path_from_qt
 from studio.ui.start.page import card, centred
 from studio.ui.widgets.line_field import LineField
 from studio.ui.widgets.parts import STRETCH, button, column, holder, label, row
@@ -59,7 +60,7 @@ class NewProjectPage(Sheet):
     def _browse(self) -> None:
         typed = Path(self.folder.text().strip())
         if parent := QFileDialog.getExistingDirectory(self, "Where to put the project's folder", str(typed.parent)):
-            self.folder.setText(str(_free_folder(Path(parent), typed.name or "my_graph")))
+            self.folder.setText(str(_free_folder(path_from_qt(parent), typed.name or "my_graph")))
 
     def _create(self) -> None:
         template = next(key for key, choice in self.templates.items() if choice.isChecked())
