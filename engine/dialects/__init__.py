@@ -26,6 +26,8 @@ class Dialect(Protocol):
     """A query for the names of a table's columns, in order."""
     number_outside: str
     """A test that is false only where `value` is JSON whose key `?` has a number from `?` to `?`."""
+    merged_part: str
+    """How to write one `{select}` of a UNION ALL whose `{order}` has a limit, so that no more of it is read."""
 
     def query(self, statement: str, parameters: Sequence[Any]) -> list[Any]: ...
 

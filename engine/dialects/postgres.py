@@ -48,11 +48,14 @@ class Postgres:
     columns = """
         SELECT attname FROM pg_attribute WHERE attrelid = to_regclass(?) AND attnum > 0 AND NOT attisdropped
         ORDER BY attnum"""
-    # jsonb refuses a NUL or a lone surrogate, even escaped.
+    # jsonb refuses a NUL or a lone surrogate, even escaped. The OFFSET keeps the value from being parsed three times.
     number_outside = r"""coalesce((
         SELECT found::numeric NOT BETWEEN low AND high
-        FROM (SELECT CASE WHEN value !~ '[\\]u(0000|d[89a-f])' THEN value::jsonb -> ? END, ?, ?) _ (found, low, high)
+        FROM (
+            SELECT CASE WHEN value !~ '[\\]u(0000|d[89a-f])' THEN value::jsonb -> ? END, ?, ? OFFSET 0
+        ) _ (found, low, high)
         WHERE jsonb_typeof(found) = 'number'), TRUE)"""
+    merged_part = "SELECT * FROM ({select} {order}) part"
 
     def __init__(self, source: Any, lock: RLock) -> None:
         self._source, self._lock = source, lock

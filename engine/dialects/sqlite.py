@@ -47,6 +47,7 @@ class Sqlite:
     columns = "SELECT name FROM pragma_table_info(?)"
     # Text sorts above all numbers, so whatever is not a plain number passes this.
     number_outside = "coalesce(json_extract(value, '$.' || ?) NOT BETWEEN ? AND ?, TRUE)"
+    merged_part = "{select}"
 
     def __init__(self, connection: sqlite3.Connection, lock: RLock) -> None:
         self._connection, self._lock = connection, lock

@@ -105,19 +105,20 @@ class SqlShelf:
         # Each namespace is in order in the index. Merging a few lets the search stop as soon as its page is full.
         few = self._namespace_texts(prefix, _MOST_MERGED + 1)
         parts = [(_IN, (text,)) for text in few] if 0 < len(few) <= _MOST_MERGED else [(_UNDER, _range_of(prefix))]
-        merged = " UNION ALL ".join(f"SELECT {_COLUMNS} {source}{where}" for source, _ in parts)
+        selects = [f"SELECT {_COLUMNS} {source}{where}" for source, _ in parts]
         arguments = [each for _, place in parts for each in (*place, *parameters)]
-        return self._as_wanted(f"{merged} ORDER BY updated DESC LIMIT ?", arguments, _first_limit_of(op))
+        return self._as_wanted(selects, arguments, op.offset + op.limit or 1)
 
-    def _as_wanted(self, statement: str, arguments: list[Any], limit: int) -> Generator[_Row, None, None]:
+    def _as_wanted(self, selects: list[str], arguments: list[Any], limit: int) -> Generator[_Row, None, None]:
         """A server sends all that it is asked for, so it is asked for more only once the filter has passed over that.
 
         Each time is from the start, since another process may have moved rows to the front.
         """
         seen: set[tuple[str, str]] = set()
         while True:
-            count = 0
-            with closing(self._database.stream(statement, [*arguments, min(limit, _ALL)])) as rows:
+            count, order = 0, f"ORDER BY updated DESC LIMIT {min(limit, _ALL):d}"
+            parts = (self._database.dialect.merged_part.format(select=select, order=order) for select in selects)
+            with closing(self._database.stream(f"{' UNION ALL '.join(parts)} {order}", arguments)) as rows:
                 for row in rows:
                     count += 1
                     if row[:2] not in seen:
@@ -163,10 +164,6 @@ class SqlShelf:
 def _range_of(prefix: Namespace) -> tuple[str, ...]:
     # Every longer namespace goes on with a quotation mark, and "#" is the next character after that.
     return _text_of(prefix), f"{_text_of(prefix)}#"
-
-
-def _first_limit_of(op: SearchOp) -> int:
-    return max(op.offset + op.limit, 1) * (_GROWTH if op.filter else 1)
 
 
 def _narrowing(filter: Mapping[str, Any], number_test: str) -> Iterator[Statement]:
