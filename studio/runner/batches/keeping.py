@@ -6,6 +6,7 @@ thousand rows add nothing to the thread list, or to the cost of drawing it.
 
 import json
 import uuid
+import zlib
 from collections.abc import Iterable, Sequence
 from contextlib import closing
 from dataclasses import asdict
@@ -83,8 +84,11 @@ class Batches:
         found = self._database.query("SELECT detail FROM studio_batch_rows WHERE thread = ?", row.thread)
         if not found:
             raise StepgraphError("That batch has been deleted.")
-        input, result, questions, failure, ended, ids = json.loads(unpack(found[0][0]))
-        failure = failure and adapter_for(Failure).validate_python(failure)
+        try:
+            input, result, questions, failure, ended, ids = json.loads(unpack(found[0][0]))
+            failure = failure and adapter_for(Failure).validate_python(failure)
+        except (TypeError, ValueError, zlib.error) as error:
+            raise StepgraphError(f"Row {row.number} of the batch is damaged ({error}). Run its file again.") from error
         return Detail(input, result, tuple(questions), failure, ended, None if ids is None else tuple(ids))
 
     def inputs_of(self, batch: Batch) -> list[Input]:
