@@ -15,6 +15,8 @@ from studio.values.tags import MISSING, Tree
 _TITLE_KEYS = ("question", "prompt", "message", "instruction", "task", "description")
 _OPTION_KEYS = ("options", "choices")
 _MOST_BUTTONS = 8
+# A long text asks at its start or its end, and the patterns take time by the square of its length.
+_SEARCHED_AT_EACH_END = 1_000
 _CONSENT = r"approv|confirm|proceed|continue|accept|allow|authori[sz]|ok(ay)?\b"
 _ASKS_FOR_WORDS = re.compile(
     r"\b(what|which|who|whom|whose|when|where|why|how)\b[^.!?]*\?|^(enter|type|provide)\b", re.I
@@ -48,13 +50,14 @@ def read_question(question: Question) -> Asked:
     for key in _OPTION_KEYS:
         if buttons := _buttons_for(fields.get(key)):
             return Asked(title, {name: item for name, item in fields.items() if name != key} or None, buttons)
-    if words := _SPELLED_OUT.search(title):
+    wording = title[:_SEARCHED_AT_EACH_END] + title[_SEARCHED_AT_EACH_END:][-_SEARCHED_AT_EACH_END:]
+    if words := _SPELLED_OUT.search(wording):
         return Asked(title, rest, (("Yes", words[1].lower()), ("No", words[2].lower())))
-    if _ASKS_FOR_WORDS.search(title):
+    if _ASKS_FOR_WORDS.search(wording):
         return Asked(title, rest)
-    if _is_a_draft(fields) and not _ASKS_CONSENT.search(title):
+    if _is_a_draft(fields) and not _ASKS_CONSENT.search(wording):
         return Asked(title, None, (_NO,), fields)
-    is_closed = fields or "?" in title or _ASKS_CONSENT.search(title)
+    is_closed = fields or "?" in title or _ASKS_CONSENT.search(wording)
     return Asked(title, rest, (_YES, _NO) if is_closed else ())
 
 

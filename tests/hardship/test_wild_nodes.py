@@ -70,6 +70,9 @@ MISDEEDS = """
             print("again")
             os.write(1, b"raw\\n")
 
+    def long_question():
+        interrupt("what " * 1_000_000)
+
     def fine():
         return "fine"
 
@@ -128,6 +131,7 @@ def test_the_window_outlives_them_all(person, project):
             run(misdeed, "Running wild")
             person.press("Shift+F5")
             person.sees("Stopped before wild")
+        run("long_question", "Waiting for your answer in wild")
         run("fine", "Done")
 
 

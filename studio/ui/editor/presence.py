@@ -9,6 +9,9 @@ from PySide6.QtCore import QLockFile
 class Presence:
     def __init__(self, data_folder: Path) -> None:
         self._folder, self.name = data_folder, uuid.uuid4().hex[:12]
+        for file in data_folder.glob("window-*.lock"):
+            # Asking clears away the lock of a window that crashed.
+            self.is_open(file.stem.removeprefix("window-"))
         self._lock = self._lock_of(self.name)
         self._lock.tryLock(0)
 

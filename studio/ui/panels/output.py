@@ -16,6 +16,8 @@ from studio.ui.widgets.parts import column
 
 _MOST_STEPS = 500
 _MOST_CHARACTERS = 50_000
+# Qt takes long to drop lines from the top, so it is never given more than it keeps, and few during a flood.
+_MOST_LINES, _MOST_LINES_AT_ONCE = 5_000, 500
 # LangChain's verbose mode, and many loggers, colour their lines whether or not they have a terminal.
 _TERMINAL_CODES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 
@@ -25,7 +27,7 @@ class OutputPanel(MomentPanel):
         super().__init__(session)
         self._last_node: NodePath | None = None
         self._is_live = False
-        self.text = QPlainTextEdit(readOnly=True, maximumBlockCount=5_000, tabChangesFocus=True)
+        self.text = QPlainTextEdit(readOnly=True, maximumBlockCount=_MOST_LINES, tabChangesFocus=True)
         self.text.setPlaceholderText("What nodes print appears here.")
         self.text.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
         self.text.setAccessibleName("Output")
@@ -54,11 +56,16 @@ class OutputPanel(MomentPanel):
             printed += [(each.node, each.text) for each in session.recent_prints if each.task in unsaved]
         self.text.clear()
         self._last_node = None
-        self._append(printed)
+        self._append(_last_of(printed, _MOST_LINES))
 
     def _add_live(self, prints: list[Printed]) -> None:
         if self.isVisible():
-            self._append((each.node, each.text) for each in prints if self.session.live or each.task is None)
+            printed = [(each.node, each.text) for each in prints if self.session.live or each.task is None]
+            if (last := _last_of(printed, _MOST_LINES_AT_ONCE)) != printed:
+                # What is on show would seem to lead straight to these.
+                self.text.clear()
+                self._last_node = None
+            self._append(last)
 
     def _append(self, printed: Iterable[tuple[NodePath, str]]) -> None:
         quiet, ordinary = QTextCharFormat(), QTextCharFormat()
@@ -68,7 +75,7 @@ class OutputPanel(MomentPanel):
         cursor = QTextCursor(self.text.document())
         cursor.movePosition(QTextCursor.MoveOperation.End)
         cursor.beginEditBlock()
-        for node, text in _last_of(list(printed)):
+        for node, text in printed:
             if node != self._last_node and (node or self._last_node):
                 heading = f"── {' › '.join(node) or 'outside any node'}\n"
                 cursor.insertText(heading if cursor.atBlockStart() else f"\n{heading}", quiet)
@@ -79,10 +86,10 @@ class OutputPanel(MomentPanel):
             bar.setValue(bar.maximum())
 
 
-def _last_of(printed: list[tuple[NodePath, str]]) -> list[tuple[NodePath, str]]:
+def _last_of(printed: list[tuple[NodePath, str]], lines: int) -> list[tuple[NodePath, str]]:
     kept, room = [], _MOST_CHARACTERS
     for node, text in reversed(printed):
-        if room > 0:
-            kept.append((node, text[-room:]))
-            room -= len(text)
+        if room > 0 and lines >= 0:
+            kept.append((node, "\n".join(text[-room:].split("\n")[-lines - 1 :])))
+            room, lines = room - len(text), lines - text.count("\n")
     return kept[::-1]
