@@ -112,8 +112,14 @@ class Library:
         if not others:
             return Miss("Nothing like it was recorded.")
         nearest = min((differences(other, request) for other in others), key=len)
+        if is_only_code(nearest):
+            return Miss("The project's code that it runs has changed.")
         count = f" in {len(nearest)} places" if len(nearest) > _MOST_DIFFERENCES else ""
         return Miss(f"It differs from the nearest record{count}:", nearest[:_MOST_DIFFERENCES])
+
+
+def is_only_code(changes: Sequence[tuple[str, str, str]]) -> bool:
+    return [place for place, _, _ in changes] == ["given.code"]
 
 
 def title_of(kind: Kind, name: str) -> str:

@@ -19,6 +19,7 @@ from types import FunctionType, MethodType
 from typing import Any
 from weakref import finalize
 
+from ...constants import CONF
 from ...secret_names import SECRET_NAME
 from ..failures import is_library_file
 from ..parsing import parse
@@ -32,14 +33,14 @@ _digests: dict[int, str | None] = {}
 
 
 def digest_of(tool: Any) -> str | None:
-    """None if none of its code is the project's. It is taken before the tool first runs, which may change its fields."""
+    """None if it has no code of the project's. It is taken before the tool first runs, which may change its fields."""
     if id(tool) not in _digests:
         reach = _Reach()
         functions = [getattr(tool, name, None) for name in ("func", "coroutine")]
         reach.follow_objects([*filter(None, functions)] or [tool])
         text = "\n".join(sorted(reach.texts)).encode("utf-8", "replace")
         _digests[id(tool)] = blake2b(text, digest_size=6).hexdigest() if reach.has_code else None
-        finalize(tool, _digests.pop, id(tool))
+        finalize(tool, _digests.pop, id(tool), None)
     return _digests[id(tool)]
 
 
@@ -64,7 +65,7 @@ class _Reach:
 
     def follow_objects(self, roots: list[Any]) -> None:
         # Each is an object, and the name under which it counts if it is a constant.
-        waiting, seen = [(root, "") for root in roots], set()
+        waiting, seen = [(root, "") for root in roots], set[int]()
         for value, name in waiting:
             if type(value) in (str, int, float, bool):
                 self.texts.update(
@@ -82,6 +83,9 @@ class _Reach:
             return [(value.__func__, ""), (value.__self__, "")]
         if cls is partial:
             return [(value.func, ""), (value.args, "args"), *((each, key) for key, each in value.keywords.items())]
+        if cls.__name__.endswith("Runtime") or (cls is dict and CONF in value):
+            # These lead to the run, and from there to the whole graph.
+            return ()
         if cls in (tuple, list, dict):
             # What can be changed in place may hold other data in each run.
             items = list(value.values() if cls is dict else value)
@@ -128,7 +132,7 @@ class _Reach:
         """`attributes` are those that may be taken from it, should it be a module."""
         while name not in scope.statements and scope.outer:
             scope = scope.outer
-        for statement in scope.statements.get(name) or scope.statements.get("*", ()):
+        for statement in scope.statements.get(name) or scope.statements.get("*", []):
             if isinstance(statement, (ast.Import, ast.ImportFrom)):
                 for alias in statement.names:
                     if _bound_by(alias) in (name, "*") and self._is_new(alias, f"{name} {attributes}"):

@@ -22,7 +22,7 @@ def stored(value: Any) -> Tree:
 
 
 def revived(tree: Tree) -> Any:
-    """A `Command`, a `Send` or an `Overwrite` that was recorded on our engine is LangGraph's own where that is what runs."""
+    """A `Command`, a `Send` or an `Overwrite` of ours becomes LangGraph's own, where that is what runs the program."""
     is_langgraph = getattr(sys.modules.get("langgraph.types"), "__name__", "") == "langgraph.types"
     return _as_langgraphs(decode(tree)) if is_langgraph else decode(tree)
 

@@ -43,7 +43,8 @@ class Clocks:
     def __init__(self, runs: Sequence[Span], utc_offset: int, loaded: float, later: Span | None = None) -> None:
         """`loaded` is when today's code began to be imported. Its run begins now, unless that is `later`, and over."""
         self._runs, self._loaded = runs, loaded
-        self._began, self._ended = later or (time.time(), 0.0)
+        span: Span = later or (time.time(), 0.0)
+        self._began, self._ended = span
         self._zones = {(0, 0), (utc_offset, time.localtime().tm_gmtoff)}
 
     def are_alike(self, old: str, new: str) -> bool:

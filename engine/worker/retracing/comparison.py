@@ -13,6 +13,7 @@ from ...checkpoint.records import Tree
 from ...checkpoint.states import by_key
 from ...constants import MISSING
 from ..calls.library import title_of
+from ..secrets import without_secrets
 from ..shape import NodePath
 from ..shape import title_of as node_title
 from .likeness import Change, Likeness
@@ -61,9 +62,9 @@ class Comparison:
         if len(node) == 1:
             yield from self._questions(_asker(node, new), old, new)
         if self._sees_all and not old.error:
-            made = {(request.kind, request.name) for request, _ in new.calls}
+            made = {without_secrets(request.name) for request, _ in new.calls}
             for request, _ in old.calls:
-                if (request.kind, request.name) not in made:
+                if without_secrets(request.name) not in made:
                     yield Difference("value", node, f"no longer calls {title_of(request.kind, request.name)}")
             if changes := self._changes(
                 "store", *([[item.place, item.value] for item in each.stored] for each in (old, new))
@@ -99,7 +100,7 @@ class Comparison:
             if changes := tuple(islice(self._likeness.changes(key, was, now, start), _MOST_CHANGES)):
                 writers = [pair for pair in tasks if any(key in task.wrote for task in pair)] or tasks
                 blamed = [then for then, today in writers if not self._wrote_alike(key, then, today)]
-                node = [task.node for task in (*blamed, *(then for then, _ in writers))][:1] or [old.as_node]
+                node = [task.node for task in (*blamed, *(then for then, _ in writers))][:1] or [old.as_node or ""]
                 verb = (
                     "no longer sets" if now is MISSING else "now sets" if was is MISSING else "gives another value to"
                 )

@@ -17,7 +17,7 @@ from ...checkpoint.differences import difference, patched, weight
 from ...checkpoint.records import Tree
 from ...constants import MISSING
 from ..run_settings import RunSettings
-from .transcript import Asked, Choice, Item, Kind, Step, Task, Transcript
+from .transcript import Asked, Choice, Item, Kind, Span, Step, Task, Transcript
 
 VERSION = 1
 _MARKER = "stepgraph_test"
@@ -72,7 +72,7 @@ def transcript_in(text: str | bytes) -> Transcript:
             _take(document, "graph", str),
             _take(document, "thread", str),
             steps,
-            [(float(start), float(end)) for start, end in _take(document, "runs", list)],
+            [*map(_span, _take(document, "runs", list))],
             _take(document, "utc_offset", int),
             {name: None if value is None else _take(variables, name, str) for name, value in variables.items()},
         )
@@ -182,7 +182,7 @@ def _write_call(request: Request, response: Response, seat: tuple[Any, ...], lat
 
 def _read_call(fields: Fields, seat: tuple[Any, ...], latest: _Latest) -> tuple[Request, Response]:
     kind, name = _one_of(fields, "kind", CallKind), _take(fields, "name", str)
-    changes = {part: fields[part] for part in ("input", "parameters", "tools", "reply") if part in fields}
+    changes: Fields = {part: fields[part] for part in ("input", "parameters", "tools", "reply") if part in fields}
     parts = latest[(*seat, kind, name)] = _changed(latest.get((*seat, kind, name), {"tools": []}), changes, {})
     call_id = _take(fields, "call_id", str, "") or None
     return Request(kind, name, parts["input"], _take(parts, "parameters", dict), parts["tools"], call_id), Response(
@@ -262,6 +262,12 @@ def _one_of(fields: Fields, name: str, literal: Any) -> Any:
     if (value := _take(fields, name, str)) not in get_args(literal):
         raise ValueError(f'"{name}" must be one of {", ".join(get_args(literal))}')
     return value
+
+
+def _span(pair: Any) -> Span:
+    if type(pair) is not list or len(pair) != 2 or any(type(each) not in (int, float) for each in pair):
+        raise ValueError('each of "runs" must be two numbers')
+    return pair[0], pair[1]
 
 
 def _text(name: Any) -> str:

@@ -98,6 +98,7 @@ class Likeness:
 
     def changes(self, place: str, old: Tree, new: Tree, start: int = 0) -> Iterator[Change]:
         """Two lists are taken to be alike before `start`."""
+        old, new = _as_text(old), _as_text(new)
         if type(old) is type(new) is dict and old.get("$") == new.get("$"):
             yield from self._changed_fields(place, old, new)
         elif type(old) is type(new) is list:
@@ -118,6 +119,12 @@ class Likeness:
             if self._clocks.could_be_measured(then, now, 0):
                 return
         is_tagged = "$" in old
+        if old.keys() != new.keys():
+            pairs = zip(
+                (name for name in old if name not in new), (name for name in new if name not in old), strict=False
+            )
+            names = {now: was for was, now in pairs if self._are_alike_leaves("", was, now)}
+            new = {names.get(name, name): value for name, value in new.items()}
         for name in {**old, **new}:
             was, now = old.get(name, MISSING), new.get(name, MISSING)
             if is_tagged and name == "class":
@@ -183,6 +190,11 @@ def _duration_in(text: str) -> tuple[float, float]:
     """In seconds, and how finely it is given."""
     number, unit = _NUMBER.findall(text)[0], 0.001 if "m" in text else 1
     return float(number) * unit, unit / 10 ** len(number.partition(".")[2])
+
+
+def _as_text(tree: Tree) -> Tree:
+    """A message's `text` is of a subclass of `str`, which LangGraph's savers do not keep."""
+    return tree["v"] if type(tree) is dict and tree.get("$") == "subclass" and type(tree.get("v")) is str else tree
 
 
 def _said_in(message: Tree) -> Tree:

@@ -21,6 +21,7 @@ from ..loader import Loader
 from ..output import Output
 from ..protocol import Load, LoadFailed, Request
 from ..secrets import hide_too, look_again
+from ..shape import START
 from .clocks import Clocks
 from .document import as_text, document_of, transcript_in
 from .likeness import Likeness, witness_ids
@@ -29,6 +30,7 @@ from .our_engine import OurEngine
 from .player import Player, has_edit_inside
 from .real_langgraph import RealLangGraph
 from .records import Records
+from .transcript import Step
 from .wire import Play, Played, Retrace
 
 WaitFor = Callable[[Awaitable[Any]], Any]
@@ -88,7 +90,7 @@ class _Stage:
         likeness = Likeness(Clocks(transcript.runs, transcript.utc_offset, self._loaded))
         records, self._offline.attempt = Records(transcript, likeness), None
         shared: dict[str, Any] = {"root": self._root, "store": self._store, "wait_for": self._wait_for}
-        steps, result = sum(step.kind in ("step", "edit") for step in transcript.steps) - 1, None
+        steps, result = sum(map(_is_counted, transcript.steps)), None
         if self._request.under_langgraph:
             if any(map(has_edit_inside, transcript.steps)):
                 return Played(refusal="This branch has an edit inside a subgraph, which cannot be made on LangGraph.")
@@ -103,6 +105,10 @@ class _Stage:
             if play.to_end and not player.is_blocked:
                 result = likeness.with_old_ids(as_text(document_of(ours.transcript())))
         return Played(player.difference, steps, records.lent, records.unlent if is_live else 0, result)
+
+
+def _is_counted(step: Step) -> bool:
+    return step.kind == "edit" or (step.kind == "step" and any(task.node != START for task in step.tasks))
 
 
 def _require_langgraph() -> None:

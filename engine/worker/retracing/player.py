@@ -134,7 +134,7 @@ class Player:
         found = None if is_live else self._records.missed
         if self._offline.attempt:
             address, place = self._offline.attempt
-            title = f"tries to reach {address} without LangChain, so there is no record to give it"
+            title = f"tries to reach {address} without LangChain, and that has no record"
             found = Difference("network", (), title, place=place)
         if found is None:
             return None

@@ -33,7 +33,7 @@ _WRITES = "SELECT * FROM stepgraph_store_writes WHERE thread = ? AND id > ? ORDE
 def read_transcript(
     history: History, graph: str, thread: str, tip: str, settings_at: Callable[[str], RunSettings], error: str = ""
 ) -> Transcript:
-    """The branch that ends at `tip`. `error` is what ended its last run, which a task may not have been able to note."""
+    """The branch that ends at `tip`. `error` is what ended its last run, which a task may not have noted."""
     reader = BranchReader(history, thread)
     steps = reader.steps_to(tip)
     if halt := reader.halt_at(tip, error):
@@ -183,7 +183,7 @@ class BranchReader:
         return replace(step, keys=list(written) or changed)
 
     def _task(self, before: Row, index: int, node: str, until: str) -> Task:
-        id, tries = before.checkpoint.task_id(index), []
+        id, tries = before.checkpoint.task_id(index), list[Row]()
         # An edit or a fork may carry a task over from the checkpoint before it.
         for row in self._lineage(before):
             tries.insert(0, row)

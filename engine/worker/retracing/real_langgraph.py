@@ -127,16 +127,16 @@ class RealLangGraph:
         async def awaited() -> None:
             async with aclosing(graph.astream(input, self._config, **options)) as chunks:
                 async for chunk in chunks:
-                    if not self._hear(*chunk, watch):
+                    if not self._hear(watch, *chunk):
                         return
 
         if _is_async(graph):
             self._wait_for(awaited())
         else:
             with closing(graph.stream(input, self._config, **options)) as chunks:
-                all(self._hear(*chunk, watch) for chunk in chunks)
+                all(self._hear(watch, *chunk) for chunk in chunks)
 
-    def _hear(self, ns: tuple[str, ...], mode: str, event: dict[str, Any], watch: Watch) -> bool:
+    def _hear(self, watch: Watch, ns: tuple[str, ...], mode: str, event: dict[str, Any]) -> bool:
         if mode == "checkpoints":
             return self._take(ns, event, watch)
         if event.get("error"):
@@ -154,7 +154,8 @@ class RealLangGraph:
         kind = _KINDS.get(checkpoint["metadata"]["source"])
         if id in scope.seen:
             return True
-        live = checkpoint["values"] if type(checkpoint["values"]) is dict else {ROOT: checkpoint["values"]}
+        live = checkpoint["values"]
+        live = live if type(live) is dict else {} if live is None else {ROOT: live}
         values = {key: scope.shadows.setdefault(key, Shadow(True)).follow(value) for key, value in live.items()}
         tasks = self._tasks_of(ns, "") if kind == "step" else []
         before, scope.due = scope.due, [(task["id"], task["name"]) for task in checkpoint["tasks"]]

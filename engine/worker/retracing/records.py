@@ -9,8 +9,9 @@ from itertools import islice
 from threading import RLock
 
 from ...checkpoint.call_records import Request, Response
-from ..calls.library import Library, Miss, Record, title_of
+from ..calls.library import Library, Miss, Record, is_only_code, title_of
 from ..calls.matching import Essence, key_of
+from ..secrets import without_secrets
 from .likeness import Likeness
 from .transcript import Transcript, steps_within
 from .wire import Difference
@@ -54,9 +55,8 @@ class Records:
         return miss or Miss(self.missed.title, self.missed.changes)
 
     def _fitting(self, request: Request, key: str, seat: str) -> Iterator[Record]:
-        named = sorted(
-            (each for each in self._offered if each.name == request.name), key=lambda each: each.seat != seat
-        )
+        names = (request.name, without_secrets(request.name))
+        named = sorted((each for each in self._offered if each.name in names), key=lambda each: each.seat != seat)
         yield from (each for each in named if each.key == key)
         tree = Essence(request).tree
         yield from (
@@ -76,7 +76,7 @@ class Records:
         others = [each for each in others if each.name == request.name or request.kind != "tool"][:12]
         apart = [tuple(islice(self._likeness.changes("", Essence(each).tree, tree), _MOST_CHANGES)) for each in others]
         changes = min(apart, key=len, default=())
-        if [place for place, _, _ in changes] == ["given.code"]:
+        if is_only_code(changes):
             return replace(found, title=f"calls {called}, whose code has changed since it was recorded")
         what = "prompt" if all(place.startswith("prompt") for place, _, _ in changes) else "request"
         return replace(found, title=f"sends another {what} to {called}", changes=changes) if changes else found

@@ -13,12 +13,14 @@ from typing import Any
 
 from engine.secret_names import SECRET_NAME, SHORTEST_SECRET, hidden
 from engine.worker.retracing.document import document_of
-from engine.worker.retracing.transcript import Step, Task, Transcript
+from engine.worker.retracing.transcript import Choice, Step, Task, Transcript
 from engine.worker.run_settings import RunSettings
 
-_SECRET = re.compile(rf"{SECRET_NAME.pattern}|(^|_)(key|pass|pwd|pin|pat)(_|$)", re.IGNORECASE)
+_SECRET = re.compile(rf"{SECRET_NAME.pattern}|(^|_)(key|pass|pwd|pin|pat|salt)(_|$)", re.IGNORECASE)
 # These choose what the code does, and so a test must run with the same.
 _HARMLESS = re.compile(r"(MODEL|PROVIDER|VERSION|REGION|DEPLOYMENT|LANGUAGE|LOCALE|MODE|ENV|LEVEL)(_NAME|_ID)?$")
+# These name parts of the graph, which a variable's value may happen to spell.
+_NAMES = ("node", "as_node", "keys", "next")
 _WITHOUT_TRACING = dict.fromkeys(("LANGSMITH_TRACING", "LANGSMITH_TRACING_V2", "LANGCHAIN_TRACING_V2"), "false")
 
 
@@ -30,7 +32,7 @@ def without_secrets(transcript: Transcript, variables: Mapping[str, str]) -> Tra
     written = document_of(transcript)["steps"]
     stand_ins = {value: hidden(value) for value in _named_like_secrets(written, is_secret=False)}
     stand_ins |= {value: f"[{name}]" for name, value in secrets.items()}
-    stand_ins = {value: name for value, name in stand_ins.items() if len(value) >= SHORTEST_SECRET and value[0] != "["}
+    stand_ins = {value: name for value, name in stand_ins.items() if len(value) >= SHORTEST_SECRET and value != name}
     text = json.dumps(written)
     # A client may have found its key in the shell's own environment.
     used = (
@@ -84,13 +86,21 @@ class _Hiding:
             self._done[id(part)] = self._copy_of(part)
         return self._done[id(part)]
 
+    def _inside(self, field: Any) -> Any:
+        return (
+            {key: self.within(each) for key, each in field.items()} if isinstance(field, dict) else self.within(field)
+        )
+
     def _copy_of(self, part: Any) -> Any:
         if isinstance(part, str):
             return self._pattern.sub(lambda found: self._stand_ins[found[0]], part)
         if isinstance(part, dict):
             return {self.within(name): self.within(value) for name, value in part.items()}
+        if isinstance(part, Choice):
+            return part._replace(sent=self.within(part.sent))
         if isinstance(part, list | tuple):
             return getattr(part, "_make", type(part))(map(self.within, part))
         if isinstance(part, Step | Task | RunSettings):
-            return replace(part, **{name: self.within(value) for name, value in vars(part).items()})
+            fields = {name: value for name, value in vars(part).items() if name not in _NAMES}
+            return replace(part, **{name: self._inside(value) for name, value in fields.items()})
         return part

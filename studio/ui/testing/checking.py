@@ -68,7 +68,8 @@ class Checking(QObject):
         with closing(Catalogue(self._session.project.history)) as catalogue:
             transcript = transcript_of(catalogue, check.thread.id, check.tip)
         verdict = retracer.play(transcript, is_test=False)
-        yield partial(self._tell, check, verdict, verdict.difference and transcript.steps[verdict.difference.index])
+        step = transcript.steps[verdict.difference.index] if verdict.difference else None
+        yield partial(self._tell, check, verdict, step)
 
     def _tell(self, check: _Check, verdict: Verdict, step: TranscribedStep | None) -> None:
         self._is_told = True

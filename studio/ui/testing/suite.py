@@ -113,7 +113,9 @@ class Suite(QObject):
                 verdict = retracer.play(test.read(self._project), is_test=True, to_end=accepts)
                 if verdict.result:
                     test.write(self._project, verdict.result)
-                    entry, verdict = self._entry_for(test), retracer.play(test.read(self._project), is_test=True)
+                    # Run again as any test is, since this retracer may be one that makes calls.
+                    yield partial(self.run, [test])
+                    return
                 entry = replace(entry, verdict=verdict)
             yield partial(self._take, entry)
 

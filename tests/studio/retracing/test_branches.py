@@ -29,6 +29,7 @@ def stamp(state):
     return {"value": {
         "id": id, "text": f"Ticket {id.hex[:8]} of {datetime.now()} took {time.perf_counter() - began:.6f}s",
         "due": datetime.now(timezone.utc) + timedelta(days=7), "at": time.time(), "owner": OWNER,
+        "by id": {str(id): 1},
         "elapsed": time.perf_counter() - began, "thread": get_config()["configurable"]["thread_id"],
     }}
 
@@ -51,13 +52,16 @@ def part(state):
 def fetch(state):
     return {"log": ["offline"]}
 
-inner = StateGraph(Inner).add_sequence([("one", lambda state: {"value": 1}), ("two", lambda s: {"value": s["value"] + 1})])
+def choose(state):
+    return [Send("part", {"value": n}) for n in (1, 2)] if state["value"] == "fan" else state["value"]
+
+inner = StateGraph(Inner).add_sequence([("one", lambda s: {"value": 1}), ("two", lambda s: {"value": s["value"] + 1})])
 asking = StateGraph(Inner).add_node(ask).add_edge(START, "ask").compile()
 builder = StateGraph(State).add_node("inner", inner.add_edge(START, "one").compile()).add_node("asking", asking)
 for node in (stamp, recall, fails, part, fetch, engine):
     builder.add_node(node)
 builder.add_node("first", logs("first")).add_node("last", lambda state: {"log": [f"last {state['value']}"]})
-builder.add_conditional_edges(START, lambda s: [Send("part", {"value": n}) for n in (1, 2)] if s["value"] == "fan" else s["value"])
+builder.add_conditional_edges(START, choose)
 builder.add_conditional_edges("first", lambda state: "last")
 builder.add_edge("stamp", "last").add_edge("asking", "last").add_edge("inner", "last")
 graph = builder.compile()
@@ -152,7 +156,7 @@ def test_inputs_answers_edits_settings_and_the_store_are_replayed_and_each_chang
     assert found == {
         "stamp": "Step 1: stamp gives another value to value",
         "fan": "Step 1: part gives another value to log",
-        "fetch": f"Step 1: fetch tries to reach 127.0.0.1:{address[1]} without LangChain, so there is no record to give it",
+        "fetch": f"Step 1: fetch tries to reach 127.0.0.1:{address[1]} without LangChain, and that has no record",
         "inner": "Step 1: inner › two gives another value to value",
         "edited inside": "Step 1: inner › two gives another value to value",
         "first": "Step 1: first now leads to END, not last",

@@ -41,7 +41,8 @@ def speak(state):
 
 inner = StateGraph(MessagesState).add_node(speak).add_edge(START, "speak").compile()
 builder = StateGraph(MessagesState).add_node("inner", inner).add_edge(START, "inner")
-graph = builder.add_conditional_edges("inner", lambda state: END if len(state["messages"]) % 20 == 0 else "inner").compile()
+builder.add_conditional_edges("inner", lambda state: END if len(state["messages"]) % 20 == 0 else "inner")
+graph = builder.compile()
 """
 
 

@@ -153,7 +153,7 @@ def test_a_replay_holds_each_call_that_has_no_record(load, server, tmp_path):
     person.runner.make_call(MakeCall(person.replay("t", "ask").first.number))
     person.runner.make_call(MakeCall(person.held().first.number))
     held = person.held().first
-    assert (held.title, held.differences[0][0]) == ("the tool weather", "given.code")
+    assert (held.title, held.reason) == ("the tool weather", "The project's code that it runs has changed.")
     person.runner.make_call(MakeCall())
     assert person.held().status == "done"
     log, said = person.outcome("t")
