@@ -14,6 +14,8 @@ from studio.layout.routing import Port, direct_route, is_clear
 Side = Literal["top", "bottom", "left", "right"]
 
 _LEAST_GAP = 20
+_GAP_TO_CROSS = 80
+"""An edge that goes back up crosses a gap this wide, rather than loop round the far side."""
 _SPACING = 22
 _TWO_WAY_LEAN = 90
 _OPPOSITE: dict[Side, Side] = {"left": "right", "right": "left"}
@@ -68,13 +70,16 @@ def _sides_by_preference(source: Box, target: Box, two_way: bool, crowd: _Crowd)
             choices += [(towards, "top"), ("bottom", away)]
         return [*choices, (towards, towards), (away, away)]
     above = source.top - target.bottom >= _LEAST_GAP
-    apart = max(target.left - source.right, source.left - target.right) >= _LEAST_GAP
+    gap = max(target.left - source.right, source.left - target.right)
+    apart = gap >= _LEAST_GAP
     if apart and not above:
         return [(towards, away), ("bottom", "bottom"), ("top", "top")]
     side = _freer_side(source, target, crowd)
     loops = [(side, side), (_OPPOSITE[side], _OPPOSITE[side])]
     if above and two_way:
         return [("top", "bottom"), *loops]
+    if above and gap >= _GAP_TO_CROSS:
+        return [("top", away), (towards, away), *loops]
     if above:
         return [("top", away), *loops, (towards, away)] if apart else loops
     return [("bottom", away), (towards, "top"), *loops] if target.top > source.bottom else loops
@@ -85,7 +90,9 @@ def _freer_side(source: Box, target: Box, crowd: _Crowd) -> Side:
     both = Box.around((source, target))
     on_left = crowd(Box(both.left - 160, both.top, max(source.left, target.left) - 10, both.bottom))
     on_right = crowd(Box(min(source.right, target.right) + 10, both.top, both.right + 160, both.bottom))
-    if on_left == on_right:
+    # From a column of its own, the edge would cross whatever else leaves the target. That is worse than one card.
+    is_aside = abs(source.centre.x - target.centre.x) > _GAP_TO_CROSS
+    if abs(on_left - on_right) <= is_aside:
         return "left" if source.centre.x < target.centre.x - 1 else "right"
     return "left" if on_left < on_right else "right"
 

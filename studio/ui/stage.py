@@ -44,7 +44,7 @@ class Stage(QWidget):
         self._session, self._editing = session, editing
         self.shape = GraphShape()
         self._asked_for: GraphShape | None = None
-        self._is_drawn = self._shows_old_graph = False
+        self._is_drawn = self._is_preview = self._shows_old_graph = False
         self._saved, self._layout_file = SavedLayout(), FileWatcher(self)
         self._today = GraphShape()
         self._instead: Marks | None = None
@@ -91,7 +91,7 @@ class Stage(QWidget):
     @property
     def is_editable(self) -> bool:
         outlook = self._editing.outlook
-        return outlook.shape is not None and not (outlook.is_stale or self._shows_old_graph)
+        return outlook.basis is not None and not (outlook.is_stale or self._shows_old_graph)
 
     def selected_nodes(self) -> list[NodePath]:
         return self._drafter.selected_nodes()
@@ -188,7 +188,8 @@ class Stage(QWidget):
         self._shows_old_graph = is_old
         awaits_code = not all(map(self._place_of, self.selected_nodes()))
         before, self.shape = self.shape, shape
-        if not self._is_drawn:
+        was_preview, self._is_preview = self._is_preview, not is_old and self._editing.outlook.basis is None
+        if not self._is_drawn or (was_preview and wiring_of(shape) != wiring_of(before)):
             self._is_drawn, self._saved = True, self._saved_layout()
             self._layout_file.watch([self._session.project.root / FILE_NAME])
             self.canvas.show_graph(shape, self._saved.positions, self._saved.direction)

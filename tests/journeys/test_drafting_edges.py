@@ -1,6 +1,7 @@
 from PySide6.QtTest import QTest
 
 from engine.worker.shape import END, START
+from studio.project.trust import set_trusted
 from tests.journeys.graphs import diamond
 from tests.journeys.person import LEFT
 from tests.projects import copy_example
@@ -23,6 +24,30 @@ def test_edges_are_selected_and_reconnected_with_the_keyboard_alone(designer, tm
         designer.pick(choice)
     designer.pick("right")
     assert ("left", "right") in designer.built and ("left", "merge") not in designer.built
+
+
+def test_the_unwritten_edge_from_a_last_node_to_end_is_explained_and_takes_a_node(designer, tmp_path):
+    file = diamond(tmp_path)
+    file.write_text(file.read_text().replace('builder.add_edge("merge", END)\n', ""))
+    designer.open(file).click_edge("merge", END)
+    assert ("merge", END) not in designer.built
+    designer.press("Delete")
+    assert designer.notice.startswith("No edge leaves merge, so a run ends there.")
+    designer.drop_template("function", designer.middle_of("merge", END), "after")
+    assert designer.built["merge", "after"] == designer.built["after", END] == "fixed"
+
+
+def test_a_graph_is_drawn_from_its_source_while_its_libraries_load(designer, tmp_path):
+    file, gate = diamond(tmp_path), tmp_path / "gate"
+    waiting = f"import os, time\nwhile not os.path.exists({str(gate)!r}):\n    time.sleep(0.01)\n"
+    file.write_text(waiting + file.read_text())
+    set_trusted(tmp_path)
+    designer.start().window.open_path(file)
+    designer.wait_until(lambda: ("merge",) in designer.canvas.positions())
+    assert not designer.window.commands["add_function"].isEnabled()
+    gate.touch()
+    designer.wait_for_graph()
+    assert designer.window.commands["add_function"].isEnabled()
 
 
 def test_a_join_is_made_from_selected_edges_drawn_as_one_and_split_again(designer, tmp_path):

@@ -26,6 +26,9 @@ from studio.ui.widgets.parts import label
 
 _ZOOM_STEP = 1.25
 _COPY_GAP = 40
+_ROOM_FOR_BADGES = 8
+_NARROW = 400
+_READABLE_ZOOM = 0.6
 
 
 class Canvas(BoardView):
@@ -65,6 +68,7 @@ class Canvas(BoardView):
         self._legend.setIndent(12)
         row.addWidget(self._legend)
         self._arrange_button, self._zoom_button = arrange_button, zoom_button
+        self._buttons.hide()
         self._minimap = Minimap(self._board, self._camera, self._overview, self)
 
         self.setAccessibleName("Graph")
@@ -85,6 +89,7 @@ class Canvas(BoardView):
         self._closed.clear()
         self._wishes.clear()
         self._announce_move = False
+        self._buttons.show()
         self._camera.fitted = True
         self._arrange_later(self._diagram(), {path: Point(*point) for path, point in (positions or {}).items()})
 
@@ -126,6 +131,9 @@ class Canvas(BoardView):
 
     def arrange(self, direction: Direction | None = None) -> None:
         """Arranges every node afresh. `nodes_moved` follows, since saved positions are then out of date."""
+        if not self._board.drawing.boxes:
+            # The arrangement of nothing would be saved over the user's own.
+            return
         self.direction = direction or self.direction
         self._announce_move = self._camera.fitted = True
         self._arrange_later(self._diagram(), {})
@@ -226,11 +234,19 @@ class Canvas(BoardView):
         self._buttons.move(10, self.height() - self._buttons.height() - 8)
         self._minimap.move(self.width() - self._minimap.width() - 16, self.height() - self._minimap.height() - 16)
         if self._camera.fitted:
-            self.fit()
+            self._refit()
         elif event.oldSize().isValid():
             # Otherwise opening the code could leave nothing but bare ground in view.
             middle = QPointF(event.oldSize().width() / 2, self._camera.middle.y())
             self._camera.pin(self._camera.to_scene(middle), self._camera.middle)
+
+    def _refit(self) -> None:
+        """Squeezed in beside the code, a selected node that can be read is of more use than a graph that cannot."""
+        self.fit()
+        selected = self._board.visible_selection().nodes
+        if selected and self.width() < _NARROW and self._camera.zoom < _READABLE_ZOOM:
+            self._camera.pin(parts.grip(self._board, min(selected)), self._camera.middle, _READABLE_ZOOM)
+            self._camera.fitted = True
 
     def _diagram(self) -> Diagram:
         return diagram_of(self._shape, self._lettering.width, self._closed, self.direction)
@@ -250,7 +266,7 @@ class Canvas(BoardView):
             self._arrange_later(diagram, known)
             return
         self._board.show(diagram, place(diagram, known))
-        self._announce_drawing(refit=not self._camera.shows(self._board.drawing.bounds))
+        self._announce_drawing(refit=not self._camera.shows(self._board.drawing.bounds.grown(_ROOM_FOR_BADGES)))
 
     def _arrange_later(self, diagram: Diagram, known: Positions) -> None:
         self._cancel_gesture()
@@ -273,12 +289,12 @@ class Canvas(BoardView):
 
     def _announce_drawing(self, refit: bool) -> None:
         self._select(self._board.visible_selection())
+        self._explain_lines()
         if refit and self._camera.fitted:
-            self.fit()
+            self._refit()
         if self._to_select:
             self.select_nodes(self._to_select)
             self._to_select = ()
-        self._explain_lines()
         self.viewport().update()
         if self._announce_move:
             self._announce_move = False
@@ -290,6 +306,7 @@ class Canvas(BoardView):
         has_inferred = any(route.link.style == "dotted" for route in drawing.routes.values())
         entries = ["┈┈ inferred"] * has_inferred + ["?  unknown targets"] * bool(drawing.stubs)
         self._legend.setText("     ".join(entries))
+        self._buttons.adjustSize()
 
     def _show_zoom(self) -> None:
         zoom = self._camera.zoom

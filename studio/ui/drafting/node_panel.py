@@ -4,7 +4,8 @@ from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
-from engine.worker.shape import EdgeShape, GraphShape, NodePath, Place
+from engine.worker.shape import END, EdgeShape, GraphShape, NodePath, Place
+from studio.layout.diagram import last_nodes
 from studio.source.locks import Lock
 from studio.ui.actions import Actions
 from studio.ui.drafting.editing import Editing
@@ -56,7 +57,7 @@ class NodePanel(MomentPanel):
         self.options.show_node(path if self.session.project.has_code else None)
         self.options.setEnabled(self._stage.is_editable)
         self._breakpoint.setVisible(path is not None)
-        self._delete.setVisible(bool(parts))
+        self._delete.setVisible(len(parts) > 2)
         hint = "Select one node or edge on the canvas to see it here."
         replace_contents(self._head, *parts[:2] or [paragraph(hint, "quiet")])
         replace_contents(self._facts, *parts[2:])
@@ -70,7 +71,8 @@ class NodePanel(MomentPanel):
             ran = f"{counted(trail.visits[path], 'time')} up to this step, last in {duration(trail.last_seconds[path])}"
         sources = _listed([edge.source for edge in graph.edges if edge.target == node.id])
         targets = _listed([edge.target for edge in graph.edges if edge.source == node.id])
-        is_known = node.targets_known and all(each.targets_known for each in graph.routers if each.source == node.id)
+        routers = [router for router in graph.routers if router.source == node.id]
+        is_known = node.targets_known and all(router.targets_known for router in routers)
         nowhere = "Nothing, so the run ends here." if is_known else "Wherever its code decides."
         return [
             paragraph(node_title(path), "title"),
@@ -80,19 +82,23 @@ class NodePanel(MomentPanel):
             *self._fact("RAN", ran),
             *self._fact("LOCKED", self._editing.locks.nodes.get(path)),
             *self._fact("DEFINED AT", node.defined_at),
+            *(part for router in routers for part in self._fact("ROUTER AT", router.defined_at)),
             *self._fact("ADDED AT", node.declared_at),
         ]
 
     def _describe_edge(self, shape: GraphShape, source: NodePath, target: NodePath) -> list[QWidget]:
         graph = graph_at(shape, source[:-1]) if len(source) == 1 or shape.node_at(source[:-1]) else GraphShape()
         edges = [edge for edge in graph.edges if (edge.source, edge.target) == (source[-1], target[-1])]
+        title = paragraph(f"{node_title(source)} → {node_title(target[-1:])}", "title")
         if not edges:
-            return []
+            is_implied = target[-1] == END and source[-1] in last_nodes(graph)
+            why = f"No edge leaves {node_title(source)}, so a run ends there." if is_implied else "A run went this way."
+            return [title, paragraph(f"Nothing declares this edge. {why}", "quiet")]
         is_routed = any(edge.kind == "router" for edge in edges)
         routers = [router for router in graph.routers if is_routed and router.source == source[-1]]
-        inferred = "Nothing declares this edge. It was found in the code, or seen in a run."
+        inferred = "Nothing declares this edge. It was found in a function's body."
         return [
-            paragraph(f"{node_title(source)} → {node_title(target[-1:])}", "title"),
+            title,
             paragraph("\n".join(dict.fromkeys(_meaning(edge, graph) for edge in edges)), "quiet"),
             *self._fact("INFERRED", inferred if all(edge.inferred for edge in edges) else ""),
             *self._fact("LOCKED", self._editing.locks.edges.get((source[:-1], source[-1], target[-1]))),

@@ -2,6 +2,7 @@
 
 The files are read twice after each change. The worker builds the graph, which is the truth, but may take seconds or
 fail. A sketch takes a moment. It stands in where the worker fails and, if the two agreed last time, while it works.
+When a project opens, it is shown while the worker imports the project's libraries, but nothing is planned on it.
 """
 
 from collections.abc import Sequence
@@ -93,6 +94,8 @@ class Outlook(QObject):
         if not runner.is_up_to_date:
             if sketch and self._trusts_sketch and (runner.load_failed or not sketch.gaps):
                 self._adopt(sketch)
+            elif sketch and not self.basis and not sketch.gaps:
+                self._foresee(sketch, [])
         elif runner.loaded and not runner.load_failed:
             if is_sketched:
                 self._trusts_sketch = sketch is not None and wiring_of(sketch) == wiring_of(runner.loaded.shape)

@@ -64,6 +64,21 @@ def test_the_minimap_shows_only_while_part_of_the_graph_is_out_of_view(canvas, u
     assert not minimap.isVisible()
 
 
+def test_arranging_before_there_is_a_graph_does_nothing(qtbot):
+    qtbot.addWidget(empty := Canvas())
+    empty.arrange()
+    assert not empty.is_arranging
+
+
+def test_a_narrow_canvas_keeps_the_selected_node_readable_until_it_widens(canvas):
+    size = canvas.size()
+    canvas.select_node(TOOLS)
+    canvas.resize(240, size.height())
+    assert canvas.transform().m11() == 0.6 and canvas.rect().contains(canvas.node_centre(TOOLS))
+    canvas.resize(size)
+    assert all(canvas.rect().contains(canvas.node_centre(path)) for path in (TOOLS, RESEARCH, (END,)))
+
+
 def test_a_last_node_leads_to_end_and_a_loose_one_does_not(canvas, until_arranged):
     with until_arranged():
         shape = graph("START a")
