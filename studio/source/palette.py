@@ -3,13 +3,15 @@
 import ast
 import re
 from collections.abc import Sequence
+from itertools import takewhile
 from string import Template
 
 from engine.worker.shape import END
 from studio.source.addition import CallWriter
-from studio.source.document import SourceError
+from studio.source.document import SourceError, last_line
 from studio.source.edits import AddKey, AddNode, AddRouter
 from studio.source.erase import erase_calls
+from studio.source.fields import is_docstring
 from studio.source.functions import FunctionSite
 from studio.source.keys import add_key
 from studio.source.names import Names
@@ -137,9 +139,13 @@ def _has_template_model(work: Workspace) -> bool:
 
 
 def _make_model(work: Workspace) -> None:
-    page, site = work.home, FunctionSite(work, CallWriter(work).node_site, top_level_after=0)
+    page, document = work.home, work.home.document
     maker, script = page.imports.require("model", "real_model_or"), page.imports.require("script", "script")
-    site.write(f"{site.claim('model')} = {maker}({script})")
+    above = takewhile(
+        lambda each: is_docstring(each) or isinstance(each, ast.Import | ast.ImportFrom), document.tree.body
+    )
+    line = max(map(last_line, above), default=0) + 1
+    page.draft.insert_lines(line, ["", f"{page.style.claim('model')} = {maker}({script})"])
     work.settle()
 
 

@@ -65,6 +65,15 @@ def test_keys_are_added_changed_and_removed_and_all_is_undone(person, tmp_path):
     assert file.read_bytes() == original and list(panel.rows) == ["topic", "draft"]
 
 
+def test_a_key_named_messages_is_offered_as_a_conversation(person, tmp_path):
+    file = write_graph(tmp_path, NOTES)
+    panel = open_schema(person, file)
+    person.click(panel.add_button)
+    person.type_into(panel.form.name, "messages")
+    submit(person)
+    assert "    messages: Annotated[list[AnyMessage], add_messages]\n" in file.read_text(encoding="utf-8")
+
+
 def test_wrong_input_is_marked_at_its_field_and_stays(person, tmp_path):
     file = write_graph(tmp_path, NOTES)
     original = file.read_bytes()

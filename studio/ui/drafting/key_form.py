@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from studio.source.key_drafts import Objection
 
 _REDUCERS = {None: "None: a write replaces the value"} | {name: f"{name}: {use}" for name, use in REDUCERS.items()}
+_USUAL_TYPES = {"add_messages": "list[AnyMessage]", "operator.add": "list[str]", "operator.or_": "dict[str, Any]"}
 _OWN_REDUCER = "A function of yours…"
 
 
@@ -55,9 +56,14 @@ class KeyForm(Sheet):
         )
         self.confirmed.connect(self._submit)
         self.reducer.currentIndexChanged.connect(self._offer_own_reducer)
+        self.reducer.currentIndexChanged.connect(self._suggest_type)
+        self.name.textEdited.connect(self._suggest_reducer)
+        self._is_new = self._is_guessing = False
+        """A new key's reducer is guessed from its name, until the person chooses one."""
+        self.reducer.activated.connect(self._stop_guessing)
 
     def fill(self, key: StateKey | None, *, takes_default: bool) -> None:
-        reducer = key.reducer if key else None
+        reducer, self._is_new, self._is_guessing = key.reducer if key else None, key is None, key is None
         self.name.setText(key.name if key else "")
         self.type.setText(key.type if key else "str")
         self.default.clear()
@@ -102,6 +108,17 @@ class KeyForm(Sheet):
 
     def _offer_link(self, place: Place | None) -> None:
         replace_contents(self._links, *([self._link_to(place)] if place else []))
+
+    def _suggest_reducer(self, name: str) -> None:
+        if self._is_guessing and not self.type.isModified():
+            self.reducer.setCurrentText(_REDUCERS["add_messages" if name.strip() == "messages" else None])
+
+    def _suggest_type(self) -> None:
+        if self._is_new and not self.type.isModified():
+            self.type.setText(_USUAL_TYPES.get(self.described().reducer or "", "str"))
+
+    def _stop_guessing(self) -> None:
+        self._is_guessing = False
 
     def _offer_own_reducer(self) -> None:
         self._fields.setRowVisible(self._own_title, self.reducer.currentText() == _OWN_REDUCER)

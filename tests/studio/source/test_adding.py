@@ -240,3 +240,18 @@ def test_a_router_that_replaces_the_edge_to_end_leaves_no_unused_import(script):
     """)
     script.edit(AddRouter("a", ("__end__",)))
     assert "END" not in script.text
+
+
+@pytest.mark.parametrize(("answer", "result"), [(True, "2"), (False, "Not allowed. The person answered: False")])
+def test_human_input_before_tools_asks_to_allow_the_calls(script, answer, result):
+    script.write("""
+        from langgraph.checkpoint.memory import InMemorySaver
+        from langgraph.graph import MessagesState
+        graph = StateGraph(MessagesState).add_edge(START, END).compile(InMemorySaver())
+    """)
+    script.edit(AddNode("ask", "human_input"), AddNode("act", "tools"), AddEdge(START, "ask"), AddEdge("ask", "act"))
+    graph, thread = script.graph(), {"configurable": {"thread_id": "1"}}
+    call = {"name": "count_words", "args": {"text": "one two"}, "id": "1"}
+    graph.invoke({"messages": [{"role": "assistant", "content": "", "tool_calls": [call]}]}, thread)
+    _, last = graph.invoke(Command(resume=answer), thread)["messages"]
+    assert (last.tool_call_id, last.content) == ("1", result)
