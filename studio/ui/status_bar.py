@@ -24,6 +24,8 @@ class StatusBar(QStatusBar):
         self.tokens.setAccessibleName("Tokens that the thread has spent")
         self.tokens.setToolTip("Spent by this thread, on all its branches")
         self._saying = ElidedLabel()
+        # Chinese is taller than Latin, and would push the whole window up for as long as it is said.
+        self._saying.setFixedHeight(self.fontMetrics().height())
         self._silence = QTimer(self, singleShot=True, interval=_SAYING_MILLISECONDS)
         self._silence.timeout.connect(self._saying.clear)
         parts = (self.python, self._step, self._time, self.tokens, self.settings, self._saying, STRETCH, self._history)

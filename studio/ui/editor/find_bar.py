@@ -63,7 +63,10 @@ class FindBar(QWidget):
         if match.isNull():
             self.count.setText("No match" if sought else "")
         else:
+            top = view.verticalScrollBar().value()
             view.setTextCursor(match)
+            if view.verticalScrollBar().value() != top:
+                view.centerCursor()
             match.setPosition(match.selectionStart())
             match.setPosition(0, QTextCursor.MoveMode.KeepAnchor)
             earlier, total = (text.lower().count(sought.lower()) for text in (match.selectedText(), view.source))

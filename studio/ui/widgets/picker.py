@@ -11,6 +11,7 @@ from studio.ui.theme import colours
 from studio.ui.widgets.parts import column
 
 _MOST_SHOWN = 100
+_MOST_ROWS = 12
 
 
 class Choice(NamedTuple):
@@ -37,11 +38,13 @@ class Picker(QFrame):
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setProperty("role", "popup")
         self.setLayout(column(self.field, self._list, margins=(10, 10, 10, 10)))
-        self.resize(520, 380)
+        self.setFixedWidth(520)
         self.move(parent.window().mapToGlobal(QPoint((parent.window().width() - self.width()) // 2, 76)))
         self.field.textChanged.connect(self._narrow)
         self.field.returnPressed.connect(self._choose)
         self._list.itemClicked.connect(self._choose)
+        # The rows take their height from the style sheet.
+        self._list.ensurePolished()
         self._narrow()
         self.show()
         self.field.setFocus()
@@ -64,6 +67,11 @@ class Picker(QFrame):
             item.setForeground(1, QColor(colours().quiet))
             item.setTextAlignment(1, Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
         self._highlight(0)
+        # No taller than its matches, so that the graph they speak of stays in sight.
+        rows = min(len(self._shown), _MOST_ROWS)
+        self._list.setVisible(rows > 0)
+        self._list.setFixedHeight(sum(map(self._list.sizeHintForRow, range(rows))) + 2 * self._list.frameWidth())
+        self.adjustSize()
 
     def _highlight(self, index: int) -> None:
         if item := self._list.topLevelItem(index):
