@@ -136,7 +136,7 @@ class Watch:
 class BlindWatch(Watch):
     """Spares the cost of watching a value that is encoded only once."""
 
-    def _ignore(self, part: Any, /) -> None:
+    def _ignore(self, *parts: Any, **named: Any) -> None:
         pass
 
     add_collection = add_container = add_dict = add_json_object = add_attributes = _ignore
