@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from os import PathLike
-from urllib.parse import unquote
 
 _URL = re.compile(r"postgres(ql)?://", re.IGNORECASE)
 # Up to the last "@", since people leave characters unescaped. The others are in a query or a list of keywords.
@@ -19,6 +18,9 @@ def is_postgres(address: str | PathLike[str]) -> bool:
 
 def passwords_in(address: str) -> list[str]:
     """As they are written, and as they are meant."""
+    # Every program loads this module with the engine, and few of them get here.
+    from urllib.parse import unquote
+
     written = [found[1] or found[2] for found in _PASSWORDS.finditer(address)]
     return [form for each in written if each for form in (each, unquote(each))]
 
