@@ -101,7 +101,14 @@ class ThreadBusyError(HistoryError):
 
 
 class ClaimLostError(HistoryError):
-    """This run's claim lapsed, and another has taken the thread over."""
+    """Another process has taken this run's thread over."""
+
+
+class DatabaseAwayError(HistoryError):
+    """A database server cannot be reached. A write that was under way may have been made, or not."""
+
+    pool: object = None
+    """Tells one database from another."""
 
 
 class LangGraphFormatError(HistoryError):

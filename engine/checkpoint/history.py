@@ -7,8 +7,9 @@ from collections import OrderedDict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from os import PathLike
+from threading import Lock
 from typing import Any, TypeVar
-from weakref import finalize
+from weakref import WeakValueDictionary, finalize
 
 from ..database import Database, Format, Statement, connect
 from ..errors import ClaimLostError, HistoryError, LangGraphFormatError
@@ -32,6 +33,10 @@ _FORMAT = Format(
 )
 _ROWS = "SELECT ns, id, parent, body FROM stepgraph_checkpoints WHERE thread = ? AND ns = ?"
 _INSERT = "INSERT INTO stepgraph_checkpoints (thread, ns, id, parent, whole, body) VALUES (?, ?, ?, ?, ?, ?)"
+# Fails as the fence does, by a null, and costs no statement of its own.
+_INSERT_IF_NEWEST = """
+    INSERT INTO stepgraph_checkpoints (thread, ns, id, parent, whole, body) VALUES (?, ?, ?, ?, (SELECT ?
+        WHERE NOT EXISTS (SELECT 1 FROM stepgraph_checkpoints WHERE thread = ? AND ns = '' AND id > ?)), ?)"""
 _NOTE = "INSERT INTO stepgraph_progress (thread, ns, checkpoint, run, task, body) VALUES (?, ?, ?, ?, ?, ?)"
 _LINEAGE = """
     WITH RECURSIVE line (ns, id, parent, whole, body) AS (
@@ -48,6 +53,13 @@ _FENCE = f"INSERT INTO stepgraph_claims (thread) SELECT NULL WHERE NOT EXISTS ({
 Record = TypeVar("Record")
 Halt = dict[str, Progress]
 """Each started task of a step, by id, as it stood when a run ended there."""
+
+
+class Front:
+    """The newest checkpoint that one history has added to a thread. The runs that it has under way there share it."""
+
+    def __init__(self) -> None:
+        self.lock, self.id = Lock(), ""
 
 
 def open_history(path: str | PathLike[str]) -> History:
@@ -69,6 +81,8 @@ class History(Database):
     def __init__(self, connection: Any) -> None:
         super().__init__(connection, _FORMAT)
         self._tips: OrderedDict[tuple[str, str], Tip] = OrderedDict()
+        self._fronts: WeakValueDictionary[str, Front] = WeakValueDictionary()
+        self._naming_front = Lock()
         self.fences: dict[str, str] = {}
         """The token of the claim under which each thread is written. See `claims`."""
 
@@ -82,19 +96,43 @@ class History(Database):
             if token and self.fences.get(thread) == token:
                 del self.fences[thread]
 
-    def write_to(self, thread: str, statements: Iterable[Statement]) -> None:
+    def guarding(self, thread: str) -> list[Statement]:
         """Writes to one thread take turns, so that its serials are committed in order and a claim cannot slip away."""
         token = self.fences.get(thread)
-        fence = [(_FENCE, (thread, token))] if token else []
+        return [*self.dialect.turn(thread), *([(_FENCE, (thread, token))] if token else [])]
+
+    def write_to(self, thread: str, statements: Iterable[Statement]) -> int:
         try:
-            self.write([*self.dialect.turn(thread), *fence, *statements])
+            return self.write([*self.guarding(thread), *statements])
         except HistoryError as error:
-            if token and "stepgraph_claims" in str(error):
+            if "stepgraph_claims" in str(error):
                 raise ClaimLostError(
                     f"Another process took over the thread {thread!r} while this one was not responding. "
                     "This run has ended, and its last step is not saved."
                 ) from None
             raise
+
+    def front_of(self, thread: str) -> Front:
+        with self._naming_front:
+            return self._fronts.get(thread) or self._fronts.setdefault(thread, Front())
+
+    def write_ahead(self, front: Front, seen: str, appending: Statement, *more: Statement) -> None:
+        """Appends to a top graph, unless another process has done so since the checkpoint `seen`.
+
+        Otherwise both would go on, each on a branch of its own, and the next run would know of only one.
+        """
+        thread, *row, body = appending[1]
+        with front.lock:
+            try:
+                self.write_to(thread, [(_INSERT_IF_NEWEST, (thread, *row, thread, max(seen, front.id), body)), *more])
+            except HistoryError as error:
+                if '"whole"' in str(error) or ".whole" in str(error):
+                    raise ClaimLostError(
+                        f"Another process, or another saver, went on with the thread {thread!r} during this run. "
+                        "This run has ended, and its last step is not saved. Read the thread's state, and run again."
+                    ) from None
+                raise
+            front.id = max(front.id, row[1])
 
     def keep_tip(self, thread: str, ns: str, tip: Tip) -> None:
         """Remembers the state just saved, for the next run. A checkpoint never changes, so it cannot go stale."""

@@ -12,7 +12,7 @@ from ..errors import HistoryError, UnknownCheckpointError, UnstorableValueError,
 from .decoder import decode
 from .differences import Patch, difference, extension
 from .encoder import Encoder, encode, is_plain
-from .history import Halt, History
+from .history import Front, Halt, History
 from .progress import converted, live_routes
 from .quotes import QuotingEncoder, likeness, with_likenesses_quoted
 from .records import Checkpoint, Progress, Result, Route, Tree
@@ -43,6 +43,8 @@ class Journal:
         self._tip = Tip(None, {})
         self._captured: dict[str, Tree] | None = None
         self._noted_by: str | None = None
+        self._lookout: tuple[Front, str] | None = None
+        """For a top graph: where its thread stood when this run first looked."""
         self._size = 0
         """That of the state when this run last weighed it, with all of the changes since."""
 
@@ -55,6 +57,10 @@ class Journal:
         row = self.history.find(self.thread, self.ns, checkpoint_id)
         if row is None and checkpoint_id:
             raise UnknownCheckpointError(f"Thread {self.thread!r} has no checkpoint {checkpoint_id!r}.")
+        if not (self.ns or self._lookout) and self.history.keeper is None:
+            front = self.history.front_of(self.thread)
+            newest = self.history.find(self.thread, "") if checkpoint_id else row
+            self._lookout = front, newest.checkpoint.id if newest else ""
         return row
 
     def find_for_input(self, checkpoint_id: str | None) -> Row | None:
@@ -120,7 +126,10 @@ class Journal:
             statements.append(history.forgetting(thread, ns, parent, self._noted_by))
         if carried:
             statements += history.noting(thread, ns, stored.id, "", self._store_progress(carried, {}))
-        history.write_to(thread, statements)
+        if self._lookout:
+            history.write_ahead(*self._lookout, *statements)
+        else:
+            history.write_to(thread, statements)
         self._tip, self._noted_by = tip._replace(live=values) if self._describes else tip, None
         # A namespace with a task's id in it belongs to one call, which has a next run only if it is left unfinished.
         if ":" not in ns:

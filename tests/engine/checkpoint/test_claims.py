@@ -98,3 +98,30 @@ input()
         claims.take("far")
     let_time_pass(history)
     assert claims.take("far")
+
+
+@pytest.mark.parametrize("is_fork", [False, True])
+def test_of_two_programs_with_no_claim_the_overtaken_one_is_told(history_url, is_fork):
+    other = chain(other=lambda state: {"log": ["other"]}).compile(saver_at(history_url))
+
+    def slow(state):
+        if state["value"]:
+            other.invoke({}, thread())
+        return {"log": ["slow"]}
+
+    graph = chain(slow=slow).compile(saver_at(history_url))
+    graph.invoke({"value": False}, thread())
+    start = graph.get_state(thread()).config
+    other.invoke({}, thread())
+    start = start if is_fork else thread()
+    with pytest.raises(ClaimLostError, match="went on with the thread 't' during this run"):
+        graph.invoke({"value": True}, start)
+    assert other.get_state(thread()).values["log"] == ["slow", *["other"] * (2 - is_fork)]
+    assert graph.invoke({"value": False}, start)["log"][-1] == "slow"
+
+
+def test_one_saver_may_edit_a_thread_that_it_is_streaming(history_url):
+    graph = chain(one=lambda state: {"log": [1]}, two=lambda state: {"log": [2]}).compile(saver_at(history_url))
+    for _ in graph.stream({}, thread()):
+        graph.update_state(thread(), {"value": "seen"}, as_node="one")
+    assert graph.get_state(thread()).values == {"log": [1, 2], "value": "seen"}

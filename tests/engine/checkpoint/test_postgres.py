@@ -108,14 +108,15 @@ def test_a_threads_serials_are_committed_in_order_so_a_reader_misses_no_row(url)
     with psycopg.connect(url) as slow, ThreadPoolExecutor(1) as pool:
         with slow.transaction():
             counter(PostgresSaver(slow), 1).invoke({}, thread())
-            saver = PostgresSaver(second.connection)
-            racing = pool.submit(counter(saver, 1).invoke, {}, thread())
+            [body] = slow.execute("SELECT body FROM stepgraph_checkpoints LIMIT 1").fetchone()
+            row = second.appending("t", "inner", "id", None, True, body)
+            racing = pool.submit(second.write_to, "t", [row])
             waiting = "SELECT 1 FROM pg_stat_activity WHERE ? = ANY (pg_blocking_pids(pid))"
             while not (racing.done() or first.query(waiting, slow.info.backend_pid)):
                 pass
             early, serial = first.rows_since("t", 0)
         racing.result()
-    assert len(early) + len(first.rows_since("t", serial)[0]) == 6
+    assert len(early) + len(first.rows_since("t", serial)[0]) == 4
 
 
 def test_a_step_takes_one_round_trip(url, monkeypatch):
