@@ -39,14 +39,16 @@ class Format(NamedTuple):
         return f"stepgraph_{self.name}_format"
 
 
-def connect(address: str | PathLike[str], *, shrinks: bool = False, patience: float = WAIT_SECONDS) -> Any:
+def connect(
+    address: str | PathLike[str], *, shrinks: bool = False, patience: float = WAIT_SECONDS, outage: float = 0
+) -> Any:
     """What a `Database` takes, for a Postgres URL or a SQLite file. Close it when done.
 
     With `shrinks`, a new file is made such that `give_space_back` works on it. A locked file is given
-    `patience` seconds.
+    `patience` seconds, and a server that goes away is given `outage` seconds to come back.
     """
     if is_postgres(address):
-        return connect_to_postgres(str(address))
+        return connect_to_postgres(str(address), outage=outage)
     return open_file(address, shrinks=shrinks, patience=patience)
 
 
@@ -144,6 +146,11 @@ class Database:
         else:
             cause = self.dialect.explain(error)
         return self._format.error(f"The {self._format.name} cannot be {done}: {cause}")
+
+
+def tables_in(connection: Any) -> set[str]:
+    dialect = _dialect_of(connection, _locks.setdefault(id(connection), RLock()))
+    return {name for (name,) in dialect.query(dialect.tables, ())}
 
 
 def _dialect_of(connection: Any, lock: RLock) -> Dialect:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property
@@ -10,7 +11,7 @@ from itertools import islice
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, NoReturn, TypeAlias, TypeVar
 
 from ..constants import CONF
-from ..errors import LangGraphFormatError
+from ..errors import HistoryError, LangGraphFormatError
 
 if TYPE_CHECKING:
     from ..pregel.graph import Pregel
@@ -22,6 +23,7 @@ ChannelVersions: TypeAlias = dict[str, str | int | float]
 Version = TypeVar("Version")
 Saver = TypeVar("Saver", bound="BaseCheckpointSaver[Any]")
 
+FORMAT_VARIABLE = "STEPGRAPH_CHECKPOINT_FORMAT"
 _WRITING_METHODS = ("put", "put_writes", "aput", "aput_writes")
 
 
@@ -97,7 +99,10 @@ class BaseCheckpointSaver(Generic[Version]):
         from .history import History
         from .serde.jsonplus import is_stock
 
-        if self._given_serde is None or is_stock(self._given_serde):
+        asked = os.environ.get(FORMAT_VARIABLE) or "stepgraph"
+        if asked not in ("stepgraph", "langgraph"):
+            raise HistoryError(f"{FORMAT_VARIABLE} is {asked!r}. Set it to langgraph or stepgraph.")
+        if asked == "stepgraph" and (self._given_serde is None or is_stock(self._given_serde)):
             with suppress(LangGraphFormatError):
                 return History(connection)
         from ..foreign.history import KeptElsewhere

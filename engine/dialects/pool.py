@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import re
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from threading import Semaphore
 from typing import Any
 from urllib.parse import unquote
 
-from ..errors import HistoryError
+from ..errors import DatabaseAwayError, HistoryError
 from . import WAIT_SECONDS
 from .address import is_postgres, shown
 
@@ -25,6 +26,7 @@ except ImportError as error:
     ) from error
 
 _MOST_CONNECTIONS = 8
+_SECONDS_BETWEEN_TRIES = 0.1
 _SCHEMA_OPTION = re.compile(r"(?<=[?&])schema=([^&]*)&?")
 # Without these, a machine that vanishes leaves its peer waiting for a quarter of an hour or more.
 _DEFAULTS = {
@@ -47,8 +49,14 @@ class Pool:
         makes_schema: bool = True,
         size: int | None = None,
         options: dict[str, Any] | None = None,
+        outage: float = 0,
     ) -> None:
-        """`address` is anything that libpq takes. A URL may also name a `schema`, which is made if need be."""
+        """`address` is anything that libpq takes. A URL may also name a `schema`, which is made if need be.
+
+        A server that was there at first, and then goes away, is waited for until it has been gone `outage` seconds.
+        """
+        self._outage = outage
+        self._away_since: float | None = None
         self._shown, self._search_path = shown(address), search_path
         self._idle: list[psycopg.Connection[Any]] = []
         self._vacancies = Semaphore(size or _MOST_CONNECTIONS)
@@ -68,6 +76,10 @@ class Pool:
             connection = self._take()
             try:
                 yield connection
+            except psycopg.OperationalError as error:
+                if not connection.broken:
+                    raise
+                raise self._away("went away. Check that the server is up, and try again.") from error
             finally:
                 if self._is_closed or connection.pgconn.transaction_status != psycopg.pq.TransactionStatus.IDLE:
                     connection.close()
@@ -84,7 +96,7 @@ class Pool:
             try:
                 connection = self._idle.pop()
             except IndexError:
-                return self.open()
+                return self._open_when_back()
             try:
                 # A write cannot be tried twice, so look first. A server's farewell comes before the end of the stream.
                 connection.pgconn.consume_input()
@@ -93,6 +105,24 @@ class Pool:
                 connection.close()
             else:
                 return connection
+
+    def _open_when_back(self) -> psycopg.Connection[Any]:
+        while True:
+            try:
+                connection = self.open()
+            except DatabaseAwayError:
+                since = self._away_since = self._away_since or time.monotonic()
+                if time.monotonic() >= since + self._outage:
+                    raise
+                time.sleep(_SECONDS_BETWEEN_TRIES)
+            else:
+                self._away_since = None
+                return connection
+
+    def _away(self, how: str) -> DatabaseAwayError:
+        error = DatabaseAwayError(f"The database at {self._shown} {how}")
+        error.pool = self
+        return error
 
     def _parse(self, address: str) -> dict[str, Any]:
         # libpq quotes what it cannot read, and would take the end of such a password for a host or a database.
@@ -118,9 +148,7 @@ class Pool:
                 connection.execute("SELECT set_config('search_path', %s, false)", [self._search_path])
         except psycopg.Error as error:
             cause = str(error).splitlines()[0].rpartition("failed: ")[2].removeprefix("FATAL:").strip()
-            raise HistoryError(
-                f"The database at {self._shown} cannot be opened: {cause}. Check the URL, and that the server is up."
-            ) from None
+            raise self._away(f"cannot be opened: {cause}. Check the URL, and that the server is up.") from None
         return connection
 
     def _make_schema(self, name: str) -> None:

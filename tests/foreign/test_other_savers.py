@@ -12,6 +12,9 @@ from langchain_core.messages import AIMessage
 from langchain_core.tools import tool
 from langgraph.checkpoint.memory import InMemorySaver
 
+from engine.checkpoint.history import open_history
+from engine.checkpoint.sqlite import SqliteSaver
+from engine.errors import HistoryError
 from tests.foreign.savers import OURS, THEIRS, HomeMadeSaver, real_async_saver, real_saver, thread
 from tests.parity.sides import START, logs
 from tests.projects import write_graph
@@ -263,3 +266,44 @@ def test_under_the_hook_a_program_goes_on_with_the_database_that_langgraph_wrote
         assert (done.stdout, done.stderr) == ("True 0\n3\n", "")
         [question] = graph.get_state(T).interrupts
         assert graph.invoke(THEIRS.Command(resume={question.id: "back"}), T) == {"log": ["sync", "async", "back"]}
+
+
+BEGINNING = """
+    from langgraph.checkpoint.postgres import PostgresSaver
+    from langgraph.checkpoint.serde.jsonplus import JsonPlusSerializer
+    from langgraph.checkpoint.sqlite import SqliteSaver
+    import psycopg, sqlite3
+
+    class Backwards(JsonPlusSerializer):
+        def dumps_typed(self, obj):
+            kind, text = super().dumps_typed(obj)
+            return kind, text[::-1]
+
+        def loads_typed(self, data):
+            return super().loads_typed((data[0], data[1][::-1]))
+
+    address, serde = sys.argv[1], Backwards() if sys.argv[2:] else None
+    if "://" in address:
+        saver = PostgresSaver(psycopg.connect(address, autocommit=True), serde=serde)
+    else:
+        saver = SqliteSaver(sqlite3.connect(address, check_same_thread=False), serde=serde)
+    graph = chain(first=None, ask=lambda state: {"log": [interrupt(1)]}).compile(saver)
+    thread = {"configurable": {"thread_id": "t"}}
+    print(graph.invoke(Command(resume="yes") if graph.get_state(thread).next else {}, thread)["log"])
+"""
+
+
+@pytest.mark.parametrize("way", ["variable", "serde"])
+def test_a_conversation_that_the_engine_began_in_a_new_database_goes_on_with_langgraph(history_url, tmp_path, way):
+    program = [write_graph(tmp_path, BEGINNING), history_url, *["backwards"] * (way == "serde")]
+    variables = {**os.environ, "STEPGRAPH_CHECKPOINT_FORMAT": "langgraph" if way == "variable" else ""}
+    begun = subprocess.check_output([sys.executable, "-m", "studio", "python", *program], text=True, env=variables)
+    assert begun == "['first']\n"
+    assert subprocess.check_output([sys.executable, *program], text=True) == "['first', 'yes']\n"
+
+
+def test_langgraphs_format_is_not_begun_beside_the_engines_own(history_url, monkeypatch):
+    history = open_history(history_url)
+    monkeypatch.setenv("STEPGRAPH_CHECKPOINT_FORMAT", "langgraph")
+    with pytest.raises(HistoryError, match="holds threads in Stepgraph's format"):
+        SqliteSaver(history.connection).setup()
