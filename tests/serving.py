@@ -13,7 +13,7 @@ KEY = "a-key-for-tests-only"
 
 _GRAPHS = '''
 import dataclasses, pathlib, time
-from langgraph.config import get_stream_writer
+from langgraph.config import get_store, get_stream_writer
 
 
 @dataclasses.dataclass
@@ -58,8 +58,13 @@ def held(state):
     get_stream_writer()({"worker": os.getpid(), "server": os.getppid()})
     while not os.path.exists(state["value"]):
         time.sleep(0.005)
-    if pathlib.Path(state["value"]).read_text() == "crash":
-        os._exit(7)
+    match pathlib.Path(state["value"]).read_text():
+        case "crash":
+            os._exit(7)
+        case "tell":
+            get_stream_writer()("released")
+        case "remember":
+            get_store().put(("held",), "by", {"worker": os.getpid()})
     return {"log": [state["value"]]}
 
 

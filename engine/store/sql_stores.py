@@ -37,7 +37,10 @@ class _BaseSqlStore(ShelfStore):
 
     def _shelf_on(self, connection: Any) -> SqlShelf:
         omits_expired = bool(self.ttl_config and self.ttl_config.get("omit_expired"))
-        return SqlShelf(Database(connection, FORMAT), omits_expired=omits_expired)
+        return SqlShelf(self._database_on(connection), omits_expired=omits_expired)
+
+    def _database_on(self, connection: Any) -> Database:
+        return Database(connection, FORMAT)
 
     def _start_sweeping(self, shelf: SqlShelf, minutes: float | None) -> Future[None]:
         if self._sweeper is None or self._sweeper.ended.done():

@@ -52,12 +52,15 @@ from .secrets import hide_too
 from .stand_ins import StandIns
 from .trial import run_alone
 
+_OUTAGE_SECONDS = 60
+"""A finished step waits this long for its database, since running it again may cost money or send something twice."""
+
 
 def open_saver(history: str) -> BaseCheckpointSaver[str]:
     for password in passwords_in(history):
         hide_too("the history's password", password)
     saver = BaseCheckpointSaver[str]()
-    saver.describes, saver.history = True, History(connect(history))
+    saver.describes, saver.history = True, History(connect(history, outage=_OUTAGE_SECONDS))
     return saver
 
 

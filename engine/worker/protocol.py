@@ -399,6 +399,8 @@ class RunCarried:
     seconds: float = 0
     made_ids: tuple[str, ...] = ()
     """In a batch: the ids in those that were seen to be generated."""
+    is_cut_off: bool = False
+    """It failed only for losing its database or its thread, so another attempt may go on with it."""
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from ...checkpoint.call_log import CallLog
 from ...checkpoint.call_records import Request
 from ...checkpoint.records import due
 from ...constants import CONF, INTERRUPT, SERVER_INFO, START
-from ...errors import misanswered_question
+from ...errors import ClaimLostError, DatabaseAwayError, misanswered_question
 from ...pregel.drivers import Stopped
 from ...pregel.graph import Pregel
 from ...runtime import ServerInfo
@@ -28,6 +28,7 @@ from ..recorder import Recorder
 from ..run_settings import RunSettings
 from ..served import CarryRun, Chunk
 from .graphs import Graphs
+from .store import running_thread
 from .streaming import events_of
 from .wire import error_of, to_text
 
@@ -59,6 +60,7 @@ class CarriedRun:
     async def carry(self) -> RunCarried:
         request, self._task = self._request, asyncio.current_task()
         log = CallLog(self._graphs.history, request.thread)
+        running_thread.set(request.thread)
         _recorder.set(Recorder(StartRun(request.thread), log, None, self._debugger))
         try:
             with self._graphs.history.fenced(request.thread, request.claim):
@@ -69,7 +71,12 @@ class CarriedRun:
                 return RunCarried(request.id, RunEnded("stopped"))
             # An answer that fails its schema fails the run, but leaves its question open.
             ended = RunEnded("waiting" if misanswered_question(error) else "failed", self._debugger.explain(error))
-            return RunCarried(request.id, ended, error=to_text(error_of(error)))
+            return RunCarried(request.id, ended, error=to_text(error_of(error)), is_cut_off=self._is_cut_off(error))
+
+    def _is_cut_off(self, error: BaseException) -> bool:
+        if isinstance(error, DatabaseAwayError):
+            return error.pool is self._graphs.history.connection
+        return isinstance(error, ClaimLostError)
 
     async def _run(self) -> tuple[bool, Any]:
         if self._is_cancelled:

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import AsyncIterator, Awaitable
+import asyncio
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
 from typing import Any
 
 from ...constants import CONF
+from ...database import is_postgres
 from ...pregel.drivers import Call, adrive, in_either_form
 from ...pregel.graph import Pregel
 from ..describe import shape_of
@@ -40,12 +42,14 @@ class Graphs:
                     self.described[name or each] = ServedGraph(shape, version, context, takes, gives)
         self._saver = open_saver(request.history)
         self.history = self._saver.history
+        if is_postgres(request.history):
+            self._saver.offload = _off_the_loop
         options = store_options(request.store, loader.import_file)
         own_stores = [found.graph.store for found in self._found.values()]
         self.store: Any = (
             RowStores(self.history, own_stores[0], options, request.batch)
             if request.batch
-            else served_store(self.history.connection, options, own_stores)
+            else served_store(self.history, options, own_stores)
         )
 
     @asynccontextmanager
@@ -62,6 +66,16 @@ class Graphs:
                 graph = await adrive(building(found.entry, config, contexts, _awaiting, runtime))
             store = ours if is_row or is_replaced(graph.store) else graph.store
             yield graph.copy({"checkpointer": self._saver, "store": store, "name": name})
+
+
+async def _off_the_loop(function: Callable[..., Any], *arguments: Any) -> Any:
+    """Other runs go on while one waits for the server. A cancel waits for the call, so no write outlives its claim."""
+    call = asyncio.ensure_future(asyncio.to_thread(function, *arguments))
+    try:
+        return await asyncio.shield(call)
+    except asyncio.CancelledError:
+        await call
+        raise
 
 
 def _awaiting(awaitable: Awaitable[Any]) -> Call:

@@ -14,6 +14,8 @@ from studio.runner.serving.worker import ServingWorker
 from studio.runner.titles import title_for
 
 _RELAY = "the database"
+# The run itself may be what brings the database down.
+_MOST_ATTEMPTS_CUT_OFF = 10
 
 
 class Attempt:
@@ -55,7 +57,7 @@ class Attempt:
         change = self._queue.change(
             run, status=run.status, attempt=run.attempt, losses=losses, mark=mark, record=record
         )
-        if not self._history.write([change]):
+        if not self._history.write_to(run.thread, [change]):
             catalogue.drop_run(run.thread, record)
             return False
         self.add("metadata", json.dumps({"run_id": run.id, "attempt": run.attempt}))
@@ -66,18 +68,22 @@ class Attempt:
         self.feed.add(RunEvent(self._number, name, data))
 
     def relay(self) -> None:
-        if events := self.feed.read(_RELAY):
-            self._history.write(self._queue.relaying(self.run, events))
+        if events := self.feed.unread_by(_RELAY):
+            self._history.write_to(self.run.thread, self._queue.relaying(self.run, events))
+            self.feed.readers[_RELAY] = events[-1].number
 
     def fail(self, kind: str, message: str) -> None:
         error = json.dumps({"error": kind, "message": message})
         self.end(RunCarried(self.run.id, RunEnded("failed", Failure(message)), error=error))
 
     def end(self, carried: RunCarried) -> None:
+        """If the database is away, this may be called again."""
         run, ended = self.run, carried.ended
         standing = self._queue.standings([run.id]).get(run.id)
         if standing and standing.is_relayed:
             self.relay()
+        if carried.is_cut_off and run.attempt < _MOST_ATTEMPTS_CUT_OFF:
+            return self.hand_back()
         # A run that reached its end has succeeded, however near a cancel came.
         if standing and standing.cancel == "rollback" and ended.status == "stopped":
             self._roll_back()
@@ -111,6 +117,6 @@ class Attempt:
         self._catalogue.drop_run(run.thread, run.record or "")
 
     def hand_back(self) -> None:
-        """For a server that is shutting down. The run is not charged with a loss."""
+        """For a server that is shutting down, or was cut off. The run is not charged with a loss."""
         self._catalogue.end_run(self.run.thread, self.run.record or "", "stopped", None)
         self._history.write_to(self.run.thread, [self._queue.change(self.run, status="pending")])

@@ -5,6 +5,8 @@ by looking at the queue ten times a second: runs left to take, cancels, and news
 
 A run whose worker or server dies goes on from its last step. Nobody can say which run killed a worker, so those
 lost twice go to a worker apart, a few at a time. After a third loss a run is there alone, and at a fourth it fails.
+
+While the database is away, workers wait to save their steps, and the endings of runs wait here to be recorded.
 """
 
 import asyncio
@@ -16,7 +18,7 @@ from dataclasses import replace
 from uuid import uuid4
 from weakref import WeakValueDictionary
 
-from engine.errors import HistoryError, ThreadBusyError
+from engine.errors import ClaimLostError, DatabaseAwayError, HistoryError, ThreadBusyError
 from engine.worker.protocol import RunCarried, RunEnded
 from engine.worker.run_settings import RunSettings
 from engine.worker.served import CancelRun, CarryRun, Chunk, Serve
@@ -35,6 +37,8 @@ from studio.runner.worker import Exited
 _POLL_SECONDS, _SWEEP_SECONDS = 0.1, 60
 # A worker that is stuck holds up every run. Ending it makes each repeat a step, so one that is only slow is given time.
 _SECONDS_TO_HEED_A_CANCEL = 60
+# No server could renew its claims during an outage, so a lapsed one does not yet mean that its holder is dead.
+_SECONDS_TO_RENEW = 4
 _COMPANY_AFTER_LOSSES = {2: 16, 3: 1}
 """How many runs the worker apart may carry, when one of them has been lost so many times."""
 
@@ -48,6 +52,9 @@ class Dispatcher:
         self.queue = RunQueue(catalogue.history)
         self._project, self._catalogue, self._claims, self._places = project, catalogue, catalogue.claims, places
         self._attempts: dict[str, Attempt] = {}
+        self._endings: dict[str, RunCarried] = {}
+        """Of attempts that have ended in their workers, until that is recorded."""
+        self._takes_over_from = 0.0
         self._feeds: WeakValueDictionary[str, Feed] = WeakValueDictionary()
         self._secrets: dict[str, RunSettings] = {}
         self._wake = asyncio.Event()
@@ -91,6 +98,8 @@ class Dispatcher:
         while True:
             self._wake.clear()
             with self._reporting():
+                for id in list(self._endings):
+                    self._record_ending(id)
                 self._look_at([*self._feeds, *self._secrets])
                 self._take_work()
                 if time.monotonic() > swept + _SWEEP_SECONDS:
@@ -102,9 +111,10 @@ class Dispatcher:
 
     def close(self) -> None:
         self.crew.close()
-        for attempt in list(self._attempts.values()):
-            with self._ending(attempt):
-                attempt.hand_back()
+        for id, attempt in list(self._attempts.items()):
+            with self._reporting():
+                attempt.end(self._endings[id]) if id in self._endings else attempt.hand_back()
+            self._let_go(attempt)
 
     def _feed_of(self, id: str) -> Feed:
         return self._feeds.get(id) or self._feeds.setdefault(id, Feed(id))
@@ -120,7 +130,9 @@ class Dispatcher:
                 elif attempt.cancelled_at and time.monotonic() > attempt.cancelled_at + _SECONDS_TO_HEED_A_CANCEL:
                     attempt.worker.process.kill()
                 if standing and standing.is_relayed:
-                    attempt.relay()
+                    # If the thread has been taken over, its worker is about to find that out.
+                    with suppress(ClaimLostError):
+                        attempt.relay()
                 continue
             if standing and feed and feed.is_streamed:
                 if not standing.is_relayed:
@@ -165,10 +177,10 @@ class Dispatcher:
                 self._claims.release(thread)
 
     def _worker_for(self, run: ServedRun) -> ServingWorker | None:
-        worker = self.crew.shared
-        if run.graph not in worker.graphs or (
-            run.keeper not in (None, self._name) and self._claims.holder_of(run.keeper)
-        ):
+        worker, is_kept_elsewhere = self.crew.shared, run.keeper not in (None, self._name)
+        if run.graph not in worker.graphs or (run.keeper and is_kept_elsewhere and self._claims.holder_of(run.keeper)):
+            return None
+        if (is_kept_elsewhere or run.status == "running") and time.monotonic() < self._takes_over_from:
             return None
         if _losses_of(run) in _COMPANY_AFTER_LOSSES:
             self._wants_apart, worker = True, self.crew.apart()
@@ -193,27 +205,37 @@ class Dispatcher:
 
     def _take(self, worker: ServingWorker, event: Chunk | RunCarried | Exited) -> None:
         if isinstance(event, Exited):
-            for attempt in [each for each in self._attempts.values() if each.worker is worker]:
-                with self._ending(attempt):
-                    _log.warning("Run %s has lost its worker.", attempt.run.id)
+            carried = (each for id, each in self._attempts.items() if id not in self._endings)
+            for attempt in [each for each in carried if each.worker is worker]:
+                _log.warning("Run %s has lost its worker.", attempt.run.id)
+                self._let_go(attempt)
         elif isinstance(event, Chunk):
             self._attempts[event.run].add(event.event, event.data)
         else:
             if len(self._attempts) >= self._places:
                 self._wake.set()
-            with self._ending(attempt := self._attempts[event.run]):
-                attempt.end(event)
             if failure := event.ended.failure:
-                _log.warning("Run %s failed. %s", event.run, report_of(failure, self._project, with_traceback=True))
+                report = report_of(failure, self._project, with_traceback=not event.is_cut_off)
+                _log.warning("Run %s %s. %s", event.run, "was cut off" if event.is_cut_off else "failed", report)
+            self._endings[event.run] = event
             with self._reporting():
-                self._advance(attempt.run.thread)
+                self._record_ending(event.run)
 
-    @contextmanager
-    def _ending(self, attempt: Attempt) -> Iterator[None]:
-        """If its end cannot be recorded, the run counts as lost, and is taken up again like any other."""
-        with self._reporting():
-            yield
+    def _record_ending(self, id: str) -> None:
+        """If anything but an outage prevents it, the run counts as lost, and is taken up again like any other."""
+        attempt = self._attempts[id]
+        try:
+            attempt.end(self._endings[id])
+        except DatabaseAwayError:
+            raise
+        except HistoryError as error:
+            self._report(error)
+        self._let_go(attempt)
+        self._advance(attempt.run.thread)
+
+    def _let_go(self, attempt: Attempt) -> None:
         del self._attempts[attempt.run.id]
+        self._endings.pop(attempt.run.id, None)
         self._claims.release(attempt.run.thread)
 
     @contextmanager
@@ -221,9 +243,14 @@ class Dispatcher:
         try:
             yield
         except (HistoryError, StepgraphError) as error:
-            if str(error) != self._last_fault:
-                _log.warning("%s", error)
-            self._last_fault = str(error)
+            self._report(error)
+
+    def _report(self, error: Exception) -> None:
+        if isinstance(error, DatabaseAwayError):
+            self._takes_over_from = time.monotonic() + _SECONDS_TO_RENEW
+        if str(error) != self._last_fault:
+            _log.warning("%s", error)
+        self._last_fault = str(error)
 
 
 def _losses_of(run: ServedRun) -> int:

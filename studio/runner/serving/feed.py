@@ -50,8 +50,12 @@ class Feed:
         self._announce()
 
     def read(self, reader: object) -> list[RunEvent]:
+        news = self.unread_by(reader)
+        self.readers[reader] = max(self.readers.get(reader, 0), self.last)
+        return news
+
+    def unread_by(self, reader: object) -> list[RunEvent]:
         had = self.readers.get(reader, 0)
-        self.readers[reader] = max(had, self.last)
         return list(takewhile(lambda each: each.number > had, reversed(self._events)))[::-1]
 
     async def has_news_within(self, seconds: float) -> bool:

@@ -7,7 +7,10 @@ import subprocess
 import sys
 
 import pytest
+from httpx import HTTPStatusError
+from psycopg import connect
 
+from tests.postgres import SERVER
 from tests.serving import Server, write_project
 
 
@@ -105,3 +108,60 @@ def test_a_new_version_takes_over_and_each_is_listed(tmp_path):
         [["chat"], 2, 0, 10, 4],
         [["holding"], 2, 0, 0, 0],
     ]
+
+
+def test_runs_outlast_an_outage_of_the_database(tmp_path, postgres_url):
+    name = postgres_url.rpartition("/")[2]
+    with Server(write_project(tmp_path), "--history", postgres_url) as one, connect(SERVER, autocommit=True) as admin:
+        waiting, cut = one.thread(), one.thread()
+        runs = {thread: one.start(thread, gate) for thread, gate in ((waiting, "waiting"), (cut, "cut"))}
+        streams = {thread: one.client.runs.join_stream(thread, run) for thread, run in runs.items()}
+        for stream in streams.values():
+            next(part for part in stream if part.event == "custom")
+        with connect(postgres_url) as blocker:
+            # So that one step is in the middle of its commit when the server goes.
+            blocker.execute("SELECT pg_advisory_xact_lock(hashtextextended(%s, 0))", [cut])
+            one.release("cut")
+            blocked = "SELECT 1 FROM pg_stat_activity WHERE %s = ANY (pg_blocking_pids(pid))"
+            while not admin.execute(blocked, [blocker.info.backend_pid]).fetchone():
+                pass
+            assert one.client.runs.wait(None, "acting", input={"value": "beside a lock"})["log"] == ["act"]
+            admin.execute(f"ALTER DATABASE {name} ALLOW_CONNECTIONS false")
+            ending = "SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE datname = %s AND pid <> %s"
+            admin.execute(ending, [name, blocker.info.backend_pid])
+        one.release("waiting", "tell")
+        assert next(streams[waiting]).data == "released"
+        with pytest.raises(HTTPStatusError, match="cannot be opened") as refusal:
+            one.client.threads.get(waiting)
+        assert refusal.value.response.status_code == 503
+        admin.execute(f"ALTER DATABASE {name} ALLOW_CONNECTIONS true")
+
+        assert [part.event for part in streams[waiting]] == ["updates", "updates"]
+        assert [part.data["attempt"] for part in streams[cut] if part.event == "metadata"] == [2]
+        logs = [one.client.runs.join(thread, run)["log"] for thread, run in runs.items()]
+        assert logs == [["first", "waiting", "last"], ["first", "cut", "last"]]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no signal that freezes a process.")
+def test_a_server_that_wakes_after_a_takeover_writes_nothing(tmp_path, postgres_url):
+    options = (write_project(tmp_path), "--history", postgres_url)
+    with Server(*options) as sleeper, connect(postgres_url, autocommit=True) as database:
+        thread = sleeper.thread()
+        stream = sleeper.client.runs.stream(thread, "holding", input={"value": "asleep"}, stream_mode="custom")
+        run, carriers = next(stream).data["run_id"], next(stream).data
+        for pid in carriers.values():
+            os.kill(pid, signal.SIGSTOP)
+        try:
+            with Server(*options) as successor:
+                database.execute("UPDATE stepgraph_claims SET lapses = 0 WHERE pid = %s", [carriers["server"]])
+                taken = successor.wait_until_held(thread, run)
+                successor.release("asleep", "remember")
+                assert successor.client.runs.join(thread, run)["log"] == ["first", "asleep", "last"]
+                history = successor.client.threads.get_history(thread)
+        finally:
+            for pid in carriers.values():
+                os.kill(pid, signal.SIGCONT)
+        assert "error" not in [part.event for part in stream]
+        assert sleeper.client.threads.get_history(thread) == history
+        assert sleeper.client.runs.get(thread, run)["status"] == "success"
+        assert sleeper.client.store.get_item(["held"], "by")["value"] == {"worker": taken["worker"]}
