@@ -12,7 +12,7 @@ from studio.errors import WrongCall
 from studio.runner.presets import Preset
 from studio.runner.serving.refusals import Conflict
 from studio.runner.serving.service import Service
-from studio.runner.serving.threads import contains
+from studio.runner.serving.threads import Wanted, contains
 from studio.server.endpoints import Json, Limit, Name, Object, Offset, Options, Routes, reply, selected, timestamp
 from studio.server.options import Configured
 
@@ -114,8 +114,8 @@ async def delete(service: Service, options: Deletion, id: str) -> None:
     assistant = service.assistants.get(id)
     if not service.assistants.presets.get(assistant.id):
         raise WrongCall(f"The graph {assistant.graph!r} always has its own assistant. Take it out of the manifest.")
-    for thread in list(service.threads.search({"assistant_id": assistant.id})) if options.delete_threads else ():
-        await service.delete(thread.id)
+    for thread in await service.search(Wanted({"assistant_id": assistant.id})) if options.delete_threads else ():
+        await service.delete(thread)
     service.assistants.presets.delete(assistant.id)
 
 

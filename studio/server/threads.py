@@ -1,13 +1,13 @@
 """/threads, and their state and history."""
 
 import json
-from collections.abc import AsyncIterator, Collection, Iterable
+from collections.abc import Collection
 from typing import Any, Literal
 from uuid import uuid4
 
 from studio.runner.serving.refusals import Conflict
 from studio.runner.serving.service import Service
-from studio.runner.serving.threads import Order, ServedThread, ThreadStatus, contains
+from studio.runner.serving.threads import Order, ServedThread, ThreadStatus, Wanted, contains
 from studio.server.endpoints import Json, Limit, Name, Object, Offset, Options, Routes, Several, selected, timestamp
 from studio.server.options import Checkpoint, Command, Placed
 
@@ -96,21 +96,14 @@ async def create(service: Service, options: Creation) -> Object:
 
 @routes.at("POST", "/threads/search")
 async def search(service: Service, options: Search) -> list[Object]:
-    threads = service.threads.search(
-        options.metadata, options.ids, options.sort_by, is_rising=options.sort_order == "asc"
-    )
-    page, place = [], 0
-    async for thread in _matching(service, threads, options):
-        if (place := place + 1) > options.offset:
-            page.append(await _record(service, thread, options.select))
-        if len(page) == options.limit:
-            break
-    return page
+    wanted = Wanted(options.metadata, options.status, options.ids, options.sort_by, options.sort_order == "asc")
+    ids = await _matching(service, wanted, options.values, options.offset, options.limit)
+    return [await _record(service, thread, options.select) for id in ids if (thread := service.threads.get(id))]
 
 
 @routes.at("POST", "/threads/count")
 async def count(service: Service, options: Filter) -> int:
-    return len([each async for each in _matching(service, service.threads.search(options.metadata), options)])
+    return len(await _matching(service, Wanted(options.metadata, options.status), options.values))
 
 
 @routes.at("POST", "/threads/prune")
@@ -128,7 +121,7 @@ async def get(service: Service, id: str) -> Object:
 
 @routes.at("PATCH", "/threads/{id}")
 async def update(service: Service, options: Change, id: str) -> Object:
-    service.threads.add_metadata(service.thread(id), options.metadata)
+    await service.add_metadata(service.thread(id), options.metadata)
     return await get(service, id)
 
 
@@ -139,9 +132,7 @@ async def delete(service: Service, id: str) -> None:
 
 @routes.at("POST", "/threads/{id}/copy")
 async def copy(service: Service, id: str) -> Object:
-    made, summary = str(uuid4()), service.catalogue.thread(service.thread(id).id)
-    service.threads.copy(id, made, summary.title if summary else "")
-    return await get(service, made)
+    return await get(service, await service.copy(service.thread(id)))
 
 
 @routes.at("POST", "/threads/{id}/state/checkpoint")
@@ -178,10 +169,18 @@ def _update_of(update: Update) -> Object:
     return {"values": update.values, "as_node": update.as_node, **command}
 
 
-async def _matching(service: Service, threads: Iterable[ServedThread], wanted: Filter) -> AsyncIterator[ServedThread]:
-    for thread in (each for each in threads if wanted.status in (None, each.status)):
-        if not wanted.values or contains((await _summary(service, thread))["values"], wanted.values):
-            yield thread
+async def _matching(
+    service: Service, wanted: Wanted, values: Object, offset: int = 0, limit: int | None = None
+) -> list[str]:
+    if not values:
+        return await service.search(wanted, offset, limit)
+    found = []
+    for id in await service.search(wanted):
+        if (thread := service.threads.get(id)) and contains((await _summary(service, thread))["values"], values):
+            found.append(id)
+            if len(found) - offset == limit:
+                break
+    return found[offset:]
 
 
 async def _summary(service: Service, thread: ServedThread) -> Any:

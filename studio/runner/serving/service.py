@@ -1,7 +1,10 @@
 """A project being served: all that a front needs, with nothing of HTTP."""
 
+from asyncio import to_thread
 from typing import Any
+from uuid import uuid4
 
+from engine.checkpoint.history import open_history
 from engine.errors import ThreadBusyError
 from engine.worker.run_settings import RunSettings
 from engine.worker.served import Serve, Topic
@@ -14,7 +17,7 @@ from studio.runner.serving.dispatcher import Dispatcher
 from studio.runner.serving.feed import Feed
 from studio.runner.serving.queue import Cancel
 from studio.runner.serving.refusals import Conflict, Missing
-from studio.runner.serving.threads import ServedThread, ServedThreads
+from studio.runner.serving.threads import ServedThread, ServedThreads, Wanted
 
 _SECONDS_TO_STOP = 10
 
@@ -31,6 +34,8 @@ class Service:
         self.dispatcher = Dispatcher(project, self.catalogue, request, places)
         self.crew, self.queue = self.dispatcher.crew, self.dispatcher.queue
         self.threads = ServedThreads(self.catalogue.history)
+        # What grows with the history is done off the event loop, and by a connection that the loop does not wait for.
+        self._aside = open_history(project.history)
         self.assistants = Assistants(self.catalogue.history, self.crew)
 
     def close(self) -> None:
@@ -41,6 +46,17 @@ class Service:
         if thread := self.threads.get(id):
             return thread
         raise Missing(f"There is no thread {id!r}. Create it first, or run with if_not_exists='create'.")
+
+    async def search(self, wanted: Wanted, offset: int = 0, limit: int | None = None) -> list[str]:
+        return await to_thread(ServedThreads(self._aside).search, wanted, offset, limit)
+
+    async def add_metadata(self, thread: ServedThread, more: dict[str, Any]) -> None:
+        await to_thread(ServedThreads(self._aside).add_metadata, thread, more)
+
+    async def copy(self, thread: ServedThread) -> str:
+        made, summary = str(uuid4()), self.catalogue.thread(thread.id)
+        await to_thread(ServedThreads(self._aside).copy, thread.id, made, summary.title if summary else "")
+        return made
 
     async def read(self, thread: ServedThread, topic: Topic, **arguments: Any) -> str:
         graph, settings = self._last_used_by(thread)
@@ -94,7 +110,7 @@ class Service:
     async def delete(self, thread: str) -> None:
         await self.cancel(list(self.queue.unfinished(thread)), "interrupt", waits=True)
         # Shrinking the file would wait for the worker's writes, and hold every client up.
-        delete_thread(self.catalogue.history, thread, shrinks=False)
+        await to_thread(delete_thread, self._aside, thread, shrinks=False)
 
     def _last_used_by(self, thread: ServedThread) -> tuple[str, RunSettings]:
         if thread.graph is None:

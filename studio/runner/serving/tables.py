@@ -5,6 +5,7 @@ UNFINISHED = "status IN ('pending', 'running')"
 SCHEMA = (
     """CREATE TABLE IF NOT EXISTS studio_thread_metadata (
         thread TEXT PRIMARY KEY, metadata TEXT NOT NULL, created REAL NOT NULL, updated REAL NOT NULL)""",
+    "CREATE INDEX IF NOT EXISTS studio_thread_metadata_created ON studio_thread_metadata (created)",
     """CREATE TABLE IF NOT EXISTS studio_served_runs (
         serial INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, thread TEXT NOT NULL, graph TEXT NOT NULL,
         status TEXT NOT NULL, created REAL NOT NULL, updated REAL NOT NULL, due REAL NOT NULL,

@@ -1,8 +1,9 @@
 """A history's threads as a server lists them: those made through the API, and those begun in a window alike."""
 
 import json
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any, Literal
 
 from engine.checkpoint.history import History
@@ -14,27 +15,34 @@ from studio.runner.serving.tables import UNFINISHED
 ThreadStatus = Literal["idle", "busy", "interrupted", "error"]
 Order = Literal["thread_id", "status", "created_at", "updated_at", "state_updated_at"]
 
-_PAGE = 200
-_THREADS = f"""
-    SELECT * FROM (
-        SELECT known.id AS thread_id, known.metadata, known.graph, coalesce(known.created, run.updated) AS created_at,
-            CASE WHEN known.updated IS NULL OR run.updated > known.updated THEN run.updated ELSE known.updated END
-                AS updated_at,
-            coalesce(run.updated, known.created) AS state_updated_at, run.status = 'edited' AS is_edited,
-            CASE WHEN EXISTS (SELECT 1 FROM studio_served_runs WHERE thread = known.id AND {UNFINISHED}) THEN 'busy'
-                WHEN run.status = 'failed' THEN 'error'
-                WHEN run.status IN ('waiting', 'stopped', 'running') THEN 'interrupted'
-                ELSE 'idle' END AS status
-        FROM (
-            SELECT thread AS id, metadata, graph, created, updated
-            FROM studio_thread_metadata LEFT JOIN studio_threads ON id = thread
-            UNION ALL
-            SELECT id, '{{}}', graph, (SELECT min(updated) FROM studio_runs WHERE thread = studio_threads.id), NULL
-            FROM studio_threads WHERE NOT EXISTS (SELECT 1 FROM studio_thread_metadata WHERE thread = id)
-        ) known
-        LEFT JOIN studio_runs run
-        ON run.thread = known.id AND run.id = (SELECT max(id) FROM studio_runs WHERE thread = known.id)
-    ) threads"""
+_SPARE_ROWS, _ALL = 200, 2**62
+_LAST_RUN = "FROM studio_runs WHERE thread = known.id ORDER BY id DESC LIMIT 1"
+# Each costly column is a subquery of its own, which a statement that does not name the column never runs.
+_THREADS = f"""(
+    SELECT id AS thread_id, metadata, (SELECT graph FROM studio_threads WHERE id = known.id) AS graph,
+        created AS created_at,
+        coalesce((SELECT CASE WHEN changed > updated THEN changed ELSE updated END {_LAST_RUN}), changed) AS updated_at,
+        coalesce((SELECT updated {_LAST_RUN}), created) AS state_updated_at,
+        CASE WHEN id IN (SELECT thread FROM studio_served_runs WHERE {UNFINISHED}) THEN 'busy' ELSE coalesce((
+            SELECT CASE status WHEN 'failed' THEN 'error' WHEN 'done' THEN 'idle' WHEN 'edited' THEN 'edited'
+                ELSE 'interrupted' END {_LAST_RUN}
+        ), 'idle') END AS status
+    FROM (
+        SELECT thread AS id, metadata, created, updated AS changed FROM studio_thread_metadata
+        UNION ALL
+        SELECT id, '{{}}', (SELECT min(updated) FROM studio_runs WHERE thread = studio_threads.id), NULL
+        FROM studio_threads WHERE NOT EXISTS (SELECT 1 FROM studio_thread_metadata WHERE thread = id)
+    ) known
+) threads"""
+
+
+@dataclass(frozen=True)
+class Wanted:
+    metadata: dict[str, Any]
+    status: ThreadStatus | None = None
+    ids: Collection[str] = ()
+    order: Order = "created_at"
+    is_rising: bool = False
 
 
 @dataclass(frozen=True)
@@ -69,7 +77,11 @@ class ServedThreads:
         self._history.write([(dating, (copy,))])
 
     def get(self, id: str) -> ServedThread | None:
-        return next((self._thread(*row) for row in self._history.query(f"{_THREADS} WHERE thread_id = ?", id)), None)
+        rows = self._history.query(f"SELECT * FROM {_THREADS} WHERE thread_id = ?", id)
+        for _, metadata, graph, created, updated, state_updated, status in rows:
+            given = _metadata(metadata, graph)
+            return ServedThread(id, given, created, updated, state_updated, self._status(id, status))
+        return None
 
     def add_metadata(self, thread: ServedThread, more: dict[str, Any]) -> None:
         """Tries again if another server changed the metadata meanwhile."""
@@ -85,40 +97,46 @@ class ServedThreads:
             if self._history.write([(changing, (json.dumps(json.loads(old) | more), thread.id, old))]):
                 return
 
-    def search(
-        self,
-        metadata: dict[str, Any],
-        ids: Collection[str] = (),
-        order: Order = "created_at",
-        *,
-        is_rising: bool = False,
-    ) -> Iterator[ServedThread]:
+    def search(self, wanted: Wanted, offset: int = 0, limit: int | None = None) -> list[str]:
+        """Their ids."""
         # The two databases have no JSON functions in common. So SQL narrows by text, and the exact test comes after.
         texts = [
             json.dumps({key: value})[1:-1]
-            for key, value in metadata.items()
+            for key, value in wanted.metadata.items()
             if type(value) is str and key != "graph_id"
         ]
         tests = ["replace(metadata, ?, '') <> metadata"] * len(texts)
-        tests += [f"thread_id IN ({', '.join('?' * len(ids))})"] if ids else []
+        tests += [f"thread_id IN ({', '.join('?' * len(wanted.ids))})"] if wanted.ids else []
+        tests += ["status IN (?, 'edited')"] if wanted.status else []
+        parameters = [*texts, *wanted.ids, *filter(None, [wanted.status])]
+        graph, status = "graph" if "graph_id" in wanted.metadata else "NULL", "status" if wanted.status else "NULL"
         statement = f"""
-            {_THREADS} WHERE {" AND ".join(tests) or "TRUE"}
-            ORDER BY {order} {"ASC" if is_rising else "DESC"}, thread_id LIMIT ? OFFSET ?"""
-        offset, size = 0, _PAGE
-        while True:
-            rows = self._history.query(statement, *texts, *ids, size, offset)
-            threads = (self._thread(*row) for row in rows)
-            yield from (each for each in threads if contains(each.metadata, metadata))
-            if len(rows) < size:
-                return
-            offset, size = offset + size, size * 8
+            SELECT thread_id, metadata, {graph}, {status} FROM {_THREADS} WHERE {" AND ".join(tests) or "TRUE"}
+            ORDER BY {wanted.order} {"ASC" if wanted.is_rising else "DESC"}, thread_id LIMIT ?"""
+        end = None if limit is None else offset + limit
+        # The first rows usually hold the page. A second reading starts afresh, since threads come and go meanwhile.
+        for size in (_ALL,) if end is None else (end + _SPARE_ROWS, _ALL):
+            rows = self._history.query(statement, *parameters, size)
+            found = list(islice((row[0] for row in rows if self._is(wanted, *row)), offset, end))
+            if len(found) == limit or len(rows) < size:
+                break
+        return found
 
-    def _thread(self, *columns: Any) -> ServedThread:
-        id, metadata, graph, created, updated, state_updated, is_edited, status = columns
-        if is_edited and status == "idle" and (latest := self._history.find(id, "")) and due(latest.checkpoint.routes):
-            status = "interrupted"
-        named = {"graph_id": graph} if graph else {}
-        return ServedThread(id, named | json.loads(metadata), created, updated, state_updated, status)
+    def _is(self, wanted: Wanted, id: str, metadata: str, graph: str | None, status: str | None) -> bool:
+        if wanted.metadata and not contains(_metadata(metadata, graph), wanted.metadata):
+            return False
+        return self._status(id, status) == wanted.status
+
+    def _status(self, id: str, status: Any) -> Any:
+        """After an edit, only the checkpoint can say whether there is more to do."""
+        if status != "edited":
+            return status
+        latest = self._history.find(id, "")
+        return "interrupted" if latest and due(latest.checkpoint.routes) else "idle"
+
+
+def _metadata(text: str, graph: str | None) -> dict[str, Any]:
+    return {**({"graph_id": graph} if graph else {}), **json.loads(text)}
 
 
 def contains(whole: Any, part: Any) -> bool:
