@@ -26,6 +26,7 @@ from studio.ui.sharing.session import FileSession
 from studio.ui.start.new_project import NewProjectPage
 from studio.ui.start.page import StartPage
 from studio.ui.status_bar import StatusBar
+from studio.ui.tab_choices import tab_choices
 from studio.ui.theme import apply_theme
 from studio.ui.widgets.notice_bar import NoticeBar
 from studio.ui.widgets.picker import Choice, Picker
@@ -142,7 +143,9 @@ class Window(QMainWindow):
         native = QKeySequence.SequenceFormat.NativeText
         actions = (action for action in self.commands if action.isEnabled() and action is not self.commands["search"])
         choices = [Choice(action.text(), action.shortcut().toString(native), action.trigger) for action in actions]
-        Picker(self, "Search commands and nodes", choices + (self.workspace.node_choices() if self.workspace else []))
+        if self.workspace:
+            choices += [*self.workspace.node_choices(), *tab_choices(self.workspace)]
+        Picker(self, "Search commands, nodes and tabs", choices)
 
     def set_theme(self, name: Any) -> None:
         self.settings.theme = name

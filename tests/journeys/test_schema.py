@@ -67,7 +67,10 @@ def test_keys_are_added_changed_and_removed_and_all_is_undone(person, tmp_path):
 
 def test_a_key_named_messages_is_offered_as_a_conversation(person, tmp_path):
     file = write_graph(tmp_path, NOTES)
-    panel = open_schema(person, file)
+    panel = person.start(file).space.schema
+    person.press("Ctrl+K")
+    person.pick("schema")
+    settle(person)
     person.click(panel.add_button)
     person.type_into(panel.form.name, "messages")
     submit(person)
