@@ -3,7 +3,7 @@ import os
 import pytest
 from hypothesis import settings
 
-pytest_plugins = ["tests.postgres", "tests.pythons"]
+pytest_plugins = ["tests.postgres", "tests.pythons", "tests.stalls"]
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 os.environ["LANGSMITH_TRACING"] = "false"

@@ -1,6 +1,5 @@
 """Starts Qt and shows the window."""
 
-import gc
 import signal
 import sys
 from pathlib import Path
@@ -10,15 +9,12 @@ from PySide6.QtWidgets import QApplication
 
 from studio.bundled import ICON
 from studio.project.project import Project
+from studio.ui.collector import calm_the_collector
 from studio.ui.window import Window
-
-# Reading a thread makes objects by the hundred thousand, and no garbage. At Python's usual threshold, half of the time
-# goes on looking for some.
-_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 def make_app() -> QApplication:
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    calm_the_collector()
     app = QApplication(sys.argv[:1])
     app.setApplicationName("Stepgraph")
     app.setWindowIcon(QIcon(str(ICON)))
