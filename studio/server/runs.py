@@ -83,25 +83,27 @@ class CancellingMany(Cancelling):
 
 @routes.at("POST", "/threads/{thread}/runs", "/runs")
 async def create(service: Service, options: Start, thread: str | None = None) -> Response:
-    run, _ = _submit(service, options, _prepare(service, options, thread))
+    run, _ = await _submit(service, options, _prepare(service, options, thread))
     return reply(_record(service, service.queue.get(run.id) or run), headers={"Content-Location": _path_of(run)})
 
 
 @routes.at("POST", "/runs/batch")
 async def create_many(service: Service, options: Batch) -> list[Object]:
     prepared = [(each, _prepare(service, each, None)) for each in options.batch]
-    return [_record(service, _find(service, run.thread, _submit(service, each, run)[0].id)) for each, run in prepared]
+    for each, run in prepared:
+        await _submit(service, each, run)
+    return [_record(service, _find(service, run.thread, run.id)) for _, run in prepared]
 
 
 @routes.at("POST", "/threads/{thread}/runs/wait", "/runs/wait")
 async def wait(service: Service, options: Wait, thread: str | None = None) -> Response:
-    run, feed = _submit(service, options, _prepare(service, options, thread))
+    run, feed = await _submit(service, options, _prepare(service, options, thread))
     return _following(service, run, "join", outcome(service, feed), cancels=options.on_disconnect == "cancel")
 
 
 @routes.at("POST", "/threads/{thread}/runs/stream", "/runs/stream")
 async def stream(service: Service, options: Start, thread: str | None = None) -> Response:
-    run, feed = _submit(service, options, _prepare(service, options, thread))
+    run, feed = await _submit(service, options, _prepare(service, options, thread))
     body = events(service, service.dispatcher.follow(feed.run, is_streamed=True))
     return _following(service, run, "stream", body, cancels=options.on_disconnect == "cancel")
 
@@ -193,11 +195,11 @@ def _prepare(service: Service, options: Start, thread: str | None) -> ServedRun:
     return ServedRun(str(uuid4()), id, assistant.graph, call, settings, is_stateless, options.stream_resumable)
 
 
-def _submit(service: Service, options: Start, run: ServedRun) -> tuple[ServedRun, Feed]:
-    feed = service.dispatcher.submit(run, options.multitask_strategy, options.after_seconds)
+async def _submit(service: Service, options: Start, run: ServedRun) -> tuple[ServedRun, Feed]:
+    feed = await service.dispatcher.submit(run, options.multitask_strategy, options.after_seconds)
     names = {"graph_id": run.graph, "assistant_id": run.call["assistant_id"]}
     if not run.is_stateless and not (thread := service.thread(run.thread)).metadata.items() >= names.items():
-        service.threads.add_metadata(thread, names)
+        await service.add_metadata(thread, names)
     return run, feed
 
 

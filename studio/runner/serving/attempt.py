@@ -1,6 +1,7 @@
 """One go at a run, by the server that holds its thread's claim: how it is recorded as it begins and as it ends."""
 
 import json
+from asyncio import Future
 from dataclasses import replace
 
 from engine.worker.protocol import Failure, RunCarried, RunEnded, StartRun
@@ -19,14 +20,23 @@ _MOST_ATTEMPTS_CUT_OFF = 10
 
 
 class Attempt:
-    def __init__(self, catalogue: Catalogue, queue: RunQueue, run: ServedRun, feed: Feed) -> None:
+    """Its methods that write may be called off the event loop, and so add nothing to its feed."""
+
+    def __init__(
+        self, catalogue: Catalogue, queue: RunQueue, run: ServedRun, feed: Feed, worker: ServingWorker
+    ) -> None:
         self._catalogue, self._history, self._queue = catalogue, catalogue.history, queue
-        self.run, self.feed = run, feed
-        self.worker: ServingWorker | None = None
+        self.run, self.feed, self.worker = run, feed, worker
+        self.claim, self.losses, self.is_relayed = "", run.all_losses, run.is_relayed
+        self.reply: Future[RunCarried | None] | None = None
+        """The worker's, which is None if that dies."""
+        self.ending: RunCarried | None = None
         self.cancelled_at: float | None = None
         self._number = (run.attempt + 1) * NUMBERS_IN_AN_ATTEMPT
-        if run.is_relayed:
-            feed.readers[_RELAY] = self._number
+
+    @property
+    def is_in_worker(self) -> bool:
+        return bool(self.reply and not self.reply.done())
 
     @property
     def is_overtaken(self) -> bool:
@@ -40,9 +50,9 @@ class Attempt:
         """This attempt or an earlier one has saved something, and so has taken the run's input."""
         return bool(self.run.mark and has_moved(self._history, self.run.thread, self.run.mark))
 
-    def begin(self, graph: ServedGraph, losses: int) -> bool:
+    def begin(self, graph: ServedGraph) -> bool:
         """False if the run has just been cancelled."""
-        run, catalogue = self.run, self._catalogue
+        run, catalogue, losses = self.run, self._catalogue, self.losses
         has_input = "input" in run.call and not self.has_moved
         title = title_for(StartRun(run.thread, input=[run.call.get("input")]))
         mark = run.mark or mark_of(self._history, run.thread)
@@ -60,32 +70,46 @@ class Attempt:
         if not self._history.write_to(run.thread, [change]):
             catalogue.drop_run(run.thread, record)
             return False
-        self.add("metadata", json.dumps({"run_id": run.id, "attempt": run.attempt}))
         return True
+
+    def announce(self) -> None:
+        if self.is_relayed:
+            self.feed.readers[_RELAY] = self._number
+        self.add("metadata", json.dumps({"run_id": self.run.id, "attempt": self.run.attempt}))
 
     def add(self, name: str, data: str) -> None:
         self._number += 1
         self.feed.add(RunEvent(self._number, name, data))
 
-    def relay(self) -> None:
-        if events := self.feed.unread_by(_RELAY):
-            self._history.write_to(self.run.thread, self._queue.relaying(self.run, events))
-            self.feed.readers[_RELAY] = events[-1].number
+    def settle(self, carried: RunCarried | None) -> None:
+        if self.reply and not self.reply.done():
+            self.reply.set_result(carried)
 
-    def fail(self, kind: str, message: str) -> None:
+    def unrelayed(self) -> list[RunEvent]:
+        self.feed.readers.setdefault(_RELAY, 0)
+        return self.feed.unread_by(_RELAY)
+
+    def relay(self, events: list[RunEvent]) -> None:
+        self._history.write_to(self.run.thread, self._queue.relaying(self.run, events))
+        self.feed.readers[_RELAY] = events[-1].number
+
+    def failure(self, kind: str, message: str) -> RunCarried:
         error = json.dumps({"error": kind, "message": message})
-        self.end(RunCarried(self.run.id, RunEnded("failed", Failure(message)), error=error))
+        return RunCarried(self.run.id, RunEnded("failed", Failure(message)), error=error)
 
-    def end(self, carried: RunCarried) -> None:
-        """If the database is away, this may be called again."""
+    def end(self, carried: RunCarried) -> bool:
+        """False if the run is to go on in another attempt, or has ended already. An outage has it called again."""
         run, ended = self.run, carried.ended
         standing = self._queue.standings([run.id]).get(run.id)
-        if standing and standing.is_relayed:
-            self.relay()
+        if standing is None or standing.status not in ("pending", "running"):
+            return False
+        if standing.is_relayed and (events := self.unrelayed()):
+            self.relay(events)
         if carried.is_cut_off and run.attempt < _MOST_ATTEMPTS_CUT_OFF:
-            return self.hand_back()
+            self._hand_back()
+            return False
         # A run that reached its end has succeeded, however near a cancel came.
-        if standing and standing.cancel == "rollback" and ended.status == "stopped":
+        if standing.cancel == "rollback" and ended.status == "stopped":
             self._roll_back()
         else:
             if run.record and self.has_moved:
@@ -94,7 +118,14 @@ class Attempt:
                 # It was refused or cancelled before it changed anything, so the thread stands as it did.
                 self._catalogue.drop_run(run.thread, run.record)
             self._record(carried)
-        self.feed.end(carried.output, carried.error)
+        return True
+
+    def leave(self) -> None:
+        """For a server that is shutting down."""
+        if self.ending:
+            self.end(self.ending)
+        elif self.claim:
+            self._hand_back()
 
     def _record(self, carried: RunCarried) -> None:
         run, latest = self.run, self._history.find(self.run.thread, "")
@@ -116,7 +147,7 @@ class Attempt:
         self._history.write_to(run.thread, [*undoing, *self._queue.deleting(run.id)])
         self._catalogue.drop_run(run.thread, run.record or "")
 
-    def hand_back(self) -> None:
-        """For a server that is shutting down, or was cut off. The run is not charged with a loss."""
+    def _hand_back(self) -> None:
+        """The run is not charged with a loss."""
         self._catalogue.end_run(self.run.thread, self.run.record or "", "stopped", None)
         self._history.write_to(self.run.thread, [self._queue.change(self.run, status="pending")])

@@ -56,6 +56,11 @@ class ServedRun:
     def is_finished(self) -> bool:
         return self.status not in ("pending", "running")
 
+    @property
+    def all_losses(self) -> int:
+        """For a run that nobody holds."""
+        return self.losses + (self.status == "running")
+
 
 class Standing(NamedTuple):
     status: RunStatus

@@ -51,7 +51,7 @@ class Service:
         return await to_thread(ServedThreads(self._aside).search, wanted, offset, limit)
 
     async def add_metadata(self, thread: ServedThread, more: dict[str, Any]) -> None:
-        await to_thread(ServedThreads(self._aside).add_metadata, thread, more)
+        await self.dispatcher.write(self.threads.add_metadata, thread, more)
 
     async def copy(self, thread: ServedThread) -> str:
         made, summary = str(uuid4()), self.catalogue.thread(thread.id)
@@ -78,26 +78,26 @@ class Service:
         )
 
     async def edit(self, thread: ServedThread, checkpoint: dict[str, Any], supersteps: list[list[Any]]) -> str:
-        catalogue, (name, settings) = self.catalogue, self._last_used_by(thread)
+        catalogue, write, (name, settings) = self.catalogue, self.dispatcher.write, self._last_used_by(thread)
         graph = self.crew.require(name)
         if thread.status == "busy":
             raise ThreadBusyError(f"The thread {thread.id!r} has a run under way. Wait for it, or cancel it.")
-        claim = catalogue.claims.take(thread.id)
+        claim = await write(catalogue.claims.take, thread.id)
         try:
-            kept = self.crew.secrecy_for(name).kept(settings)
-            record = catalogue.begin_run(
-                thread.id, name, "No input", graph.shape, graph.code_version, has_input=False, settings=kept
+            kept, shape, version = self.crew.secrecy_for(name).kept(settings), graph.shape, graph.code_version
+            record = await write(
+                catalogue.begin_run, thread.id, name, "No input", shape, version, has_input=False, settings=kept
             )
             try:
                 return await self.read(thread, "edit", checkpoint=checkpoint, supersteps=supersteps, claim=claim)
             finally:
                 latest = catalogue.history.find(thread.id, "")
                 if checkpoint.get("checkpoint_ns") or (latest and latest.checkpoint.id > record):
-                    catalogue.end_run(thread.id, record, "edited", None)
+                    await write(catalogue.end_run, thread.id, record, "edited", None)
                 else:
-                    catalogue.drop_run(thread.id, record)
+                    await write(catalogue.drop_run, thread.id, record)
         finally:
-            catalogue.claims.release(thread.id)
+            await write(catalogue.claims.release, thread.id)
 
     async def cancel(self, ids: list[str], action: Cancel, *, waits: bool) -> None:
         feeds = [self.dispatcher.follow(id) for id in ids if waits]

@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from httpx import HTTPStatusError
@@ -110,22 +111,27 @@ def test_a_new_version_takes_over_and_each_is_listed(tmp_path):
     ]
 
 
-def test_runs_outlast_an_outage_of_the_database(tmp_path, postgres_url):
+def test_a_lock_holds_up_one_thread_and_runs_outlast_an_outage(tmp_path, postgres_url):
     name = postgres_url.rpartition("/")[2]
     with Server(write_project(tmp_path), "--history", postgres_url) as one, connect(SERVER, autocommit=True) as admin:
-        waiting, cut = one.thread(), one.thread()
+        waiting, cut, locked = one.thread(), one.thread(), one.thread(graph_id="acting")
         runs = {thread: one.start(thread, gate) for thread, gate in ((waiting, "waiting"), (cut, "cut"))}
         streams = {thread: one.client.runs.join_stream(thread, run) for thread, run in runs.items()}
         for stream in streams.values():
             next(part for part in stream if part.event == "custom")
-        with connect(postgres_url) as blocker:
+        with ThreadPoolExecutor(1) as pool, connect(postgres_url) as blocker:
             # So that one step is in the middle of its commit when the server goes.
-            blocker.execute("SELECT pg_advisory_xact_lock(hashtextextended(%s, 0))", [cut])
+            for thread in (cut, locked):
+                blocker.execute("SELECT pg_advisory_xact_lock(hashtextextended(%s, 0))", [thread])
             one.release("cut")
             blocked = "SELECT 1 FROM pg_stat_activity WHERE %s = ANY (pg_blocking_pids(pid))"
             while not admin.execute(blocked, [blocker.info.backend_pid]).fetchone():
                 pass
+            edit = pool.submit(one.client.threads.update_state, locked, {"value": 1}, as_node="act")
+            while admin.execute(blocked, [blocker.info.backend_pid]).rowcount < 2:
+                pass
             assert one.client.runs.wait(None, "acting", input={"value": "beside a lock"})["log"] == ["act"]
+            assert not edit.done()
             admin.execute(f"ALTER DATABASE {name} ALLOW_CONNECTIONS false")
             ending = "SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE datname = %s AND pid <> %s"
             admin.execute(ending, [name, blocker.info.backend_pid])
