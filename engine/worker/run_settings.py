@@ -47,7 +47,12 @@ class RunSettings:
     def title(self) -> str:
         if self.preset:
             return f"{self.preset} v{self.version}{', changed' if self.is_changed else ''}"
-        return "the defaults" if self.has_values_of(RunSettings()) else "unsaved settings"
+        # Metadata only labels a run, and a server adds some to each.
+        return "the defaults" if self.has_values_of(RunSettings(config=self._labels)) else "unsaved settings"
+
+    @property
+    def _labels(self) -> dict[str, Any]:
+        return {key: value for key, value in self.config.items() if key == "metadata"}
 
     def values_alone(self) -> RunSettings:
         return RunSettings(self.context, self.config, withheld=self.withheld)

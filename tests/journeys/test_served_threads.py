@@ -35,6 +35,7 @@ def test_a_served_thread_is_watched_answered_and_forked(person, tmp_path):
         person.sees("Waiting for your answer in ask")
         assert person.state["log"] == ["looked up"] and session.older_run is None
         assert session.step.checkpoint.results[0].notes["output"] == "looking up tea\n"
+        assert person.space.input.settings.choice.recorded.title == "the defaults"
         asked = session.step
 
         person.type_into(person.question.form.control(), "yes")
