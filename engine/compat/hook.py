@@ -17,6 +17,7 @@ from types import ModuleType
 from typing import Any
 
 from .internals import HOMES, look_up
+from .passing import pass_on
 
 _ENGINE = __name__.rsplit(".", 2)[0]
 _ENGINE_FOLDER = Path(__file__).parent.parent
@@ -77,7 +78,8 @@ class _Alias:
 
     def exec_module(self, placeholder: ModuleType) -> None:
         # The import system returns whatever stands in `sys.modules` afterwards.
-        sys.modules[placeholder.__name__] = import_module(self._target)
+        sys.modules[placeholder.__name__] = module = import_module(self._target)
+        pass_on(module)
 
 
 class _Front:

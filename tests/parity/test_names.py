@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from engine.compat.passing import PASSED_ON
 from tests.parity.sides import Side, logs
 
 CHANNELS = ["any_value", "base", "binop", "delta", "ephemeral_value", "last_value", "named_barrier_value", "topic"]
@@ -34,6 +35,17 @@ def test_public_names_import(module):
     theirs, ours = import_module(f"langgraph.{module}"), import_module(f"engine.{module}")
     names = getattr(theirs, "__all__", ["get_config", "get_store", "get_stream_writer"])
     assert [name for name in names if not hasattr(ours, name)] == []
+
+
+def test_names_that_a_module_only_passes_on_import_too():
+    lines = [
+        f"from langgraph.{module} import {name}"
+        for module, sources in PASSED_ON.items()
+        for name in " ".join(sources.values()).split()
+    ]
+    code = "\n".join(["from langgraph.graph.message import AnyMessage, MessagesState, add_messages", *lines])
+    exec(code, {})
+    subprocess.run([sys.executable, "-c", f"from engine.compat.hook import install\ninstall()\n{code}"], check=True)
 
 
 def graph():
