@@ -41,9 +41,15 @@ class DetailPainter:
             if drawing.cards[path].inside:
                 self._frame(drawing.cards[path], drawing.boxes[path])
         for key, route in routes:
-            ink.arrow(self.painter, route.curves, self._edge_pen(key, route, crowded=len(routes) > _CROWD))
+            pen = self._edge_pen(key, route, crowded=len(routes) > _CROWD)
+            # In a large graph most edges only pass through the view, and their heads and labels lie outside it.
+            if area.holds(route.ports[1].point):
+                ink.arrow(self.painter, route.curves, pen)
+            else:
+                ink.stroke(self.painter, route.curves, pen)
         for key, route in routes:
-            self._edge_label(key, route)
+            if key in board.edge_locks or (route.label and route.label.overlaps(area)):
+                self._edge_label(key, route)
             if route.link.joins:
                 self._join_bar(key, route)
         for path in paths:

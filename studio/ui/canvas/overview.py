@@ -16,7 +16,7 @@ from studio.ui.canvas.board import Board
 class Overview:
     def __init__(self, board: Board) -> None:
         self._board = board
-        self._drawing: Drawing | None = None
+        self._drawing = Drawing()
         self._cards: dict[NodePath, QRectF] = {}
         self._frames: list[QRectF] = []
         self._routes: dict[EdgeKey, Route] = {}
@@ -61,8 +61,11 @@ class Overview:
     def _follow_drawing(self) -> None:
         drawing = self._board.drawing
         if drawing is not self._drawing:
-            self._drawing = drawing
-            self._cards = {path: ink.rect_of(box) for path, box in drawing.boxes.items()}
+            boxes, rects, self._drawing = self._drawing.boxes, self._cards, drawing
+            self._cards = {
+                path: rects[path] if boxes.get(path) is box and path in rects else ink.rect_of(box)
+                for path, box in drawing.boxes.items()
+            }
             self._frames = [self._cards.pop(path) for path, card in drawing.cards.items() if card.inside]
 
 
