@@ -51,11 +51,11 @@ class ListShadow:
         if self.kept < len(self.items):
             ending = shared_prefix(self.items[self.kept :][::-1], rest[::-1])
             self._replace(slice(self.kept, len(self.items) - ending), rest[: len(rest) - ending])
-            self.shorter, self._places, self._placed = [], {}, 0
         elif rest:
-            shorter = self._trees
-            self._replace(slice(self.kept, None), rest)
-            self.shorter = shorter
+            trees, watches = self._encode(rest, {})
+            self.items += rest
+            self._watches += watches
+            self.shorter, self._trees = self._trees, self._trees + trees
         return self._trees
 
     def differs_from(self, value: list[Any]) -> bool:
@@ -75,6 +75,7 @@ class ListShadow:
         # The old trees belong to a checkpoint.
         self._trees = self._trees.copy()
         self.items[stretch], self._trees[stretch], self._watches[stretch] = items, trees, watches
+        self.shorter, self._places, self._placed = [], {}, 0
         self._departed += len(known)
         if self._departed > _MOST_DEPARTED * len(self.items):
             self._watch_afresh()
