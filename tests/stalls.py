@@ -15,11 +15,13 @@ import pytest
 _ROOT = Path(__file__).parents[1]
 _PRODUCT, _TESTS = str(_ROOT / "studio"), str(_ROOT / "tests")
 _SECONDS_BETWEEN_SAMPLES = 0.004
+_LONG = 0.07
+"""A stall of so many seconds is reported even where its test has a longer one."""
 
 
 class Stopwatch:
     def __init__(self):
-        self.longest = (0, "")
+        self.stalls = [(0, "")]
         self._act, self._spent, self._sampled_at = None, Counter(), time.thread_time()
 
     def sample(self, _signal, frame):
@@ -35,9 +37,9 @@ class Stopwatch:
 
     def end_stall(self):
         spent, self._spent = self._spent, Counter()
-        if spent.total() > self.longest[0]:
+        if spent:
             causes = (f"{seconds * 1000:.0f} ms in {calls}" for calls, seconds in spent.most_common(2))
-            self.longest = (spent.total(), "\n\t".join([f"at {self._act}", *causes]))
+            self.stalls.append((spent.total(), "\n\t".join([f"at {self._act}", *causes])))
         self._sampled_at = time.thread_time()
 
 
@@ -66,7 +68,8 @@ def pytest_runtest_call(item):
         signal.setitimer(signal.ITIMER_PROF, 0)
         loop.awake.disconnect(stopwatch.end_stall)
         stopwatch.end_stall()
-        item.user_properties.append(("stall", stopwatch.longest))
+        longest, *others = sorted(stopwatch.stalls, reverse=True)
+        item.user_properties += [("stall", each) for each in (longest, *others) if each is longest or each[0] > _LONG]
 
 
 def pytest_terminal_summary(terminalreporter):

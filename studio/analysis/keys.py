@@ -5,9 +5,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-import networkx as nx
-
 from engine.worker.shape import START, GraphShape, NodeShape
+from studio.analysis.reach import arrows_of, reached_from
 from studio.source.answers import can_return_nothing, helper_called, type_arguments
 from studio.source.document import Function
 from studio.source.names import argument
@@ -53,8 +52,8 @@ class KeyReader:
         """A subgraph writes every key of its output that has a value, even one that it has only read."""
         schemas = self._schemas(subgraph)
         output = schemas.get("output_schema") or schemas.get("output") or schemas.get("state_schema")
-        fixed = nx.DiGraph([(edge.source, edge.target) for edge in subgraph.edges if edge.kind == "fixed"])
-        always = nx.descendants(fixed, START) if START in fixed else set()
+        fixed = arrows_of((edge.source, edge.target) for edge in subgraph.edges if edge.kind == "fixed")
+        always = reached_from(START, fixed) - {START}
         keys: set[str] = set()
         for node in (each for each in subgraph.nodes if each.id in always):
             function = self._origins.function_at(node.defined_at)

@@ -3,16 +3,18 @@
 import ast
 from collections.abc import Hashable, Iterator
 
-import networkx as nx
-
 from engine.worker.shape import GraphShape, NodeShape
 from studio.analysis.findings import Finding
 from studio.analysis.flow import Flow, listed
+from studio.analysis.reach import among, circles, components, reversed_arrows
 from studio.source.answers import helper_called
 from studio.source.origins import Code, Origins
 from studio.source.routes import node_answers, node_functions
 
 _PAUSES = ("interrupt", "NodeInterrupt", "input")
+
+_Duties = dict[Hashable, set[Hashable]]
+"""Leads from each node to all that must follow it: nodes, and choices, which lead to their options."""
 
 
 def endless_loops(flow: Flow) -> Iterator[Finding]:
@@ -21,11 +23,10 @@ def endless_loops(flow: Flow) -> Iterator[Finding]:
     # A loop that waits for a person on each round is a conversation, which they end by not answering.
     exempt = [name for loop in loops for name in loop if name in flow.nodes and _lets_go(flow, flow.nodes[str(name)])]
     if exempt:
-        duties.remove_edges_from(list(duties.out_edges(exempt)))
-        loops = _loops_in(duties)
+        loops = _loops_in(duties | {name: set() for name in exempt})
     order = {name: position for position, name in enumerate(flow.reachable)}
-    for loop in loops:
-        names = sorted((each for each in loop if isinstance(each, str)), key=order.__getitem__)
+    members = (sorted((each for each in loop if isinstance(each, str)), key=order.__getitem__) for loop in loops)
+    for names in sorted(members):
         message = (
             f"The loop through {listed(names)} has no way out, so a run that enters it ends at the recursion limit. "
             "Replace one of its edges with a router that can leave it."
@@ -34,49 +35,43 @@ def endless_loops(flow: Flow) -> Iterator[Finding]:
         yield flow.finding("endless loop", names[0], message, closing.declared_at if closing else None)
 
 
-def _duties(flow: Flow) -> "nx.DiGraph[Hashable]":
-    """Leads from each node to all that must follow it: nodes, and choices, which lead to their options."""
-    duties: nx.DiGraph[Hashable] = nx.DiGraph()
+def _duties(flow: Flow) -> _Duties:
+    duties: _Duties = {}
     for name in flow.reachable:
         exits = flow.exits[name]
-        duties.add_edges_from((name, target) for target in exits.fixed)
-        duties.add_edges_from((name, join.target) for join in exits.joins if join.target in flow.reachable)
+        duties[name] = {*exits.fixed, *(join.target for join in exits.joins if join.target in flow.reachable)}
         for position, choice in enumerate(exits.choices):
             if not choice.can_decline and choice.owner.targets_known:
-                duties.add_edge(name, (name, position))
-                duties.add_edges_from(((name, position), target) for target in choice.targets)
-    components = {name: index for index, each in enumerate(nx.strongly_connected_components(duties)) for name in each}
+                duties[name].add((name, position))
+                duties[name, position] = {*choice.targets}
+    groups = {name: index for index, group in enumerate(components(duties)) for name in group}
     for name in flow.reachable:
         for join in flow.exits[name].joins:
             # A join keeps a loop going only if the loop comes round to all of its sources.
-            is_fed = all(components.get(source) == components.get(join.target) for source in join.sources)
+            is_fed = all(groups.get(source) == groups.get(join.target) for source in join.sources)
             if not is_fed and join.target not in flow.exits[name].fixed:
-                duties.remove_edges_from([(name, join.target)])
+                duties[name].discard(join.target)
     return duties
 
 
-def _loops_in(duties: "nx.DiGraph[Hashable]") -> list[set[Hashable]]:
+def _loops_in(duties: _Duties) -> list[set[Hashable]]:
     """Peels off whatever can come to an end: a node once all its duties can, and a choice once any option can."""
-    waiting = {each: count if isinstance(each, str) else min(count, 1) for each, count in duties.out_degree}
-    ending = [each for each, count in waiting.items() if count == 0]
+    before = reversed_arrows(duties)
+    waiting = {each: len(after) if isinstance(each, str) else min(len(after), 1) for each, after in duties.items()}
+    ending = [each for each in duties | before if not waiting.get(each)]
     for done in ending:
-        for before in duties.predecessors(done):
-            waiting[before] -= 1
-            if waiting[before] == 0:
-                ending.append(before)
-    trapped = duties.subgraph(duties.nodes - set(ending)).copy()
-    circles = [
-        each for each in nx.strongly_connected_components(trapped) if len(each) > 1 or trapped.has_edge(*each, *each)
-    ]
-    return [each for each in circles if _is_closed(trapped.subgraph(each), trapped)]
+        for each in before.get(done, ()):
+            waiting[each] -= 1
+            if waiting[each] == 0:
+                ending.append(each)
+    trapped = among(duties, duties.keys() - ending)
+    return [each for each in circles(trapped) if _is_closed(each, trapped)]
 
 
-def _is_closed(circle: "nx.DiGraph[Hashable]", trapped: "nx.DiGraph[Hashable]") -> bool:
+def _is_closed(circle: set[Hashable], trapped: dict[Hashable, list[Hashable]]) -> bool:
     """A loop that can be left for an endless one is not itself at fault."""
-    leaky = [
-        each for each in circle if not isinstance(each, str) and circle.out_degree(each) < trapped.out_degree(each)
-    ]
-    return not leaky or not nx.is_directed_acyclic_graph(circle.subgraph(circle.nodes - set(leaky)))
+    binding = {each: trapped[each] for each in circle if isinstance(each, str) or circle.issuperset(trapped[each])}
+    return bool(circles(binding))
 
 
 def _lets_go(flow: Flow, node: NodeShape) -> bool:

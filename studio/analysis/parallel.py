@@ -9,11 +9,10 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
 
-import networkx as nx
-
 from studio.analysis.findings import Finding, Fix
 from studio.analysis.flow import Choice, Flow, Join, listed, spoken
 from studio.analysis.keys import KeyReader
+from studio.analysis.reach import arrows_of, components
 from studio.source.edits import SetDefer, SetReducer
 
 _Step = dict[str, str]
@@ -157,11 +156,9 @@ class _Rehearsal:
     @cached_property
     def _ranks(self) -> dict[str, int]:
         """Numbers the nodes so that no edge leads to a lower number. The nodes of a loop share theirs."""
-        graph = nx.DiGraph([(edge.source, edge.target) for edge in self._flow.shape.edges])
-        graph.add_nodes_from(self._flow.reachable)
-        loops = nx.condensation(graph)
-        order = enumerate(nx.topological_sort(loops))
-        return {name: rank for rank, loop in order for name in loops.nodes[loop]["members"]}
+        arrows = arrows_of((edge.source, edge.target) for edge in self._flow.shape.edges)
+        loops = components({**dict.fromkeys(self._flow.reachable, ()), **arrows})
+        return {name: rank for rank, loop in enumerate(loops) for name in loop}
 
     def _clashes(self, step: _Step, fork: str) -> Iterator[Finding]:
         if len(step) < 2:

@@ -56,6 +56,10 @@ class Editing(QObject):
         self._gestures.clear()
         self._reader.close()
 
+    def expect_gesture(self) -> None:
+        """Imports LibCST, so that the first gesture does not wait for it. Whoever edits nothing is spared its 20 MB."""
+        self._reader.read(partial(import_module, "studio.source.rewrite"), lambda module: None)
+
     def request(self, graph: NodePath, edits: Sequence[Edit], gesture: object = None) -> None:
         """Edits wait their turn, because each is planned on the lines that the one before it left."""
         self._gestures.append(request := Request(graph, edits, gesture))
@@ -116,8 +120,6 @@ class Editing(QObject):
         self._plan_next()
         if self.outlook.is_current and self.outlook.basis:
             self._reader.read(partial(find_locks, self.outlook.basis), self._take_locks)
-            # So that the first gesture does not wait for it.
-            self._reader.read(partial(import_module, "studio.source.rewrite"), lambda module: None)
 
     def _take_locks(self, locks: Locks) -> None:
         self.locks = locks

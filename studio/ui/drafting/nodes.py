@@ -12,7 +12,6 @@ from studio.errors import StepgraphError
 from studio.layout.diagram import EdgeKey
 from studio.source import edits as e
 from studio.source.clip import Clip, pasted_names
-from studio.source.copying import copy_nodes
 from studio.source.templates import NODE_TEMPLATES, worker_of
 from studio.ui.canvas import Spot
 from studio.ui.drafting.drafter import Drafter
@@ -116,6 +115,9 @@ class NodeDrafting:
             self._paste(self._outermost()[0][:-1], clip)
 
     def _clip(self) -> Clip | None:
+        # It leads to LibCST, which selecting the nodes has begun to import.
+        from studio.source.copying import copy_nodes
+
         paths, basis = self._outermost(), self._drafter.editing.outlook.basis
         try:
             return copy_nodes(graph_at(basis, paths[0][:-1]), [path[-1] for path in paths]) if basis else None

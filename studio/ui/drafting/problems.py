@@ -33,7 +33,7 @@ class Problems(QObject):
 
 
 def _check(shape: GraphShape) -> "tuple[GraphShape, list[Finding]]":
-    # networkx takes a noticeable time to import, so that happens here, off the window's thread.
+    # Imported here, off the window's thread, and after the graph is drawn.
     from studio.analysis import check_graph
 
     return shape, check_graph(shape) if shape.nodes or shape.declared_at else []
