@@ -23,7 +23,7 @@ def _dots_of(breakpoints: list[Breakpoint]) -> dict[NodePath, list[Dot]]:
 
 
 def marks_of(session: Session) -> Marks:
-    breakpoints, moment = _dots_of(session.settings.breakpoints), session.moment
+    breakpoints, moment = _dots_of(session.breakpoints.all), session.moment
     if moment is None:
         return Marks(breakpoints=breakpoints)
     trail = moment.trail

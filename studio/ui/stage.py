@@ -72,7 +72,7 @@ class Stage(QWidget):
         self.canvas.edge_opened.connect(self.edges.relabel)
         self.canvas.insert_requested.connect(self.nodes.insert)
         self.canvas.template_dropped.connect(self.nodes.add)
-        self.canvas.breakpoint_toggled.connect(session.toggle_breakpoint)
+        self.canvas.breakpoint_toggled.connect(session.breakpoints.toggle)
         self.canvas.node_opened.connect(self.show_code)
         self.canvas.selection_changed.connect(self._follow_selection)
         self.canvas.nodes_moved.connect(self._save_positions)
@@ -81,7 +81,7 @@ class Stage(QWidget):
         editing.outlook.changed.connect(self._show_todays_graph)
         session.step_chosen.connect(self._show_graph_of_step)
         session.moment_changed.connect(self._mark)
-        session.breakpoints_changed.connect(self._mark)
+        session.breakpoints.changed.connect(self._mark)
         session.pins.changed.connect(self._mark)
         session.refused.connect(self._complain)
         editing.refused.connect(self._complain)
@@ -166,9 +166,7 @@ class Stage(QWidget):
             self._show_graph_of_step()
 
     def _follow_renames(self, renamed: Mapping[NodePath, NodePath]) -> None:
-        breakpoints = self._session.settings.breakpoints
-        if any(each.node in renamed for each in breakpoints):
-            self._session.set_breakpoints(replace(each, node=renamed.get(each.node, each.node)) for each in breakpoints)
+        self._session.breakpoints.follow_renames(renamed)
         self._session.pins.follow_renames(renamed)
         if renamed and self._saved.positions:
             self._save_positions()

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QByteArray, QSize, Qt
-from PySide6.QtGui import QCloseEvent, QGuiApplication, QKeySequence
+from PySide6.QtGui import QCloseEvent, QGuiApplication
 from PySide6.QtWidgets import QFileDialog, QMainWindow, QMessageBox, QStackedWidget
 
 from engine.errors import MOVE_ASIDE, HistoryError
@@ -17,6 +17,7 @@ from studio.project.starters import own_copy
 from studio.runner.salvage import set_aside
 from studio.runner.sharing import SUFFIX, is_thread_file
 from studio.ui.actions import Actions
+from studio.ui.command_search import choices_in
 from studio.ui.commands import MENUS, WINDOW_COMMANDS, WORKSPACE_COMMANDS
 from studio.ui.file_names import path_from_qt
 from studio.ui.session import Session
@@ -26,10 +27,9 @@ from studio.ui.sharing.session import FileSession
 from studio.ui.start.new_project import NewProjectPage
 from studio.ui.start.page import StartPage
 from studio.ui.status_bar import StatusBar
-from studio.ui.tab_choices import tab_choices
 from studio.ui.theme import apply_theme
 from studio.ui.widgets.notice_bar import NoticeBar
-from studio.ui.widgets.picker import Choice, Picker
+from studio.ui.widgets.picker import Picker
 from studio.ui.workspace import Workspace
 
 
@@ -140,12 +140,7 @@ class Window(QMainWindow):
         self._refresh()
 
     def search(self) -> None:
-        native = QKeySequence.SequenceFormat.NativeText
-        actions = (action for action in self.commands if action.isEnabled() and action is not self.commands["search"])
-        choices = [Choice(action.text(), action.shortcut().toString(native), action.trigger) for action in actions]
-        if self.workspace:
-            choices += [*self.workspace.node_choices(), *tab_choices(self.workspace)]
-        Picker(self, "Search commands, nodes and tabs", choices)
+        Picker(self, "Search commands, nodes and tabs", choices_in(self.commands, self.workspace))
 
     def set_theme(self, name: Any) -> None:
         self.settings.theme = name

@@ -116,7 +116,7 @@ class Desk:
 
     def run(self, input, pace="continue"):
         self.session.open_thread(None)
-        seconds = self.seconds(lambda: self.session.run_input(input, pace))
+        seconds = self.seconds(lambda: self.space.stepping.run_value(input, pace))
         assert not self.session.moment.failure, self.session.moment.failure
         return seconds
 

@@ -68,7 +68,7 @@ def streaming(trial):
         with _desk(trial, _CHAT) as desk:
             chat = desk.space.chat
             view, camera = chat.view, Camera()
-            desk.space.show_panel(chat)
+            desk.space.side.bring_forward(chat)
             desk.run({"fill": trial.size(2_000)})
             view.viewport().installEventFilter(camera)
             for _ in range(2):
@@ -87,7 +87,7 @@ def _browsing(size):
             session, bar = desk.session, desk.space.chat.view.verticalScrollBar()
             thread = session.thread_on_show.id
             session.open_thread(None)
-            desk.space.show_panel(desk.space.chat)
+            desk.space.side.bring_forward(desk.space.chat)
             desk.until(lambda: not desk.is_working())
             opening = desk.seconds(lambda: session.open_thread(thread))
             pages = [desk.seconds(lambda: bar.setValue(bar.value() - bar.pageStep())) for _ in range(60)]

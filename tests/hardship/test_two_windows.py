@@ -35,7 +35,7 @@ def move(person, node):
 def test_each_window_keeps_what_the_other_has_set_moved_and_edited(person, other, tmp_path):
     file = write_project(tmp_path)
     person.start(file), other.start(file)
-    person.space.session.toggle_breakpoint(("second",))
+    person.space.session.breakpoints.toggle(("second",))
     person.window.set_theme("dark")
 
     first = move(person, "first")

@@ -116,7 +116,7 @@ def test_the_window_outlives_them_all(person, project):
 
     def run(misdeed, status):
         person.space.session.open_thread(None)
-        person.space.session.run_input({"value": misdeed}, "continue")
+        person.space.stepping.run_value({"value": misdeed}, "continue")
         person.sees(status)
 
     with growing_by_less_than(100, os.getpid()):

@@ -134,7 +134,7 @@ class Person:
         QTest.mouseClick(bar, LEFT, pos=bar.tabRect(index).center())
 
     def open_side(self, title):
-        self.click_tab(self.space.side_tabs, title)
+        self.click_tab(self.space.side.tabs, title)
 
     def open_bottom(self, title):
         self.click_tab(self.space.bottom_tabs.tabBar(), title)

@@ -36,7 +36,7 @@ def test_a_batch_is_run_answered_compared_after_a_change_and_exported(person, ru
     person.start(tmp_path)
     panel, tabs = person.space.batch, person.space.bottom_tabs
     assert not tabs.isTabVisible(tabs.indexOf(panel))
-    person.space.session.toggle_breakpoint(("work",))
+    person.space.session.breakpoints.toggle(("work",))
 
     (tmp_path / "wrong.csv").write_text("n\n1\ntwo\n")
     run_file(tmp_path / "wrong.csv")
@@ -51,8 +51,8 @@ def test_a_batch_is_run_answered_compared_after_a_change_and_exported(person, ru
     click_cell(person, 3)
     person.press("Return")
     person.sees("Waiting for your answer in work")
-    person.space.session.set_breakpoints([])
-    person.space.session.answer(person.space.session.moment.questions[0][1].id, "yes")
+    person.space.session.breakpoints.set([])
+    person.space.stepping.answer(person.space.session.moment.questions[0][1].id, "yes")
     person.wait_until(lambda: column(person, "STATUS")[3] == "done")
     assert person.state["answer"] == ["yes", {"n": 3}]
     assert person.space.session.older_run is None

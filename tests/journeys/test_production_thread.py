@@ -41,7 +41,7 @@ def test_a_thread_that_waits_in_production_is_found_opened_and_answered_here(per
     person.wait_until(lambda: person.space.attention.cards)
     assert plain(person.state) == {"log": ["triage"], "value": "ann"}
     session = person.space.session
-    session.answer(session.moment.questions[0][1].id, "yes")
+    person.space.stepping.answer(session.moment.questions[0][1].id, "yes")
     person.wait_until(lambda: plain(person.state)["log"][-2:] == ["yes", "reply"])
     assert source.read_bytes() == before
 

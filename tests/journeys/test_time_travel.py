@@ -101,7 +101,7 @@ def test_an_edit_inside_a_subgraph_forks_the_whole_thread(person, tmp_path):
     person.click_step(step_before(person, "sub"))
     person.press("F11")
     person.press("Right")
-    session.edit_state(EditState(session.thread_on_show.id, {"memory": [1, 2, 3]}, session.step.id, session.step.ns))
+    session.submit(EditState(session.thread_on_show.id, {"memory": [1, 2, 3]}, session.step.id, session.step.ns))
     person.sees("Paused before note")
     until_done(person, lambda: person.press("F5"))
     assert person.state["value"] == [3, ["old 0"]] and session.step.branch is not end_of_main.branch

@@ -7,6 +7,7 @@ from PySide6.QtCore import QPoint
 from PySide6.QtGui import QImage
 
 from engine.worker.shape import END, START
+from studio.ui.file_commands import export_to
 from studio.ui.theme import colours
 from tests.journeys.graphs import diamond
 from tests.projects import copy_example, line_of, write_graph
@@ -114,7 +115,7 @@ def test_a_left_to_right_arrangement_is_remembered(designer, tmp_path):
 
 def test_a_picture_is_of_what_the_canvas_shows(designer, tmp_path):
     def export(name):
-        designer.space.export_to(tmp_path / name)
+        export_to(designer.space, tmp_path / name)
         return tmp_path / name
 
     designer.open(copy_example("support_agent", tmp_path) / "graph.py").add_node("<b>&")

@@ -11,7 +11,7 @@ MESSAGE_MENU = ("copy_message", "rewrite_message", "regenerate")
 
 
 def _write_message(workspace: "Workspace") -> None:
-    workspace.show_panel(workspace.chat)
+    workspace.side.bring_forward(workspace.chat)
     workspace.chat.box.setFocus()
 
 

@@ -79,7 +79,7 @@ class Talking:
         if self.obstacle or not self.input:
             return False
         so_far = self._turns.messages_at(tip) if tip and self._turns else []
-        return self._run(self.input.adding(message, so_far, others), tip)
+        return self._stepping.send(self.input.adding(message, so_far, others), tip)
 
     def rewriting(self, index: int) -> Send | None:
         """How to send a message in this one's place. None if it was not part of a run's input."""
@@ -90,7 +90,7 @@ class Talking:
         earlier = self._turns.thread.due_after(given)[0].payload[0]
         from_end = self._turns.count_from(origin, self.messages[index], index)
         rewritten = partial(input.rewriting, earlier, from_end)
-        return lambda message: self._stepping.can_run and self._run(rewritten(message), before_input(given))
+        return lambda message: self._stepping.can_run and self._stepping.send(rewritten(message), before_input(given))
 
     def regenerate(self, index: int) -> None:
         if step := before_reply(self._origin_of(index)):
@@ -110,8 +110,3 @@ class Talking:
     def _origin_of(self, index: int) -> Step:
         assert self._turns and self._session.step
         return self._turns.origin_of(self._session.step, index)
-
-    def _run(self, input: Tree, after: Step | None) -> bool:
-        if is_ready := self._stepping.get_ready():
-            self._session.send(input, after)
-        return is_ready

@@ -29,7 +29,7 @@ class BreakpointForm(QFrame):
     def __init__(self, beside: QWidget, session: Session, shown: Breakpoint, nodes: Sequence[NodePath]) -> None:
         """A breakpoint that is not yet among the session's is only a draft."""
         super().__init__(beside, Qt.WindowType.Popup)
-        self._session, self._old = session, shown if shown in session.settings.breakpoints else None
+        self._session, self._old = session, shown if shown in session.breakpoints.all else None
         self._nodes = list(dict.fromkeys([(), *nodes, shown.node]))
         self.kind, self.node = ChoiceBox(), ChoiceBox()
         self.key, self.from_hit = LineField("Key"), LineField("From hit", "1")
@@ -103,7 +103,7 @@ class BreakpointForm(QFrame):
         return loaded.keys if loaded else ()
 
     def _finish(self, new: Breakpoint | None) -> None:
-        self._session.replace_breakpoint(self._old, new)
+        self._session.breakpoints.replace(self._old, new)
         self.close()
 
 

@@ -15,15 +15,15 @@ class BreakpointList(SwitchList):
         self._session = session
         self.setToolTip("Double-click a breakpoint to edit it. Click its dot to turn it off or on.")
         self.switch_requested.connect(self._switch)
-        self.removal_requested.connect(lambda breakpoint: session.replace_breakpoint(breakpoint, None))
-        session.breakpoints_changed.connect(self._redraw)
+        self.removal_requested.connect(lambda breakpoint: session.breakpoints.replace(breakpoint, None))
+        session.breakpoints.changed.connect(self._redraw)
         self._redraw()
 
     def _redraw(self) -> None:
-        self.show_in_place([_row_of(each) for each in self._session.settings.breakpoints])
+        self.show_in_place([_row_of(each) for each in self._session.breakpoints.all])
 
     def _switch(self, breakpoint: Breakpoint) -> None:
-        self._session.replace_breakpoint(breakpoint, replace(breakpoint, is_enabled=not breakpoint.is_enabled))
+        self._session.breakpoints.replace(breakpoint, replace(breakpoint, is_enabled=not breakpoint.is_enabled))
 
 
 def _row_of(breakpoint: Breakpoint) -> DotRow:

@@ -1,4 +1,4 @@
-"""The Run menu's finer ways of stepping, and its breakpoints."""
+"""The Run menu: running, stepping and breakpoints."""
 
 from functools import partial
 from typing import TYPE_CHECKING
@@ -31,7 +31,7 @@ def _add_breakpoint(w: "Workspace") -> None:
 
 def _toggle_breakpoints(w: "Workspace") -> None:
     for path in w.stage.selected_nodes():
-        w.session.toggle_breakpoint(path)
+        w.session.breakpoints.toggle(path)
 
 
 def _choose_task(w: "Workspace") -> None:
@@ -64,6 +64,25 @@ def _can_run_node(w: "Workspace") -> bool:
 
 
 # fmt: off
+RUN_COMMANDS = (
+    _Work("run", "Run/go", "Run or continue", lambda w: w.stepping.run(), "F5", lambda w: w.stepping.can_run),
+    _Work("pause", "Run/go", "Pause", lambda w: w.session.pause(), "F6", lambda w: w.session.runner.is_busy),
+    _Work("stop", "Run/go", "Stop", lambda w: w.session.stop(), "Shift+F5",
+          lambda w: w.session.runner.live or w.session.runner.is_busy, "■ Stop"),
+    _Work("step", "Run/step", "Step", lambda w: w.stepping.step(), "F10", lambda w: w.stepping.can_step),
+    _Work("step_into", "Run/step", "Step into a subgraph", lambda w: w.stepping.step_into(), "F11",
+          lambda w: w.stepping.can_step, "Into"),
+    _Work("step_out", "Run/step", "Step out of the subgraph", lambda w: w.stepping.step_out(), "Shift+F11",
+          lambda w: w.stepping.can_step_out, "Out"),
+    _Work("back", "Run/History", "Previous step", lambda w: w.stepping.go_to(w.stepping.earlier()), "Left",
+          lambda w: w.stepping.earlier(), "Back"),
+    _Work("forward", "Run/History", "Next step", lambda w: w.stepping.go_to(w.stepping.later()), "Right",
+          lambda w: w.stepping.later()),
+    _Work("replay", "Run/History", "Replay from here: recorded", lambda w: w.stepping.replay("ask"), "Ctrl+F5",
+          lambda w: w.stepping.can_replay, "Replay"),
+    _Work("replay_live", "Run/History", "Replay from here: live", lambda w: w.stepping.replay("live"), "Alt+F5",
+          lambda w: w.stepping.can_replay, "Replay live"),
+)
 DEBUGGING_COMMANDS = (
     _Work("step_task", "Run/step", "Step one task…", _choose_task, "Ctrl+Shift+F10",
           lambda w: w.stepping.separate_tasks()),
@@ -75,8 +94,8 @@ DEBUGGING_COMMANDS = (
           lambda w: w.stage.selected_nodes()),
     _Work("add_breakpoint", "Run/Breakpoints", "Add a breakpoint…", _add_breakpoint, "Shift+F9",
           lambda w: w.stage.shape.nodes, "+"),
-    _Work("clear_breakpoints", "Run/Breakpoints", "Remove all breakpoints", lambda w: w.session.set_breakpoints([]),
-          "Ctrl+Shift+F9", lambda w: w.session.settings.breakpoints),
+    _Work("clear_breakpoints", "Run/Breakpoints", "Remove all breakpoints", lambda w: w.session.breakpoints.set([]),
+          "Ctrl+Shift+F9", lambda w: w.session.breakpoints.all),
     _Work("run_alone", "Run/more", "Run the node alone…", _run_alone, "", _can_run_node),
     _Work("attach", "Run/more", "Attach a debugger…", _attach, "",
           lambda w: w.session.runner.loaded and not w.session.runner.load_failed),

@@ -9,8 +9,10 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from engine.worker.protocol import CallMode, HitFound, Pace, Unanswered
+from engine.worker.protocol import CallMode, HitFound, Pace, Proceed, StartRun, Unanswered
 from engine.worker.shape import NodePath
+from studio.runner.calls import mode_after
+from studio.runner.runner import new_thread_id
 from studio.runner.thread import Step
 from studio.ui.editor.documents import Documents
 from studio.ui.session import Session
@@ -74,8 +76,16 @@ class Stepping:
             self.run_value(self._take_input(), pace, until)
 
     def run_value(self, input: Any, pace: Pace = "continue", until: NodePath = ()) -> None:
+        """Starts a run: in a new thread, or at the end of the selected branch."""
         if self.get_ready():
-            self._session.run_input(input, pace, until)
+            step, self._session.settings.input = self._session.step, input
+            self._start(step and step.outermost.tip(), pace, input=[input], until=list(until))
+
+    def send(self, input: Any, after: Step | None) -> bool:
+        """Starts a run after any step, with an input that the Input tab need not remember."""
+        if is_ready := self.get_ready():
+            self._start(after, "continue", input=[input])
+        return is_ready
 
     def step_task(self, task: str) -> None:
         self._go_on("step", task)
@@ -112,11 +122,12 @@ class Stepping:
 
     def replay(self, calls: CallMode) -> None:
         if self.get_ready():
-            self._session.replay(calls)
+            self._start(self._session.step, "continue", calls=calls)
 
     def answer(self, question: str, answer: Any) -> None:
         if self.get_ready():
-            self._session.answer(question, answer)
+            step = self._session.step
+            self._start(step, "continue", resume=[{question: answer}], calls=mode_after(step))
 
     def earlier(self) -> Step | None:
         step = self._session.step
@@ -149,8 +160,28 @@ class Stepping:
             session.select(session.thread_on_show.steps.get(answer.checkpoint or "", first))
 
     def _go_on(self, pace: Pace, task: str | None = None, until: NodePath = ()) -> None:
-        if self.get_ready():
-            self._session.go_on(pace, task, until)
+        """Carries on from the selected step, which from a past one makes a branch."""
+        if not self.get_ready():
+            return
+        session = self._session
+        job = session.live.job if session.is_paused_here and session.live else None
+        if (
+            isinstance(job, StartRun)
+            and job.settings.has_values_of(session.run_settings)
+            and job.pins == session.pins.for_run()
+        ):
+            session.proceed(Proceed(pace, task, list(until)))
+        else:
+            self._start(session.step, pace, task=task, until=list(until), calls=mode_after(session.step))
+
+    def _start(self, step: Step | None, pace: Pace, **given: Any) -> None:
+        session = self._session
+        if session.thread_on_show is None:
+            session.show_thread(new_thread_id())
+        assert session.thread_on_show
+        given |= {"checkpoint": step.id, "ns": step.ns} if step else {}
+        thread, pins = session.thread_on_show.id, session.pins.for_run()
+        session.submit(StartRun(thread, settings=session.run_settings, pace=pace, streams=True, pins=pins, **given))
 
     def _unfinished_tip(self) -> Step | None:
         """The end of the selected branch, if there is more to run there."""

@@ -196,9 +196,7 @@ class Attention(QScrollArea):
                 self._stepping.run()
 
         session.run_halted.connect(run_if_edited, Qt.ConnectionType.SingleShotConnection)
-        session.edit_state(
-            EditState(session.thread_on_show.id, values, step.id, step.ns, session.run_settings, as_node)
-        )
+        session.submit(EditState(session.thread_on_show.id, values, step.id, step.ns, session.run_settings, as_node))
 
 
 def _failed_on(moment: Moment) -> Iterable[tuple[TaskRecord, Question]]:

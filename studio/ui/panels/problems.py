@@ -36,8 +36,9 @@ class ProblemsPanel(QWidget):
         self._rows = column(spacing=12)
         self.setAccessibleName("Problems")
         self.setLayout(column(scrolled(holder(column(self._rows, STRETCH, margins=(16, 12, 16, 12))))))
-        problems.changed.connect(self._redraw)
-        mistakes.changed.connect(self._redraw)
+        for signal in (problems.changed, mistakes.changed):
+            signal.connect(self._redraw)
+            signal.connect(self._mark_nodes)
         self._redraw()
 
     @property
@@ -86,6 +87,14 @@ class ProblemsPanel(QWidget):
         verdict = "The graph is sound: the checks found nothing." if shape.nodes else "There is no graph to check yet."
         verdict = verdict if self._project.has_code else "No silent mistake was noted on this branch."
         replace_contents(self._rows, *rows or [paragraph(verdict, "quiet")])
+
+    def _mark_nodes(self) -> None:
+        messages: dict[NodePath, list[str]] = {}
+        for finding in self._problems.findings:
+            messages.setdefault(finding.node, []).append(finding.message)
+        for seen in self._mistakes.sightings:
+            messages.setdefault(seen.mistake.node, []).append(f"{seen.mistake.title}. {seen.mistake.detail}")
+        self._stage.show_findings({node: "\n".join(lines) for node, lines in messages.items()})
 
     def _mistake_row(self, seen: Sighting) -> QWidget:
         mistake, step = seen.mistake, seen.step

@@ -54,7 +54,7 @@ class Sidebar(QWidget):
         heading = row(_heading("THREADS"), STRETCH, new_thread)
         self.setLayout(column(heading, self.threads, for_code, STRETCH, spacing=4, margins=(6, 10, 6, 12)))
         self.breakpoints.chosen.connect(lambda breakpoint: select_node(breakpoint.node) if breakpoint.node else None)
-        session.breakpoints_changed.connect(self._show_breakpoints)
+        session.breakpoints.changed.connect(self._show_breakpoints)
         self._show_breakpoints()
 
     def _show_breakpoints(self) -> None:

@@ -25,8 +25,16 @@ from studio.values.tags import MISSING, payload
 if TYPE_CHECKING:
     from studio.ui.workspace import Workspace
 
+
+def _edit_state(w: "Workspace") -> None:
+    w.side.bring_forward(w.state)
+    w.state.edit()
+
+
 # fmt: off
 REVISING_COMMANDS: "tuple[Command[Workspace], ...]" = (
+    Command("edit_state", "Edit/state", "Edit state…", _edit_state, "Ctrl+E",
+            lambda w: w.session.moment and w.stepping.can_run),
     Command("edit_value", "Edit/state", "Edit the selected value…", lambda w: w.revising.edit(), "",
             lambda w: w.revising.selected),
     Command("edit_result", "Edit/state", "Edit the tool's result…", lambda w: w.revising.edit_result(), "",

@@ -128,7 +128,7 @@ class StateEditor(QFrame):
         with suppress(InvalidForm):
             typed = self.form.value()
             if isinstance(self._verdict, EditRefused) and self._verdict.may_be_forced and self._edit:
-                self._session.edit_state(self._edit)
+                self._session.submit(self._edit)
             else:
                 self._is_wanted = True
                 self._try(typed)
@@ -166,7 +166,7 @@ class StateEditor(QFrame):
             self._show(verdict)
             # With no worker to ask there is no paused run to lose, and the next worker checks the edit itself.
             if self._is_wanted and not isinstance(verdict, EditRefused) and not self._session.runner.is_busy:
-                self._session.edit_state(edit)
+                self._session.submit(edit)
             self._is_wanted = False
 
     def _show(self, verdict: EditTried | EditRefused | Unanswered | None) -> None:

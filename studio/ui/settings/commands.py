@@ -14,7 +14,7 @@ _Use = Callable[[SettingsSection], object]
 
 def _command(key: str, text: str, perform: _Use, applies: _Use, short_text: str = "") -> "Command[Workspace]":
     def show_and_perform(w: "Workspace") -> None:
-        w.show_panel(w.input)
+        w.side.bring_forward(w.input)
         perform(w.input.settings)
 
     return Command(

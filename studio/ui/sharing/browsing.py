@@ -40,8 +40,8 @@ def _applies_to_code(command: "Command[Workspace]", w: "Workspace") -> object:
 
 
 def leave_only_browsing(w: "Workspace", session: FileSession) -> None:
-    w.add_side_panel("Settings", SettingsPanel(session))
-    _hide_tabs(w.side_tabs, "Schema", "Input")
+    w.side.add("Settings", SettingsPanel(session))
+    _hide_tabs(w.side.tabs, "Schema", "Input")
     w.stage.tabs.hide()
     w.search.mode.removeItem(EXPRESSION)
     w.store.editor.make_read_only()

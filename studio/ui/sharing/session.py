@@ -1,9 +1,7 @@
 """A session on a thread file. It never loads a graph, and without one nothing can run or read source."""
 
-from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from engine.worker.protocol import Breakpoint
 from studio.project.settings import ProjectSettings
 from studio.runner.catalogue import RunRecord, run_that_made
 from studio.ui.session import Session
@@ -24,9 +22,6 @@ class FileSession(Session):
 
     def start(self) -> None:
         self.open_thread(self.file.thread)
-
-    def set_breakpoints(self, breakpoints: Iterable[Breakpoint]) -> None:
-        """There is no run for one to stop."""
 
     def close(self) -> None:
         super().close()

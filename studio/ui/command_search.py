@@ -1,0 +1,44 @@
+"""What the command search offers: the commands that apply, the graph's nodes and the panels' tabs."""
+
+from functools import partial
+
+from PySide6.QtGui import QKeySequence
+from PySide6.QtWidgets import QTabBar
+
+from engine.worker.shape import END, START, NodePath
+from studio.layout.succession import node_paths
+from studio.ui.actions import Actions
+from studio.ui.widgets.picker import Choice
+from studio.ui.workspace import Workspace
+
+
+def choices_in(actions: Actions, workspace: Workspace | None) -> list[Choice]:
+    native = QKeySequence.SequenceFormat.NativeText
+    offered = (action for action in actions if action.isEnabled() and action is not actions["search"])
+    choices = [Choice(action.text(), action.shortcut().toString(native), action.trigger) for action in offered]
+    return [*choices, *_node_choices(workspace), *_tab_choices(workspace)] if workspace else choices
+
+
+def _node_choices(w: Workspace) -> list[Choice]:
+    paths = (path for path in sorted(node_paths(w.stage.shape)) if path[-1] not in (START, END))
+    return [Choice(" › ".join(path), "node", partial(_go_to_node, w, path)) for path in paths]
+
+
+def _go_to_node(w: Workspace, path: NodePath) -> None:
+    w.stage.canvas.select_node(path)
+    w.stage.canvas.setFocus()
+
+
+def _tab_choices(w: Workspace) -> list[Choice]:
+    def go_to(bar: QTabBar, index: int) -> None:
+        if bar is w.side.tabs:
+            w.side.show()
+        bar.setCurrentIndex(index)
+        bar.setFocus()
+
+    return [
+        Choice(f"Go to the tab {bar.tabText(index)}", "", partial(go_to, bar, index))
+        for bar in (w.side.tabs, w.bottom_tabs.tabBar())
+        for index in range(bar.count())
+        if bar.isTabVisible(index)
+    ]

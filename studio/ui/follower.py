@@ -1,0 +1,136 @@
+"""Follows a session's runner: turns the worker's events into readings of history, and into the session's signals."""
+
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject, QTimer
+
+from engine.errors import HistoryError
+from engine.worker.protocol import (
+    CallsHeld,
+    Event,
+    Loaded,
+    LoadFailed,
+    Printed,
+    Progressed,
+    RunEnded,
+    RunPaused,
+    Streamed,
+)
+from studio.runner.runner import Job
+
+if TYPE_CHECKING:
+    from studio.ui.session import Session
+
+# A run is drawn soon enough to show any node that takes a tenth of a second, but not so soon that a quick step is drawn
+# twice. One that races is drawn less often: nobody can follow it, and the drawing would cost more than the run.
+_GLANCE_MILLISECONDS, _RACING_GLANCE_MILLISECONDS = 50, 200
+_RACING_STEPS = 8
+
+
+class Follower(QObject):
+    def __init__(self, session: "Session") -> None:
+        super().__init__(session)
+        self._session = session
+        self._job: Job | None = None
+        self._glance = QTimer(self, singleShot=True, interval=_GLANCE_MILLISECONDS)
+        self._glance.timeout.connect(self._follow_run)
+
+    def take_events(self) -> None:
+        session = self._session
+        if session.is_closed:
+            return
+        prints = []
+        with session.reporting():
+            for event in session.runner.poll():
+                if isinstance(event, Printed):
+                    prints.append(event)
+                    session.recent_prints.append(event)
+                elif isinstance(event, Progressed):
+                    if not self._glance.isActive():
+                        self._glance.start()
+                else:
+                    self._flush(prints)
+                    self._react(event)
+                self.note_job()
+            self._flush(prints)
+
+    def note_job(self) -> None:
+        session = self._session
+        live = session.runner.live
+        if live and live.job is not self._job:
+            self._job = live.job
+            if session.thread_on_show:
+                session.runs = session.runner.catalogue.runs(session.thread_on_show.id)
+            session.threads_changed.emit()
+
+    def _follow_run(self) -> None:
+        session = self._session
+        if session.live and not session.is_closed:
+            with session.reporting():
+                # Parallel subgraphs go on to their next step after one of them has paused.
+                self._catch_up(ns=session.live.paused.ns if session.live.paused else "")
+
+    def _flush(self, prints: list[Printed]) -> None:
+        if prints:
+            self._session.printed.emit(prints.copy())
+            prints.clear()
+
+    def _react(self, event: Event) -> None:
+        session = self._session
+        match event:
+            case Loaded() | LoadFailed():
+                session.note_load()
+            case RunPaused(checkpoint=checkpoint):
+                self._glance.stop()
+                self._catch_up(checkpoint)
+                session.threads_changed.emit()
+                session.run_halted.emit()
+            case Streamed(begun=begun):
+                # A reply is shown after its step, so that is read now and not at the next glance.
+                if session.thread_on_show and any(
+                    each.checkpoint not in session.thread_on_show.steps for each in begun
+                ):
+                    self._follow_run()
+                session.streamed.emit()
+            case CallsHeld(first=first):
+                self._follow_run()
+                session.moment_changed.emit()
+                if first:
+                    session.call_held.emit()
+            case RunEnded():
+                try:
+                    self._end_run(event)
+                except HistoryError:
+                    # The run is over, even if history cannot be read just now.
+                    session.moment_changed.emit()
+                    raise
+
+    def _end_run(self, ended: RunEnded) -> None:
+        session = self._session
+        job, thread = self._job, session.thread_on_show
+        if job and thread and job.thread == thread.id:
+            session.runs = session.runner.catalogue.runs(thread.id)
+            if not session.runs and not session.runner.is_busy:
+                session.show_thread(None)
+            # Stopping and editing leave the person where they were, which may be inside a subgraph.
+            ns = (
+                job.ns
+                if ended.status == "edited"
+                else session.step.ns
+                if ended.status == "stopped" and session.step
+                else ""
+            )
+            self._catch_up(ns=ns)
+        if ended.misanswered:
+            session.misanswered.emit(*ended.misanswered)
+        if ended.failure and not (session.moment and session.moment.failure == ended.failure):
+            session.refused.emit(ended.failure.message)
+        session.threads_changed.emit()
+        if session.runner.is_loading:
+            session.graph_changed.emit()
+        if not session.runner.is_busy:
+            session.run_halted.emit()
+
+    def _catch_up(self, checkpoint: str | None = None, ns: str = "") -> None:
+        is_racing = len(self._session.catch_up(checkpoint, ns)) > _RACING_STEPS and self._session.runner.is_busy
+        self._glance.setInterval(_RACING_GLANCE_MILLISECONDS if is_racing else _GLANCE_MILLISECONDS)
