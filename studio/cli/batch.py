@@ -6,16 +6,14 @@ import sys
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass
-from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 from engine.checkpoint.records import created_at
 from engine.worker.run_settings import RunSettings
 from studio.cli import INTERRUPTED
-from studio.cli.history import print_table
 from studio.cli.loading import only_graph
-from studio.cli.terminal import say
+from studio.cli.terminal import print_table, say, timestamp
 from studio.errors import WrongCall
 from studio.project.project import Project
 from studio.runner.batches.comparing import can_be_compared, check_comparable, first_difference
@@ -25,6 +23,7 @@ from studio.runner.batches.records import Batch, Tally
 from studio.runner.batches.running import BatchRun, Order, Progress
 from studio.runner.catalogue import Catalogue
 from studio.runner.presets import Presets
+from studio.wording import shortened
 
 _WIDEST = 60
 
@@ -126,9 +125,7 @@ def _show(batches: Batches, batch: Batch, against: Batch | None, how: Showing) -
             if row.status != "done" or not how.output
         ]
         if table:
-            print_table(
-                ["row", "status", "input", "result", "seconds", "tokens"], [list(map(str, each)) for each in table]
-            )
+            print_table(["row", "status", "input", "result", "seconds", "tokens"], table)
         say(f"{batch.title} ({batch.conditions}): {Tally(rows)}")
         if waiting := next((row for row in rows if row.status == "waiting"), None):
             print(f"Answer row {waiting.number} with: stepgraph run PROJECT --thread {waiting.thread} --resume JSON")
@@ -138,9 +135,7 @@ def _print_differences(batches: Batches, before: Batch, after: Batch) -> None:
     sides = [batches.rows(before), batches.rows(after)]
     pairs = [pair for pair in zip(*sides, strict=False) if can_be_compared(*pair)]
     found = [
-        [str(new.number), _cut(new.given), str(parting)]
-        for old, new in pairs
-        if (parting := first_difference(batches, old, new))
+        [new.number, _cut(new.given), parting] for old, new in pairs if (parting := first_difference(batches, old, new))
     ]
     if found:
         print_table(["row", "input", "first difference"], found)
@@ -154,7 +149,7 @@ def _list(batches: Batches, listed: Sequence[Batch], as_json: bool) -> None:
         print(json.dumps([_summary(batches, each) for each in listed]))
     elif listed:
         table = [
-            [str(each.number), _started(each), each.graph, each.file, each.conditions, str(Tally(batches.rows(each)))]
+            [each.number, _started(each), each.graph, each.file, each.conditions, Tally(batches.rows(each))]
             for each in listed
         ]
         print_table(["batch", "started", "graph", "file", "ran with", "rows"], table)
@@ -177,8 +172,8 @@ def _summary(batches: Batches, batch: Batch) -> dict[str, Any]:
 
 
 def _started(batch: Batch) -> str:
-    return datetime.fromtimestamp(created_at(batch.id)).astimezone().isoformat(timespec="seconds")
+    return timestamp(created_at(batch.id))
 
 
 def _cut(text: str) -> str:
-    return text if len(text) <= _WIDEST else text[: _WIDEST - 1] + "…"
+    return shortened(text, _WIDEST)

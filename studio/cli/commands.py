@@ -1,11 +1,22 @@
-"""The commands and their options."""
+"""The commands. Each imports its code when it is called, so that `--help` does not wait for any."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from studio.errors import WrongCall
+from studio.cli.options import (
+    Against,
+    AsJson,
+    GraphName,
+    History,
+    ProjectPath,
+    Python,
+    Table,
+    ThreadId,
+    text,
+    text_option,
+)
 from studio.project.starters import PROJECT_TEMPLATES, Imports
 
 app = typer.Typer(
@@ -15,41 +26,6 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-
-
-def text(argument: str) -> str:
-    """Bytes that the locale cannot read reach Python as stray surrogates, which history cannot hold."""
-    try:
-        return argument.encode(errors="surrogateescape").decode()
-    except UnicodeError:
-        raise WrongCall(f"{argument!a} is not text in this locale or in UTF-8.") from None
-
-
-def _option(*names: str, metavar: str, help: str) -> Any:
-    return typer.Option(*names, metavar=metavar, help=help, parser=text)
-
-
-def _choose_history(address: str | None) -> None:
-    if address is not None:
-        from studio.project.history_address import choose_history
-
-        choose_history(address)
-
-
-ProjectPath = Annotated[Path, typer.Argument(metavar="PROJECT", help="A folder, a langgraph.json or a .py file.")]
-GraphName = Annotated[str | None, _option("--graph", metavar="NAME", help="Which graph, where there are several.")]
-Python = Annotated[Path | None, typer.Option(metavar="PATH", help="The interpreter that runs the project.")]
-History = Annotated[
-    str | None,
-    typer.Option(
-        "--history",
-        metavar="URL",
-        help="A shared history: a Postgres URL or a SQLite file. STEPGRAPH_HISTORY keeps a password out of sight.",
-        callback=_choose_history,
-    ),
-]
-ThreadId = Annotated[str | None, _option("--thread", metavar="ID", help="The thread.")]
-AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON value and nothing else.")]
 
 
 @app.command("open")
@@ -69,12 +45,16 @@ def open_window(
 def run(
     project: ProjectPath,
     thread: ThreadId = None,
-    input: Annotated[str | None, _option(metavar="JSON", help="The graph's input.")] = None,
-    resume: Annotated[str | None, _option(metavar="JSON", help='An answer, or {"ID": answer} for several.')] = None,
-    start: Annotated[str | None, _option("--from", metavar="CHECKPOINT", help="Start a branch here.")] = None,
-    edit: Annotated[str | None, _option("--set", metavar="JSON", help="Set these state keys first.")] = None,
-    preset: Annotated[str | None, _option(metavar="NAME", help="Run with this preset, or with NAME@VERSION.")] = None,
-    context: Annotated[str | None, _option(metavar="JSON", help="Set these keys of the context and config.")] = None,
+    input: Annotated[str | None, text_option(metavar="JSON", help="The graph's input.")] = None,
+    resume: Annotated[str | None, text_option(metavar="JSON", help='An answer, or {"ID": answer} for several.')] = None,
+    start: Annotated[str | None, text_option("--from", metavar="CHECKPOINT", help="Start a branch here.")] = None,
+    edit: Annotated[str | None, text_option("--set", metavar="JSON", help="Set these state keys first.")] = None,
+    preset: Annotated[
+        str | None, text_option(metavar="NAME", help="Run with this preset, or with NAME@VERSION.")
+    ] = None,
+    context: Annotated[
+        str | None, text_option(metavar="JSON", help="Set these keys of the context and config.")
+    ] = None,
     recorded: Annotated[
         bool,
         typer.Option("--recorded", help="Reuse the thread's model and tool replies. Fail at a call that has none."),
@@ -92,15 +72,13 @@ def run(
     raise typer.Exit(run_thread(find_project(project, python), graph, options, as_json))
 
 
-Against = Annotated[int | None, typer.Option(metavar="N", min=1, max=10**9, help="Compare with this earlier batch.")]
-Table = Annotated[Path | None, typer.Option("--output", "-o", metavar="FILE", help="Export as .csv or .jsonl.")]
-
-
 @app.command()
 def batch(
     project: ProjectPath,
     file: Annotated[Path, typer.Argument(metavar="FILE", help="The inputs, as .jsonl, .csv or .tsv.")],
-    preset: Annotated[list[str] | None, _option(metavar="NAME", help="Run with it. Give two to compare them.")] = None,
+    preset: Annotated[
+        list[str] | None, text_option(metavar="NAME", help="Run with it. Give two to compare them.")
+    ] = None,
     against: Against = None,
     output: Table = None,
     jobs: Annotated[int, typer.Option(metavar="N", min=1, max=256, help="How many rows to run at once.")] = 4,
@@ -162,7 +140,7 @@ def history(
 def share(
     project: ProjectPath,
     output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="A name that ends with .stepgraph.")],
-    thread: Annotated[str | None, _option(metavar="ID", help="The thread. Without it, the last that ran.")] = None,
+    thread: Annotated[str | None, text_option(metavar="ID", help="The thread. Without it, the last that ran.")] = None,
     graph: GraphName = None,
     _history: History = None,
     as_json: AsJson = False,
@@ -179,7 +157,7 @@ def import_thread(
     project: ProjectPath,
     source: Annotated[str, typer.Argument(metavar="SOURCE", help="LangGraph's SQLite file or URL, or a thread file.")],
     thread: ThreadId = None,
-    search: Annotated[str, _option(metavar="TEXT", help="List only the threads with this in their id.")] = "",
+    search: Annotated[str, text_option(metavar="TEXT", help="List only the threads with this in their id.")] = "",
     page: Annotated[int, typer.Option(metavar="N", min=1, max=10**9, help="Which hundred threads to list.")] = 1,
     graph: GraphName = None,
     python: Python = None,
@@ -250,10 +228,10 @@ def check(project: ProjectPath, graph: GraphName = None, python: Python = None, 
 @app.command()
 def test(
     project: ProjectPath,
-    save: Annotated[str | None, _option(metavar="THREAD", help="Save this thread as a test.")] = None,
-    thread: Annotated[str | None, _option(metavar="ID", help="Replay this thread in place of the tests.")] = None,
-    at: Annotated[str | None, _option(metavar="CHECKPOINT", help="Take the thread's branch that has this.")] = None,
-    name: Annotated[str | None, _option("--name", metavar="NAME", help="The one test to run or to save.")] = None,
+    save: Annotated[str | None, text_option(metavar="THREAD", help="Save this thread as a test.")] = None,
+    thread: Annotated[str | None, text_option(metavar="ID", help="Replay this thread in place of the tests.")] = None,
+    at: Annotated[str | None, text_option(metavar="CHECKPOINT", help="Take the thread's branch that has this.")] = None,
+    name: Annotated[str | None, text_option("--name", metavar="NAME", help="The one test to run or to save.")] = None,
     accept: Annotated[bool, typer.Option("--accept", help="Write the new result into each test that differs.")] = False,
     live: Annotated[bool, typer.Option("--live", help="Make calls that have no record, and use the network.")] = False,
     langgraph: Annotated[bool, typer.Option("--langgraph", help="Replay on LangGraph itself.")] = False,

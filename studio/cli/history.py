@@ -5,11 +5,10 @@ import shutil
 import sys
 from collections.abc import Sequence
 from contextlib import closing
-from datetime import datetime
 from tempfile import TemporaryFile
 
+from studio.cli.terminal import print_records, print_table, timestamp
 from studio.errors import StepgraphError
-from studio.printable import one_line
 from studio.project.project import Project
 from studio.runner.catalogue import Catalogue, ThreadSummary
 from studio.runner.tasks import names_of
@@ -37,17 +36,12 @@ def _print_threads(threads: Sequence[ThreadSummary], as_json: bool) -> None:
             "thread": each.id,
             "graph": each.graph,
             "status": each.status,
-            "updated": datetime.fromtimestamp(each.updated).astimezone().isoformat(timespec="seconds"),
+            "updated": timestamp(each.updated),
             "title": each.title,
         }
         for each in threads
     ]
-    if as_json:
-        print(json.dumps(rows))
-    elif rows:
-        print_table(list(rows[0]), [list(row.values()) for row in rows])
-    else:
-        print("There are no threads yet. `stepgraph run` starts one.")
+    print_records(rows, as_json, "There are no threads yet. `stepgraph run` starts one.")
 
 
 def _print_steps_as_json(thread: Thread, steps: Sequence[Step]) -> None:
@@ -76,10 +70,3 @@ def _print_steps(thread: Thread, steps: Sequence[Step]) -> None:
         rows.append([step.id, str(step.checkpoint.step), step.checkpoint.source, next_nodes, values, branch])
         previous = step
     print_table(["checkpoint", "step", "source", "next", "values", ""], rows)
-
-
-def print_table(headings: list[str], rows: list[list[str]]) -> None:
-    table = [[heading.upper() for heading in headings], *([*map(one_line, row)] for row in rows)]
-    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-    for row in table:
-        print("  ".join(map(str.ljust, row, widths)).rstrip())

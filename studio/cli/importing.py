@@ -3,11 +3,9 @@
 import json
 import sys
 from dataclasses import asdict
-from datetime import datetime
 
-from studio.cli.history import print_table
 from studio.cli.loading import loaded_runner
-from studio.cli.terminal import say, warn
+from studio.cli.terminal import print_records, say, timestamp, warn
 from studio.production.source import PAGE, open_source
 from studio.project.project import Project
 from studio.runner.importing import import_thread
@@ -17,14 +15,14 @@ def list_source(address: str, search: str, page: int, as_json: bool) -> None:
     with open_source(address) as source:
         threads = source.threads(search, (page - 1) * PAGE, PAGE + 1)
     rows = [
-        {"thread": each.id, "checkpoints": each.checkpoints, "updated": _when(each.updated)} for each in threads[:PAGE]
+        {
+            "thread": each.id,
+            "checkpoints": each.checkpoints,
+            "updated": None if each.updated is None else timestamp(each.updated),
+        }
+        for each in threads[:PAGE]
     ]
-    if as_json:
-        print(json.dumps(rows))
-    elif rows:
-        print_table(list(rows[0]), [[str(cell or "") for cell in row.values()] for row in rows])
-    else:
-        print("No threads were found.")
+    print_records(rows, as_json, "No threads were found.")
     if len(threads) > PAGE:
         print(f"There are more. Add --page {page + 1}, or narrow them down with --search.", file=sys.stderr)
 
@@ -38,7 +36,3 @@ def import_from(project: Project, graph: str | None, address: str, thread: str, 
     say(f"Thread {imported.thread}: {imported.status}. {imported.added} of {imported.checkpoints} checkpoints are new.")
     for warning in imported.warnings:
         warn(warning)
-
-
-def _when(seconds: float | None) -> str | None:
-    return None if seconds is None else datetime.fromtimestamp(seconds).astimezone().isoformat(timespec="seconds")

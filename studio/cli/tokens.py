@@ -4,6 +4,7 @@ from typing import TextIO
 
 from engine.worker.protocol import Streamed
 from studio.printable import one_line, printable
+from studio.wording import path_text
 
 
 class TokenPrinter:
@@ -15,7 +16,7 @@ class TokenPrinter:
         self._speaking: str | None = None
 
     def show(self, event: Streamed) -> None:
-        self._nodes.update((begun.reply, " › ".join(begun.node)) for begun in event.begun)
+        self._nodes.update((begun.reply, path_text(begun.node)) for begun in event.begun)
         for piece in (each for each in event.pieces if each.kind == "text"):
             if piece.reply != self._speaking:
                 self.end_line()

@@ -36,7 +36,7 @@ class GraphSettings(BaseModel):
     run_settings: RunSettings = RunSettings()
     """What new threads start with. It holds no secret."""
     thread: str | None = None
-    rows_at_once: int = Field(4, ge=1)
+    rows_at_once: int = Field(default=4, ge=1)
     row_seconds: float = 300
     """These two are for batches."""
 

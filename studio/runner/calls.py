@@ -26,7 +26,6 @@ class Totals:
     input_tokens: int = 0
     output_tokens: int = 0
     """These two count live calls only: they are what was spent."""
-    recorded_tokens: int = 0
     seconds: float = 0
     """A call within a tool's call is counted once. Calls side by side are each counted."""
     pinned_calls: int = 0
@@ -57,7 +56,6 @@ def totals_of(calls: Sequence[Call]) -> Totals:
         len(calls) - len(live),
         sum(call.input_tokens for call in live),
         sum(call.output_tokens for call in live),
-        sum(call.input_tokens + call.output_tokens for call in calls if call.reused),
         sum(call.seconds for call in calls if len(call.within) == outermost),
         sum(call.is_pinned for call in calls),
     )

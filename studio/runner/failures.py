@@ -7,6 +7,7 @@ from engine.worker.shape import START, Place
 from studio.errors import StepgraphError
 from studio.project.needs import MissingPackage, MissingVariable, missing_package, missing_variable
 from studio.project.project import Project
+from studio.wording import path_text
 
 
 def place_text(place: Place, project: Project) -> str:
@@ -30,7 +31,7 @@ def advice_for(failure: Failure, project: Project) -> str:
 
 def report_of(failure: Failure, project: Project, *, with_traceback: bool) -> str:
     place = f"{place_text(failure.place, project)}: " if failure.place else ""
-    node = f"{' › '.join(failure.node)} failed: " if failure.node and failure.node != (START,) else ""
+    node = f"{path_text(failure.node)} failed: " if failure.node and failure.node != (START,) else ""
     parts = (
         failure.traceback.rstrip() * with_traceback,
         f"{place}{node}{failure.message}",

@@ -10,6 +10,7 @@ from studio.layout.succession import node_paths
 from studio.ui.actions import Actions
 from studio.ui.widgets.picker import Choice
 from studio.ui.workspace import Workspace
+from studio.wording import path_text
 
 
 def choices_in(actions: Actions, workspace: Workspace | None) -> list[Choice]:
@@ -21,7 +22,7 @@ def choices_in(actions: Actions, workspace: Workspace | None) -> list[Choice]:
 
 def _node_choices(w: Workspace) -> list[Choice]:
     paths = (path for path in sorted(node_paths(w.stage.shape)) if path[-1] not in (START, END))
-    return [Choice(" › ".join(path), "node", partial(_go_to_node, w, path)) for path in paths]
+    return [Choice(path_text(path), "node", partial(_go_to_node, w, path)) for path in paths]
 
 
 def _go_to_node(w: Workspace, path: NodePath) -> None:

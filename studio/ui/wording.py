@@ -8,10 +8,11 @@ from studio.printable import one_line
 from studio.runner.moment import Moment
 from studio.runner.tasks import names_of
 from studio.ui.session import Session
+from studio.wording import path_text
 
 
 def node_title(path: NodePath) -> str:
-    return one_line(" › ".join(map(title_of, path)))
+    return one_line(path_text(map(title_of, path)))
 
 
 def duration(seconds: float) -> str:

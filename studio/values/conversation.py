@@ -11,6 +11,7 @@ from studio.values.messages import Message, ToolCall, is_message, read_message
 from studio.values.plain import plain
 from studio.values.preview import preview
 from studio.values.tags import Tree, payload
+from studio.wording import path_text
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,7 @@ def passages(messages: Sequence[Tree | Coming], span: range) -> list[Passage]:
 
 def _marked(passage: Passage, source: Tree | Coming) -> Passage:
     if isinstance(source, Coming):
-        return replace(passage, node=" › ".join(source.node), is_streaming=source.is_streaming)
+        return replace(passage, node=path_text(source.node), is_streaming=source.is_streaming)
     return passage
 
 

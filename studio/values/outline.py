@@ -18,8 +18,9 @@ from studio.values.arrays import ARRAY_TAGS
 from studio.values.changes import Entries, Entry, Mark, align, mark
 from studio.values.children import children, mentions
 from studio.values.messages import is_conversation, is_message, role_of
-from studio.values.preview import counted, preview
+from studio.values.preview import preview
 from studio.values.tags import MISSING, Tree, payload, tag_of
+from studio.wording import counted
 
 RowPath: TypeAlias = tuple[Hashable, ...]
 

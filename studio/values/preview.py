@@ -9,6 +9,7 @@ from studio.values.arrays import ARRAY_TAGS, array_items
 from studio.values.messages import ToolCall, is_message, parsed_if_json, read_message
 from studio.values.plain import plain
 from studio.values.tags import MISSING, OBJECT_TAGS, PAIR_TAGS, Tree, payload, tag_of, type_name
+from studio.wording import counted, shortened
 
 _BRACKETS = {"tuple": ("(", ")"), "set": ("{", "}"), "frozenset": ("{", "}")}
 _SMALL_ARRAY = 16
@@ -18,14 +19,7 @@ _BREAKS = re.compile(r"[\s\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]+")
 
 def preview(tree: Tree, limit: int = 80) -> str:
     """One line of at most `limit` characters, with "…" for what is left out."""
-    if limit < 1:
-        return ""
-    text = _describe(tree, limit)
-    return text if len(text) <= limit else text[: limit - 1] + "…"
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+    return shortened(_describe(tree, limit), limit) if limit > 0 else ""
 
 
 def _describe(tree: Tree, limit: int) -> str:

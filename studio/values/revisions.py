@@ -12,6 +12,7 @@ from studio.values.messages import is_conversation, is_message, read_message
 from studio.values.retyping import inserted, replaced, retyped, value_at, with_children
 from studio.values.schema import Schema, part_of
 from studio.values.tags import MISSING, Tree, payload, tag_of
+from studio.wording import path_text
 
 State = dict[str, Tree]
 
@@ -33,7 +34,7 @@ class Revision:
 
 
 def changing(state: State, schema: Schema | None, path: ValuePath) -> Revision:
-    value, title = value_at(state, path), f"Edit {path_text(path)}"
+    value, title = value_at(state, path), f"Edit {path_title(path)}"
     if not path:
         return Revision("Edit state", (), partial(_whole_state, state), state, schema)
     if not is_message(value):
@@ -57,7 +58,7 @@ def adding(state: State, schema: Schema | None, path: ValuePath) -> Revision:
     is_chat = is_conversation(holder) or (part_of(schema, path[:-1]) or {}).get("format") == "messages"
     if not is_chat:
         start = neighbour if tag_of(neighbour) or isinstance(neighbour, dict) else MISSING
-        title = f"Add to {path_text(path[:-1])}"
+        title = f"Add to {path_title(path[:-1])}"
         return Revision(title, path, partial(inserted, state, path), start, part_of(schema, path))
     is_dict = isinstance(neighbour, dict) and not tag_of(neighbour)
     said = {"role": "user", "content": ""} if is_dict else {"type": "human", "content": ""}
@@ -84,7 +85,7 @@ def deleting(state: State, path: ValuePath) -> Revision:
             results.append(index)
         for index in reversed(results):
             after = replaced(after, (*path[:-1], index), MISSING)
-    return Revision(f"Delete {path_text(path)}", path, lambda _: replaced(after, path, MISSING), has_form=False)
+    return Revision(f"Delete {path_title(path)}", path, lambda _: replaced(after, path, MISSING), has_form=False)
 
 
 def arguments_path(state: State, message: ValuePath, call: int) -> ValuePath:
@@ -102,8 +103,8 @@ def typed_over(state: State, typed: State) -> State:
     return {key: retyped(value, state.get(key, MISSING)) for key, value in typed.items()}
 
 
-def path_text(path: ValuePath) -> str:
-    return " › ".join(str(name)[:40] for name in path)
+def path_title(path: ValuePath) -> str:
+    return path_text(str(name)[:40] for name in path)
 
 
 def _whole_state(state: State, typed: Tree) -> State:

@@ -5,15 +5,15 @@ from engine.worker.shape import NodePath, title_of
 from studio.project.project import Project
 from studio.runner.failures import place_text, report_of
 from studio.runner.retracing.retracer import Verdict
-from studio.values.preview import counted
+from studio.wording import counted, path_text
 
 
-def path_text(node: NodePath) -> str:
-    return " › ".join(map(title_of, node))
+def node_text(node: NodePath) -> str:
+    return path_text(map(title_of, node))
 
 
 def headline(difference: Difference) -> str:
-    return f"Step {difference.number}: {path_text(difference.node) or 'the graph'} {difference.title}"
+    return f"Step {difference.number}: {node_text(difference.node) or 'the graph'} {difference.title}"
 
 
 def extent(verdict: Verdict) -> str:

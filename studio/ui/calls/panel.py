@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QAction, QColor
-from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
+from PySide6.QtWidgets import QTreeWidgetItem
 
 from engine.checkpoint.call_records import Call
 from studio.runner.calls import Totals, totals_by_node, totals_of
@@ -18,6 +18,7 @@ from studio.ui.session import Session
 from studio.ui.theme import colours
 from studio.ui.widgets.notices import as_tooltip
 from studio.ui.widgets.parts import STRETCH, ElidedLabel, action_button, button, column, paragraph, restyle, row
+from studio.ui.widgets.tables import table_of
 from studio.ui.wording import duration, node_title
 
 _MOST_ROWS = 500
@@ -123,18 +124,3 @@ def _calls_at(thread: Thread, moment: Moment) -> list[Call]:
     """Those of the tasks that made the step, and of any after it that have begun and have made no step yet."""
     tasks = [*moment.finished, *(task for task in moment.pending if not task.before.outcome)]
     return list({call.id: call for task in tasks for call in thread.calls.of_task(task.before, task.id)}.values())
-
-
-def table_of(name: str, *headings: str) -> QTreeWidget:
-    table = QTreeWidget(columnCount=len(headings))
-    table.setRootIsDecorated(False)
-    table.setUniformRowHeights(True)
-    table.setAccessibleName(name)
-    table.setProperty("role", "calls")
-    table.setHeaderLabels(list(headings))
-    table.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-    header = table.header()
-    header.setStretchLastSection(False)
-    header.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
-    header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
-    return table

@@ -2,7 +2,7 @@
 
 from engine.checkpoint.call_records import Call
 from studio.runner.calls import Totals
-from studio.values.preview import counted
+from studio.wording import counted
 
 
 def tokens_text(input: int, output: int) -> str:

@@ -21,6 +21,7 @@ from studio.ui.panels.questions import AnswerCard, QuestionCard, ReviewCard
 from studio.ui.session import Session
 from studio.ui.widgets.parts import STRETCH, button, column, holder, label, row
 from studio.values.reviews import Decision, read_review
+from studio.wording import path_text
 
 _QUESTIONS_TO_A_PAGE = 5
 
@@ -163,7 +164,7 @@ class Attention(QScrollArea):
         for task, question in questions:
             verb = "asked. Another answer makes a fork" if is_past else "asks again" if task.failure else "asks"
             verb = verb if self._session.project.has_code else "asked"
-            heading = f"{' › '.join(task.path)} {verb if task.takes_answer else 'interrupted the run'}"
+            heading = f"{path_text(task.path)} {verb if task.takes_answer else 'interrupted the run'}"
             make = partial(self._card_for, task, question)
             wanted[question.id, repr(question.value)] = _Wanted(make, heading, question.id)
         # A pause of the debugger's own is not a request for approval.

@@ -15,6 +15,7 @@ from studio.ui.actions import Actions
 from studio.ui.theme import code_font
 from studio.ui.widgets.form import ValueForm
 from studio.ui.widgets.parts import STRETCH, Part, button, column, holder, paragraph, row
+from studio.wording import shortened
 
 ShowPlace = Callable[[Place], None]
 
@@ -109,4 +110,4 @@ def text_block(text: str, name: str, *, from_end: bool = False) -> QWidget:
 
 
 def cut(text: str) -> str:
-    return text if len(text) <= _LONGEST_PARAGRAPH else f"{text[:_LONGEST_PARAGRAPH]}…"
+    return shortened(text, _LONGEST_PARAGRAPH)

@@ -13,6 +13,7 @@ from studio.ui.panels.panel import MomentPanel
 from studio.ui.session import Session
 from studio.ui.theme import code_font, colours
 from studio.ui.widgets.parts import column
+from studio.wording import path_text
 
 _MOST_STEPS = 500
 _MOST_CHARACTERS = 50_000
@@ -77,7 +78,7 @@ class OutputPanel(MomentPanel):
         cursor.beginEditBlock()
         for node, text in printed:
             if node != self._last_node and (node or self._last_node):
-                heading = f"── {' › '.join(node) or 'outside any node'}\n"
+                heading = f"── {path_text(node) or 'outside any node'}\n"
                 cursor.insertText(heading if cursor.atBlockStart() else f"\n{heading}", quiet)
             cursor.insertText(_TERMINAL_CODES.sub("", text), ordinary)
             self._last_node = node

@@ -16,7 +16,7 @@ from studio.ui.stage import Stage
 from studio.ui.why.mistakes import Mistakes
 from studio.ui.widgets.parts import STRETCH, button, column, holder, label, paragraph, replace_contents, row, scrolled
 from studio.ui.wording import node_title
-from studio.values.preview import counted
+from studio.wording import counted, shortened
 
 if TYPE_CHECKING:
     from studio.analysis import Finding
@@ -109,7 +109,7 @@ class ProblemsPanel(QWidget):
     def _fix_button(self, finding: "Finding | None") -> list[QWidget]:
         if not (finding and finding.fix):
             return []
-        fix = button(_shortened(finding.fix.title), partial(self.fix, finding), "small")
+        fix = button(shortened(finding.fix.title, _LONGEST_BUTTON), partial(self.fix, finding), "small")
         fix.setAccessibleName(finding.fix.title)
         return [fix]
 
@@ -122,7 +122,7 @@ class ProblemsPanel(QWidget):
 
         name = node_title(node)
         text = name if len(name) <= _LONGEST_PATH else node_title(node[-1:])
-        links: list[QWidget] = [button(_shortened(text), select, "link")]
+        links: list[QWidget] = [button(shortened(text, _LONGEST_BUTTON), select, "link")]
         links[0].setAccessibleName(f"Select {name}")
         if place:
             links.append(place_link(place, self._project, show))
@@ -141,7 +141,3 @@ def _row(tone: str, text: str, *links: QWidget) -> QWidget:
     layout = row(dot, column(paragraph(text), beneath, spacing=4), spacing=10)
     layout.setStretch(1, 1)
     return holder(layout)
-
-
-def _shortened(text: str) -> str:
-    return text if len(text) <= _LONGEST_BUTTON else f"{text[:_LONGEST_BUTTON]}…"

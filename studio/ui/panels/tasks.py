@@ -9,7 +9,7 @@ from studio.ui.why.task_view import TaskView
 from studio.ui.why.time_axis import TimeAxis
 from studio.ui.widgets.parts import column, label, row
 from studio.ui.wording import duration
-from studio.values.preview import counted
+from studio.wording import counted
 
 
 class TasksPanel(MomentPanel):

@@ -13,9 +13,10 @@ from studio.ui.theme import code_font
 from studio.ui.widgets.parts import STRETCH, button, column, paragraph, restyle, row
 from studio.values.changes import align, same
 from studio.values.children import children
-from studio.values.preview import counted, preview
-from studio.values.revisions import path_text
+from studio.values.preview import preview
+from studio.values.revisions import path_title
 from studio.values.tags import MISSING, Tree
+from studio.wording import counted
 
 _MOST_CHANGES = 5
 _LONGEST_VALUE = 36
@@ -49,11 +50,11 @@ class EditOutcome(QWidget):
 
 def _differences(old: Tree, new: Tree, path: ValuePath) -> Iterator[str]:
     if old is MISSING:
-        yield f"+ {path_text(path)}: {preview(new, _LONGEST_VALUE)}"
+        yield f"+ {path_title(path)}: {preview(new, _LONGEST_VALUE)}"
     elif new is MISSING:
-        yield f"− {path_text(path)}: {preview(old, _LONGEST_VALUE)}"
+        yield f"− {path_title(path)}: {preview(old, _LONGEST_VALUE)}"
     elif children(new) is None or type(children(old)) is not type(children(new)):
-        yield f"{path_text(path)}: {preview(old, _LONGEST_VALUE // 2)} → {preview(new, _LONGEST_VALUE)}"
+        yield f"{path_title(path)}: {preview(old, _LONGEST_VALUE // 2)} → {preview(new, _LONGEST_VALUE)}"
     else:
         for name, before, after in align(old, new):
             if not same(before, after):

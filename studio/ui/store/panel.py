@@ -24,8 +24,8 @@ from studio.ui.store.table import ItemTable
 from studio.ui.widgets.choices import ChoiceBox
 from studio.ui.widgets.notices import as_tooltip
 from studio.ui.widgets.parts import STRETCH, ElidedLabel, action_button, column, holder, paragraph, restyle, row
-from studio.values.preview import counted
 from studio.values.tags import Tree
+from studio.wording import counted
 
 TEXT, MEANING = range(2)
 

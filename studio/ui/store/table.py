@@ -14,6 +14,7 @@ from studio.ui.widgets.notices import as_tooltip
 from studio.ui.widgets.state_model import Index
 from studio.ui.wording import age, node_title
 from studio.values.preview import preview
+from studio.wording import path_text
 
 KEY, VALUE, WRITER, SCORE = range(4)
 
@@ -121,7 +122,7 @@ class _Rows(QAbstractTableModel):
 
     def _text_of(self, item: Item, column: int, limit: int = 160) -> str:
         if column == KEY:
-            return " ".join(" › ".join((*item.namespace[self.depth :], item.key))[:limit].split())
+            return " ".join(path_text((*item.namespace[self.depth :], item.key))[:limit].split())
         if column == SCORE:
             return "" if (score := self.scores.get(item.name)) is None else f"{score:.2f}"
         return preview(item.value, limit) if column == VALUE else self.writer_of(item)

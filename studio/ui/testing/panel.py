@@ -6,9 +6,8 @@ from PySide6.QtWidgets import QTabWidget, QTreeWidgetItem, QWidget
 
 from engine.worker.shape import END, START
 from studio.runner.retracing.saved_tests import Edge, Reach, SavedTest
-from studio.runner.retracing.wording import extent, path_text
+from studio.runner.retracing.wording import extent, node_text
 from studio.ui.actions import Actions
-from studio.ui.calls.panel import table_of
 from studio.ui.canvas import Marks, NodeMark
 from studio.ui.panels.cards import cut
 from studio.ui.session import Session
@@ -29,6 +28,7 @@ from studio.ui.widgets.parts import (
     row,
     scrolled,
 )
+from studio.ui.widgets.tables import table_of
 
 
 class TestsPanel(QWidget):
@@ -166,8 +166,8 @@ class TestsPanel(QWidget):
 
     def _gaps(self) -> list[Part]:
         reach, shape = self.suite.reach, self._stage.shape
-        nodes = [path_text(node) for node in reach.nodes_missed_in(shape)]
-        edges = [f"{path_text(source)} → {path_text(target[-1:])}" for source, target in reach.edges_missed_in(shape)]
+        nodes = [node_text(node) for node in reach.nodes_missed_in(shape)]
+        edges = [f"{node_text(source)} → {node_text(target[-1:])}" for source, target in reach.edges_missed_in(shape)]
         missed = {"Nodes": nodes, "Edges": edges}
         lines = [f"{kind} that no test reaches: {', '.join(names)}" for kind, names in missed.items() if names]
         return [paragraph(cut(line), "quiet") for line in lines or ["The tests reach every node and edge."]]

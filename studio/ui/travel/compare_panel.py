@@ -17,6 +17,7 @@ from studio.ui.widgets.parts import STRETCH, ElidedLabel, button, column, restyl
 from studio.ui.widgets.picker import Choice, Picker
 from studio.ui.widgets.state_model import Index
 from studio.ui.wording import age
+from studio.wording import path_text
 
 _MOST_DIFFERENCES = 200
 _NO_INDEX = QModelIndex()
@@ -184,7 +185,7 @@ class _Pairs(QAbstractTableModel):
 
 
 def _place_of(thread: Thread, step: Step) -> str:
-    return f"{' › '.join((*step.path, thread.name_of(step.branch)))}, step {max(step.number, 0)}"
+    return f"{path_text((*step.path, thread.name_of(step.branch)))}, step {max(step.number, 0)}"
 
 
 def _item(difference: Difference) -> QTreeWidgetItem:

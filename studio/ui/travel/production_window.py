@@ -7,7 +7,7 @@ from threading import Event, Thread
 from typing import Any
 
 from PySide6.QtCore import Qt, QTimer, Signal
-from PySide6.QtWidgets import QDialog, QFileDialog, QHeaderView, QProgressBar, QTreeWidget, QTreeWidgetItem, QWidget
+from PySide6.QtWidgets import QDialog, QFileDialog, QProgressBar, QTreeWidgetItem, QWidget
 
 from engine.database import shown
 from engine.errors import HistoryError
@@ -19,6 +19,8 @@ from studio.runner.importing import Imported, import_thread
 from studio.ui.session import Session
 from studio.ui.widgets.line_field import LineField
 from studio.ui.widgets.parts import STRETCH, button, column, label, paragraph, restyle, row
+from studio.ui.widgets.tables import table_of
+from studio.wording import counted
 
 _TYPING_MILLISECONDS, _GLANCE_MILLISECONDS = 250, 100
 
@@ -34,14 +36,7 @@ class ProductionWindow(QDialog):
         self._read = (0, 0)
         self.source = LineField("Database", "checkpoints.db, or postgresql://user:password@host/database")
         self.search = LineField("Find a thread", "Part of a thread's id")
-        self.threads = QTreeWidget()
-        self.threads.setRootIsDecorated(False)
-        self.threads.setUniformRowHeights(True)
-        self.threads.setAccessibleName("Production threads")
-        self.threads.setHeaderLabels(["Thread", "Checkpoints", "Last step"])
-        self.threads.header().setStretchLastSection(False)
-        self.threads.header().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
-        self.threads.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+        self.threads = table_of("Production threads", "Thread", "Checkpoints", "Last step")
         self.status, self.progress = paragraph(role="quiet"), QProgressBar(textVisible=False)
         self.progress.setAccessibleName("Progress")
         self.progress.setFixedHeight(4)
@@ -134,7 +129,7 @@ class ProductionWindow(QDialog):
         if self._has_more:
             self._rest(f"The newest {count:,} threads. Scroll for more, or search.")
         else:
-            self._rest(f"{count:,} thread{'s' * (count != 1)}." if count else "No threads were found.")
+            self._rest(f"{counted(count, 'thread')}." if count else "No threads were found.")
 
     def _import(self) -> None:
         runner, chosen = self._session.runner, self.threads.currentItem()

@@ -5,7 +5,7 @@ from studio.runner.runner import Runner
 from studio.runner.tasks import names_of
 from studio.ui.widgets.dot_list import DotRow
 from studio.ui.wording import age
-from studio.values.preview import counted
+from studio.wording import counted
 
 _TONES = {"running": "blue", "done": "green", "failed": "red"}
 

@@ -17,6 +17,7 @@ from studio.ui.widgets.lanes import Kind
 from studio.ui.widgets.name_field import NameField
 from studio.ui.widgets.parts import STRETCH, action_button, column, holder, label, row
 from studio.ui.widgets.timeline import Timeline, TimelineStep
+from studio.wording import path_text
 
 _KINDS: dict[Source, Kind] = {"input": "step", "loop": "step", "update": "edit", "fork": "replay"}
 
@@ -78,7 +79,7 @@ class TimelinePanel(QWidget):
             self._scope, self._shown, self._tips = scope, set(), {}
             self.timeline.show_steps([])
             self._add(thread.scopes[scope[1]] if thread else [])
-            self._where.setText(f"Inside {' › '.join(step.path)}" if step else "")
+            self._where.setText(f"Inside {path_text(step.path)}" if step else "")
             self._inside.setVisible(bool(scope[1]))
         if step and step.is_input and not step.children and not self._session.runner.is_busy:
             # The run failed on its input, so there is no later dot to stand for it.

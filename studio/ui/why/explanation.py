@@ -11,7 +11,7 @@ from studio.runner.tasks import TaskRecord, names_of
 from studio.ui.panels.cards import Card, ShowPlace, place_link
 from studio.ui.session import Session
 from studio.ui.widgets.parts import STRETCH, column, holder, label, paragraph, replace_contents, row, rule
-from studio.values.preview import counted
+from studio.wording import counted
 
 _MOST_LINES = 3
 

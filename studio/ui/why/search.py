@@ -21,7 +21,8 @@ from studio.ui.widgets.choices import ChoiceBox
 from studio.ui.widgets.parts import ElidedLabel, column, restyle, row
 from studio.ui.widgets.state_model import Index
 from studio.values.changes import same
-from studio.values.preview import counted, preview
+from studio.values.preview import preview
+from studio.wording import counted, path_text
 
 TEXT, KEY, EXPRESSION = range(3)
 
@@ -176,7 +177,7 @@ class _Matches(QAbstractTableModel):
         branch = f" · {thread.name_of(outermost.branch)}" if outermost.branch.index else ""
         return (
             f"step {outermost.number + bool(step.outer):,}{branch}",
-            " › ".join((*step.path, self._writer_of(match))),
+            path_text((*step.path, self._writer_of(match))),
             ".".join(map(str, match.path)),
             match.error or preview(match.value, 120),
         )[index.column()]

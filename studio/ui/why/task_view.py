@@ -14,6 +14,7 @@ from studio.ui.why.explanation import reasons_of
 from studio.ui.widgets.parts import STRETCH, ElidedLabel, column, replace_contents, restyle, row
 from studio.ui.widgets.state_view import StateView
 from studio.values.outline import Filter, outline
+from studio.wording import path_text
 
 _TONES = {"ran": "green", "next": "blue", "waiting": "amber", "failed": "red"}
 
@@ -33,7 +34,7 @@ class TaskView(QWidget):
 
     def show_task(self, thread: Thread, task: TaskRecord) -> None:
         reasons = reasons_of(self._session, task)
-        name = " › ".join((*task.path[:-1], names_of([task.path])))
+        name = path_text((*task.path[:-1], names_of([task.path])))
         calls = totals_of(thread.calls.of_task(task.before, task.id) if task.status != "next" else ())
         title = f"{name} {'runs next' if task.status == 'next' else task.status}"
         self.title.setText(" · ".join(filter(None, (title, task.pinned, calls.mode))))

@@ -18,8 +18,8 @@ from studio.ui.widgets.chat_rows import LESS, MORE, SPEECH_LIMIT, PassageRows
 from studio.ui.widgets.chat_window import reach_back, reach_on
 from studio.ui.widgets.notices import as_tooltip, paint_notice
 from studio.values.conversation import Coming, Passage, passages
-from studio.values.preview import counted
 from studio.values.tags import Tree
+from studio.wording import counted
 
 _EARLIER, _LATER = "slide:earlier", "slide:later"
 

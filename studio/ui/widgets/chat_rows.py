@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from studio.text.markdown import Row, Words, is_safe_link, linked, rows_of, rows_so_far
 from studio.values.content import Part
 from studio.values.conversation import Passage
-from studio.values.preview import counted
+from studio.wording import counted
 
 MORE, LESS = "fold:more", "fold:less"
 SPEECH_LIMIT, ASIDE_LIMIT = 6_000, 400
