@@ -85,6 +85,8 @@ class Window(QMainWindow):
             self._complain(error)
             self._offer_a_way_on(project, str(error))
             return
+        # Python starts while the panels are built.
+        session.runner.expect_reload()
         workspace = self._show_workspace(session, project.title)
         session.refused.connect(partial(self._offer_a_way_on, project))
         session.run_halted.connect(self._offer_a_way_on_from_a_run)
@@ -103,7 +105,7 @@ class Window(QMainWindow):
         workspace.stage.canvas.setFocus()
 
     def _show_workspace(self, session: Session, title: str) -> Workspace:
-        self.workspace = workspace = Workspace(session, self.commands, self.settings.panel_sizes)
+        self.workspace = workspace = Workspace(self._pages, session, self.commands, self.settings.panel_sizes)
         self._pages.setCurrentIndex(self._pages.addWidget(workspace))
         self.setWindowTitle(f"{title} – Stepgraph")
         self.settings.note_opened(session.project.path)

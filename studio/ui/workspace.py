@@ -51,8 +51,8 @@ class Workspace(QWidget):
     """Something that actions or the status bar depend on."""
     said = Signal(str)
 
-    def __init__(self, session: Session, actions: Actions, sizes: dict[str, list[int]]) -> None:
-        super().__init__()
+    def __init__(self, parent: QWidget, session: Session, actions: Actions, sizes: dict[str, list[int]]) -> None:
+        super().__init__(parent)
         # With no parent it would be left to Python's collector, which may run on any thread and take its timers along.
         session.setParent(self)
         self.session: Session = session
@@ -118,8 +118,28 @@ class Workspace(QWidget):
         self._actions.confine(stage.canvas, *CANVAS_ONLY)
 
     def _lay_out(self, sizes: dict[str, list[int]]) -> None:
+        """From the outside in, because Qt styles a widget afresh whenever anything around it gets a new parent."""
+        across, down = _splitter(Qt.Orientation.Horizontal), _splitter(Qt.Orientation.Vertical)
+        self.setLayout(column(self.toolbar, rule(), across, spacing=0))
+        across.addWidget(self.sidebar)
+        across.addWidget(down)
+        down.addWidget(self.stage)
+        self._lay_out_bottom(down)
+        self.side = SidePanel(self.attention)
+        across.addWidget(self.side)
         pages = {"State": self.state, "Chat": self.chat, "Node": self.node, "Schema": self.schema, "Input": self.input}
-        self.side, self.bottom_tabs = SidePanel(self.attention, pages), QTabWidget()
+        for title, page in pages.items():
+            self.side.add(title, page)
+        down.setStretchFactor(0, 1)
+        across.setStretchFactor(1, 1)
+        self._splitters = {"across": across, "down": down}
+        for name, splitter in self._splitters.items():
+            splitter.setSizes(sizes[name])
+
+    def _lay_out_bottom(self, down: QSplitter) -> None:
+        bottom, self.bottom_tabs = QStackedWidget(), QTabWidget()
+        down.addWidget(bottom)
+        bottom.addWidget(self.bottom_tabs)
         self.bottom_tabs.setAccessibleName("Bottom panel")
         for title, panel in {"Timeline": self.timeline, "Tasks": self.tasks, "Calls": self.calls}.items():
             self.bottom_tabs.addTab(panel, title)
@@ -131,18 +151,8 @@ class Workspace(QWidget):
         self.bottom_tabs.setTabVisible(self.bottom_tabs.addTab(self.batch, "Batch"), False)
         self.tests.join(self.bottom_tabs)
         # A review takes the bottom panel's place, so that the graph above it stays as it is.
-        bottom = QStackedWidget()
-        bottom.addWidget(self.bottom_tabs)
         bottom.addWidget(self.review)
         self.review.needed.connect(bottom.setCurrentIndex)
-        down = _splitter(Qt.Orientation.Vertical, self.stage, bottom)
-        across = _splitter(Qt.Orientation.Horizontal, self.sidebar, down, self.side)
-        down.setStretchFactor(0, 1)
-        across.setStretchFactor(1, 1)
-        self._splitters = {"across": across, "down": down}
-        for name, splitter in self._splitters.items():
-            splitter.setSizes(sizes[name])
-        self.setLayout(column(self.toolbar, rule(), across, spacing=0))
 
     def panel_sizes(self) -> dict[str, list[int]]:
         """Without those of a row in which a panel is hidden."""
@@ -182,8 +192,5 @@ class Workspace(QWidget):
         self._actions.menu_of("replay", "replay_live", "edit_state", "compare", "name_branch").popup(point)
 
 
-def _splitter(orientation: Qt.Orientation, *parts: QWidget) -> QSplitter:
-    splitter = QSplitter(orientation, childrenCollapsible=False, handleWidth=1)
-    for part in parts:
-        splitter.addWidget(part)
-    return splitter
+def _splitter(orientation: Qt.Orientation) -> QSplitter:
+    return QSplitter(orientation, childrenCollapsible=False, handleWidth=1)
