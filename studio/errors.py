@@ -1,4 +1,4 @@
-"""The exceptions that the fronts show to a person as they are."""
+"""The exceptions that the fronts expect. They show a `StepgraphError` to the person as it is."""
 
 
 class StepgraphError(Exception):
@@ -7,3 +7,7 @@ class StepgraphError(Exception):
 
 class WrongCall(StepgraphError):
     """The fault is in what was asked for, not in the project."""
+
+
+class Cancelled(Exception):
+    """The person gave up on the work, so there is nothing to report."""

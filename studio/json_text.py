@@ -40,12 +40,16 @@ def read_json(given: str | bytes, **options: Any) -> Any:
         raise NotJson("it is not in UTF-8. Save it in that encoding", line, column) from None
     except RecursionError:
         raise too_deep from None
-    level = [value]
-    for _ in range(_DEEPEST + 1):
-        level = [part for each in level for part in _parts_of(each)]
-    if level:
+    if is_deeper_than(_DEEPEST, value):
         raise too_deep
     return value
+
+
+def is_deeper_than(levels: int, value: Any) -> bool:
+    level = [value]
+    for _ in range(levels):
+        level = [part for each in level for part in _parts_of(each) if isinstance(part, dict | list)]
+    return bool(level)
 
 
 def _parts_of(value: Any) -> Any:

@@ -13,7 +13,6 @@ from threading import Timer
 from typing import Any
 
 from engine.checkpoint.claims import Holder
-from engine.checkpoint.records import due
 from engine.database import WAIT_SECONDS
 from engine.errors import ClaimLostError, HistoryError
 from engine.worker.protocol import (
@@ -29,7 +28,6 @@ from engine.worker.protocol import (
     HitFound,
     Imported,
     Inquiry,
-    Load,
     Loaded,
     LoadFailed,
     MakeCall,
@@ -51,8 +49,10 @@ from engine.worker.shape import NodePath
 from studio.errors import StepgraphError
 from studio.project.project import Project
 from studio.runner.catalogue import Catalogue
+from studio.runner.endings import death_in_load, death_in_run, record_end
 from studio.runner.inquiries import Inquiries
 from studio.runner.replies import Replies
+from studio.runner.requests import request_to_load
 from studio.runner.secrecy import Secrecy
 from studio.runner.spare import Spare
 from studio.runner.thread import Step
@@ -142,14 +142,14 @@ class Runner:
         project, self.interpreter = self.project, self.project.interpreter()
         try:
             self.graph = self.graph or next(iter(project.graph_names()), None)
-            entry, paths = project.entry(self.graph), [str(path) for path in project.import_paths()]
-            python, self._variables, store = project.python(), project.variables(), project.store().model_dump()
+            request = request_to_load(project, self.graph, project.history)
+            python, self._variables = project.python(), project.variables()
             self._worker = self._spare.take(python, self._variables)
         except StepgraphError as error:
             self._spare.dismiss()
             self._receive(None, LoadFailed(Failure(str(error))))
             return
-        self._worker.send(Load(str(project.root), paths, entry.source, entry.name, project.history, store))
+        self._worker.send(request)
         self._worker.send(self._breakpoints)
 
     def expect_reload(self) -> None:
@@ -323,33 +323,17 @@ class Runner:
         try:
             # A thread that was taken over is for its new holder to describe.
             with suppress(ClaimLostError):
-                self._record_end(live, ended)
+                record_end(self.catalogue, live.job.thread, live.id, ended, had_begun=bool(live.running))
         finally:
             self.catalogue.claims.release(live.job.thread)
 
-    def _record_end(self, live: LiveRun, ended: RunEnded) -> None:
-        latest = self.catalogue.history.find(live.job.thread, "")
-        was_refused = ended.failure and not ended.failure.node and not live.running
-        if (was_refused or latest is None) and (latest is None or latest.checkpoint.id < live.id):
-            self.catalogue.drop_run(live.job.thread, live.id)
-        else:
-            self.catalogue.end_run(live.job.thread, live.id, ended.status, ended.failure)
-
     def _explain_exit(self, exited: Exited) -> LoadFailed | RunEnded:
         if self.live is None:
-            message = f"Python {exited.how} while it was loading the graph. {exited.last_words.strip()[-500:]}"
-            return LoadFailed(Failure(message.strip()))
+            return death_in_load(exited)
         if self.live.deadline:
             return RunEnded("stopped")
-        # The worker may have died before it could say what was running. History knows what was due.
-        latest = self.catalogue.history.find(self.live.job.thread, "")
-        suspects = [(route.target,) for route in due(latest.checkpoint.routes)] if latest else []
-        running = [path for path in self.live.running if path[:1] in suspects] or suspects
-        node = max(running, key=len, default=())
-        shape = self.loaded.shape.node_at(node) if self.loaded and node else None
-        place = (shape.defined_at or shape.declared_at) if shape else None
-        message = f"Python {exited.how}. The steps before this one are saved."
-        return RunEnded("failed", Failure(message, place, "", node))
+        assert self.loaded
+        return death_in_run(exited, self.catalogue, self.live.job.thread, self.live.running, self.loaded.shape)
 
     def _dismiss_worker(self) -> None:
         if self._worker:

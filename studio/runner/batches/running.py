@@ -18,7 +18,7 @@ from queue import Empty, SimpleQueue
 from engine.checkpoint.records import new_checkpoint_id
 from engine.worker.protocol import Event, Failure, LoadFailed, Printed, RunCarried
 from engine.worker.run_settings import RunSettings
-from engine.worker.served import CancelRun, CarryRun, Serve, ServedGraph, Serving
+from engine.worker.served import CancelRun, CarryRun, ServedGraph, Serving
 from studio.errors import StepgraphError, WrongCall
 from studio.project.project import Project
 from studio.runner.batches.inputs import digest_of, read_inputs
@@ -27,6 +27,7 @@ from studio.runner.batches.outcomes import Detail, ended_row
 from studio.runner.batches.records import Batch, BatchRow, RowStatus
 from studio.runner.catalogue import Catalogue
 from studio.runner.failures import report_of
+from studio.runner.requests import request_to_serve
 from studio.runner.secrecy import Secrecy
 from studio.runner.worker import Exited, Worker
 from studio.source.routes import with_inferred_edges
@@ -106,9 +107,7 @@ class BatchRun:
 
     def _begin(self) -> Progress:
         project, order, id = self._project, self._order, new_checkpoint_id()
-        entry, paths = project.entry(order.graph), [str(path) for path in project.import_paths()]
-        graphs = {order.graph or "": [entry.source, *filter(None, [entry.name])]}
-        self._serve = Serve(str(project.root), paths, graphs, project.history, project.store().model_dump(), batch=id)
+        self._serve = replace(request_to_serve(project, [order.graph or ""]), batch=id)
         self._variables, self._batches = project.variables(), Batches(self._catalogue)
         name, graph = self._load()
         if isinstance(order.source, Batch):

@@ -8,22 +8,19 @@ from queue import SimpleQueue
 from tempfile import TemporaryDirectory
 from threading import Lock
 
-from engine.worker.protocol import Event, Failure, Load, LoadFailed
+from engine.worker.protocol import Event, Failure, LoadFailed
 from engine.worker.retracing.document import as_text, document_of, transcript_in
 from engine.worker.retracing.transcript import Transcript
 from engine.worker.retracing.wire import Difference, Play, Played, Retrace
 from engine.worker.run_settings import RunSettings
-from studio.errors import StepgraphError
+from studio.errors import Cancelled, StepgraphError
 from studio.project.needs import MissingVariable
 from studio.project.project import Project
 from studio.runner.failures import need_in
+from studio.runner.requests import request_to_load
 from studio.runner.retracing.secrecy import environment_for
 from studio.runner.secrecy import Secrecy
 from studio.runner.worker import Exited, Worker
-
-
-class Cancelled(Exception):
-    pass
 
 
 @dataclass(frozen=True)
@@ -38,6 +35,7 @@ class Verdict:
     """It holds the steps that were taken, until the retracer is closed."""
     result: Transcript | None = None
     """What today's code did, where it was played to its end."""
+    unread: frozenset[tuple[str, ...]] = frozenset()
 
     @property
     def is_same(self) -> bool:
@@ -66,6 +64,23 @@ class Retracer:
             if not isinstance(need, MissingVariable) or need.name in transcript.variables or self._is_live:
                 return verdict
             transcript = replace(transcript, variables={**transcript.variables, need.name: None})
+
+    def with_only_what_it_reads(self, transcript: Transcript) -> Transcript:
+        """The store holds other people's memories, which have no place in a test. Only a play shows what is needed."""
+        if not any(step.store for step in transcript.steps):
+            return transcript
+        verdict = self.play(transcript, is_test=False)
+        if not verdict.is_same:
+            cause = verdict.failure.message if verdict.failure else "Today's code does something else."
+            raise StepgraphError(
+                f"The test was not saved, as only a replay shows what the thread reads from the store. {cause} "
+                "Run the thread again, and save that."
+            )
+        steps = [
+            replace(step, store=[item for item in step.store if tuple(item.place) not in verdict.unread])
+            for step in transcript.steps
+        ]
+        return replace(transcript, steps=steps)
 
     def cancel(self) -> None:
         with self._lock:
@@ -98,7 +113,8 @@ class Retracer:
                 failure = Failure(event.refusal) if event.refusal else None
                 result = _with_settings(transcript_in(event.transcript), secrecy.kept) if event.transcript else None
                 result = result and replace(result, variables=transcript.variables)
-                return Verdict(event.difference, event.steps, event.calls, event.live_calls, failure, history, result)
+                counts, unread = (event.steps, event.calls, event.live_calls), frozenset(event.unread)
+                return Verdict(event.difference, *counts, failure, history, result, unread)
             if sender is worker and isinstance(event, LoadFailed | Exited):
                 self.rest()
                 return Verdict(
@@ -114,9 +130,8 @@ class Retracer:
         if self._worker and self._started_for == (transcript.graph, variables):
             return self._worker
         self.rest()
-        project, entry = self._project, self._project.entry(transcript.graph)
-        paths = [str(path) for path in project.import_paths()]
-        load = Load(str(project.root), paths, entry.source, entry.name, "", project.store().model_dump())
+        project = self._project
+        load = request_to_load(project, transcript.graph, history="")
         hidden = [name for name, value in transcript.variables.items() if value is None]
         with self._lock:
             if self._is_cancelled:

@@ -8,8 +8,8 @@ from threading import Thread
 from PySide6.QtCore import QObject, Qt, Signal
 
 from engine.errors import HistoryError
-from studio.errors import StepgraphError
-from studio.runner.retracing.retracer import Cancelled, Retracer
+from studio.errors import Cancelled, StepgraphError
+from studio.runner.retracing.retracer import Retracer
 from studio.ui.session import Session
 
 Work = Callable[[Retracer], Iterable[Callable[[], object]]]
