@@ -10,6 +10,7 @@ from collections import abc
 from types import UnionType
 from typing import Annotated, Any, Union, get_args, get_origin
 
+from ..schema_classes import declared_fields
 from . import objects
 from .messages import make_stock_message, stock_classes
 
@@ -59,7 +60,7 @@ def _fit(hint: Any, value: Any) -> float:
         return _fit(get_args(hint)[0], value)
     if origin in (Union, UnionType):
         return max(_fit(each, value) for each in get_args(hint))
-    fields = getattr(origin, "model_fields", None) or getattr(origin, "__dataclass_fields__", None)
+    fields = declared_fields(origin)
     if fields and type(value) is dict:
         agreeing = sum(
             type(each) is str and getattr(fields.get(name), "default", None) == each for name, each in value.items()

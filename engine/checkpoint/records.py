@@ -14,6 +14,8 @@ from functools import cache
 from threading import Lock
 from typing import Any, Literal, NamedTuple, TypeAlias
 
+from ..constants import END
+
 Tree: TypeAlias = Any
 """A value as tagged JSON. Trees share their unchanged parts, so one is never changed in place."""
 Write: TypeAlias = tuple[str, Any]
@@ -113,8 +115,8 @@ class Checkpoint(NamedTuple):
 def due(routes: Sequence[Route]) -> Sequence[Route]:
     """One route for each task of the next step, in the order in which their writes are applied."""
     if len(routes) == 1:
-        return () if routes[0].target == "__end__" else routes
-    by_node = {route.target: route for route in reversed(routes) if not route.payload and route.target != "__end__"}
+        return () if routes[0].target == END else routes
+    by_node = {route.target: route for route in reversed(routes) if not route.payload and route.target != END}
     # Sorted by name, then as sent, so the result does not depend on which task finished first.
     return [*(by_node[node] for node in sorted(by_node)), *(route for route in routes if route.payload)]
 
@@ -152,3 +154,7 @@ def created_at(checkpoint_id: str) -> float:
 
 def _tick_of(checkpoint_id: str) -> int:
     return int(checkpoint_id[:8] + checkpoint_id[9:13] + checkpoint_id[15:18], 16)
+
+
+def tag_of(tree: Tree) -> str | None:
+    return tree.get("$") if type(tree) is dict else None

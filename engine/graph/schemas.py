@@ -10,6 +10,7 @@ from ..constants import ROOT
 from ..managed.base import ManagedValue
 from ..pregel.action import function_of, parameters_of
 from ..pregel.state import View
+from ..schema_classes import declares_fields, is_model
 from ..types import Command
 
 Channel = BaseChannel[Any, Any, Any]
@@ -33,11 +34,19 @@ def field_hints(schema: Any) -> dict[str, Any]:
     cls: Any = schema if get_origin(schema) in (None, Annotated) else get_origin(schema)
     if get_origin(cls) is Annotated or not isinstance(cls, type):
         return {}
-    if hasattr(cls, "__pydantic_root_model__"):
+    if is_model(cls):
         # Pydantic has resolved these already, with names that only it could see.
         return {name: _with_marks(field.annotation, field.metadata) for name, field in schema.model_fields.items()}
     hints = get_type_hints(cls, include_extras=True)
     return {name: _unwrapped(hint) for name, hint in hints.items() if "ClassVar" not in str(get_origin(hint))}
+
+
+def resolvable_hints(cls: Any) -> dict[str, Any]:
+    """No hints, for a class whose own only a type checker can resolve."""
+    try:
+        return field_hints(cls)
+    except (NameError, TypeError):
+        return {}
 
 
 def function_hints(target: Any) -> tuple[Any, Any]:
@@ -66,7 +75,7 @@ def goto_targets(hint: Any) -> tuple[Any, ...]:
 
 
 def _is_keyed(schema: Any) -> bool:
-    return hasattr(schema, "__total__") or hasattr(schema, "__dataclass_fields__") or hasattr(schema, "model_fields")
+    return hasattr(schema, "__total__") or declares_fields(schema)
 
 
 def _has_fields(cls: type) -> bool:
@@ -75,7 +84,7 @@ def _has_fields(cls: type) -> bool:
 
 
 def _builder_of(cls: Any) -> Any:
-    if any(field.alias for field in getattr(cls, "model_fields", {}).values()):
+    if is_model(cls) and any(field.alias for field in cls.model_fields.values()):
         return lambda **values: cls.model_validate(values, by_name=True)
     return cls
 

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import dataclasses
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Protocol
 
 from ..constants import CONF
 from ..runtime import RunControl
+from ..schema_classes import declares_fields
 from ..secret_names import SECRET_NAME
 from .drivers import Call
 from .frame import FRAME_KEY, Frame, active_frame, langchain_config
@@ -224,5 +224,4 @@ def _is_saver(checkpointer: Any) -> bool:
 
 def as_context(graph: Pregel, context: Any) -> Any:
     schema: Any = graph.program.context_schema
-    is_class = hasattr(schema, "__pydantic_root_model__") or dataclasses.is_dataclass(schema)
-    return schema(**context) if is_class and isinstance(context, dict) else context
+    return schema(**context) if declares_fields(schema) and isinstance(context, dict) else context

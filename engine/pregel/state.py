@@ -12,6 +12,7 @@ from ..checkpoint.records import Write
 from ..constants import MISSING, ROOT
 from ..errors import InvalidUpdateError, blame_key
 from ..managed.base import ManagedValueSpec, Steps
+from ..schema_classes import is_model
 from ..types import Overwrite
 from .action import is_runnable
 
@@ -111,7 +112,7 @@ def _fields_of(update: Any) -> Iterable[Write] | None:
     cls: Any = type(update)
     if is_runnable(update):
         return None
-    if hasattr(cls, "__pydantic_root_model__"):
+    if is_model(cls):
         # A None that was never set, and is only the default, would erase what another node wrote.
         return [
             (name, value)

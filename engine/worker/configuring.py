@@ -10,6 +10,7 @@ from ..constants import CONF
 from ..errors import did_you_mean
 from ..pregel.graph import Pregel
 from ..pregel.settings import UNSTORED_KEYS
+from ..schema_classes import declares_fields
 from .protocol import CALL_MODE, EditState, StartRun, TryNode
 from .run_settings import RunSettings
 from .secrets import hide_too
@@ -44,7 +45,7 @@ def context_of(graph: Pregel, settings: RunSettings) -> Any:
         for key in (key for key in settings.context if key not in known):
             print(f"The context has no field named {key!r}, so only the config has it. {did_you_mean(key, known)}")
         settings = RunSettings({key: value for key, value in settings.context.items() if key in known})
-    if settings.context or not (dataclasses.is_dataclass(schema) or hasattr(schema, "model_fields")):
+    if settings.context or not declares_fields(schema):
         return settings.context or None
     # With no context at all, a class's defaults would never be applied.
     with suppress(TypeError, ValueError):

@@ -17,11 +17,12 @@ from ..checkpoint.decoder import decode
 from ..checkpoint.encoder import encode
 from ..checkpoint.messages import stock_classes
 from ..checkpoint.objects import fill, kind_of
-from ..checkpoint.records import Tree
+from ..checkpoint.records import Tree, tag_of
 from ..checkpoint.scalars import scalar_for
 from ..constants import MISSING
 from ..errors import HistoryError, did_you_mean
-from ..graph.schemas import field_hints
+from ..graph.schemas import resolvable_hints
+from ..schema_classes import is_model
 from .failures import Refusal
 from .protocol import Fault, ValuePath
 from .secrets import without_secrets
@@ -70,16 +71,16 @@ def _fit_changed(typed: Tree, stored: Tree, hint: Any, path: ValuePath) -> Any:
         return _fit_simple(typed, cls, path)
     if kind_of(cls) in _OBJECT_KINDS or hasattr(cls, "__total__"):
         return _fit_object(typed, stored, cls, path)
-    if cls in (dict, abc.Mapping, abc.MutableMapping) and not _tag(typed):
+    if cls in (dict, abc.Mapping, abc.MutableMapping) and not tag_of(typed):
         return _fit_mapping(typed, stored, arguments or (Any, Any), path)
-    if cls in (list, tuple, set, frozenset, deque, abc.Sequence, abc.Set) and _tag(typed) in (None, *_COLLECTIONS):
+    if cls in (list, tuple, set, frozenset, deque, abc.Sequence, abc.Set) and tag_of(typed) in (None, *_COLLECTIONS):
         return _fit_collection(typed, stored, cls, arguments, path)
     return _fit_other(typed, cls, path)
 
 
 def _class_for(typed: Tree, declared: Any, path: ValuePath) -> Any:
     """The value's own class, unless the schema calls for another."""
-    tag = _tag(typed)
+    tag = tag_of(typed)
     own: type = _COLLECTIONS.get(tag or "", object) if tag else type(typed)
     if tag == "opaque":
         raise Misfit(path, "This stands for a value that was not stored.")
@@ -112,7 +113,7 @@ def _choose(typed: Tree, choices: tuple[Any, ...], path: ValuePath) -> Any:
 
 
 def _fit_simple(typed: Tree, cls: type, path: ValuePath) -> Any:
-    value = _fit_other(typed, object, path) if _tag(typed) else typed
+    value = _fit_other(typed, object, path) if tag_of(typed) else typed
     if cls is float and type(value) is int:
         return float(value)
     if not isinstance(value, cls) or (type(value) is bool and cls is int):
@@ -152,12 +153,12 @@ def _fit_collection(typed: Tree, stored: Tree, cls: Any, hints: tuple[Any, ...],
 
 def _fit_object(typed: Tree, stored: Tree, cls: Any, path: ValuePath) -> Any:
     given, before, kind = _content(typed), _fields_in(stored), kind_of(cls)
-    if getattr(cls, "__pydantic_root_model__", False) and not _tag(typed):
+    if getattr(cls, "__pydantic_root_model__", False) and not tag_of(typed):
         given = {"root": given}
     if type(given) is not dict:
         raise Misfit(path, f"This must be a JSON object with the fields of {cls.__name__}.")
     # A message's own validators convert its parts.
-    hints = {} if kind == "message" else _hints_of(cls)
+    hints = {} if kind == "message" else resolvable_hints(cls)
     is_closed = hints and not hasattr(cls, "__total__") and getattr(cls, "model_config", {}).get("extra") != "allow"
     for name in (name for name in given if is_closed and name not in hints and name not in before):
         raise Misfit((*path, name), f"{cls.__name__} has no such field. {did_you_mean(name, hints)}")
@@ -167,7 +168,7 @@ def _fit_object(typed: Tree, stored: Tree, cls: Any, path: ValuePath) -> Any:
     if hasattr(cls, "__total__"):
         return fields
     made = _built(lambda: _construct(cls, fields), path)
-    if kind == "namedtuple" or not _tag(typed):
+    if kind == "namedtuple" or not tag_of(typed):
         return made
     if getattr(made, "__pydantic_private__", None):
         made.__pydantic_private__.update(decode(typed.get("private", {})))
@@ -184,7 +185,7 @@ def _construct(cls: Any, fields: dict[str, Any]) -> Any:
         raise ValueError(f"This must be a {cls.__name__}.")
     if getattr(cls, "__pydantic_root_model__", False):
         return cls(**fields)
-    if hasattr(cls, "model_fields"):
+    if is_model(cls):
         return cls.model_validate(fields, by_name=True)
     if dataclasses.is_dataclass(cls):
         fields = {each.name: fields[each.name] for each in dataclasses.fields(cls) if each.init and each.name in fields}
@@ -200,7 +201,7 @@ def _fit_other(typed: Tree, cls: type, path: ValuePath) -> Any:
     try:
         return decode(tree)
     except HistoryError:
-        raise Misfit(path, f"This cannot be read as a {_tag(tree) or cls.__name__}.") from None
+        raise Misfit(path, f"This cannot be read as a {tag_of(tree) or cls.__name__}.") from None
 
 
 def _built(build: abc.Callable[[], Any], path: ValuePath) -> Any:
@@ -210,20 +211,8 @@ def _built(build: abc.Callable[[], Any], path: ValuePath) -> Any:
         raise misfits_in(error, path)[0] from None
 
 
-def _hints_of(cls: type) -> dict[str, Any]:
-    try:
-        return field_hints(cls)
-    except (NameError, TypeError):
-        # Its constructor still has the last word.
-        return {}
-
-
-def _tag(tree: Tree) -> str | None:
-    return tree.get("$") if type(tree) is dict else None
-
-
 def _content(tree: Tree) -> Tree:
-    return tree["v"] if _tag(tree) else tree
+    return tree["v"] if tag_of(tree) else tree
 
 
 def _fields_in(tree: Tree) -> dict[str, Tree]:

@@ -13,9 +13,10 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 from ..channels import DeltaChannel
 from ..constants import ROOT
 from ..graph import add_messages
-from ..graph.schemas import field_hints
+from ..graph.schemas import resolvable_hints
 from ..pregel.program import Program
 from ..pregel.state import View
+from ..schema_classes import declared_fields
 from ..secret_names import SECRET_NAME
 from .protocol import Schema
 from .secrets import without_secrets
@@ -84,14 +85,9 @@ def is_secret_default(name: str, default: Any) -> bool:
 
 
 def _fields_of(cls: Any, depth: int) -> dict[str, Schema]:
-    try:
-        hints = field_hints(cls)
-    except (NameError, TypeError):
-        # A nested class whose hints cannot be resolved is still typed in as JSON.
-        return {}
-    declared = getattr(cls, "model_fields", None) or getattr(cls, "__dataclass_fields__", {})
+    declared = declared_fields(cls)
     fields = {}
-    for name, hint in hints.items():
+    for name, hint in resolvable_hints(cls).items():
         fields[name] = form = form_of(hint, depth + 1) or {}
         field = declared.get(name)
         if field and type(field.default) in _SIMPLE_TYPES and not is_secret_default(name, field.default):

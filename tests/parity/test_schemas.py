@@ -61,6 +61,12 @@ def test_root_state_with_a_reducer(lg):
 
 
 @parity
+def test_root_state_of_a_model_with_a_reducer(lg):
+    schema = Annotated[Inner, lambda old, new: Inner(size=old.size + new.size)]
+    return lg.invoke(lg.chain(schema, a=lambda state: Inner(size=2)).compile(), Inner(size=1))
+
+
+@parity
 def test_root_state_of_one_value(lg):
     return lg.everything(lg.chain(int, a=lambda state: state + 1, b=lambda state: state * 0), 1)
 

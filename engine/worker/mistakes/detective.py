@@ -14,11 +14,13 @@ from pathlib import Path
 from typing import Any
 
 from ...channels import BinaryOperatorAggregate, LastValue
+from ...checkpoint.records import tag_of
 from ...constants import MISSING, START
 from ...errors import did_you_mean
 from ...pregel.loop import Run
 from ...pregel.state import Values
 from ...pregel.task import Task
+from ...schema_classes import is_model
 from ...types import Command
 from ..describe import path_of
 from ..failures import is_project_file
@@ -113,7 +115,7 @@ class Detective:
             channel = run.program.state.channels.get(key)
             is_written = any(key == name for task in run.tasks for name, _ in task.writes or ())
             is_replaced = isinstance(channel, LastValue) or values.get(key) is run.values[key]
-            is_described = isinstance(edited, dict) and edited.get("$") == "opaque"
+            is_described = tag_of(edited) == "opaque"
             if (is_written and is_replaced) or is_described or not channel or channel.ticks:
                 continue
             places = ((task, lines.line_that_changes(task.node, key)) for task in suspects)
@@ -207,7 +209,7 @@ def _schema_of(run: Run) -> Any:
 
 
 def _is_validated(run: Run) -> bool:
-    return hasattr(_schema_of(run), "model_fields")
+    return is_model(_schema_of(run))
 
 
 def _keys_in(output: Any) -> Iterator[str]:

@@ -10,6 +10,8 @@ from numbers import Integral, Real
 from types import UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
+from ...schema_classes import declared_fields
+
 _STAND_INS: dict[type, type] = {int: Integral, float: Real}
 # A list's newest items are the ones that a step wrote, and a long list costs no more than a short one.
 _ITEMS_CHECKED = 3
@@ -46,7 +48,7 @@ def hint_text(hint: Any) -> str:
 
 def keys_with_defaults(schema: Any, keys: abc.Iterable[str]) -> Iterator[str]:
     """Those of the keys whose default is anything but empty."""
-    fields = getattr(schema, "model_fields", None) or getattr(schema, "__dataclass_fields__", {})
+    fields = declared_fields(schema)
     for key in keys:
         default = fields[key].default if key in fields else vars(schema).get(key)
         factory = getattr(fields.get(key), "default_factory", None)

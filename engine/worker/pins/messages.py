@@ -11,9 +11,10 @@ from typing import Any
 from uuid import uuid4
 
 from ...checkpoint.records import Tree
+from ..calls.matching import NOT_SENT
 from ..calls.storing import with_texts
 
-_OF_ONE_OCCASION = ("id", "response_metadata", "usage_metadata")
+_OF_ONE_OCCASION = ("id", *NOT_SENT)
 
 
 def new_call_id() -> str:

@@ -14,7 +14,7 @@ from collections.abc import Callable, Iterator
 from functools import wraps
 from typing import Any
 
-from ...checkpoint.records import Tree
+from ...checkpoint.records import Tree, tag_of
 from ...constants import MISSING
 from ...secret_names import hidden
 from ..calls.matching import NOT_SENT, REPEATED, shown_apart
@@ -194,7 +194,7 @@ def _duration_in(text: str) -> tuple[float, float]:
 
 def _as_text(tree: Tree) -> Tree:
     """A message's `text` is of a subclass of `str`, which LangGraph's savers do not keep."""
-    return tree["v"] if type(tree) is dict and tree.get("$") == "subclass" and type(tree.get("v")) is str else tree
+    return tree["v"] if tag_of(tree) == "subclass" and type(tree.get("v")) is str else tree
 
 
 def _said_in(message: Tree) -> Tree:
@@ -205,7 +205,7 @@ def _said_in(message: Tree) -> Tree:
 
 
 def _shown(tree: Tree) -> str:
-    if type(tree) is dict and tree.get("$") == "message":
+    if tag_of(tree) == "message":
         calls = "".join(f" calls {call.get('name')}" for call in tree["v"].get("tool_calls", ()))
         return f"{tree['v'].get('type')}: {_shown(tree['v'].get('content'))}{calls}"
     return "" if tree is MISSING else without_secrets(json.dumps(tree, ensure_ascii=False))
