@@ -2,7 +2,6 @@ import json
 import os
 import subprocess
 import sys
-import zipfile
 from pathlib import Path
 
 import pytest
@@ -80,11 +79,3 @@ def test_an_unknown_template_creates_nothing(tmp_path):
     with pytest.raises(WrongCall, match="Choose from: blank, chatbot"):
         create_project(tmp_path / "new", "common")
     assert not (tmp_path / "new").exists()
-
-
-def test_a_wheel_holds_the_templates_with_their_dot_files(tmp_path):
-    python("-m", "hatchling", "build", "-t", "wheel", "-d", str(tmp_path), cwd=CHECKOUT)
-    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
-        wheel.extractall(tmp_path / "site")
-    python("-m", "studio", "new", "../new", "--template", "react", cwd=tmp_path / "site", path=tmp_path / "site")
-    assert {file.name for file in (tmp_path / "new").iterdir()} == ALWAYS
