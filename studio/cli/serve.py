@@ -18,6 +18,7 @@ from engine.database import shown
 from studio.cli.terminal import say
 from studio.errors import StepgraphError, WrongCall
 from studio.project.manifest import place_of
+from studio.project.needs import own_install_command
 from studio.project.project import Project
 from studio.runner.serving.service import Service
 
@@ -42,8 +43,8 @@ class ServeOptions:
 
 
 def serve_project(project: Project, graph: str | None, options: ServeOptions) -> None:
-    if not (find_spec("starlette") and find_spec("uvicorn")):
-        raise StepgraphError("Serving needs more packages. Install them with: pip install 'stepgraph[serve]'")
+    if missing := [name for name in ("starlette", "uvicorn") if not find_spec(name)]:
+        raise StepgraphError(f"Serving needs the extra `serve`. Install it with: {own_install_command(*missing)}")
     _check_manifest(project, options.ignored)
     origins = [_origin_of(each) for each in options.origins]
     logging.basicConfig(format="%(asctime)s %(message)s", level=logging.WARNING)

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from studio.project.interpreters import text_of
+from studio.project.interpreters import Interpreter, text_of
 from studio.project.project import Project
 
 _NO_MODULE = re.compile(r"ModuleNotFoundError: No module named '([\w.]+)'")
@@ -66,8 +66,12 @@ def missing_package(message: str, project: Project) -> MissingPackage | None:
         name = hint[1] if (hint := _PIP_HINT.match(message)) else None
     if name is None:
         return None
-    words = _install_command(name, project)
-    return MissingPackage(name, subprocess.list2cmdline(words) if sys.platform == "win32" else shlex.join(words))
+    return MissingPackage(name, _as_typed(_install_command(name, project)))
+
+
+def own_install_command(*names: str) -> str:
+    """For Stepgraph's own interpreter, which is seldom the one that a bare `pip` belongs to."""
+    return _as_typed([*_installer(Interpreter(Path(sys.executable))), *names])
 
 
 def missing_variable(message: str, traceback: str, project: Project) -> MissingVariable | None:
@@ -103,11 +107,19 @@ def _distribution_of(module: str, project: Project) -> str | None:
     return None if "." in module or top == "google" else top.replace("_", "-")
 
 
+def _as_typed(words: list[str]) -> str:
+    return subprocess.list2cmdline(words) if sys.platform == "win32" else shlex.join(words)
+
+
+def _installer(interpreter: Interpreter) -> list[str]:
+    python = str(interpreter.python)
+    return [python, "-m", "pip", "install"] if interpreter.has_pip else ["uv", "pip", "install", "--python", python]
+
+
 def _install_command(name: str, project: Project) -> list[str]:
     """Where the project declares the package, all that it declares is installed, in the versions that it asks for."""
     interpreter = project.interpreter()
-    python = str(interpreter.python)
-    pip = [python, "-m", "pip", "install"] if interpreter.has_pip else ["uv", "pip", "install", "--python", python]
+    pip = _installer(interpreter)
     spellings = "[-_.]".join(map(re.escape, name.partition("[")[0].split("-")))
     if name in _BROUGHT_BY_LANGGRAPH:
         spellings = f"(?:{spellings}|langgraph|langchain)"
