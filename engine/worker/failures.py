@@ -13,8 +13,9 @@ from .protocol import Failure
 from .secrets import without_secrets
 from .shape import NodePath, Place
 
-_ENGINE_FOLDER = str(Path(__file__).parent.parent)
-_NOT_THE_USERS = (_ENGINE_FOLDER + os.sep, os.path.dirname(os.__file__) + os.sep, os.path.join(sys.base_prefix, "DLLs"))
+_ENGINE_FOLDER = str(Path(__file__).parent.parent) + os.sep
+_STANDARD_FOLDER = os.path.dirname(os.__file__) + os.sep
+_NOT_THE_USERS = (_ENGINE_FOLDER, _STANDARD_FOLDER, os.path.join(sys.base_prefix, "DLLs"))
 _INSTALLED = re.compile(r"[/\\](?:site|dist)-packages(?:[/\\]|$)")
 _PLACED_MESSAGE = re.compile(r"(.+?\.pyw?):(\d+): (.*)", re.DOTALL)
 _UNSERVED_NAME = re.compile(r"cannot import name '(\w+)' from '(?:_stepgraph_engine|langgraph)([\w.]*)'")
@@ -70,5 +71,5 @@ def _keep_users_frames(report: traceback.TracebackException) -> None:
 
 
 def _is_plumbing(file: str, *, leading: bool) -> bool:
-    is_standard = file.startswith(str(Path(traceback.__file__).parent)) and "site-packages" not in file
+    is_standard = file.startswith(_STANDARD_FOLDER) and not _INSTALLED.search(file)
     return file.startswith((_ENGINE_FOLDER, "<frozen ")) or (leading and is_standard)

@@ -32,7 +32,8 @@ def with_texts(tree: Tree, change: Callable[[str], str]) -> Tree:
     if cls is dict:
         return {name: with_texts(value, change) for name, value in tree.items()}
     if cls is list:
-        return [with_texts(item, change) for item in tree] if tree and type(tree[0]) is not float else tree
+        is_vector = bool(tree) and type(tree[0]) is float and set(map(type, tree)) == {float}
+        return tree if is_vector else [with_texts(item, change) for item in tree]
     return change(tree) if cls is str else tree
 
 
