@@ -51,6 +51,7 @@ from .recorder import recording
 from .secrets import hide_too
 from .stand_ins import StandIns
 from .trial import run_alone
+from .typed_messages import with_typed_messages
 
 _OUTAGE_SECONDS = 60
 """A finished step waits this long for its database, since running it again may cost money or send something twice."""
@@ -75,22 +76,22 @@ class Host:
         entry: Any,
     ) -> None:
         saver = open_saver(history)
-        self._store = BranchStore(saver.history, graph.store, store)
+        self.store = BranchStore(saver.history, graph.store, store)
         self._saver, self._debugger, self._wait_for = saver, debugger, wait_for
-        self._rebuilder = Rebuilder(entry, graph, self._store, wait_for)
-        use_stand_ins(StandIns(self._store, graph.store))
+        self._rebuilder = Rebuilder(entry, graph, self.store, wait_for)
+        use_stand_ins(StandIns(self.store, graph.store))
         self._take(graph)
 
     def rebuild(self, request: Rebuild | StartRun | EditState | TryNode) -> Pregel:
         """The graph for this thread and these settings, which only a factory makes differ."""
         if isinstance(request, Rebuild):
-            self._store.for_trial(request.thread)
+            self.store.for_trial(request.thread)
         if (graph := self._rebuilder.graph_for(request.thread, request.settings)) is not self._own_graph:
             self._take(graph)
         return graph
 
     def _take(self, graph: Pregel) -> None:
-        self._own_graph, self._graph = graph, graph.copy({"checkpointer": self._saver, "store": self._store})
+        self._own_graph, self._graph = graph, graph.copy({"checkpointer": self._saver, "store": self.store})
         self._is_async = needs_event_loop(graph)
         self._keys = frozenset(keys_of(graph))
 
@@ -105,7 +106,7 @@ class Host:
         fence = self._graph.checkpointer.history.fenced(request.thread, request.claim)
         streaming = self._debugger.tokens.streaming(isinstance(request, StartRun) and request.streams)
         try:
-            with fence, streaming, self._store.on_branch(request.thread, request.ns, request.checkpoint):
+            with fence, streaming, self.store.on_branch(request.thread, request.ns, request.checkpoint):
                 self.rebuild(request)
                 return self._run(request) if isinstance(request, StartRun) else self._edit(request)
         except Stopped:
@@ -116,7 +117,7 @@ class Host:
             return RunEnded("failed", self._debugger.explain(error))
 
     def try_node(self, request: TryNode) -> NodeTried:
-        self._store.for_trial(request.thread)
+        self.store.for_trial(request.thread)
         try:
             self.rebuild(request)
             trial = run_alone(
@@ -129,7 +130,7 @@ class Host:
 
     def look_in_store(self, inquiry: DescribeStore | SearchStore) -> StoreDescribed | StoreRanked:
         try:
-            return self._store.rank(inquiry) if isinstance(inquiry, SearchStore) else self._store.describe()
+            return self.store.rank(inquiry) if isinstance(inquiry, SearchStore) else self.store.describe()
         except Exception as error:
             raise Refusal(self._debugger.failure_of(error).message) from error
 
@@ -159,7 +160,7 @@ class Host:
                 raise Refusal(f"The input must be a JSON object. Its keys can be {', '.join(keys)}.")
             for key in (key for key in input if key not in keys):
                 print(f"The graph takes no input named {key!r}, so it was dropped. {did_you_mean(key, keys)}")
-        return input
+        return with_typed_messages(self._graph.program, input)
 
     def _edit(self, request: EditState) -> RunEnded:
         edit = Edit(self._graph, request)

@@ -169,3 +169,23 @@ def test_a_list_of_dicts_with_no_reducer_keeps_its_history(person, tmp_path):
     say(person, "c")
     reads(person, "HUMAN a AI 1 HUMAN bc AI 3")
     assert len(plain(person.state["messages"])) == 4
+
+
+def test_a_list_typed_with_langchains_messages_is_given_those(person, tmp_path):
+    code = """
+        import operator
+        from langchain_core.messages import AIMessage
+        from langgraph.graph.message import AnyMessage
+
+        class Talk(TypedDict):
+            messages: Annotated[list[AnyMessage], operator.add]
+
+        def name(state):
+            return {"messages": [AIMessage(type(state["messages"][-1]).__name__)]}
+
+        graph = StateGraph(Talk).add_node(name).add_edge(START, "name").compile()
+        """
+    person.start(write_graph(tmp_path, code))
+    person.open_side("Chat")
+    say(person, "a")
+    reads(person, "HUMAN a AI HumanMessage")

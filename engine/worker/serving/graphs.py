@@ -52,12 +52,16 @@ class Graphs:
             else served_store(self.history, options, own_stores)
         )
 
+    @property
+    def is_for_batch(self) -> bool:
+        return isinstance(self.store, RowStores)
+
     @asynccontextmanager
     async def made_for(
         self, name: str, config: dict[str, Any], run: RunSettings | None = None
     ) -> AsyncIterator[Pregel]:
         """A factory that takes a config is called anew each time, since its graph may depend on that."""
-        found, is_row = self._found[name], isinstance(self.store, RowStores)
+        found, is_row = self._found[name], self.is_for_batch
         ours = self.store.for_row(config[CONF]["thread_id"]) if is_row else self.store
         async with AsyncExitStack() as contexts:
             graph = found.graph
