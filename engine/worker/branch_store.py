@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import sys
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from copy import copy
 from typing import Any
@@ -35,6 +35,7 @@ class BranchStore(ShelfStore):
         self.supports_ttl = projects is None or projects.supports_ttl or bool(self.ttl_config)
         self._history, self._log, self._projects = history, StoreLog(history), projects
         self.shelf: LoggedShelf = UnloggedShelf(self._log, "")
+        self.on_batch: Callable[[list[Op], list[Any]], object] = lambda ops, results: None
 
     @contextmanager
     def on_branch(self, thread: str, ns: str, checkpoint: str | None) -> Iterator[None]:
@@ -84,6 +85,7 @@ class BranchStore(ShelfStore):
     def _apply(self, ops: list[Op], embedded: Embedded) -> list[Any]:
         results = super()._apply(ops, embedded)
         tell_witnesses("store", None, ops, results)
+        self.on_batch(ops, results)
         return results
 
     def _prepare(self, ops: list[Op]) -> Procedure[Embedded]:

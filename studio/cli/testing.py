@@ -51,6 +51,7 @@ def replay_in(project: Project, graph: str | None, options: ReplayOptions, as_js
             transcript = transcript_of(catalogue, thread, _tip_of(catalogue, thread, options.checkpoint))
             summary = catalogue.thread(thread)
         if options.save is not None:
+            transcript = retracer.with_only_what_it_reads(transcript)
             test = save_test(project, transcript, summary.title if summary else "", options.name)
             file = project.shown_path(str(test.file))
             say(json.dumps({"status": "saved", "name": test.name, "file": file}) if as_json else f"Saved {file}")

@@ -104,7 +104,8 @@ class _Stage:
             player.play(is_live=is_live)
             if play.to_end and not player.is_blocked:
                 result = likeness.with_old_ids(as_text(document_of(ours.transcript())))
-        return Played(player.difference, steps, records.lent, records.unlent if is_live else 0, result)
+        live_calls, unread = records.unlent if is_live else 0, tuple(ours.store_reads.unread_in(transcript))
+        return Played(player.difference, steps, records.lent, live_calls, result, unread=unread)
 
 
 def _is_counted(step: Step) -> bool:

@@ -25,6 +25,7 @@ from ..run_settings import RunSettings
 from .player import Watch
 from .reading import BranchReader, read_transcript
 from .records import Records
+from .store_reads import StoreReads
 from .transcript import Item, Step, Transcript
 
 
@@ -57,7 +58,8 @@ class OurEngine:
         self._debugger = _Onlooker(lambda event: None, output, root)
         self._debugger.at_checkpoint, self._debugger.lender = self._at_checkpoint, records
         self._host = Host(found.graph, history, self._debugger, wait_for, store, found.entry)
-        self._history = self._host.history
+        self._history, self.store_reads = self._host.history, StoreReads()
+        self._host.store.on_batch = self.store_reads.note
         self._history.create((*store_log.SCHEMA, *call_log.SCHEMA))
         self._reader, self._lock = BranchReader(self._history, self._thread), Lock()
         self._read_to: str | None = None

@@ -59,3 +59,5 @@ class Played:
     transcript: str | None = None
     refusal: str = ""
     """Why it could not be played."""
+    unread: tuple[tuple[str, ...], ...] = ()
+    """The places of the transcript's items of the store that no step depended on."""

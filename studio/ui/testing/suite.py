@@ -64,6 +64,7 @@ class Suite(QObject):
         def work(retracer: Retracer) -> News:
             with closing(Catalogue(self._project.history)) as catalogue:
                 transcript, summary = transcript_of(catalogue, thread, tip), catalogue.thread(thread)
+            transcript = retracer.with_only_what_it_reads(transcript)
             test = save_test(self._project, transcript, summary.title if summary else "")
             yield partial(self._take, self._entry_for(test))
             yield partial(self.saved.emit, test)

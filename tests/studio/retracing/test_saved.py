@@ -10,6 +10,7 @@ from engine.worker.protocol import RunEnded, StartRun
 from engine.worker.retracing.document import as_text, document_of
 from engine.worker.run_settings import RunSettings
 from studio.errors import StepgraphError
+from studio.runner.memory import Memory
 from studio.runner.retracing.branches import transcript_of
 from studio.runner.retracing.retracer import Retracer
 from studio.runner.retracing.saved_tests import save_test
@@ -103,3 +104,32 @@ def test_a_file_grows_with_what_was_added_and_damage_is_refused(load, tmp_path):
         test.file.write_text(damaged, encoding="utf-8")
         with pytest.raises(StepgraphError, match=cause):
             test.read(runner.project)
+
+
+def test_a_saved_thread_holds_only_what_it_read_of_the_store(load, stepgraph, tmp_path):
+    code = """
+        from langgraph.config import get_store
+
+        def recall(state):
+            store = get_store()
+            found = [store.get(("users", "ann"), "likes"), *store.search(("paged",), offset=1)]
+            found += store.search(("facts",), filter={"is": "wanted"})
+            return {"log": [[item.value for item in found], store.list_namespaces(prefix=("listed",))]}
+
+        graph = chain(recall=recall).compile()
+        """
+    runner = load(write_graph(tmp_path, code))
+    needed = {"users ann likes": "jazz", "facts a": "wanted", "paged a": "one", "paged b": "two", "listed x a": "first"}
+    private = {"users bob likes": "polka", "facts b": "gossip", "listed x b": "second"}
+    for place, text in (needed | private).items():
+        *namespace, key = place.split()
+        Memory(runner.catalogue.history).put(tuple(namespace), key, {"is": text})
+    runner.start({"value": 1})
+
+    file = tmp_path / stepgraph("test", runner.project.path, "--save", "t", "--json").json["file"]
+    assert not [text for text in private.values() if text in file.read_text(encoding="utf-8")]
+    assert stepgraph("test", runner.project.path, "--json").json["passed"] == 1
+
+    change_code(tmp_path, '"ann"', '"bob"')
+    assert "was not saved" in stepgraph("test", runner.project.path, "--save", "t").stderr
+    assert list(file.parent.iterdir()) == [file]
