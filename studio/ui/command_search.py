@@ -26,6 +26,7 @@ def _node_choices(w: Workspace) -> list[Choice]:
 
 
 def _go_to_node(w: Workspace, path: NodePath) -> None:
+    w.stage.show()
     w.stage.canvas.select_node(path)
     w.stage.canvas.setFocus()
 

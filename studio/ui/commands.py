@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from studio.ui.window import Window
     from studio.ui.workspace import Workspace
 
-MENUS = ("File", "Edit", "View", "Add", "Graph", "Run", "Thread", "Help")
+MENUS = ("File", "Edit", "View", "Add", "Graph", "Run", "Test", "Thread", "Help")
 
 _Window = Command["Window"]
 _Work = Command["Workspace"]
@@ -43,10 +43,15 @@ def _view(index: int, text: str) -> "Command[Workspace]":
         f"view_{index}",
         "View/stage",
         text,
-        lambda w: w.stage.tabs.setCurrentIndex(index),
+        lambda w: w.stage.show_view(index),
         f"Ctrl+{index + 1}",
         is_checked=lambda w: w.stage.tabs.currentIndex() == index,
     )
+
+
+def _switch_height(w: "Workspace") -> None:
+    w.stage.setVisible(w.stage.isHidden())
+    (w.bottom_tabs if w.stage.isHidden() else w.stage.canvas).setFocus()
 
 
 def _arrange(direction: Direction, text: str) -> "Command[Workspace]":
@@ -86,6 +91,8 @@ WORKSPACE_COMMANDS = (
     _view(GRAPH, "Graph"),
     _view(BOTH, "Graph + code"),
     _view(CODE, "Code"),
+    _Work("full_height", "View/stage", "Bottom panel at full height", _switch_height, "Ctrl+4", short_text="↕",
+          is_checked=lambda w: w.stage.isHidden()),
     _Work("side_panel", "View/stage", "Side panel", lambda w: w.side.setVisible(w.side.isHidden()), "Ctrl+\\",
           is_checked=lambda w: not w.side.isHidden()),
     _Work("zoom_in", "View/zoom", "Zoom in", lambda w: w.stage.canvas.zoom_in(), "Ctrl+="),
@@ -99,11 +106,12 @@ WORKSPACE_COMMANDS = (
 
     *RUN_COMMANDS,
     *CALL_COMMANDS,
-    *TESTING_COMMANDS,
-    *SETTINGS_COMMANDS,
-    *BATCH_COMMANDS,
-    *DEBUGGING_COMMANDS,
     *PIN_COMMANDS,
+    *SETTINGS_COMMANDS,
+    *DEBUGGING_COMMANDS,
+
+    *TESTING_COMMANDS,
+    *BATCH_COMMANDS,
 
     *TRAVEL_COMMANDS,
     *SHARING_COMMANDS,

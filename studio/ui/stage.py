@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QSplitter, QTabBar, QWidget
 
 from engine.worker.shape import GraphShape, NodePath, Place
@@ -38,6 +39,8 @@ _PLACED_MESSAGE = re.compile(r"(.+?\.py):(\d+): (.*)", re.DOTALL)
 class Stage(QWidget):
     drawn = Signal()
     """Another graph, or the same one again, is on the canvas."""
+    revealed = Signal()
+    """It is hidden while the bottom panel has the full height, and comes back when it has something to show."""
 
     def __init__(self, session: Session, editing: Editing) -> None:
         super().__init__()
@@ -96,7 +99,15 @@ class Stage(QWidget):
     def selected_nodes(self) -> list[NodePath]:
         return self._drafter.selected_nodes()
 
+    def showEvent(self, event: QShowEvent) -> None:
+        self.revealed.emit()
+
+    def show_view(self, view: int) -> None:
+        self.show()
+        self.tabs.setCurrentIndex(view)
+
     def add_node(self, template: str) -> None:
+        self.show()
         if self.tabs.currentIndex() == CODE:
             self.tabs.setCurrentIndex(BOTH)
         self.nodes.add(template)
@@ -120,6 +131,7 @@ class Stage(QWidget):
             self._reveal_code()
 
     def _reveal_code(self) -> None:
+        self.show()
         if self.tabs.currentIndex() == GRAPH:
             self.tabs.setCurrentIndex(BOTH)
 
@@ -264,4 +276,5 @@ class Stage(QWidget):
         if placed := _PLACED_MESSAGE.fullmatch(message):
             place, message = Place(str(project.root / placed[1]), int(placed[2])), placed[3]
             link = (place_text(place, project), partial(self.show_place, place))
+        self.show()
         self.notices.complain(message.replace(f"{project.root}/", ""), link)

@@ -1,6 +1,6 @@
 """The top row: which graph, the run controls, and what is going on."""
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QMenu, QPushButton, QSizePolicy, QWidget
 
 from studio.errors import StepgraphError
@@ -10,6 +10,8 @@ from studio.ui.session import Session
 from studio.ui.widgets.notices import as_tooltip
 from studio.ui.widgets.parts import STRETCH, ElidedLabel, action_button, caption, restyle, row
 from studio.ui.wording import status_of
+
+_WIDEST_NAME = 220
 
 
 class Toolbar(QWidget):
@@ -41,7 +43,10 @@ class Toolbar(QWidget):
 
     def redraw(self) -> None:
         runner = self._session.runner
-        self.graph_button.setText(f"{caption((runner.graph or self._session.project.title)[:30])}  ▾")
+        name = runner.graph or self._session.project.title
+        fitting = self.graph_button.fontMetrics().elidedText(name, Qt.TextElideMode.ElideMiddle, _WIDEST_NAME)
+        self.graph_button.setText(f"{caption(fitting)}  ▾")
+        self.graph_button.setToolTip(as_tooltip(name))
         self._actions["run"].setIconText(f"▶ {self._stepping.verb}")
         self.run_button.setVisible(not runner.is_busy)
         self._pause.setVisible(runner.is_busy)

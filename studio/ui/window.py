@@ -43,7 +43,7 @@ class Window(QMainWindow):
         self.commands.add(WINDOW_COMMANDS, lambda: self)
         self.commands.add(minding_files(WORKSPACE_COMMANDS), self._workspace_in_view)
         for title in MENUS:
-            self.commands.fill(self.menuBar().addMenu(f"&{title}"), title)
+            self.commands.fill(self.menuBar().addMenu("Te&st" if title == "Test" else f"&{title}"), title)
         self.start_page, self._pages, self._status = (
             StartPage(self.commands),
             QStackedWidget(),

@@ -4,7 +4,7 @@ from functools import partial
 
 from PySide6.QtCore import QPoint, Qt, Signal
 from PySide6.QtGui import QGuiApplication
-from PySide6.QtWidgets import QSplitter, QStackedWidget, QTabWidget, QWidget
+from PySide6.QtWidgets import QSplitter, QStackedWidget, QWidget
 
 from studio.ui.actions import Actions
 from studio.ui.batches.panel import BatchPanel
@@ -21,6 +21,7 @@ from studio.ui.drafting.review_panel import ReviewPanel
 from studio.ui.drafting.schema_panel import SchemaPanel
 from studio.ui.drafting.survey import Survey
 from studio.ui.panels.attention import Attention
+from studio.ui.panels.bottom import BottomPanel
 from studio.ui.panels.input import InputPanel
 from studio.ui.panels.output import OutputPanel
 from studio.ui.panels.problems import ProblemsPanel
@@ -103,7 +104,7 @@ class Workspace(QWidget):
         for signal in (
             *(session.breakpoints.changed, session.pins.changed, settings.choice.changed),
             *(self.side.tabs.currentChanged, self.state.tree.view.selection_moved, self.schema.changed),
-            *(self.calls.changed, self.store.changed, self.batch.changed, self.tests.changed),
+            *(self.calls.changed, self.store.changed, self.batch.changed, self.tests.changed, stage.revealed),
         ):
             signal.connect(self.changed)
         for signal in (editing.applied, self.chat.said, settings.bar.said, self.batch.desk.said, self.tests.said):
@@ -137,10 +138,9 @@ class Workspace(QWidget):
             splitter.setSizes(sizes[name])
 
     def _lay_out_bottom(self, down: QSplitter) -> None:
-        bottom, self.bottom_tabs = QStackedWidget(), QTabWidget()
+        bottom, self.bottom_tabs = QStackedWidget(), BottomPanel(self._actions["full_height"])
         down.addWidget(bottom)
         bottom.addWidget(self.bottom_tabs)
-        self.bottom_tabs.setAccessibleName("Bottom panel")
         for title, panel in {"Timeline": self.timeline, "Tasks": self.tasks, "Calls": self.calls}.items():
             self.bottom_tabs.addTab(panel, title)
         self.bottom_tabs.addTab(self.output, "Output")

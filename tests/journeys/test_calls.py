@@ -26,6 +26,12 @@ def test_calls_are_shown_and_a_replay_asks_before_one_that_has_no_record(person,
         [(name, source, _, tokens)] = cells_of(panel.rows)
         assert (name, source, tokens) == ("small", "live", "6 → 5")
         assert all(text in panel.view.conversation.toPlainText() for text in ("Be brief.", "It is sunny in Rome"))
+        bar, usual = panel.view.conversation.verticalScrollBar(), panel.height()
+        assert bar.value() == 0 < bar.maximum()
+        person.click(person.space.bottom_tabs.height_button)
+        person.wait_until(lambda: panel.height() > 2 * usual and panel.view.width() > panel.width() * 0.9)
+        person.press("Ctrl+1")
+        person.wait_until(lambda: person.canvas.isVisible() and panel.height() == usual)
         person.click(panel.view.copy_button)
         copied = json.loads(QGuiApplication.clipboard().text())
         assert [message["type"] for message in copied["prompt"]] == ["system", "human", "ai", "tool"]

@@ -117,12 +117,12 @@ def _can_start(w: "Workspace") -> bool:
 def _command(
     key: str, text: str, perform: _Use, applies: _Use = lambda w: True, short: str = ""
 ) -> "Command[Workspace]":
-    return Command(key, "Run/Many inputs", text, perform, applies=applies, short_text=short)
+    return Command(key, "Test/Batch", text, perform, applies=applies, short_text=short)
 
 
 # fmt: off
-BATCH_COMMANDS = (
-    _command("run_batch", "Run a file of inputs…", _choose_file, _can_start),
+BATCH_COMMANDS: "tuple[Command[Workspace], ...]" = (
+    Command("run_batch", "Test/inputs", "Run a file of inputs…", _choose_file, applies=_can_start),
     _command("run_batch_again", "Run the batch again…", _run_again, lambda w: _can_start(w) and w.batch.desk.shown,
              "Run again…"),
     _command("stop_batch", "Stop the batch", lambda w: w.batch.desk.stop(), lambda w: w.batch.desk.run, "■ Stop"),

@@ -126,7 +126,7 @@ class BatchPanel(QWidget):
         self.progress.setVisible(desk.run is not None)
         self.progress.setMaximum(desk.running.batch.size if desk.running else 0)
         self.progress.setValue(desk.running.tally.ended if desk.running else 0)
-        advice = "Choose Run › Many inputs › Run a file of inputs…, which takes JSON Lines or CSV."
+        advice = "Choose Test › Run a file of inputs…, which takes JSON Lines or CSV."
         self.table.notice = "No row is like that." if shown else "" if desk.run else advice
         self.table.show_rows(self._wanted(shown) if shown else ())
         self._describe_row()

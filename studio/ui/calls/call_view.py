@@ -43,7 +43,7 @@ class CallView(QWidget):
         self.tree.setHeaderHidden(True)
         messages = _conversation_of(request, response)
         self.conversation.show_empty("")
-        self.conversation.show_messages(messages)
+        self.conversation.show_from_start(messages)
         self.tabs.setTabEnabled(0, bool(messages))
         self.tabs.setCurrentIndex(self._wanted_page if messages else 1)
 

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QAction, QColor
-from PySide6.QtWidgets import QTreeWidgetItem
+from PySide6.QtGui import QAction, QResizeEvent
+from PySide6.QtWidgets import QBoxLayout, QTreeWidgetItem
 
 from engine.checkpoint.call_records import Call
 from studio.runner.calls import Totals, totals_by_node, totals_of
@@ -15,10 +15,9 @@ from studio.ui.calls.call_view import CallView
 from studio.ui.calls.wording import standing_of, tokens_text, totals_text
 from studio.ui.panels.panel import MomentPanel
 from studio.ui.session import Session
-from studio.ui.theme import colours
 from studio.ui.widgets.notices import as_tooltip
 from studio.ui.widgets.parts import STRETCH, ElidedLabel, action_button, button, column, paragraph, restyle, row
-from studio.ui.widgets.tables import table_of
+from studio.ui.widgets.tables import TONE, table_of
 from studio.ui.wording import duration, node_title
 
 _MOST_ROWS = 500
@@ -42,11 +41,16 @@ class CallsPanel(MomentPanel):
         self.empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
         left = column(top, self.rows, self.totals, self.empty, spacing=2)
         left.setStretchFactor(self.empty, 1)
-        layout = row(left, self.view, spacing=14, margins=(12, 2, 12, 2))
-        layout.setStretch(0, 1)
-        layout.setStretch(1, 1)
-        self.setLayout(layout)
+        self._halves = row(left, self.view, spacing=14, margins=(12, 2, 12, 2))
+        self._halves.setStretch(0, 1)
+        self.setLayout(self._halves)
         self.rows.currentItemChanged.connect(self._show_call)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """With height to spare, the call goes under the list, where its lines have the whole width."""
+        is_tall = self.height() > self.width() * 0.6
+        self._halves.setDirection(QBoxLayout.Direction.TopToBottom if is_tall else QBoxLayout.Direction.LeftToRight)
+        self._halves.setStretch(1, 3 if is_tall else 1)
 
     def redraw(self) -> None:
         with self.session.reporting():
@@ -84,7 +88,7 @@ class CallsPanel(MomentPanel):
             name = "   " * len(call.within) + (f"{call.node[-1]}: {call.name}" if several else call.name)
             cells = [name, standing, duration(call.seconds), tokens_text(call.input_tokens, call.output_tokens)]
             item = QTreeWidgetItem(self.rows, cells)
-            item.setForeground(1, QColor(getattr(colours(), tone)))
+            item.setData(1, TONE, tone)
             item.setToolTip(0, as_tooltip(f"{node_title(tuple(call.node))}: {call.name}"))
             item.setToolTip(3, "Tokens of the prompt, and of the reply")
         if len(calls) > _MOST_ROWS:

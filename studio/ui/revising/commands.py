@@ -39,9 +39,9 @@ REVISING_COMMANDS: "tuple[Command[Workspace], ...]" = (
             lambda w: w.revising.selected),
     Command("edit_result", "Edit/state", "Edit the tool's result…", lambda w: w.revising.edit_result(), "",
             lambda w: w.revising.result),
-    Command("add_item", "Edit/state", "Add a message or item…", lambda w: w.revising.add(), "",
+    Command("add_value", "Edit/state", "Add a message or item…", lambda w: w.revising.add(), "",
             lambda w: w.revising.place_to_add),
-    Command("delete_item", "Edit/state", "Delete the selected message or item…", lambda w: w.revising.delete(), "",
+    Command("delete_value", "Edit/state", "Delete the selected message or item…", lambda w: w.revising.delete(), "",
             lambda w: len(w.revising.item) > 1),
 )
 # fmt: on

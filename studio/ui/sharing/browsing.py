@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 # Those that apply are listed, so that a new command is disabled here until someone has thought about it.
 # fmt: off
 _BROWSING = frozenset({
-    "view_0", "side_panel", "zoom_in", "zoom_out", "fit", "arrange_down", "arrange_right",
+    "view_0", "full_height", "side_panel", "zoom_in", "zoom_out", "fit", "arrange_down", "arrange_right",
     "step", "step_into", "step_out", "back", "forward", "compare", "next_problem",
     "go_to_writer", "key_history", "search_values", "shade_time", "shade_visits",
     "show_calls", "copy_call", "search_store", "edit_item", "go_to_item_writer",

@@ -1,7 +1,7 @@
 """The Tests tab. While it is in front, the canvas shows what the tests reach, until a step is selected or taken."""
 
 from PySide6.QtCore import Signal
-from PySide6.QtGui import QColor, QGuiApplication, QHideEvent, QShowEvent
+from PySide6.QtGui import QGuiApplication, QHideEvent, QShowEvent
 from PySide6.QtWidgets import QTabWidget, QTreeWidgetItem, QWidget
 
 from engine.worker.shape import END, START
@@ -14,7 +14,6 @@ from studio.ui.session import Session
 from studio.ui.stage import Stage
 from studio.ui.testing.suite import Entry, Suite
 from studio.ui.testing.verdict_view import verdict_parts
-from studio.ui.theme import colours
 from studio.ui.widgets.parts import (
     STRETCH,
     ElidedLabel,
@@ -28,7 +27,7 @@ from studio.ui.widgets.parts import (
     row,
     scrolled,
 )
-from studio.ui.widgets.tables import table_of
+from studio.ui.widgets.tables import TONE, table_of
 
 
 class TestsPanel(QWidget):
@@ -117,7 +116,7 @@ class TestsPanel(QWidget):
         self.rows.clear()
         for entry in self._entries:
             words, tone = self._standing_of(entry)
-            QTreeWidgetItem(self.rows, [entry.test.name, words]).setForeground(1, QColor(getattr(colours(), tone)))
+            QTreeWidgetItem(self.rows, [entry.test.name, words]).setData(1, TONE, tone)
         failed = [each for each in self._entries if each.verdict and not each.verdict.is_same]
         passed = sum(bool(each.verdict and each.verdict.is_same) for each in self._entries)
         counts = {"passed": passed, "failed": len(failed), "not run": len(self._entries) - passed - len(failed)}

@@ -5,17 +5,17 @@ from itertools import islice
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, Qt, Signal
-from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QHeaderView, QTreeView, QTreeWidget, QTreeWidgetItem, QWidget
 
 from studio.runner.comparison import Comparison, Difference, Side, excerpts, label_of
 from studio.runner.thread import Step, Thread
 from studio.ui.session import Session
-from studio.ui.theme import code_font, colours
+from studio.ui.theme import code_font
 from studio.ui.widgets.notices import as_tooltip
 from studio.ui.widgets.parts import STRETCH, ElidedLabel, button, column, restyle, row
 from studio.ui.widgets.picker import Choice, Picker
 from studio.ui.widgets.state_model import Index
+from studio.ui.widgets.tables import TONE, Toning
 from studio.ui.wording import age
 from studio.wording import path_text
 
@@ -38,6 +38,7 @@ class ComparePanel(QWidget):
         for view, name in ((self.steps, "Steps side by side"), (self.differences, "Differences")):
             view.setAccessibleName(name)
             view.setProperty("role", "comparison")
+            view.setItemDelegate(Toning(view))
             view.setRootIsDecorated(False)
             view.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
             view.header().setStretchLastSection(False)
@@ -129,7 +130,7 @@ class ComparePanel(QWidget):
         self.differences.setHeaderLabels(["KEY", comparison.left.title, comparison.right.title])
         self.differences.addTopLevelItems(items)
         if found:
-            items[0].setForeground(0, QColor(colours().amber))
+            items[0].setData(0, TONE, "amber")
         return found[0] if found else None
 
     def _say(self, text: str, tone: str) -> None:
@@ -171,8 +172,8 @@ class _Pairs(QAbstractTableModel):
 
     def data(self, index: Index, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
         is_first = index.row() == self._first
-        if role == Qt.ItemDataRole.ForegroundRole and is_first:
-            return QColor(colours().amber)
+        if role == TONE and is_first:
+            return "amber"
         if role != Qt.ItemDataRole.DisplayRole or self.comparison is None:
             return None
         labels = (label_of(step) if step else "" for step in self.comparison.pairs[index.row()])

@@ -82,6 +82,12 @@ class ChatView(QTextBrowser):
             stop = max(self._span.stop, reach_on(messages, self._span.start))
             self._write(range(self._span.start, min(stop, count)))
 
+    def show_from_start(self, messages: Sequence[Tree | Coming]) -> None:
+        self._messages, self._following = messages, False
+        self._write(range(reach_on(messages, 0)))
+        self.verticalScrollBar().setValue(0)
+        self._following = False
+
     def show_empty(self, text: str) -> None:
         self._unfolded.clear()
         self._selected = None
@@ -158,9 +164,7 @@ class ChatView(QTextBrowser):
         elif event.key() == Qt.Key.Key_End:
             self.go_to_end()
         elif event.key() == Qt.Key.Key_Home:
-            self._following = False
-            self._write(range(reach_on(self._messages, 0)))
-            self.verticalScrollBar().setValue(0)
+            self.show_from_start(self._messages)
         else:
             super().keyPressEvent(event)
 

@@ -1,7 +1,7 @@
 """The geometry and the look of the timeline, in coordinates that ignore scrolling."""
 
 from PySide6.QtCore import QPoint, QPointF, QRect, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen
+from PySide6.QtGui import QColor, QFontMetrics, QPainter, QPainterPath, QPen
 
 from studio.ui.theme import colours, text_font
 from studio.ui.widgets.lanes import Lanes, Place, TimelineStep
@@ -97,8 +97,8 @@ class TimelinePainting:
         painter = self._painter
         painter.setFont(text_font(12, bold=place == self._selected))
         painter.setPen(self._colours.text)
-        text = painter.fontMetrics().elidedText(" ".join(step.label.split()), Qt.TextElideMode.ElideRight, _LABEL_WIDTH)
-        painter.drawText(cell(place).adjusted(0, _DOT_TOP + 16, 0, 0), Qt.AlignmentFlag.AlignHCenter, text)
+        text = on_two_lines(" ".join(step.label.split()), painter.fontMetrics(), _LABEL_WIDTH)
+        painter.drawText(cell(place).adjusted(0, _DOT_TOP + 15, 0, 0), Qt.AlignmentFlag.AlignHCenter, text)
 
     def _paint_numbers(self) -> None:
         self._painter.setFont(text_font(11))
@@ -116,6 +116,16 @@ class TimelinePainting:
             name = self._lanes.lanes[row].name
             fitting = self._painter.fontMetrics().elidedText(name, Qt.TextElideMode.ElideRight, box.width())
             self._painter.drawText(box, Qt.AlignmentFlag.AlignVCenter, fitting)
+
+
+def on_two_lines(text: str, metrics: QFontMetrics, width: int) -> str:
+    """Breaks after an underscore or a space, where there is one."""
+    if metrics.horizontalAdvance(text) <= width:
+        return text
+    first = metrics.elidedText(text, Qt.TextElideMode.ElideRight, width).removesuffix("…")
+    end = max(first.rfind("_"), first.rfind(" ")) + 1
+    end = end if end > 1 else len(first)
+    return f"{text[:end].rstrip()}\n{metrics.elidedText(text[end:], Qt.TextElideMode.ElideRight, width)}"
 
 
 def _fork_curve(start: QPoint, end: QPoint) -> QPainterPath:
