@@ -77,6 +77,8 @@ def open_history(path: str | PathLike[str]) -> History:
 class History(Database):
     keeper: Any = None
     """Set where this only stands for a saver of LangGraph's kind, which keeps the threads in its own way."""
+    is_shared = True
+    """Whether another process may add checkpoints to these tables."""
 
     def __init__(self, connection: Any) -> None:
         super().__init__(connection, _FORMAT)

@@ -57,7 +57,7 @@ class Journal:
         row = self.history.find(self.thread, self.ns, checkpoint_id)
         if row is None and checkpoint_id:
             raise UnknownCheckpointError(f"Thread {self.thread!r} has no checkpoint {checkpoint_id!r}.")
-        if not (self.ns or self._lookout) and self.history.keeper is None:
+        if self.history.is_shared and not (self.ns or self._lookout):
             front = self.history.front_of(self.thread)
             newest = self.history.find(self.thread, "") if checkpoint_id else row
             self._lookout = front, newest.checkpoint.id if newest else ""

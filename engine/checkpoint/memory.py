@@ -17,6 +17,7 @@ class InMemorySaver(BaseCheckpointSaver[str]):
             refuse_custom(serde)
         super().__init__(serde=serde)
         self.history = open_history(":memory:")
+        self.history.is_shared = False
 
 
 MemorySaver = InMemorySaver

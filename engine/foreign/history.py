@@ -42,7 +42,7 @@ class SaverHistory(History):
     """Only the reading that a graph does. Each row holds its state whole, as the saver does."""
 
     def __init__(self, saver: Any, root: Pregel, address: Mapping[str, Any]) -> None:
-        self.keeper, self._root = saver, root
+        self._root, self.is_shared = root, False
         self.programs: dict[tuple[str, ...], Program] = {}
         """Those of the subgraphs that have run, by their nodes. Some cannot be found from the root."""
         # A saver may want the caller's settings, such as a tenant. It also stores them, so secrets are held back.

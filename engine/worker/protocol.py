@@ -400,7 +400,7 @@ class RunCarried:
     made_ids: tuple[str, ...] = ()
     """In a batch: the ids in those that were seen to be generated."""
     is_cut_off: bool = False
-    """It failed only for losing its database or its thread, so another attempt may go on with it."""
+    """It failed only for losing its database, so another attempt may go on with it."""
 
 
 @dataclass(frozen=True)

@@ -47,7 +47,7 @@ class Search(Filter):
     ids: list[str] = []
     limit: Limit = 10
     offset: Offset = 0
-    sort_by: Order = "created_at"
+    sort_by: Order = "updated_at"
     sort_order: Literal["asc", "desc"] = "desc"
     select: list[str] = []
 

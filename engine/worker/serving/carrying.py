@@ -14,7 +14,7 @@ from ...checkpoint.call_log import CallLog
 from ...checkpoint.call_records import Request
 from ...checkpoint.records import due
 from ...constants import CONF, INTERRUPT, SERVER_INFO, START
-from ...errors import ClaimLostError, DatabaseAwayError, misanswered_question
+from ...errors import DatabaseAwayError, misanswered_question
 from ...pregel.drivers import Stopped
 from ...pregel.graph import Pregel
 from ...runtime import ServerInfo
@@ -27,6 +27,7 @@ from ..protocol import Event, RunCarried, RunEnded, StartRun
 from ..recorder import Recorder
 from ..run_settings import RunSettings
 from ..served import CarryRun, Chunk
+from ..typed_messages import with_typed_messages
 from .graphs import Graphs
 from .store import running_thread
 from .streaming import events_of
@@ -74,9 +75,7 @@ class CarriedRun:
             return RunCarried(request.id, ended, error=to_text(error_of(error)), is_cut_off=self._is_cut_off(error))
 
     def _is_cut_off(self, error: BaseException) -> bool:
-        if isinstance(error, DatabaseAwayError):
-            return error.pool is self._graphs.history.connection
-        return isinstance(error, ClaimLostError)
+        return isinstance(error, DatabaseAwayError) and error.pool is self._graphs.history.connection
 
     async def _run(self) -> tuple[bool, Any]:
         if self._is_cancelled:
@@ -96,6 +95,8 @@ class CarriedRun:
 
     async def _drive(self, graph: Pregel, input: Any, config: dict[str, Any]) -> None:
         call = self._request.call
+        # The API hands a graph its input as it came, and a row is run as the window would run it.
+        input = with_typed_messages(graph.program, input) if self._graphs.is_for_batch else input
         options = {name: call[name] for name in _OPTIONS if name in call}
         options.update(observer=self._debugger, context=context_of(graph, self._request.settings))
         if not call["stream_mode"]:

@@ -122,12 +122,12 @@ class ServedThreads:
                 break
         return found
 
-    def _is(self, wanted: Wanted, id: str, metadata: str, graph: str | None, status: str | None) -> bool:
+    def _is(self, wanted: Wanted, id: str, metadata: str, graph: str | None, status: Any) -> bool:
         if wanted.metadata and not contains(_metadata(metadata, graph), wanted.metadata):
             return False
-        return self._status(id, status) == wanted.status
+        return wanted.status is None or self._status(id, status) == wanted.status
 
-    def _status(self, id: str, status: Any) -> Any:
+    def _status(self, id: str, status: ThreadStatus | Literal["edited"]) -> ThreadStatus:
         """After an edit, only the checkpoint can say whether there is more to do."""
         if status != "edited":
             return status

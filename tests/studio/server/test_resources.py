@@ -50,9 +50,9 @@ def test_threads_are_searched_changed_copied_and_deleted(server, client):
     waiting, done, empty = (server.thread(metadata={"user": "Zoë %", "tags": [n, "all"]}) for n in range(3))
     client.runs.wait(waiting, "asking", input={})
     client.runs.wait(done, "acting", input={"value": 7})
-    assert (found(), found(offset=1, limit=1)) == ([empty, done, waiting], [done])
+    assert (found(), found(offset=1, limit=1)) == ([done, waiting, empty], [waiting])
     assert (found(status="interrupted"), found(values={"value": 7})) == ([waiting], [done])
-    assert found(sort_by="updated_at", sort_order="asc") == [empty, waiting, done]
+    assert found(sort_by="created_at", sort_order="asc") == [waiting, done, empty]
     assert client.threads.count(metadata={"user": "Zoë %", "tags": [2]}) == 1
     assert client.threads.update(empty, metadata={"tags": []})["metadata"] == {"user": "Zoë %", "tags": []}
     with pytest.raises(ConflictError):
