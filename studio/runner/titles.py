@@ -3,7 +3,7 @@
 from engine.worker.protocol import EditState, StartRun
 from studio.values.messages import is_conversation, read_message
 from studio.values.preview import preview
-from studio.values.tags import payload
+from studio.values.tags import Tree, payload
 
 _LONGEST = 80
 
@@ -12,9 +12,18 @@ def title_for(job: StartRun | EditState) -> str:
     given = job.values if isinstance(job, EditState) else job.input[0] if job.input else None
     values = list(given.values()) if isinstance(given, dict) else [given]
     values.sort(key=is_conversation, reverse=True)
-    texts = (read_message(payload(value)[0]).text if is_conversation(value) else value for value in values)
-    text = next((text for text in texts if isinstance(text, str) and text.strip()), None)
+    text = next((text for text in map(_opening_of, values) if text.strip()), None)
     title = (
         " ".join(text[: _LONGEST * 4].split())[:_LONGEST] if text else preview(given, _LONGEST) if given else "No input"
     )
     return title.encode(errors="replace").decode()
+
+
+def _opening_of(value: Tree) -> str:
+    if is_conversation(value):
+        return read_message(payload(value)[0]).text
+    match value:
+        # A message may also be given as bare text, or as a role and a text.
+        case str(text) | [[str(), str(text)], *_] | [str(text)]:
+            return text
+    return ""
