@@ -25,7 +25,7 @@ from .one_by_one import run_one_by_one
 from .opening import open_run
 from .parallel import run_side_by_side
 from .plan import plan
-from .settings import Settings
+from .settings import Settings, node_names_in
 from .state import Values
 from .streams import Outlet, Streams, streams_of
 from .task import Task, blame_writers, tasks_at
@@ -79,6 +79,10 @@ class Run:
     @property
     def steps_left(self) -> int:
         return self._last_step - self.checkpoint.step - 1
+
+    def path_of(self, task: Task) -> tuple[str, ...]:
+        """Its node's name, after the names of the subgraph nodes that hold it."""
+        return (*node_names_in(self.settings.ns), task.node.name) if self.outer else (task.node.name,)
 
     def input_of(self, task: Task) -> Any:
         if task.route.payload:

@@ -19,7 +19,7 @@ from ..store.memory import MemoryRow
 from ..store.shelf import ShelfStore, nearest
 from ..store.sql import FORMAT
 from ..store.vectors import Embedded, Vectors
-from .embedder import wait_aside
+from .event_loops import wait_aside
 from .logged_shelf import LoggedShelf, UnloggedShelf
 from .protocol import SearchStore, StoreDescribed, StoreRanked
 

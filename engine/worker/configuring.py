@@ -11,29 +11,33 @@ from ..errors import did_you_mean
 from ..pregel.graph import Pregel
 from ..pregel.settings import UNSTORED_KEYS
 from ..schema_classes import declares_fields
-from .protocol import CALL_MODE, EditState, StartRun, TryNode
+from .protocol import CALL_MODE, EditState, StartRun
 from .run_settings import RunSettings
 from .secrets import hide_too
 
 _LONGEST_IN_METADATA = 200
 
 
-def config_of(request: StartRun | EditState | TryNode) -> dict[str, Any]:
-    settings = request.settings
+def config_of(request: StartRun | EditState) -> dict[str, Any]:
+    config = config_for(request.thread, request.settings)
+    if request.checkpoint:
+        config[CONF].update(checkpoint_id=request.checkpoint, checkpoint_ns=request.ns)
+    if isinstance(request, StartRun) and request.calls != "live":
+        config[CONF][CALL_MODE] = request.calls
+    return config
+
+
+def config_for(thread: str, settings: RunSettings) -> dict[str, Any]:
     given = {**settings.context, **settings.config.get(CONF, {})}
     # Which thread and step this is, is for the request to say.
     address = {key: value for key, value in given.items() if key not in ("checkpoint_id", "checkpoint_ns")}
-    address["thread_id"] = request.thread
-    if not isinstance(request, TryNode) and request.checkpoint:
-        address.update(checkpoint_id=request.checkpoint, checkpoint_ns=request.ns)
+    address["thread_id"] = thread
     # The run's own record has a long prompt once. Its checkpoints would each have it again.
     long = [key for key, value in given.items() if isinstance(value, str) and len(value) > _LONGEST_IN_METADATA]
     if unstored := [*long, *(each.field for each in settings.withheld)]:
         address[UNSTORED_KEYS] = unstored
     for variable, secret in settings.secrets().items():
         hide_too(variable, secret)
-    if isinstance(request, StartRun) and request.calls != "live":
-        address[CALL_MODE] = request.calls
     return {**settings.config, CONF: address}
 
 

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 
 from ..pregel.loop import Run
 from ..pregel.task import Task
-from .describe import path_of
 from .protocol import Pace
 from .shape import NodePath
 
@@ -22,7 +21,7 @@ class Course:
 
     def has_arrived(self, run: Run) -> bool:
         if self.pace == "continue":
-            return bool(self.until) and any(path_of(run, task) == self.until for task in run.tasks)
+            return bool(self.until) and any(run.path_of(task) == self.until for task in run.tasks)
         is_around = self.focus is not None and _encloses(run, self.focus)
         if self.pace == "out":
             return is_around and run is not self.focus

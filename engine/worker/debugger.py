@@ -20,7 +20,6 @@ from ..pregel.task import Task
 from . import protocol
 from .breakpoints import RAISED
 from .calls.library import Lender
-from .describe import path_of
 from .failures import describe_failure
 from .mistakes.detective import Detective
 from .output import Output
@@ -82,7 +81,7 @@ class Debugger:
         blamed = next((task for task in run.tasks if task.raised is error), None) if run else None
         if run and blamed and not failure.node:
             place = failure.place or (blamed.node.site and Place(*blamed.node.site))
-            return replace(failure, node=path_of(run, blamed), place=place)
+            return replace(failure, node=run.path_of(blamed), place=place)
         return failure
 
     def send_now(self, event: protocol.Event) -> None:
@@ -116,11 +115,11 @@ class Debugger:
             return None
         self._raised[task.id] = error
         return self.pauses.on_error(
-            run, partial(describe_failure, error, self._root, path_of(run, task), task.node.site)
+            run, partial(describe_failure, error, self._root, run.path_of(task), task.node.site)
         )
 
     def task_started(self, run: Run, task: Task) -> None:
-        self._running[id(task)] = path = path_of(run, task)
+        self._running[id(task)] = path = run.path_of(task)
         self.announce()
         self.pins.task_started(run, task, path)
 

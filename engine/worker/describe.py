@@ -11,17 +11,10 @@ from typing import Any
 from ..constants import START
 from ..pregel.action import function_of, is_runnable, name_of
 from ..pregel.graph import Pregel
-from ..pregel.loop import Run
 from ..pregel.program import Node, Site
 from ..pregel.routing import label_of
-from ..pregel.settings import node_names_in
 from ..pregel.subgraphs import subgraph_of
-from ..pregel.task import Task
-from .shape import EdgeShape, GraphShape, NodePath, NodeShape, Place, RouterShape, caption_of, tools_caption
-
-
-def path_of(run: Run, task: Task) -> NodePath:
-    return (*node_names_in(run.settings.ns), task.node.name) if run.outer else (task.node.name,)
+from .shape import EdgeShape, GraphShape, NodeShape, Place, RouterShape, caption_of, tools_caption
 
 
 def shape_of(graph: Pregel, enclosing: tuple[Pregel, ...] = ()) -> GraphShape:
@@ -122,3 +115,11 @@ def _namesake(function: Any) -> Any:
 
 def _place(site: Site | None) -> Place | None:
     return Place(*site) if site else None
+
+
+def keys_of(graph: Pregel, enclosing: tuple[Pregel, ...] = ()) -> Iterator[str]:
+    """The keys of the graph's state and of its subgraphs'."""
+    yield from graph.channels
+    for _, inner in graph.get_subgraphs():
+        if all(inner.program is not outer.program for outer in (*enclosing, graph)):
+            yield from keys_of(inner, (*enclosing, graph))

@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Coroutine
-from functools import cache, cached_property
+from collections.abc import Callable
+from functools import cached_property
 from pathlib import Path
-from threading import Thread
 from types import ModuleType
 from typing import Any
 
 from ..errors import StoreError
 from ..store.base import ensure_embeddings
+from .event_loops import wait_aside
 from .failures import Refusal
 
 
@@ -70,20 +70,3 @@ def _call(model: Any, method: str, argument: Any) -> Any:
     if getattr(model, "is_async", False):
         return wait_aside(getattr(model, f"a{method}")(argument))
     return getattr(model, method)(argument)
-
-
-def wait_aside(coroutine: Coroutine[Any, Any, Any]) -> Any:
-    """The worker's own loop may be the caller, or be held at a pause."""
-    from asyncio import run_coroutine_threadsafe
-
-    return run_coroutine_threadsafe(coroutine, _side_loop()).result()
-
-
-@cache
-def _side_loop() -> Any:
-    """One for the worker's life, because async clients stay bound to the loop on which they were first used."""
-    from asyncio import new_event_loop
-
-    loop = new_event_loop()
-    Thread(target=loop.run_forever, name="embeddings", daemon=True).start()
-    return loop

@@ -13,7 +13,7 @@ Inside the worker, make a `StoredSteps` and call its `evaluate`.
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from contextlib import suppress
 from functools import lru_cache
 from types import CodeType
@@ -26,7 +26,6 @@ from ..checkpoint.records import Tree
 from ..checkpoint.rows import Row
 from ..constants import ROOT
 from ..errors import HistoryError, UnknownCheckpointError, did_you_mean
-from ..pregel.graph import Pregel
 from ..pregel.subgraphs import names_in
 from .failures import Refusal
 from .protocol import Evaluate, Evaluated, Outcome
@@ -100,14 +99,6 @@ def compiled(expression: str) -> tuple[CodeType, frozenset[str]]:
     except (SyntaxError, ValueError) as error:
         raise Refusal(f"That is not a Python expression: {error.args[0]}.") from None
     return code, frozenset(names_in(code))
-
-
-def keys_of(graph: Pregel, enclosing: tuple[Pregel, ...] = ()) -> Iterator[str]:
-    """The keys of the graph's state and of its subgraphs'."""
-    yield from graph.channels
-    for _, inner in graph.get_subgraphs():
-        if all(inner.program is not outer.program for outer in (*enclosing, graph)):
-            yield from keys_of(inner, (*enclosing, graph))
 
 
 def _truth_of(value: Any, may_lack_one: bool) -> bool:

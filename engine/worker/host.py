@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Awaitable, Callable
 from typing import Any
 
 from ..checkpoint.base import BaseCheckpointSaver
@@ -16,16 +15,17 @@ from ..errors import (
     did_you_mean,
     misanswered_question,
 )
-from ..pregel.drivers import Stopped, adrive, drive
+from ..pregel.drivers import Outcome, Procedure, Stopped, adrive, drive
 from ..pregel.graph import Pregel
 from ..pregel.resources import use_stand_ins
 from ..types import Command
 from .branch_store import BranchStore
 from .configuring import config_of, context_of
 from .debugger import Debugger
-from .describe import needs_event_loop
+from .describe import keys_of, needs_event_loop
 from .editor import Edit
-from .expressions import StoredSteps, keys_of
+from .event_loops import wait_for
+from .expressions import StoredSteps
 from .failures import Refusal
 from .fitting import Misfit, misfits_in
 from .pin import PinInquiry
@@ -66,19 +66,11 @@ def open_saver(history: str) -> BaseCheckpointSaver[str]:
 
 
 class Host:
-    def __init__(
-        self,
-        graph: Pregel,
-        history: str,
-        debugger: Debugger,
-        wait_for: Callable[[Awaitable[Any]], Any],
-        store: dict[str, Any],
-        entry: Any,
-    ) -> None:
+    def __init__(self, graph: Pregel, history: str, debugger: Debugger, store: dict[str, Any], entry: Any) -> None:
         saver = open_saver(history)
         self.store = BranchStore(saver.history, graph.store, store)
-        self._saver, self._debugger, self._wait_for = saver, debugger, wait_for
-        self._rebuilder = Rebuilder(entry, graph, self.store, wait_for)
+        self._saver, self._debugger = saver, debugger
+        self._rebuilder = Rebuilder(entry, graph, self.store)
         use_stand_ins(StandIns(self.store, graph.store))
         self._take(graph)
 
@@ -100,10 +92,10 @@ class Host:
         return self._saver.history
 
     def steps_of(self, thread: str) -> StoredSteps:
-        return StoredSteps(self._graph.checkpointer.history, thread, self._keys)
+        return StoredSteps(self.history, thread, self._keys)
 
     def carry_out(self, request: StartRun | EditState) -> RunEnded:
-        fence = self._graph.checkpointer.history.fenced(request.thread, request.claim)
+        fence = self.history.fenced(request.thread, request.claim)
         streaming = self._debugger.tokens.streaming(isinstance(request, StartRun) and request.streams)
         try:
             with fence, streaming, self.store.on_branch(request.thread, request.ns, request.checkpoint):
@@ -123,10 +115,9 @@ class Host:
             trial = run_alone(
                 self._graph, request, self._debugger, context_of(self._graph, request.settings), is_async=self._is_async
             )
-            tried: NodeTried = self._wait_for(adrive(trial)) if self._is_async else drive(trial)
+            return self._drive(trial)
         except BaseException as error:
             return NodeTried(failure=self._debugger.explain(error))
-        return tried
 
     def look_in_store(self, inquiry: DescribeStore | SearchStore) -> StoreDescribed | StoreRanked:
         try:
@@ -145,9 +136,9 @@ class Host:
             config_of(request),
             {"observer": self._debugger, "context": context_of(self._graph, request.settings)},
         )
-        with recording(request, self._graph.checkpointer.history, self._debugger):
+        with recording(request, self.history, self._debugger):
             if self._is_async:
-                self._wait_for(self._graph.ainvoke(input, config, **options))
+                wait_for(self._graph.ainvoke(input, config, **options))
             else:
                 self._graph.invoke(input, config, **options)
         run = self._debugger.outermost
@@ -167,11 +158,11 @@ class Host:
         editing = edit.made(
             config_of(request), is_async=self._is_async, context=context_of(self._graph, request.settings)
         )
-        if self._is_async:
-            self._wait_for(adrive(editing))
-        else:
-            drive(editing)
+        self._drive(editing)
         return RunEnded("edited")
+
+    def _drive(self, procedure: Procedure[Outcome]) -> Outcome:
+        return wait_for(adrive(procedure)) if self._is_async else drive(procedure)
 
     def try_edit(self, request: EditState, *, asks_routers: bool) -> EditTried | EditRefused:
         """Called beside any run, on another thread, and so with an event loop of its own."""

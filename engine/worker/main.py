@@ -8,21 +8,21 @@ from __future__ import annotations
 
 import os
 import platform
-from collections.abc import Awaitable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 from queue import SimpleQueue
 from threading import Thread
-from typing import Any, NoReturn
+from typing import NoReturn
 
 from ..constants import ROOT, START
 from .calls.hook import intercept
 from .debugger import Debugger
-from .describe import shape_of
+from .describe import keys_of, shape_of
 from .embedder import store_options
-from .expressions import keys_of
+from .event_loops import wait_for
 from .factories import takes_config
 from .failures import describe_failure
 from .forms import config_keys_in, form_of, state_form
@@ -75,7 +75,7 @@ def main() -> None:
     if isinstance(load, Retrace):
         from .retracing.main import retrace
 
-        retrace(load, requests, line, output, _wait_for)
+        retrace(load, requests, line, output)
     if not isinstance(load, Load):
         leave()
     os.chdir(load.root)
@@ -86,13 +86,13 @@ def main() -> None:
     Thread(target=_listen, args=(requests, debugger, jobs, inquiries), daemon=True).start()
 
     intercept()
-    loader = Loader(load, _wait_for)
+    loader = Loader(load, wait_for)
     try:
         preloader.begin()
         loader.prepare()
         found = loader.load(load.source, load.name)
         store = store_options(load.store, loader.import_file)
-        host = Host(found.graph, load.history, debugger, _wait_for, store, found.entry)
+        host = Host(found.graph, load.history, debugger, store, found.entry)
         loaded = _describe(found, loader)
     except BaseException as error:
         output.send_all()
@@ -173,17 +173,3 @@ def _describe(found: Found, loader: Loader) -> Loaded:
         reads_settings=takes_config(found.entry),
         config_keys=config_keys_in(sources.values()),
     )
-
-
-@cache
-def _event_loop() -> Any:
-    """One for the worker's life, because async clients stay bound to the loop on which they were first used."""
-    import asyncio
-
-    loop = asyncio.new_event_loop()
-    asyncio.set_event_loop(loop)
-    return loop
-
-
-def _wait_for(awaitable: Awaitable[Any]) -> Any:
-    return _event_loop().run_until_complete(awaitable)

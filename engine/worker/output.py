@@ -11,7 +11,6 @@ from threading import RLock, Timer
 
 from ..pregel.frame import active_frame
 from ..pregel.task import Task
-from .describe import path_of
 from .protocol import Event, Printed
 from .secrets import without_secrets
 
@@ -68,7 +67,7 @@ class Output(io.TextIOBase):
                 kept = kept if len(kept) <= room else kept[:room] + _CUT
                 written.write(kept)
                 earlier = self._unsent.pop(task, None)
-                node = path_of(frame.run, frame.task) if frame else ()
+                node = frame.run.path_of(frame.task) if frame else ()
                 self._unsent[task] = Printed(earlier.text + kept if earlier else kept, task, node)
                 if "\n" in kept and not self._is_flooding():
                     self._send_whole(self._unsent.pop(task))

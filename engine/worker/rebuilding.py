@@ -2,23 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack
-from functools import partial
 from typing import Any
 
-from ..pregel.drivers import drive, in_either_form
+from ..pregel.drivers import drive
 from ..pregel.graph import Pregel
-from .configuring import config_of
+from .configuring import config_for
+from .event_loops import wait_for, waiting_for
 from .factories import building, runtime_for, takes_config
 from .failures import Refusal
-from .protocol import StartRun
 from .run_settings import RunSettings
 
 
 class Rebuilder:
-    def __init__(self, entry: Any, first: Pregel, store: Any, wait_for: Callable[[Awaitable[Any]], Any]) -> None:
-        self._entry, self._first, self._store, self._wait_for = entry, first, store, wait_for
+    def __init__(self, entry: Any, first: Pregel, store: Any) -> None:
+        self._entry, self._first, self._store = entry, first, store
         self._graph = first
         self._built_for: object = None
         self._contexts: AsyncExitStack | None = None
@@ -31,10 +29,10 @@ class Rebuilder:
         self._built_for = None
         earlier, self._contexts = self._contexts, AsyncExitStack()
         if earlier:
-            self._wait_for(earlier.aclose())
-        config = config_of(StartRun(thread, settings=settings))
+            wait_for(earlier.aclose())
+        config = config_for(thread, settings)
         runtime = runtime_for(self._first, self._store, settings)
-        graph = drive(building(self._entry, config, self._contexts, partial(in_either_form, self._wait_for), runtime))
+        graph = drive(building(self._entry, config, self._contexts, waiting_for, runtime))
         if not isinstance(graph, Pregel):
             raise Refusal(f"With these settings the factory returns a {type(graph).__name__}, not a graph.")
         self._graph, self._built_for = graph, wanted

@@ -18,7 +18,6 @@ from ..pregel.frame import Frame, active_frame
 from .calls.library import Lender, Library, Miss, Record
 from .calls.matching import key_of
 from .calls.switch import Decision, Live, Refused, Reuse, routed_to
-from .describe import path_of
 from .protocol import StartRun
 from .shape import NodePath
 from .tool_effects import noting_effects, repeat_effects
@@ -156,7 +155,7 @@ def _call_from(frame: Frame, request: Request) -> Call:
     return Call(
         id="",
         origins=[origin(each.run.checkpoint.id, each.task.id) for each in frames],
-        node=path_of(frames[0].run, frames[0].task),
+        node=frames[0].run.path_of(frames[0].task),
         seat=" ".join(str(each.task.path[1]) for each in frames),
         run=frames[-1].run.id,
         kind=request.kind,

@@ -18,7 +18,6 @@ from typing import Any
 from ..constants import TAG_NOSTREAM
 from ..pregel.frame import current_frame
 from ..pregel.task import Task
-from .describe import path_of
 from .first_import import when_imported
 from .protocol import ReplyBegun, ReplyPiece, Streamed
 
@@ -44,7 +43,7 @@ class Tokens:
             # A full pass of the collector over a provider's modules would hold up the tokens for a tenth of a second.
             gc.freeze()
             when_imported("langchain_core.tracers.context", self._listen)
-            when_imported("langchain_core.language_models.chat_models", self._coax)
+            when_imported("langchain_core.language_models.chat_models", self._stream_invoked)
             Thread(target=self._send_by_frame, daemon=True).start()
         self._is_on = is_wanted
         try:
@@ -67,7 +66,7 @@ class Tokens:
             saved = saved.outer
         with self._lock:
             self._tasks[reply] = frame.task.id
-            self._begun.append(ReplyBegun(reply, path_of(frame.run, frame.task), saved.checkpoint.id))
+            self._begun.append(ReplyBegun(reply, frame.run.path_of(frame.task), saved.checkpoint.id))
 
     def follows(self, reply: str) -> bool:
         return reply in self._tasks
@@ -95,7 +94,7 @@ class Tokens:
         listener: ContextVar[Any] = ContextVar("token_listener", default=TokenListener(self))  # noqa: B039
         contexts.register_configure_hook(listener, inheritable=False)
 
-    def _coax(self, chat_models: ModuleType) -> None:
+    def _stream_invoked(self, chat_models: ModuleType) -> None:
         from .model_streaming import stream_invoked_models
 
         stream_invoked_models(chat_models.BaseChatModel, self)

@@ -14,7 +14,7 @@ from ..pregel.graph import Pregel
 from ..pregel.loop import Run
 from ..pregel.settings import settle
 from ..pregel.task import tasks_at
-from .configuring import config_of
+from .configuring import config_for
 from .debugger import Debugger
 from .failures import Refusal
 from .protocol import NodeTried, TryNode
@@ -27,7 +27,7 @@ def run_alone(
     graph = root.subgraph_at(around)
     if graph is None or name not in graph.nodes:
         raise Refusal(f"The graph has no node {name!r} any more.")
-    config = config_of(request)
+    config = config_for(request.thread, request.settings)
     unsaved = graph.copy({"checkpointer": None, "store": root.store})
     run = Run(unsaved, settle(unsaved, config, context=context, observer=debugger), is_async=is_async)
     state, input = graph.program.state, decode(request.input)

@@ -22,7 +22,6 @@ from ...pregel.state import Values
 from ...pregel.task import Task
 from ...schema_classes import is_model
 from ...types import Command
-from ..describe import path_of
 from ..failures import is_project_file
 from ..protocol import Mistake, MistakeKind
 from ..secrets import without_secrets
@@ -186,7 +185,7 @@ class Detective:
                 self._note("ignored default", run, task, key, "left out a key whose default is ignored", detail, place)
 
     def _is_new(self, kind: MistakeKind, run: Run, task: Task, key: str) -> bool:
-        cause = (kind, path_of(run, task), key)
+        cause = (kind, run.path_of(task), key)
         is_new = cause not in self._settled
         self._settled.add(cause)
         return is_new
@@ -200,7 +199,7 @@ class Detective:
         node, notes = task.node, task.notes or {}
         place = self._own(place) or self._own(lines.start_of(node)) or (Place(*node.site) if node.site else None)
         title = f"{'The input' if node.name == START else node.name} {deed}"
-        mistake = Mistake(kind, path_of(run, task), key, title, without_secrets(detail), place)
+        mistake = Mistake(kind, run.path_of(task), key, title, without_secrets(detail), place)
         task.notes = {**notes, "mistakes": [*notes.get("mistakes", ()), asdict(mistake)]}
 
 

@@ -19,7 +19,6 @@ from ...pregel.frame import Frame
 from ...pregel.loop import Run
 from ...pregel.task import Task
 from ..calls.switch import Refused
-from ..describe import path_of
 from ..fitting import Misfit
 from ..pin import PINNED, Pin
 from ..protocol import StartRun
@@ -89,7 +88,7 @@ class Substitute:
             numbers = [self._calls[frame.task.id, frame.attempt] for frame in callers]
         for frame, number in zip(callers, numbers, strict=True):
             run, task = frame.run, frame.task
-            for pin in self._pins.get(path_of(run, task), ()):
+            for pin in self._pins.get(run.path_of(task), ()):
                 # A subgraph that is resumed does not make its earlier calls again.
                 is_used = frame is not frames[0] and pin.label in _labels_in(task)
                 is_its_call = number == (pin.call or 1) and not is_used if pin.call or pin.once else True

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Iterator
 from contextlib import closing
 from importlib import import_module
 from pathlib import Path
@@ -15,6 +15,7 @@ from typing import Any, NoReturn
 from ...compat.hook import lift
 from ..calls.hook import intercept
 from ..embedder import store_options
+from ..event_loops import wait_for
 from ..failures import describe_failure
 from ..line import Line, leave, listening
 from ..loader import Loader
@@ -33,15 +34,13 @@ from .records import Records
 from .transcript import Step
 from .wire import Play, Played, Retrace
 
-WaitFor = Callable[[Awaitable[Any]], Any]
 
-
-def retrace(request: Retrace, requests: Iterator[Request], line: Line, output: Output, wait_for: WaitFor) -> NoReturn:
+def retrace(request: Retrace, requests: Iterator[Request], line: Line, output: Output) -> NoReturn:
     plays: SimpleQueue[Play] = SimpleQueue()
     Thread(target=_listen, args=(requests, plays), daemon=True).start()
     load = Load(**request.load)
     try:
-        stage = _Stage(request, load, output, wait_for)
+        stage = _Stage(request, load, output)
     except BaseException as error:
         output.send_all()
         line.send(LoadFailed(describe_failure(error, Path(load.root))))
@@ -63,8 +62,8 @@ def _listen(requests: Iterator[Request], plays: SimpleQueue[Play]) -> None:
 
 
 class _Stage:
-    def __init__(self, request: Retrace, load: Load, output: Output, wait_for: WaitFor) -> None:
-        self._request, self._output, self._wait_for, self._root = request, output, wait_for, Path(load.root)
+    def __init__(self, request: Retrace, load: Load, output: Output) -> None:
+        self._request, self._output, self._root = request, output, Path(load.root)
         self._loaded, self._offline = time.time(), Offline(self._root)
         os.chdir(load.root)
         if not request.is_live:
@@ -89,7 +88,7 @@ class _Stage:
         transcript, is_live = transcript_in(play.transcript), self._request.is_live
         likeness = Likeness(Clocks(transcript.runs, transcript.utc_offset, self._loaded))
         records, self._offline.attempt = Records(transcript, likeness), None
-        shared: dict[str, Any] = {"root": self._root, "store": self._store, "wait_for": self._wait_for}
+        shared: dict[str, Any] = {"root": self._root, "store": self._store}
         steps, result = sum(map(_is_counted, transcript.steps)), None
         if self._request.under_langgraph:
             if any(map(has_edit_inside, transcript.steps)):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from base64 import b64decode
 from bisect import bisect
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from threading import Lock
 from typing import Any
@@ -51,13 +51,12 @@ class OurEngine:
         root: Path,
         output: Output,
         store: dict[str, Any],
-        wait_for: Callable[[Awaitable[Any]], Any],
         is_live: bool,
     ) -> None:
         self._graph, self._thread, self._is_live = transcript.graph, transcript.thread, is_live
         self._debugger = _Onlooker(lambda event: None, output, root)
         self._debugger.at_checkpoint, self._debugger.lender = self._at_checkpoint, records
-        self._host = Host(found.graph, history, self._debugger, wait_for, store, found.entry)
+        self._host = Host(found.graph, history, self._debugger, store, found.entry)
         self._history, self.store_reads = self._host.history, StoreReads()
         self._host.store.on_batch = self.store_reads.note
         self._history.create((*store_log.SCHEMA, *call_log.SCHEMA))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import AsyncExitStack, aclosing, closing
 from dataclasses import replace
 from importlib import import_module
@@ -18,10 +18,11 @@ from ...pregel.drivers import drive
 from ..calls.library import Miss, Record, Unfit
 from ..calls.storing import revived, stored
 from ..calls.switch import Refused, Reuse, routed_to
-from ..configuring import config_of, context_of
+from ..configuring import config_for, context_of
+from ..event_loops import wait_for, waiting_for
 from ..factories import ServerRuntime, building
 from ..failures import describe_failure
-from ..protocol import Failure, StartRun
+from ..protocol import Failure
 from ..run_settings import RunSettings
 from .player import Watch
 from .records import Records
@@ -43,17 +44,8 @@ class _Scope:
 class RealLangGraph:
     sees_all = False
 
-    def __init__(
-        self,
-        entry: Any,
-        thread: str,
-        records: Records,
-        *,
-        root: Path,
-        store: dict[str, Any],
-        wait_for: Callable[[Awaitable[Any]], Any],
-    ) -> None:
-        self._entry, self._thread, self._records, self._root, self._wait_for = entry, thread, records, root, wait_for
+    def __init__(self, entry: Any, thread: str, records: Records, *, root: Path, store: dict[str, Any]) -> None:
+        self._entry, self._thread, self._records, self._root = entry, thread, records, root
         self._types, self._current = import_module("langgraph.types"), import_module("langgraph.config")
         self._saver = import_module("langgraph.checkpoint.memory").InMemorySaver()
         self._index, self._store = store.get("index"), None
@@ -101,11 +93,9 @@ class RealLangGraph:
         return None
 
     def _graph_for(self, settings: RunSettings) -> Any:
-        self._settings, self._config = settings, config_of(StartRun(self._thread, settings=settings))
+        self._settings, self._config = settings, config_for(self._thread, settings)
         runtime = ServerRuntime("threads.create_run", self._store, settings.context or None)
-        graph = drive(
-            building(self._entry, self._config, self._contexts, lambda it: (self._wait_for, None, (it,)), runtime)
-        )
+        graph = drive(building(self._entry, self._config, self._contexts, waiting_for, runtime))
         graph = graph if hasattr(graph, "stream") else graph.compile()
         if self._store is None:
             index = getattr(graph.store, "index_config", None) or self._index
@@ -131,7 +121,7 @@ class RealLangGraph:
                         return
 
         if _is_async(graph):
-            self._wait_for(awaited())
+            wait_for(awaited())
         else:
             with closing(graph.stream(input, self._config, **options)) as chunks:
                 all(self._hear(watch, *chunk) for chunk in chunks)
