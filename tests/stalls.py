@@ -12,6 +12,8 @@ from traceback import walk_stack
 
 import pytest
 
+from studio.collector import collect_seldom, set_imports_aside
+
 _ROOT = Path(__file__).parents[1]
 _PRODUCT, _TESTS = str(_ROOT / "studio"), str(_ROOT / "tests")
 _SECONDS_BETWEEN_SAMPLES = 0.004
@@ -55,9 +57,8 @@ def pytest_addoption(parser):
 def pytest_runtest_call(item):
     if not (item.config.getoption("stalls") and "qapp" in item.fixturenames):
         return (yield)
-    from studio.ui.collector import calm_the_collector
-
-    calm_the_collector()
+    collect_seldom()
+    set_imports_aside()
     stopwatch, loop = Stopwatch(), item.funcargs["qapp"].eventDispatcher()
     loop.awake.connect(stopwatch.end_stall)
     signal.signal(signal.SIGPROF, stopwatch.sample)

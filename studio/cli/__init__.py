@@ -2,6 +2,8 @@
 
 import sys
 
+from studio.collector import collect_seldom
+
 INTERRUPTED = 130
 """The exit status after Ctrl+C, as shells give it."""
 
@@ -13,6 +15,7 @@ def main() -> None:
         from studio.cli.python import run_python
 
         run_python(arguments[1:])
+    collect_seldom()
     try:
         from studio.cli.dispatch import dispatch
 

@@ -50,4 +50,6 @@ class ProjectSettings(Remembered):
         return cls.read_from(project.data_folder / "settings.json")
 
     def of(self, graph: str) -> GraphSettings:
-        return self.graphs.setdefault(graph, GraphSettings())
+        if graph not in self.graphs:
+            self.graphs[graph] = GraphSettings()
+        return self.graphs[graph]

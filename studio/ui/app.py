@@ -8,13 +8,14 @@ from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
 from studio.bundled import ICON
+from studio.collector import collect_seldom, set_imports_aside
 from studio.project.project import Project
-from studio.ui.collector import calm_the_collector
 from studio.ui.window import Window
 
 
 def make_app() -> QApplication:
-    calm_the_collector()
+    collect_seldom()
+    set_imports_aside()
     app = QApplication(sys.argv[:1])
     app.setApplicationName("Stepgraph")
     app.setWindowIcon(QIcon(str(ICON)))
