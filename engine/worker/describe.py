@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -14,6 +14,7 @@ from ..pregel.graph import Pregel
 from ..pregel.program import Node, Site
 from ..pregel.routing import label_of
 from ..pregel.subgraphs import subgraph_of
+from .failures import Refusal
 from .shape import EdgeShape, GraphShape, NodeShape, Place, RouterShape, caption_of, tools_caption
 
 
@@ -123,3 +124,10 @@ def keys_of(graph: Pregel, enclosing: tuple[Pregel, ...] = ()) -> Iterator[str]:
     for _, inner in graph.get_subgraphs():
         if all(inner.program is not outer.program for outer in (*enclosing, graph)):
             yield from keys_of(inner, (*enclosing, graph))
+
+
+def graph_holding(root: Pregel, node: Sequence[str]) -> Pregel:
+    graph = root.subgraph_at(node[:-1])
+    if graph is None or node[-1] not in graph.nodes:
+        raise Refusal(f"The graph has no node {node[-1]!r} any more.")
+    return graph

@@ -16,6 +16,7 @@ from ..pregel.settings import settle
 from ..pregel.task import tasks_at
 from .configuring import config_for
 from .debugger import Debugger
+from .describe import graph_holding
 from .failures import Refusal
 from .protocol import NodeTried, TryNode
 
@@ -23,10 +24,7 @@ from .protocol import NodeTried, TryNode
 def run_alone(
     root: Pregel, request: TryNode, debugger: Debugger, context: Any, *, is_async: bool
 ) -> Procedure[NodeTried]:
-    *around, name = request.node
-    graph = root.subgraph_at(around)
-    if graph is None or name not in graph.nodes:
-        raise Refusal(f"The graph has no node {name!r} any more.")
+    graph, name = graph_holding(root, request.node), request.node[-1]
     config = config_for(request.thread, request.settings)
     unsaved = graph.copy({"checkpointer": None, "store": root.store})
     run = Run(unsaved, settle(unsaved, config, context=context, observer=debugger), is_async=is_async)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from ..checkpoint.call_records import Call
 from ..pregel.drivers import Stopped
-from .calls.library import Miss, title_of
+from .calls.library import Miss, callee_of
 from .calls.switch import Decision, Live
 from .protocol import CallsHeld, MakeCall, UnrecordedCall
 
@@ -36,7 +36,7 @@ class UnrecordedCalls:
             if self._makes_all:
                 return go_live()
             number, decision = next(self._numbers), Future[Decision]()
-            title = title_of(call.kind, call.name)
+            title = callee_of(call.kind, call.name)
             shown = UnrecordedCall(number, tuple(call.node), title, miss.reason, tuple(miss.differences))
             self._held[number] = shown, decision, go_live
             # A node's timeout may cancel it, too.

@@ -5,12 +5,11 @@ from __future__ import annotations
 import asyncio
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, closing
-from functools import cached_property
 from typing import Any
 from weakref import finalize
 
 from ...database import connect_to_postgres
-from ...errors import HistoryError
+from ..async_saver import AsyncSaver
 from ..history import History
 from . import BasePostgresSaver
 from . import Conn as Conn
@@ -33,13 +32,8 @@ async def twin_of(conn: Conn, owner: object) -> Any:
     return pool
 
 
-class AsyncPostgresSaver(BasePostgresSaver):
+class AsyncPostgresSaver(BasePostgresSaver, AsyncSaver):
     """Waits for the server on other threads, with connections of its own, so that history's logic is written once."""
-
-    def __init__(self, conn: Conn, pipe: Any = None, serde: Any = None) -> None:
-        super().__init__(conn, pipe, serde)
-        self.offload = self._call_when_ready
-        self._setting_up = asyncio.Lock()
 
     @classmethod
     @asynccontextmanager
@@ -51,15 +45,8 @@ class AsyncPostgresSaver(BasePostgresSaver):
             saver.history = await asyncio.to_thread(saver._history_in, pool)
             yield saver
 
-    @cached_property
-    def history(self) -> History:
-        raise HistoryError("This AsyncPostgresSaver is not set up. Use the async methods, or await its setup() first.")
-
-    async def setup(self) -> None:
-        if "history" not in vars(self):
-            async with self._setting_up:
-                if "history" not in vars(self):
-                    self.history = await asyncio.to_thread(self._history_in, await twin_of(self.conn, self))
+    async def _open_history(self) -> History:
+        return await asyncio.to_thread(self._history_in, await twin_of(self.conn, self))
 
     async def _call_when_ready(self, function: Callable[..., Any], *arguments: Any) -> Any:
         await self.setup()

@@ -2,16 +2,13 @@
 
 from __future__ import annotations
 
-import asyncio
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, closing, suppress
-from functools import cached_property
 from typing import Any
 from weakref import finalize
 
 from ...database import connect
-from ...errors import HistoryError
-from ..base import BaseCheckpointSaver
+from ..async_saver import AsyncSaver
 from ..history import History
 
 
@@ -27,14 +24,12 @@ async def file_of(conn: Any) -> str:
         return (await cursor.fetchone())[2] or ":memory:"
 
 
-class AsyncSqliteSaver(BaseCheckpointSaver[str]):
+class AsyncSqliteSaver(AsyncSaver):
     """Opens the connection's file itself: a commit takes less time than handing it to aiosqlite's thread."""
 
     def __init__(self, conn: Any, *, serde: Any = None) -> None:
         super().__init__(serde=serde)
         self.conn = conn
-        self.offload = self._call_when_ready
-        self._setting_up = asyncio.Lock()
 
     @classmethod
     @asynccontextmanager
@@ -44,22 +39,14 @@ class AsyncSqliteSaver(BaseCheckpointSaver[str]):
             saver.history = saver._history_in(connection)
             yield saver
 
-    @cached_property
-    def history(self) -> History:
-        raise HistoryError("This AsyncSqliteSaver is not set up. Use the async methods, or await its setup() first.")
-
     async def setup(self) -> None:
         # Our connection would wait for the user's transaction, and that for the event loop that we are holding.
         with suppress(ValueError):
             if self.conn is not None and self.conn.in_transaction:
                 await self.conn.commit()
-        if "history" not in vars(self):
-            async with self._setting_up:
-                if "history" not in vars(self):
-                    connection = connect(await file_of(self.conn))
-                    finalize(self, connection.close)
-                    self.history = self._history_in(connection)
+        await super().setup()
 
-    async def _call_when_ready(self, function: Callable[..., Any], *arguments: Any) -> Any:
-        await self.setup()
-        return function(*arguments)
+    async def _open_history(self) -> History:
+        connection = connect(await file_of(self.conn))
+        finalize(self, connection.close)
+        return self._history_in(connection)

@@ -45,7 +45,7 @@ class Miss(NamedTuple):
 
     def describe(self, request: Request) -> str:
         changes = (f"\n  {place}: {was or 'nothing'} -> {now or 'nothing'}" for place, was, now in self.differences)
-        return f"The call to {title_of(request.kind, request.name)} has no record. {self.reason}{''.join(changes)}"
+        return f"The call to {callee_of(request.kind, request.name)} has no record. {self.reason}{''.join(changes)}"
 
 
 class Unfit(Exception):
@@ -122,7 +122,7 @@ def is_only_code(changes: Sequence[tuple[str, str, str]]) -> bool:
     return [place for place, _, _ in changes] == ["given.code"]
 
 
-def title_of(kind: Kind, name: str) -> str:
+def callee_of(kind: Kind, name: str) -> str:
     return f"the {'tool' if kind == 'tool' else 'model'} {name}"
 
 

@@ -6,12 +6,12 @@ from ...checkpoint.states import States
 from ...constants import ROOT
 from ...pregel.graph import Pregel
 from ...pregel.program import Program
+from ..describe import graph_holding
 from ..failures import Refusal
 from ..fitting import Misfit
 from ..forms import form_of, holds_messages, state_form
 from ..pin import CheckPins, DescribeOutput, OutputDescribed, Pin, PinInquiry, PinTaken
 from ..protocol import Fault, PinAnswer, PinsChecked, Schema
-from ..shape import NodePath
 from .outputs import routes_of, taken, writes_of
 from .replies import parts_of
 
@@ -20,11 +20,11 @@ def answer_about_pins(inquiry: PinInquiry, graph: Pregel) -> PinAnswer:
     if isinstance(inquiry, CheckPins):
         return PinsChecked(tuple(_fault_in(Pin.from_fields(fields), graph) for fields in inquiry.pins))
     if isinstance(inquiry, DescribeOutput):
-        return OutputDescribed(_form_for(_program_around(tuple(inquiry.node), graph)))
+        return OutputDescribed(_form_for(graph_holding(graph, inquiry.node).program))
     pin, history = Pin.from_fields(inquiry.pin), graph.checkpointer.history
     row = history.find(inquiry.thread, inquiry.ns, inquiry.checkpoint)
     before = States(history, inquiry.thread).at(row) if row else {}
-    return PinTaken(taken(pin, _program_around(pin.node, graph), before))
+    return PinTaken(taken(pin, graph_holding(graph, pin.node).program, before))
 
 
 def check_whole(pin: Pin) -> None:
@@ -34,7 +34,7 @@ def check_whole(pin: Pin) -> None:
 
 def _fault_in(pin: Pin, graph: Pregel) -> Fault | None:
     try:
-        program = _program_around(pin.node, graph)
+        program = graph_holding(graph, pin.node).program
         check_whole(pin)
         if pin.kind == "reply":
             parts_of(pin)
@@ -49,13 +49,6 @@ def _fault_in(pin: Pin, graph: Pregel) -> Fault | None:
         # What was typed reaches the project's own validators, and the tags of stored values.
         return Fault((), f"It cannot be read: {type(error).__name__}.")
     return None
-
-
-def _program_around(node: NodePath, root: Pregel) -> Program:
-    graph = root.subgraph_at(node[:-1])
-    if graph is None or node[-1] not in graph.nodes:
-        raise Refusal(f"The graph has no node {node[-1]!r} any more.")
-    return graph.program
 
 
 def _form_for(program: Program) -> Schema:

@@ -12,10 +12,9 @@ from ...checkpoint.differences import shared_prefix
 from ...checkpoint.records import Tree
 from ...checkpoint.states import by_key
 from ...constants import MISSING
-from ..calls.library import title_of
+from ..calls.library import callee_of
 from ..secrets import without_secrets
-from ..shape import NodePath
-from ..shape import title_of as node_title
+from ..shape import NodePath, title_of
 from .likeness import Change, Likeness
 from .transcript import Step, Task
 from .wire import Difference
@@ -65,7 +64,7 @@ class Comparison:
             made = {without_secrets(request.name) for request, _ in new.calls}
             for request, _ in old.calls:
                 if without_secrets(request.name) not in made:
-                    yield Difference("value", node, f"no longer calls {title_of(request.kind, request.name)}")
+                    yield Difference("value", node, f"no longer calls {callee_of(request.kind, request.name)}")
             if changes := self._changes(
                 "store", *([[item.place, item.value] for item in each.stored] for each in (old, new))
             ):
@@ -149,5 +148,5 @@ def _other_route(node: NodePath, old: Sequence[str], new: Sequence[str]) -> Diff
 
 
 def _listed(nodes: Sequence[str]) -> str:
-    counted = ((node_title(name), nodes.count(name)) for name in dict.fromkeys(nodes))
+    counted = ((title_of(name), nodes.count(name)) for name in dict.fromkeys(nodes))
     return ", ".join(name if count == 1 else f"{name} ×{count}" for name, count in counted) or "END"

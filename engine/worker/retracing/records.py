@@ -9,7 +9,7 @@ from itertools import islice
 from threading import RLock
 
 from ...checkpoint.call_records import Request, Response
-from ..calls.library import Library, Miss, Record, is_only_code, title_of
+from ..calls.library import Library, Miss, Record, callee_of, is_only_code
 from ..calls.matching import Essence, key_of
 from ..secrets import without_secrets
 from .likeness import Likeness
@@ -68,7 +68,7 @@ class Records:
         return response._replace(reply=reply, effects=effects)
 
     def _difference(self, request: Request, unfit: Miss | None) -> Difference:
-        called, tree = title_of(request.kind, request.name), Essence(request).tree
+        called, tree = callee_of(request.kind, request.name), Essence(request).tree
         found = Difference("call", (), f"makes a call to {called} that was not recorded")
         if unfit:
             return replace(found, title=f"cannot be given the recorded reply of {called}. {unfit.reason.rstrip('.')}")
