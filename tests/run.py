@@ -17,4 +17,5 @@ if __name__ == "__main__":
         check_qt_can_start()
     except StepgraphError as error:
         sys.exit(str(error))
-    sys.exit(pytest.main(["-q", "--numprocesses=auto", "--maxprocesses=4", *sys.argv[1:]]))
+    # Work stealing keeps a file's tests in one process, so what they share is set up once.
+    sys.exit(pytest.main(["-q", "--numprocesses=auto", "--maxprocesses=4", "--dist=worksteal", *sys.argv[1:]]))

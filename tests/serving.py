@@ -2,11 +2,11 @@
 
 import os
 import subprocess
-import sys
 from pathlib import Path
 
 from langgraph_sdk import get_client, get_sync_client
 
+from tests.command import command_line
 from tests.projects import write_graph, write_manifest
 
 KEY = "a-key-for-tests-only"
@@ -125,7 +125,7 @@ def write_project(folder, **sections):
 class Server:
     def __init__(self, project, *options, key=KEY, **variables):
         self.project = Path(project)
-        command = [sys.executable, "-m", "studio", "serve", str(project), "--port", "0", *options]
+        command = command_line("serve", str(project), "--port", "0", *options)
         environment = {**os.environ, "STEPGRAPH_API_KEY": key, **variables}
         self.process = subprocess.Popen(command, stdout=subprocess.PIPE, env=environment, text=True)
         self.printed = ""

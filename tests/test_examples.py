@@ -8,11 +8,10 @@ from studio.bundled import EXAMPLES, RESOURCES
 from studio.project.starters import ALL_EXAMPLES
 from tests.model_server import ModelServer, calling
 from tests.projects import copy_example
-from tests.studio.cli.conftest import stepgraph  # noqa: F401
 
 
 @pytest.fixture
-def example(stepgraph, tmp_path):  # noqa: F811
+def example(stepgraph, tmp_path):
     def run(name, said=None, server=None):
         folder = tmp_path / name if (tmp_path / name).exists() else copy_example(name, tmp_path)
         if server:

@@ -1,9 +1,8 @@
 """The engine runs in a project's own interpreter, which may be another version with nothing installed."""
 
 import subprocess
-from pathlib import Path
 
-CHECKOUT = Path(__file__).parents[2]
+from tests.command import CHECKOUT
 
 PROGRAM = """
 import asyncio, dataclasses, importlib, operator, pkgutil, sys

@@ -15,6 +15,7 @@ from langgraph.checkpoint.memory import InMemorySaver
 from engine.checkpoint.history import open_history
 from engine.checkpoint.sqlite import SqliteSaver
 from engine.errors import HistoryError
+from tests.command import command_line
 from tests.foreign.savers import OURS, THEIRS, HomeMadeSaver, real_async_saver, real_saver, thread
 from tests.parity.sides import START, logs
 from tests.projects import write_graph
@@ -261,7 +262,7 @@ def test_under_the_hook_a_program_goes_on_with_the_database_that_langgraph_wrote
     with real_saver(history_url) as saver:
         graph = THEIRS.chain(ask=lambda state: {"log": [THEIRS.interrupt(n) for n in (1, 2, 3)]}).compile(saver)
         graph.invoke({}, T)
-        command = [sys.executable, "-m", "studio", "python", write_graph(tmp_path, PROGRAM), history_url]
+        command = command_line("python", write_graph(tmp_path, PROGRAM), history_url)
         done = subprocess.run(command, capture_output=True, text=True, env={**os.environ, "PYTHONWARNINGS": "error"})
         assert (done.stdout, done.stderr) == ("True 0\n3\n", "")
         [question] = graph.get_state(T).interrupts
@@ -297,7 +298,7 @@ BEGINNING = """
 def test_a_conversation_that_the_engine_began_in_a_new_database_goes_on_with_langgraph(history_url, tmp_path, way):
     program = [write_graph(tmp_path, BEGINNING), history_url, *["backwards"] * (way == "serde")]
     variables = {**os.environ, "STEPGRAPH_CHECKPOINT_FORMAT": "langgraph" if way == "variable" else ""}
-    begun = subprocess.check_output([sys.executable, "-m", "studio", "python", *program], text=True, env=variables)
+    begun = subprocess.check_output(command_line("python", *program), text=True, env=variables)
     assert begun == "['first']\n"
     assert subprocess.check_output([sys.executable, *program], text=True) == "['first', 'yes']\n"
 

@@ -8,8 +8,8 @@ import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from tests.command import CHECKOUT
 from tests.journeys.person import PATIENCE
-from tests.studio.cli.conftest import CHECKOUT
 
 
 @contextmanager

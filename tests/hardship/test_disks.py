@@ -4,6 +4,7 @@ import os
 import random
 import sqlite3
 import subprocess
+import sys
 from contextlib import closing, suppress
 from pathlib import Path
 
@@ -33,8 +34,8 @@ class Disk:
 @pytest.fixture
 def disk(tmp_path):
     (folder := tmp_path / "disk").mkdir()
-    if subprocess.run(["mount", "-t", "tmpfs", "-o", "size=2m", "tmpfs", folder], check=False).returncode:
-        pytest.skip("Only root may mount a small disk.")
+    if sys.platform != "linux" or subprocess.run(["mount", "-t", "tmpfs", "-o", "size=2m", "tmpfs", folder]).returncode:
+        pytest.skip("Only root on Linux may mount a small disk.")
     yield Disk(folder)
     subprocess.run(["umount", "--lazy", folder], check=True)
 

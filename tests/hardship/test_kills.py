@@ -4,6 +4,7 @@ import os
 import random
 import re
 import signal
+import sys
 import time
 from collections import Counter
 from contextlib import closing, suppress
@@ -16,6 +17,8 @@ from studio.runner.catalogue import Catalogue
 from studio.runner.thread import Thread
 from tests.hardship.processes import descendants, kill_leaving_nothing, see_them_end, started, wait_until
 from tests.projects import write_graph
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="These tests watch processes through /proc.")
 
 ROUNDS = 40
 LOOP = f"""

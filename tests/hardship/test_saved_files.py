@@ -13,6 +13,7 @@ from studio.json_text import NotJson, read_json
 from studio.layout.positions import FILE_NAME, load_layout
 from studio.project.project import find_project
 from studio.project.settings import AppSettings, ProjectSettings
+from tests.command import run_command
 from tests.journeys.forms import words_in
 from tests.projects import HEADER, write_graph, write_manifest
 
@@ -50,6 +51,8 @@ def project(tmp_path):
 @pytest.fixture(params=["C", "de_DE.ISO-8859-1", "zh_CN.GBK"])
 def locale(request, tmp_path_factory):
     """The environment of a shell in that locale."""
+    if sys.platform != "linux":
+        pytest.skip("Elsewhere, the locale does not set the encoding of file names.")
     name, folder = request.param, tmp_path_factory.mktemp("locales")
     if name != "C":
         language, encoding = name.split(".")
@@ -61,9 +64,7 @@ def locale(request, tmp_path_factory):
 
 def test_commands_work_in_any_locale(project, locale):
     def stepgraph(*arguments):
-        done = subprocess.run(
-            [sys.executable, "-m", "studio", *arguments], env=locale, capture_output=True, check=False
-        )
+        done = run_command(*arguments, env=locale, encoding=None)
         assert done.returncode == 0, done.stderr
         return done.stdout
 

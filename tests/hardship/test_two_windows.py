@@ -3,6 +3,7 @@
 import json
 import shutil
 import subprocess
+import sys
 
 import pytest
 from PySide6.QtCore import QPoint
@@ -80,6 +81,7 @@ def test_the_settings_of_a_newer_version_are_left_alone(tmp_path, monkeypatch):
     assert (tmp_path / "settings.json").read_text() == '{"version": 2}'
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows does not remove a folder that a process works in.")
 def test_the_window_follows_git_and_outlasts_its_folder(person, tmp_path):
     folder = tmp_path / "project"
     folder.mkdir()

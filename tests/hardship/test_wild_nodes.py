@@ -2,15 +2,18 @@
 
 import os
 import signal
+import sys
 from contextlib import contextmanager
 
 import pytest
 
 from engine.worker.protocol import Printed, RunEnded, StartRun
+from tests.command import CHECKOUT
 from tests.hardship.processes import descendants, is_running, peak_megabytes, see_them_end, wait_until
 from tests.projects import write_graph, write_manifest
 from tests.serving import Server
-from tests.studio.cli.conftest import CHECKOUT
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="These tests watch processes through /proc.")
 
 CAP = 2_000_000_000
 MISDEEDS = """

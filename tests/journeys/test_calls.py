@@ -1,6 +1,4 @@
 import json
-import subprocess
-import sys
 
 from PySide6.QtGui import QGuiApplication
 
@@ -14,7 +12,7 @@ def cells_of(table):
     return [[item.text(column).strip() for column in range(table.columnCount())] for item in items]
 
 
-def test_calls_are_shown_and_a_replay_asks_before_one_that_has_no_record(person, tmp_path):
+def test_calls_are_shown_and_a_replay_asks_before_one_that_has_no_record(stepgraph, person, tmp_path):
     with ModelServer(calling("weather", city="Rome"), "It is sunny in Rome") as server:
         person.start(write_calling_project(tmp_path, server))
         session, panel = person.space.session, person.space.calls
@@ -70,8 +68,7 @@ def test_calls_are_shown_and_a_replay_asks_before_one_that_has_no_record(person,
         person.press("Alt+F5")
         person.wait_until(lambda: len(deeds_in(tmp_path)) == 2 and person.status == "Done")
 
-    command = [sys.executable, "-m", "studio", "run", tmp_path, "--from", start.id, "--recorded"]
-    ended = subprocess.run(command, capture_output=True, text=True, check=False)
+    ended = stepgraph("run", tmp_path, "--from", start.id, "--recorded")
     assert ended.returncode == 1
     assert "The call to the model small has no record" in ended.stderr
     assert 'prompt[0].content: "Be brief." -> "Be kind."' in ended.stderr

@@ -1,6 +1,4 @@
 import json
-import subprocess
-import sys
 
 from PySide6.QtCore import Qt
 from PySide6.QtTest import QTest
@@ -46,7 +44,7 @@ def rows(person):
     return [(row.title, row.details) for row in person.space.sidebar.pins.rows]
 
 
-def test_pins_are_made_used_remembered_and_kept_to_the_window(person, tmp_path):
+def test_pins_are_made_used_remembered_and_kept_to_the_window(stepgraph, person, tmp_path):
     project = copy_example("support_agent", tmp_path)
     (project / ".env").write_text(f"SHOP_API_KEY={KEY}\n")
     person.start(project)
@@ -90,8 +88,7 @@ def test_pins_are_made_used_remembered_and_kept_to_the_window(person, tmp_path):
     person.open_bottom("Tasks")
     assert person.space.tasks.task.title.text() == "triage ran · pinned output"
 
-    command = [sys.executable, "-m", "studio", "run", project, "--input", json.dumps(ASKED), "--json"]
-    assert json.loads(subprocess.run(command, capture_output=True, check=True).stdout)["values"]["refund"] == 140
+    assert stepgraph("run", project, "--input", json.dumps(ASKED), "--json", check=True).json["values"]["refund"] == 140
 
     change_code(project, '"agent"', '"helper"')
     person.wait_until(lambda: rows(person)[2][0] == "helper: reply")

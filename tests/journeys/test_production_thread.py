@@ -1,7 +1,3 @@
-import json
-import subprocess
-import sys
-
 from studio.ui.travel.production_window import ProductionWindow
 from studio.values.plain import plain
 from tests.foreign.savers import THEIRS, real_saver, thread
@@ -46,14 +42,13 @@ def test_a_thread_that_waits_in_production_is_found_opened_and_answered_here(per
     assert source.read_bytes() == before
 
 
-def test_the_same_from_the_command_line(tmp_path):
-    def stepgraph(command, *arguments):
-        line = [sys.executable, "-m", "studio", command, project, *arguments, "--json"]
-        return json.loads(subprocess.check_output(line))
+def test_the_same_from_the_command_line(stepgraph, tmp_path):
+    def answer(command, *arguments):
+        return stepgraph(command, project, *arguments, "--json", check=True).json
 
     serve_in_production(source := tmp_path / "production.db", "ann", "bob")
     project = write_graph(tmp_path / "project", GRAPH)
-    assert [each["thread"] for each in stepgraph("import", source)] == ["bob", "ann"]
-    imported = stepgraph("import", source, "--thread", "ann")
+    assert [each["thread"] for each in answer("import", source)] == ["bob", "ann"]
+    imported = answer("import", source, "--thread", "ann")
     assert imported == {"thread": "ann", "checkpoints": 5, "added": 5, "status": "waiting", "warnings": []}
-    assert stepgraph("run", "--thread", "ann", "--resume", '"no"')["values"]["log"][-2:] == ["no", "reply"]
+    assert answer("run", "--thread", "ann", "--resume", '"no"')["values"]["log"][-2:] == ["no", "reply"]

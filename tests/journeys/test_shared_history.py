@@ -3,13 +3,13 @@
 import json
 import os
 import subprocess
-import sys
 from pathlib import Path
 from urllib.parse import urlsplit
 
 import psycopg
 import pytest
 
+from tests.command import command_line
 from tests.journeys.test_threads import test_a_paused_thread_can_be_deleted as deleting
 from tests.journeys.test_threads import test_threads_are_renamed_duplicated_and_found as housekeeping
 from tests.postgres import SERVER, VARIABLE
@@ -29,19 +29,11 @@ graph = chain(a=None, b=gate("b"), c=gate("c")).compile()
 """
 
 
-def command(*arguments):
-    return [sys.executable, "-m", "studio", *map(str, arguments)]
-
-
-def stepgraph(*arguments):
-    return subprocess.run(command(*arguments), capture_output=True, text=True)
-
-
 def test_a_window_follows_anothers_run_and_may_continue_it_only_once_that_is_dead(
-    person, tmp_path, history_url, monkeypatch
+    person, stepgraph, tmp_path, history_url, monkeypatch
 ):
     file = write_graph(tmp_path, GATED)
-    other = subprocess.Popen(command("run", file, "--thread", "t", "--history", history_url))
+    other = subprocess.Popen(command_line("run", file, "--thread", "t", "--history", history_url))
     try:
         monkeypatch.setenv("STEPGRAPH_HISTORY", history_url)
         person.start(file)
@@ -72,7 +64,7 @@ def test_threads_are_kept_on_postgres(history_on_postgres, person, tmp_path, jou
     journey(person, tmp_path)
 
 
-def test_the_password_reaches_no_output_and_no_file(postgres_schema_url, tmp_path, monkeypatch):
+def test_the_password_reaches_no_output_and_no_file(stepgraph, postgres_schema_url, tmp_path, monkeypatch):
     monkeypatch.delenv(VARIABLE)
     url, password = postgres_schema_url, urlsplit(postgres_schema_url).password
     if len(password or "") < 8:

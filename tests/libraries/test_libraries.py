@@ -3,13 +3,12 @@
 import json
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
+from tests.command import CHECKOUT
 from tests.parity.sides import differences
 
-CHECKOUT = Path(__file__).parents[2]
 PYTHONS = {"langgraph": [sys.executable], "engine": [sys.executable, "-m", "studio", "python"]}
 
 # Two engines could agree by failing alike, so each scenario must also end as it is meant to.

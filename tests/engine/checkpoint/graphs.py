@@ -3,14 +3,12 @@
 import operator
 import subprocess
 import sys
-from pathlib import Path
 from typing import Annotated, Any, TypedDict
 
 from engine.checkpoint.history import open_history
 from engine.checkpoint.sqlite import SqliteSaver
 from engine.graph import END, START, StateGraph
-
-ROOT = Path(__file__).parents[3]
+from tests.command import CHECKOUT
 
 
 class State(TypedDict, total=False):
@@ -46,4 +44,4 @@ def saver_at(path):
 
 
 def python(script, *arguments, **options):
-    return subprocess.Popen([sys.executable, "-c", script, *map(str, arguments)], cwd=ROOT, text=True, **options)
+    return subprocess.Popen([sys.executable, "-c", script, *map(str, arguments)], cwd=CHECKOUT, text=True, **options)

@@ -13,6 +13,7 @@ from studio.runner.catalogue import Catalogue
 from studio.runner.presets import Presets
 from studio.runner.secrecy import Secrecy
 from tests.batch_project import batch_project, write_jobs
+from tests.command import command_line
 from tests.model_server import ModelServer
 from tests.projects import write_graph, write_manifest
 
@@ -67,7 +68,7 @@ def test_tokens_are_counted_by_row_and_a_models_ids_are_not_differences(stepgrap
 def test_ctrl_c_keeps_the_rows_that_have_ended(tmp_path, qtbot):
     batch_project(tmp_path)
     file, log = write_jobs(tmp_path, "", "hang", ""), tmp_path / "begun.log"
-    command = [sys.executable, "-m", "studio", "batch", tmp_path, file, "--jobs", "1", "--json"]
+    command = command_line("batch", tmp_path, file, "--jobs", "1", "--json")
     with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
         try:
             qtbot.waitUntil(lambda: log.exists() and "1" in log.read_text(), timeout=40_000)

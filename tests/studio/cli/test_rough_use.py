@@ -11,8 +11,8 @@ from contextlib import closing
 import pytest
 
 from studio.project.project import find_project
+from tests.command import CHECKOUT, command_line
 from tests.projects import write_graph
-from tests.studio.cli.conftest import CHECKOUT
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="Signals, pipes and locales as POSIX has them.")
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="Elsewhere, arguments are always UTF-8.")
@@ -24,7 +24,7 @@ def file(tmp_path):
 
 
 def started(*arguments, **options):
-    command = [sys.executable, "-m", "studio", *map(str, arguments)]
+    command = command_line(*arguments)
     return subprocess.Popen(command, cwd=CHECKOUT, text=True, stderr=subprocess.PIPE, **options)
 
 

@@ -2,7 +2,6 @@ import json
 import os
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
@@ -13,9 +12,9 @@ from studio.source.edits import AddNode, InsertNode
 from studio.source.rewrite import plan_edits
 from studio.source.sketch import sketch_graph
 from tests.built import built_shape, run_file
+from tests.command import CHECKOUT
 from tests.model_server import ModelServer
 
-CHECKOUT = Path(__file__).parents[3]
 KEYS = [template.key for template in PROJECT_TEMPLATES]
 ALWAYS = {"langgraph.json", "graph.py", "test_graph.py", "input.json", ".env.example", ".gitignore"}
 ALWAYS |= {"model.py", "script.py", "conftest.py"}

@@ -4,8 +4,6 @@ import pytest
 
 from studio.runner.retracing.branches import transcript_of
 from studio.runner.retracing.retracer import Retracer
-from tests.studio.cli.conftest import stepgraph  # noqa: F401
-from tests.studio.runner.conftest import load  # noqa: F401
 
 
 @pytest.fixture

@@ -10,6 +10,7 @@ from engine.worker.protocol import Breakpoint, Loaded, Printed, RunEnded, RunPau
 from studio.runner.origins import Origins
 from studio.runner.tasks import pending_at_any_depth, printed_on_branch
 from studio.runner.trail import Trails
+from tests.command import command_line
 from tests.projects import write_graph
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="watches processes through a named pipe")
@@ -109,7 +110,7 @@ def test_neither_the_worker_nor_its_children_outlive_a_killed_app(tmp_path):
 
         graph = chain(stay=stay).compile()
         """
-    app = subprocess.Popen([sys.executable, "-m", "studio", "run", write_graph(tmp_path, code)])
+    app = subprocess.Popen(command_line("run", write_graph(tmp_path, code)))
     with open(tmp_path / "alive", "rb", buffering=0) as alive:
         alive.readline()
         app.send_signal(signal.SIGKILL)

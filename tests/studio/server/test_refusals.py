@@ -8,6 +8,7 @@ import httpx
 import pytest
 
 from studio.server.endpoints import DEEPEST_BODY, LARGEST_BODY
+from tests.command import command_line
 from tests.projects import write_graph
 from tests.serving import KEY, Server, write_project
 
@@ -68,7 +69,7 @@ def test_what_is_not_supported_is_named(client):
 
 def test_it_does_not_start_without_the_manifests_auth_or_with_a_broken_graph(tmp_path):
     def serve(*options):
-        command = [sys.executable, "-m", "studio", "serve", tmp_path, "--port", "0", *options]
+        command = command_line("serve", tmp_path, "--port", "0", *options)
         ended = subprocess.run(command, capture_output=True, text=True)
         assert ended.returncode == 1
         return ended.stderr

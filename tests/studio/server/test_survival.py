@@ -1,9 +1,7 @@
 """Workers and servers are killed, and no run is lost. Several servers share one database."""
 
-import json
 import os
 import signal
-import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
@@ -74,9 +72,9 @@ def test_servers_share_the_work_and_continue_each_others_runs(tmp_path, history_
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows has no signal that asks a process to stop.")
-def test_a_new_version_takes_over_and_each_is_listed(tmp_path):
-    def stepgraph(*arguments):
-        return json.loads(subprocess.check_output([sys.executable, "-m", "studio", *arguments, tmp_path, "--json"]))
+def test_a_new_version_takes_over_and_each_is_listed(stepgraph, tmp_path):
+    def answer(*arguments):
+        return stepgraph(*arguments, tmp_path, "--json", check=True).json
 
     hello = {"messages": ["hello"]}
     with Server(write_project(tmp_path)) as old:
@@ -95,7 +93,7 @@ def test_a_new_version_takes_over_and_each_is_listed(tmp_path):
         source.write("# Changed.\n")
     old.release("taken")
     # A command loads one graph alone, and must come to the same version as a server that loads them all.
-    stepgraph("run", "--thread", taken)
+    answer("run", "--thread", taken)
     with Server(tmp_path) as new:
         new.release("deployed")
         assert new.client.runs.join(thread, run)["log"] == ["first", "deployed"]
@@ -104,7 +102,7 @@ def test_a_new_version_takes_over_and_each_is_listed(tmp_path):
         assert new.client.threads.get(taken)["status"] == "idle"
 
     columns = ("graphs", "runs", "errors", "input_tokens", "output_tokens")
-    assert [[each[name] for name in columns] for each in stepgraph("versions")] == [
+    assert [[each[name] for name in columns] for each in answer("versions")] == [
         [["acting", "holding"], 3, 1, 0, 0],
         [["chat"], 2, 0, 10, 4],
         [["holding"], 2, 0, 0, 0],

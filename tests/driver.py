@@ -1,3 +1,5 @@
+"""The fixture `load`, which gives a runner that waits for its worker."""
+
 import pytest
 
 from engine.worker.protocol import Loaded, LoadFailed, Proceed, RunEnded, RunPaused, StartRun
