@@ -5,7 +5,7 @@ import pytest
 from engine.worker.protocol import Loaded, LoadFailed, Proceed, RunEnded, RunPaused, StartRun
 from studio.project.project import find_project
 from studio.runner.runner import Runner
-from studio.runner.thread import Thread
+from studio.runner.threads.thread import Thread
 
 
 class Driver(Runner):

@@ -21,8 +21,8 @@ from studio.runner.batches.exporting import check_export, export_batch, records_
 from studio.runner.batches.keeping import Batches
 from studio.runner.batches.records import Batch, Tally
 from studio.runner.batches.running import BatchRun, Order, Progress
-from studio.runner.catalogue import Catalogue
-from studio.runner.presets import Presets
+from studio.runner.history.catalogue import Catalogue
+from studio.runner.steering.presets import Presets
 from studio.wording import shortened
 
 _WIDEST = 60

@@ -10,9 +10,10 @@ from tempfile import TemporaryFile
 from studio.cli.terminal import print_records, print_table, timestamp
 from studio.errors import StepgraphError
 from studio.project.project import Project
-from studio.runner.catalogue import Catalogue, ThreadSummary
-from studio.runner.tasks import names_of
-from studio.runner.thread import Step, Thread
+from studio.runner.history.catalogue import Catalogue
+from studio.runner.history.records import ThreadSummary
+from studio.runner.threads.tasks import names_of
+from studio.runner.threads.thread import Step, Thread
 from studio.values.plain import plain
 from studio.values.preview import preview
 

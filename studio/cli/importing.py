@@ -8,7 +8,7 @@ from studio.cli.loading import loaded_runner
 from studio.cli.terminal import print_records, say, timestamp, warn
 from studio.production.source import PAGE, open_source
 from studio.project.project import Project
-from studio.runner.importing import import_thread
+from studio.runner.history.importing import import_thread
 
 
 def list_source(address: str, search: str, page: int, as_json: bool) -> None:

@@ -17,12 +17,12 @@ from studio.errors import StepgraphError, WrongCall
 from studio.json_text import NotJson, read_json
 from studio.project.project import Project
 from studio.runner.batches.keeping import open_if_a_row
-from studio.runner.catalogue import Catalogue
 from studio.runner.failures import place_text, report_of
-from studio.runner.mistakes import once_each, sightings_among, sightings_at
+from studio.runner.history.catalogue import Catalogue
 from studio.runner.runner import Runner, new_thread_id
-from studio.runner.tasks import names_of, open_questions, pending_at_any_depth
-from studio.runner.thread import Step, Thread
+from studio.runner.threads.tasks import names_of, open_questions, pending_at_any_depth
+from studio.runner.threads.thread import Step, Thread
+from studio.runner.why.mistakes import once_each, sightings_among, sightings_at
 from studio.values.plain import plain
 from studio.values.revisions import typed_over
 

@@ -6,8 +6,8 @@ from typing import Any
 from engine.worker.protocol import Loaded
 from engine.worker.run_settings import RunSettings
 from studio.cli.terminal import warn
-from studio.runner.presets import Presets
 from studio.runner.runner import Runner
+from studio.runner.steering.presets import Presets
 
 
 def settings_for(

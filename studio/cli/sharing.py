@@ -8,7 +8,7 @@ from studio.cli.history import print_history
 from studio.errors import WrongCall
 from studio.printable import one_line
 from studio.project.project import Project
-from studio.runner.catalogue import Catalogue
+from studio.runner.history.catalogue import Catalogue
 from studio.runner.sharing import SUFFIX, is_thread_file
 from studio.runner.sharing.exporting import share_thread
 from studio.runner.sharing.opening import ThreadFile, bring_in, read_thread_file

@@ -5,8 +5,8 @@ from dataclasses import asdict
 
 from studio.cli.terminal import print_records, timestamp
 from studio.project.project import Project
-from studio.runner.catalogue import Catalogue
-from studio.runner.versions import code_versions
+from studio.runner.history.catalogue import Catalogue
+from studio.runner.history.versions import code_versions
 
 
 def print_versions(project: Project, as_json: bool) -> None:

@@ -1,1 +1,1 @@
-"""Runs graphs in workers and reads their threads. The window and the command line are fronts on this."""
+"""Runs graphs in workers and reads their threads. All three fronts stand on this. Start at `runner`."""

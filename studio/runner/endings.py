@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from engine.checkpoint.records import due
 from engine.worker.protocol import Failure, LoadFailed, RunEnded
 from engine.worker.shape import GraphShape, NodePath
-from studio.runner.catalogue import Catalogue
-from studio.runner.worker import Exited
+from studio.runner.history.catalogue import Catalogue
+from studio.runner.workers.worker import Exited
 
 
 def record_end(catalogue: Catalogue, thread: str, run: str, ended: RunEnded, *, had_begun: bool) -> None:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from engine.worker.protocol import ReplyBegun, Streamed
-from studio.runner.thread import Step, Thread
+from studio.runner.threads.thread import Step, Thread
 from studio.values.conversation import Coming
 
 

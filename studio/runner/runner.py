@@ -48,16 +48,16 @@ from engine.worker.protocol import (
 from engine.worker.shape import NodePath
 from studio.errors import StepgraphError
 from studio.project.project import Project
-from studio.runner.catalogue import Catalogue
 from studio.runner.endings import death_in_load, death_in_run, record_end
-from studio.runner.inquiries import Inquiries
+from studio.runner.history.catalogue import Catalogue
+from studio.runner.history.titles import title_for
 from studio.runner.replies import Replies
-from studio.runner.requests import request_to_load
-from studio.runner.secrecy import Secrecy
-from studio.runner.spare import Spare
-from studio.runner.thread import Step
-from studio.runner.titles import title_for
-from studio.runner.worker import Exited, Worker
+from studio.runner.steering.secrecy import Secrecy
+from studio.runner.threads.thread import Step
+from studio.runner.workers.inquiries import Inquiries
+from studio.runner.workers.requests import request_to_load
+from studio.runner.workers.spare import Spare
+from studio.runner.workers.worker import Exited, Worker
 from studio.source.routes import with_inferred_edges
 
 Job = StartRun | EditState

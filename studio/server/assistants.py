@@ -9,10 +9,10 @@ from starlette.responses import Response
 from engine.worker.run_settings import RunSettings
 from engine.worker.served import Topic
 from studio.errors import WrongCall
-from studio.runner.presets import Preset
 from studio.runner.serving.refusals import Conflict
 from studio.runner.serving.service import Service
 from studio.runner.serving.threads import Wanted, contains
+from studio.runner.steering.presets import Preset
 from studio.server.endpoints import Json, Limit, Name, Object, Offset, Options, Routes, reply, selected, timestamp
 from studio.server.options import Configured
 

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from engine.worker.protocol import Breakpoint
 from engine.worker.shape import END, START, NodePath
-from studio.runner.reasons import awaited_in
-from studio.runner.trail import Trail
+from studio.runner.threads.trail import Trail
+from studio.runner.why.reasons import awaited_in
 from studio.ui.canvas import Marks, NodeMark
 from studio.ui.canvas.marks import Dot, Status
 from studio.ui.session import Session, Shading

@@ -19,13 +19,13 @@ from engine.worker.protocol import (
 from engine.worker.run_settings import RunSettings
 from studio.project.project import Project
 from studio.project.settings import GraphSettings, ProjectSettings
-from studio.runner.catalogue import RunRecord, run_that_made
-from studio.runner.moment import Moment, moment_at
-from studio.runner.origins import Origins
+from studio.runner.history.records import RunRecord, run_that_made
 from studio.runner.runner import Job, LiveRun, Runner
-from studio.runner.thread import Step, Thread
-from studio.runner.trail import Trails
-from studio.runner.unstored import why_unusable
+from studio.runner.threads.moment import Moment, moment_at
+from studio.runner.threads.thread import Step, Thread
+from studio.runner.threads.trail import Trails
+from studio.runner.threads.unstored import why_unusable
+from studio.runner.why.provenance import Provenance
 from studio.ui.debugging.breakpoints import Breakpoints
 from studio.ui.follower import Follower
 from studio.ui.pins.pinboard import Pinboard
@@ -62,7 +62,7 @@ class Session(QObject):
         self.pins = Pinboard(self, self.runner, settings)
         self.thread_on_show: Thread | None = None
         self.trails: Trails | None = None
-        self.origins: Origins | None = None
+        self.provenance: Provenance | None = None
         self.shading: Shading | None = None
         self.runs: list[RunRecord] = []
         self.moment: Moment | None = None
@@ -194,7 +194,7 @@ class Session(QObject):
         catalogue = self.runner.catalogue
         thread = Thread(catalogue.history, thread_id) if thread_id else None
         self.thread_on_show, self.trails, self.moment = thread, Trails(thread) if thread else None, None
-        self.origins = Origins(thread) if thread else None
+        self.provenance = Provenance(thread) if thread else None
         self.runs = catalogue.runs(thread_id) if thread_id else []
         self.settings.thread, self._follows_run = thread_id, True
         self.threads_changed.emit()

@@ -14,7 +14,7 @@ from studio.errors import StepgraphError
 from studio.project.project import Project, find_project
 from studio.project.settings import AppSettings, ProjectSettings
 from studio.project.starters import own_copy
-from studio.runner.salvage import set_aside
+from studio.runner.history.salvage import set_aside
 from studio.runner.sharing import SUFFIX, is_thread_file
 from studio.ui.actions import Actions
 from studio.ui.command_search import choices_in

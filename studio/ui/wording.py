@@ -5,8 +5,8 @@ import time
 from engine.worker.protocol import Breakpoint, Hit
 from engine.worker.shape import NodePath, title_of
 from studio.printable import one_line
-from studio.runner.moment import Moment
-from studio.runner.tasks import names_of
+from studio.runner.threads.moment import Moment
+from studio.runner.threads.tasks import names_of
 from studio.ui.session import Session
 from studio.wording import path_text
 

@@ -169,7 +169,7 @@ def long_thread(trial):
 
 
 def many_threads(trial):
-    from studio.runner.housekeeping import duplicate_thread
+    from studio.runner.history.housekeeping import duplicate_thread
 
     with _desk(trial, _LOOP) as desk:
         desk.run({"goal": 4})

@@ -26,7 +26,7 @@ def replaying(trial):
     from engine.worker.protocol import RunEnded, StartRun
     from studio.cli.loading import loaded_runner, wait_for
     from studio.project.project import find_project
-    from studio.runner.thread import Thread
+    from studio.runner.threads.thread import Thread
 
     calls = trial.size(100)
     with ModelServer(otherwise=lambda request: f"{len(request['messages'])} " + "word " * 40) as server:

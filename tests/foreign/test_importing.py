@@ -29,10 +29,10 @@ from studio.errors import StepgraphError
 from studio.production.access import Cancelled
 from studio.production.source import open_source
 from studio.production.unpacking import Unpacker
-from studio.runner.catalogue import Catalogue
-from studio.runner.importing import import_thread
-from studio.runner.tasks import finished_tasks
-from studio.runner.thread import Thread
+from studio.runner.history.catalogue import Catalogue
+from studio.runner.history.importing import import_thread
+from studio.runner.threads.tasks import finished_tasks
+from studio.runner.threads.thread import Thread
 from tests.foreign.savers import OURS, THEIRS, real_saver, thread
 from tests.foreign.test_handing_over import SEEDS, go_on, outline
 from tests.parity.random_graphs import build, design

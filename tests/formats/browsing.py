@@ -2,15 +2,15 @@
 
 import json
 
-from studio.runner.memory import Memory
-from studio.runner.mistakes import sightings_at
-from studio.runner.moment import moment_at
-from studio.runner.reasons import awaited_in, reasons_for
-from studio.runner.schedule import schedule_of, steps_around
-from studio.runner.search import matches_by_step
-from studio.runner.tasks import input_of, printed_on_branch
-from studio.runner.thread import Thread
-from studio.runner.trail import Trails
+from studio.runner.store.memory import Memory
+from studio.runner.threads.moment import moment_at
+from studio.runner.threads.tasks import input_of, printed_on_branch
+from studio.runner.threads.thread import Thread
+from studio.runner.threads.trail import Trails
+from studio.runner.why.mistakes import sightings_at
+from studio.runner.why.reasons import awaited_in, reasons_for
+from studio.runner.why.schedule import schedule_of, steps_around
+from studio.runner.why.search import matches_by_step
 from studio.values.conversation import passages
 from studio.values.messages import find_messages
 from studio.values.plain import plain

@@ -16,13 +16,13 @@ from tempfile import TemporaryDirectory
 from engine.worker.run_settings import RunSettings
 from studio.cli.dispatch import dispatch
 from studio.project.project import find_project
-from studio.runner.catalogue import Catalogue
-from studio.runner.housekeeping import name_branch
-from studio.runner.presets import Presets
-from studio.runner.secrecy import Secrecy
+from studio.runner.history.catalogue import Catalogue
+from studio.runner.history.housekeeping import name_branch
 from studio.runner.sharing.exporting import share_thread
 from studio.runner.sharing.opening import bring_in, read_thread_file
-from studio.runner.thread import Thread
+from studio.runner.steering.presets import Presets
+from studio.runner.steering.secrecy import Secrecy
+from studio.runner.threads.thread import Thread
 from tests.projects import write_manifest
 
 STORED = Path(__file__).with_name("stored")

@@ -11,7 +11,7 @@ import pytest
 
 from engine.checkpoint.records import new_checkpoint_id
 from studio.errors import StepgraphError
-from studio.runner.catalogue import Catalogue
+from studio.runner.history.catalogue import Catalogue
 from studio.runner.sharing import envelope
 from studio.runner.sharing.opening import bring_in, read_thread_file
 from tests.formats.browsing import browse

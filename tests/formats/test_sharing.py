@@ -10,11 +10,11 @@ import pytest
 
 from studio.cli.dispatch import dispatch
 from studio.project.project import find_project
-from studio.runner.catalogue import Catalogue
-from studio.runner.housekeeping import snapshot
-from studio.runner.memory import Memory
+from studio.runner.history.catalogue import Catalogue
+from studio.runner.history.housekeeping import snapshot
 from studio.runner.sharing.opening import ThreadFile
 from studio.runner.sharing.secret_texts import SecretTexts
+from studio.runner.store.memory import Memory
 from tests.formats.browsing import browse
 from tests.formats.remake import THREAD, THREAD_FILE, write_project
 from tests.projects import write_graph

@@ -8,10 +8,10 @@ from contextlib import closing
 import pytest
 
 from studio.cli.dispatch import dispatch
-from studio.runner.catalogue import Catalogue
-from studio.runner.presets import Presets
+from studio.runner.history.catalogue import Catalogue
 from studio.runner.sharing.opening import ThreadFile
-from studio.runner.thread import Thread
+from studio.runner.steering.presets import Presets
+from studio.runner.threads.thread import Thread
 from tests.formats.browsing import browse
 from tests.formats.remake import HISTORY, THREAD, THREAD_FILE, write_project
 

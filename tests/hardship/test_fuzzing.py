@@ -17,8 +17,8 @@ from engine.errors import HistoryError
 from engine.worker import protocol
 from engine.worker.protocol import Evaluate, Loaded, Printed, RunEnded, StartRun, Unanswered, to_line
 from studio.project.project import find_project
-from studio.runner import worker
 from studio.runner.runner import Runner
+from studio.runner.workers import worker
 from studio.values.plain import plain
 from studio.values.preview import preview
 from tests.engine.checkpoint.samples import SAMPLES, anatomy

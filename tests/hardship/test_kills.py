@@ -13,8 +13,8 @@ import pytest
 
 from engine.worker.protocol import RunEnded, StartRun
 from studio.project.project import find_project
-from studio.runner.catalogue import Catalogue
-from studio.runner.thread import Thread
+from studio.runner.history.catalogue import Catalogue
+from studio.runner.threads.thread import Thread
 from tests.hardship.processes import descendants, kill_leaving_nothing, see_them_end, started, wait_until
 from tests.projects import write_graph
 

@@ -61,7 +61,7 @@ def test_pins_are_made_used_remembered_and_kept_to_the_window(stepgraph, person,
     fill(form.form.control("note"), KEY)
     save(person, form)
     assert run_afresh(person, "Done") == "We have refunded 12.00. Sorry for the trouble."
-    assert person.space.session.origins.of(person.space.session.step, "refund").writer == "review (pinned)"
+    assert person.space.session.provenance.of(person.space.session.step, "refund").writer == "review (pinned)"
 
     person.click_node("triage")
     person.press("F7")

@@ -2,7 +2,7 @@
 
 from PySide6.QtWidgets import QFileDialog
 
-from studio.runner.worker import Worker
+from studio.runner.workers.worker import Worker
 from tests.formats.remake import THREAD_FILE, write_project
 
 

@@ -3,7 +3,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from studio.runner.housekeeping import duplicate_thread
+from studio.runner.history.housekeeping import duplicate_thread
 from tests.projects import write_graph
 
 TWO_STEPS = "graph = chain(a=None, b=None).compile()"

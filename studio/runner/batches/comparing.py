@@ -9,7 +9,7 @@ from studio.errors import WrongCall
 from studio.runner.batches.keeping import Batches
 from studio.runner.batches.outcomes import Detail
 from studio.runner.batches.records import Batch, BatchRow
-from studio.runner.comparison import Difference, excerpts
+from studio.runner.why.comparison import Difference, excerpts
 
 if TYPE_CHECKING:
     from engine.worker.retracing.likeness import Likeness

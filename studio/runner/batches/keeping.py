@@ -22,12 +22,13 @@ from engine.worker.run_settings import RunSettings
 from engine.worker.served import ServedGraph
 from engine.worker.shape import GraphShape
 from studio.errors import StepgraphError, WrongCall
+from studio.runner.adapters import adapter_for
 from studio.runner.batches.inputs import Input, digest_of
 from studio.runner.batches.outcomes import Detail, ended_row, gist
 from studio.runner.batches.records import Batch, BatchRow
-from studio.runner.catalogue import Catalogue, PastRun
-from studio.runner.housekeeping import deleting_threads
-from studio.runner.worker import adapter_for
+from studio.runner.history.catalogue import Catalogue
+from studio.runner.history.housekeeping import deleting_threads
+from studio.runner.history.records import PastRun
 
 _SCHEMA = (
     """CREATE TABLE IF NOT EXISTS studio_batches (

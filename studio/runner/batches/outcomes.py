@@ -7,8 +7,8 @@ from engine.checkpoint.history import History
 from engine.worker.protocol import Failure
 from engine.worker.shape import START
 from studio.runner.batches.records import Batch, BatchRow, RowStatus
-from studio.runner.tasks import names_of, open_questions, pending_at_any_depth
-from studio.runner.thread import ROOT, Thread
+from studio.runner.threads.tasks import names_of, open_questions, pending_at_any_depth
+from studio.runner.threads.thread import ROOT, Thread
 from studio.values.changes import same
 from studio.values.messages import is_conversation
 from studio.values.preview import preview

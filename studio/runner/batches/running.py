@@ -25,11 +25,11 @@ from studio.runner.batches.inputs import digest_of, read_inputs
 from studio.runner.batches.keeping import Batches
 from studio.runner.batches.outcomes import Detail, ended_row
 from studio.runner.batches.records import Batch, BatchRow, RowStatus
-from studio.runner.catalogue import Catalogue
 from studio.runner.failures import report_of
-from studio.runner.requests import request_to_serve
-from studio.runner.secrecy import Secrecy
-from studio.runner.worker import Exited, Worker
+from studio.runner.history.catalogue import Catalogue
+from studio.runner.steering.secrecy import Secrecy
+from studio.runner.workers.requests import request_to_serve
+from studio.runner.workers.worker import Exited, Worker
 from studio.source.routes import with_inferred_edges
 from studio.values.tags import Tree
 

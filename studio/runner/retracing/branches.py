@@ -10,7 +10,8 @@ from engine.worker.retracing.reading import read_transcript
 from engine.worker.retracing.transcript import Transcript
 from engine.worker.run_settings import RunSettings
 from studio.errors import StepgraphError
-from studio.runner.catalogue import Catalogue, PastRun, run_that_made
+from studio.runner.history.catalogue import Catalogue
+from studio.runner.history.records import PastRun, run_that_made
 from studio.runner.runner import new_thread_id
 
 # What a test put in its store stays out of the project's.

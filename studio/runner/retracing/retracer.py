@@ -17,10 +17,10 @@ from studio.errors import Cancelled, StepgraphError
 from studio.project.needs import MissingVariable
 from studio.project.project import Project
 from studio.runner.failures import need_in
-from studio.runner.requests import request_to_load
-from studio.runner.retracing.secrecy import environment_for
-from studio.runner.secrecy import Secrecy
-from studio.runner.worker import Exited, Worker
+from studio.runner.retracing.stand_ins import environment_for
+from studio.runner.steering.secrecy import Secrecy
+from studio.runner.workers.requests import request_to_load
+from studio.runner.workers.worker import Exited, Worker
 
 
 @dataclass(frozen=True)
@@ -71,10 +71,10 @@ class Retracer:
             return transcript
         verdict = self.play(transcript, is_test=False)
         if not verdict.is_same:
-            cause = verdict.failure.message if verdict.failure else "Today's code does something else."
+            cause = verdict.failure.message if verdict.failure else "Today's code differs from it."
             raise StepgraphError(
                 f"The test was not saved, as only a replay shows what the thread reads from the store. {cause} "
-                "Run the thread again, and save that."
+                "Replay the thread, and save the new branch."
             )
         steps = [
             replace(step, store=[item for item in step.store if tuple(item.place) not in verdict.unread])

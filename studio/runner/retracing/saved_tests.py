@@ -15,7 +15,7 @@ from studio.bundled import RESOURCES
 from studio.errors import StepgraphError, WrongCall
 from studio.files import write_atomically
 from studio.project.project import Project
-from studio.runner.retracing.secrecy import without_secrets
+from studio.runner.retracing.stand_ins import without_secrets
 
 _LARGEST_FILE, _LONGEST_NAME = 200_000_000, 48
 Edge = tuple[NodePath, NodePath]

@@ -10,10 +10,10 @@ from engine.checkpoint.history import History
 from engine.secret_names import SECRET_NAME, secrets_among
 from engine.worker.run_settings import RunSettings
 from studio.errors import WrongCall
-from studio.runner.presets import Preset, Presets
-from studio.runner.secrecy import Secrecy
 from studio.runner.serving.crew import Crew
 from studio.runner.serving.refusals import Missing
+from studio.runner.steering.presets import Preset, Presets
+from studio.runner.steering.secrecy import Secrecy
 
 # With this, a graph's own assistant has the id that it has on LangGraph's server, which clients may have saved.
 _NAMESPACE = UUID("6ba7b821-9dad-11d1-80b4-00c04fd430c8")

@@ -6,13 +6,13 @@ from dataclasses import replace
 
 from engine.worker.protocol import Failure, RunCarried, RunEnded, StartRun
 from engine.worker.served import ServedGraph
-from studio.runner.catalogue import Catalogue
-from studio.runner.housekeeping import forgetting_steps
+from studio.runner.history.catalogue import Catalogue
+from studio.runner.history.housekeeping import forgetting_steps
+from studio.runner.history.titles import title_for
 from studio.runner.serving.feed import NUMBERS_IN_AN_ATTEMPT, Feed, RunEvent
 from studio.runner.serving.marks import going_back_to, has_moved, mark_of
 from studio.runner.serving.queue import RunQueue, RunStatus, ServedRun
 from studio.runner.serving.worker import ServingWorker
-from studio.runner.titles import title_for
 
 _RELAY = "the database"
 # The run itself may be what brings the database down.

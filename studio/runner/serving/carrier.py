@@ -17,15 +17,15 @@ from engine.worker.protocol import RunCarried, RunEnded
 from engine.worker.run_settings import RunSettings
 from engine.worker.served import CarryRun, Chunk, Serve, ServedGraph
 from studio.project.project import Project
-from studio.runner.catalogue import Catalogue
 from studio.runner.failures import report_of
+from studio.runner.history.catalogue import Catalogue
 from studio.runner.serving.attempt import Attempt
 from studio.runner.serving.crew import Crew
 from studio.runner.serving.feed import Feed
 from studio.runner.serving.queue import RunQueue, ServedRun
 from studio.runner.serving.worker import ServingWorker
 from studio.runner.serving.writing import Writer
-from studio.runner.worker import Exited
+from studio.runner.workers.worker import Exited
 
 _SECONDS_BETWEEN_TRIES = 0.1
 _COMPANY_AFTER_LOSSES = {2: 16, 3: 1}

@@ -12,10 +12,10 @@ from engine.worker.run_settings import RunSettings
 from engine.worker.served import Chunk, Serve, ServedGraph, Topic
 from studio.errors import StepgraphError
 from studio.project.project import Project
-from studio.runner.secrecy import Secrecy
 from studio.runner.serving.refusals import Missing, Unavailable
 from studio.runner.serving.worker import ServingWorker
-from studio.runner.worker import Exited
+from studio.runner.steering.secrecy import Secrecy
+from studio.runner.workers.worker import Exited
 
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.1, 30.0
 _WORKERS_WAITED_FOR, _SECONDS_FOR_A_WORKER = 2, 5

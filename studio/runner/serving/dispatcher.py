@@ -14,7 +14,7 @@ from weakref import WeakValueDictionary
 from engine.errors import ClaimLostError
 from engine.worker.served import CancelRun, Serve
 from studio.project.project import Project
-from studio.runner.catalogue import Catalogue
+from studio.runner.history.catalogue import Catalogue
 from studio.runner.serving.attempt import Attempt
 from studio.runner.serving.carrier import Carrier
 from studio.runner.serving.feed import Feed

@@ -10,8 +10,8 @@ from engine.worker.run_settings import RunSettings
 from engine.worker.served import Serve, Topic
 from studio.errors import WrongCall
 from studio.project.project import Project
-from studio.runner.catalogue import Catalogue
-from studio.runner.housekeeping import delete_thread
+from studio.runner.history.catalogue import Catalogue
+from studio.runner.history.housekeeping import delete_thread
 from studio.runner.serving.assistants import Assistants
 from studio.runner.serving.dispatcher import Dispatcher
 from studio.runner.serving.feed import Feed

@@ -9,7 +9,7 @@ from typing import Any, Literal
 from engine.checkpoint.history import History
 from engine.checkpoint.records import due
 from engine.database import Statement
-from studio.runner.housekeeping import duplicate_thread
+from studio.runner.history.housekeeping import duplicate_thread
 from studio.runner.serving.tables import UNFINISHED
 
 ThreadStatus = Literal["idle", "busy", "interrupted", "error"]

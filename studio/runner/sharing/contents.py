@@ -13,9 +13,9 @@ from engine.checkpoint.records import Progress, Result, Route, Source, Tree, cre
 from engine.worker.protocol import Failure, Mistake
 from engine.worker.run_settings import RunSettings
 from engine.worker.shape import GraphShape
-from studio.runner.catalogue import Status
+from studio.runner.adapters import adapter_for
+from studio.runner.history.records import Status
 from studio.runner.sharing.envelope import Unfit
-from studio.runner.worker import adapter_for
 
 _ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{11,12}")
 _YEAR = 366 * 86_400

@@ -26,13 +26,14 @@ from engine.secret_names import SECRET_NAME
 from studio.errors import StepgraphError
 from studio.files import write_atomically
 from studio.project.project import Project
-from studio.runner.catalogue import Catalogue
-from studio.runner.housekeeping import Rows, inserting, snapshot
+from studio.runner.history.catalogue import Catalogue
+from studio.runner.history.housekeeping import Rows, inserting, snapshot
 from studio.runner.sharing.contents import with_places
 from studio.runner.sharing.envelope import Unfit, sealed
 from studio.runner.sharing.scrubbing import Scrubber
 from studio.runner.sharing.secret_texts import SecretTexts
 from studio.runner.sharing.soundness import checked
+from studio.runner.sharing.tree_checks import only_picks
 
 Fields = dict[str, Any]
 
@@ -145,13 +146,13 @@ class _Export:
             return ["=", after]
         change = difference(before, after)
         for key, patch in row.change[1].items() if row.change else ():
-            if change and key in change[1] and patch[0] == FROM_ENCLOSING and _only_picks(patch[1]):
+            if change and key in change[1] and patch[0] == FROM_ENCLOSING and only_picks(patch[1]):
                 change[1][key] = patch
         return change
 
     def _write(self, key: str, patch: Patch, state: Tree, clean: Tree) -> list[Any]:
         name = self._scrub.text(key)
-        if _only_picks(patch):
+        if only_picks(patch):
             return [name, patch]
         assert patch
         if patch[0] == "=":
@@ -220,18 +221,13 @@ class _Export:
         return libraries + rest if libraries else path.name
 
 
-def _only_picks(patch: Patch) -> bool:
-    """Such a patch holds no values, and fits a scrubbed list as well as it did the original."""
-    return patch is None or (patch[0] == "[" and all(piece[0] == "k" for piece in patch[1:]))
-
-
 def _with_edited_quotes_in_full(tree: Tree, state: Tree) -> Tree:
     if isinstance(tree, list):
         return [_with_edited_quotes_in_full(item, state) for item in tree]
     if not isinstance(tree, dict):
         return tree
     if tree.get("$") == "quote":
-        return tree if _only_picks(tree["v"]) else unquoted(tree, state)
+        return tree if only_picks(tree["v"]) else unquoted(tree, state)
     return {key: _with_edited_quotes_in_full(item, state) for key, item in tree.items()}
 
 

@@ -19,12 +19,12 @@ from engine.worker.shape import GraphShape
 from studio.errors import StepgraphError
 from studio.project.interpreters import Interpreter
 from studio.project.project import Project
-from studio.runner.catalogue import Catalogue, counting_steps, stored_shape
-from studio.runner.housekeeping import Rows, inserting
+from studio.runner.adapters import adapter_for
+from studio.runner.history.catalogue import Catalogue, counting_steps, stored_shape
+from studio.runner.history.housekeeping import Rows, inserting
 from studio.runner.sharing.contents import SharedStep, SharedThread, with_places
 from studio.runner.sharing.envelope import Unfit, damaged, unsealed
 from studio.runner.sharing.soundness import checked
-from studio.runner.worker import adapter_for
 
 
 class ThreadFile(Project):

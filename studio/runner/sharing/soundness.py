@@ -14,10 +14,10 @@ from engine.checkpoint.rows import to_json
 from engine.checkpoint.shared_parts import put_together
 from engine.checkpoint.states import FROM_ENCLOSING
 from engine.worker.shape import END, START, GraphShape
+from studio.runner.adapters import adapter_for
 from studio.runner.sharing.contents import SharedStep, SharedThread
 from studio.runner.sharing.envelope import MOST_BYTES, Unfit
-from studio.runner.sharing.tree_checks import DEEPEST, Patcher, check_value
-from studio.runner.worker import adapter_for
+from studio.runner.sharing.tree_checks import DEEPEST, Patcher, check_value, only_picks
 
 _DEEPEST_SUBGRAPH = 32
 _MOST_NODES = 10_000
@@ -92,7 +92,9 @@ def _check_steps(thread: SharedThread) -> None:
                 if patch and patch[0] == "=":
                     patcher.check_quoting(patcher.patched(None, patch), state, heaviest)
                 else:
-                    check_value(patcher.patched(state.get(key), patch), state.get(key))
+                    written = patcher.patched(state.get(key), patch)
+                    if not only_picks(patch):
+                        check_value(written, state.get(key))
         earlier[step.id], states[step.id] = step, state
         needed.subtract([step.parent, _outer_of(step)])
         for id in (step.parent, _outer_of(step), step.id):

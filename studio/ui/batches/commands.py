@@ -13,7 +13,7 @@ from engine.worker.run_settings import RunSettings
 from studio.runner.batches.keeping import Batches
 from studio.runner.batches.records import Batch
 from studio.runner.batches.running import Order
-from studio.runner.presets import Presets
+from studio.runner.steering.presets import Presets
 from studio.ui.actions import Command
 from studio.ui.file_names import path_from_qt
 from studio.ui.widgets.form import InvalidForm

@@ -20,7 +20,7 @@ from studio.runner.batches.exporting import export_batch
 from studio.runner.batches.keeping import Batches
 from studio.runner.batches.records import Batch, BatchRow, Tally
 from studio.runner.batches.running import BatchRun, Order, Progress
-from studio.runner.catalogue import Catalogue
+from studio.runner.history.catalogue import Catalogue
 from studio.ui.session import Session
 
 Result = TypeVar("Result")

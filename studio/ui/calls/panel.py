@@ -7,10 +7,10 @@ from PySide6.QtGui import QAction, QResizeEvent
 from PySide6.QtWidgets import QBoxLayout, QTreeWidgetItem
 
 from engine.checkpoint.call_records import Call
-from studio.runner.calls import Totals, totals_by_node, totals_of
-from studio.runner.catalogue import run_that_made
-from studio.runner.moment import Moment
-from studio.runner.thread import Thread
+from studio.runner.history.records import run_that_made
+from studio.runner.threads.calls import Totals, totals_by_node, totals_of
+from studio.runner.threads.moment import Moment
+from studio.runner.threads.thread import Thread
 from studio.ui.calls.call_view import CallView
 from studio.ui.calls.wording import standing_of, tokens_text, totals_text
 from studio.ui.panels.panel import MomentPanel

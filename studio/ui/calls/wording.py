@@ -1,7 +1,7 @@
 """Calls and their totals, in the words that the window uses for them."""
 
 from engine.checkpoint.call_records import Call
-from studio.runner.calls import Totals
+from studio.runner.threads.calls import Totals
 from studio.wording import counted
 
 

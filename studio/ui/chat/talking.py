@@ -3,8 +3,8 @@
 from collections.abc import Callable
 from functools import partial
 
-from studio.runner.thread import Step
-from studio.runner.turns import Alternatives, Turns, before_input, before_reply
+from studio.runner.threads.thread import Step
+from studio.runner.threads.turns import Alternatives, Turns, before_input, before_reply
 from studio.ui.debugging.stepping import Stepping
 from studio.ui.session import Session
 from studio.values.chat_input import ChatInput, chat_input_of

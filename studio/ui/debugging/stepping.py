@@ -11,9 +11,9 @@ from typing import Any
 
 from engine.worker.protocol import CallMode, HitFound, Pace, Proceed, StartRun, Unanswered
 from engine.worker.shape import NodePath
-from studio.runner.calls import mode_after
 from studio.runner.runner import new_thread_id
-from studio.runner.thread import Step
+from studio.runner.threads.calls import mode_after
+from studio.runner.threads.thread import Step
 from studio.ui.editor.documents import Documents
 from studio.ui.session import Session
 from studio.ui.widgets.form import InvalidForm

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QDialog, QWidget
 
 from engine.worker.protocol import NodeTried, TryNode
 from engine.worker.shape import NodePath
-from studio.runner.tasks import names_of
+from studio.runner.threads.tasks import names_of
 from studio.runner.trial import Trial
 from studio.ui.panels.cards import FailureCard, ShowPlace, json_toggle, text_block
 from studio.ui.session import Session

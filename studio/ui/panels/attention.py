@@ -9,10 +9,10 @@ from PySide6.QtWidgets import QFrame, QScrollArea, QSizePolicy
 
 from engine.checkpoint.records import Question
 from engine.worker.protocol import EditState, Failure, Fault
-from studio.runner.held_calls import HeldCalls, held_calls
-from studio.runner.moment import Moment
-from studio.runner.tasks import TaskRecord, names_of
-from studio.runner.thread import Step
+from studio.runner.steering.held_calls import HeldCalls, held_calls
+from studio.runner.threads.moment import Moment
+from studio.runner.threads.tasks import TaskRecord, names_of
+from studio.runner.threads.thread import Step
 from studio.ui.actions import Actions
 from studio.ui.calls.card import UnrecordedCard
 from studio.ui.debugging.stepping import Stepping

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QPlainTextEdit
 
 from engine.worker.protocol import Printed
 from engine.worker.shape import NodePath
-from studio.runner.tasks import printed_on_branch
+from studio.runner.threads.tasks import printed_on_branch
 from studio.ui.panels.panel import MomentPanel
 from studio.ui.session import Session
 from studio.ui.theme import code_font, colours

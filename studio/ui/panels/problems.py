@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from engine.worker.shape import Gap, NodePath, Place
-from studio.runner.mistakes import Sighting
+from studio.runner.why.mistakes import Sighting
 from studio.ui.drafting.editing import Editing
 from studio.ui.drafting.problems import Problems
 from studio.ui.panels.cards import place_link

@@ -2,7 +2,7 @@
 
 from PySide6.QtWidgets import QStackedLayout
 
-from studio.runner.origins import Origin, Part
+from studio.runner.why.provenance import Origin, Part
 from studio.ui.actions import Actions
 from studio.ui.panels.cards import ShowPlace
 from studio.ui.panels.panel import MomentPanel
@@ -65,8 +65,8 @@ class StatePanel(MomentPanel):
         return self._origin(*address) if address else None
 
     def _origin(self, key: str, part: Part) -> Origin | None:
-        origins, step = self.session.origins, self.session.step
-        return origins.of(step, key, part) if origins and step else None
+        provenance, step = self.session.provenance, self.session.step
+        return provenance.of(step, key, part) if provenance and step else None
 
     def _writer(self, key: str, part: Part) -> str:
         origin = self._origin(key, part)

@@ -1,7 +1,7 @@
 """The Tasks tab: the run's tasks on a time axis, and all there is to know about one of them."""
 
-from studio.runner.schedule import STEPS_AROUND, Span, schedule_of, steps_around
-from studio.runner.thread import Step, Thread
+from studio.runner.threads.thread import Step, Thread
+from studio.runner.why.schedule import STEPS_AROUND, Span, schedule_of, steps_around
 from studio.ui.panels.cards import ShowPlace
 from studio.ui.panels.panel import MomentPanel
 from studio.ui.session import Session

@@ -8,9 +8,9 @@ from engine.checkpoint.call_records import Call
 from engine.worker.pin import DescribeOutput, OutputDescribed, Pin, PinTaken, TakePin
 from engine.worker.protocol import Unanswered
 from engine.worker.shape import NodePath
-from studio.runner.pins import is_pinnable, last_visit, model_calls_of, output_of, reply_of
-from studio.runner.tasks import TaskRecord, input_of
-from studio.runner.thread import Step
+from studio.runner.steering.pins import is_pinnable, last_visit, model_calls_of, output_of, reply_of
+from studio.runner.threads.tasks import TaskRecord, input_of
+from studio.runner.threads.thread import Step
 from studio.ui.actions import Command
 from studio.ui.pins.pin_window import PinWindow, reply_form
 from studio.ui.widgets.picker import Choice, Picker

@@ -11,8 +11,8 @@ from engine.worker.pin import CheckPins, Pin
 from engine.worker.protocol import Fault, PinsChecked, Unanswered
 from engine.worker.shape import NodePath
 from studio.project.settings import ProjectSettings
-from studio.runner.pins import after_renames, remembered
 from studio.runner.runner import Runner
+from studio.runner.steering.pins import after_renames, remembered
 
 
 class Pinboard(QObject):

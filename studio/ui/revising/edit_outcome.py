@@ -7,8 +7,8 @@ from PySide6.QtWidgets import QWidget
 
 from engine.checkpoint.differences import patched
 from engine.worker.protocol import EditTried, ValuePath
-from studio.runner.moment import Moment
-from studio.runner.tasks import names_of
+from studio.runner.threads.moment import Moment
+from studio.runner.threads.tasks import names_of
 from studio.ui.theme import code_font
 from studio.ui.widgets.parts import STRETCH, button, column, paragraph, restyle, row
 from studio.values.changes import align, same

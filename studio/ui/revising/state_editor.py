@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QFrame
 
 from engine.worker.protocol import EditRefused, EditState, EditTried, Fault, TryEdit, Unanswered
 from engine.worker.run_settings import RunSettings
-from studio.runner.moment import Moment
+from studio.runner.threads.moment import Moment
 from studio.ui.panels.cards import json_toggle
 from studio.ui.revising.edit_outcome import EditOutcome
 from studio.ui.session import Session

@@ -9,8 +9,8 @@ from dataclasses import replace
 from PySide6.QtCore import QObject, Signal
 
 from engine.worker.run_settings import RunSettings, Withheld
-from studio.runner.catalogue import RunRecord, run_that_made
-from studio.runner.secrecy import Secrecy
+from studio.runner.history.records import RunRecord, run_that_made
+from studio.runner.steering.secrecy import Secrecy
 from studio.ui.session import Session
 
 

@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QWidget
 from engine.errors import HistoryError
 from engine.worker.run_settings import RunSettings
 from studio.errors import StepgraphError
-from studio.runner.presets import Preset, Presets
+from studio.runner.steering.presets import Preset, Presets
 from studio.ui.actions import Actions
 from studio.ui.panels.cards import Card
 from studio.ui.session import Session

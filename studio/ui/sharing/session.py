@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from studio.project.settings import ProjectSettings
-from studio.runner.catalogue import RunRecord, run_that_made
+from studio.runner.history.records import RunRecord, run_that_made
 from studio.ui.session import Session
 
 if TYPE_CHECKING:

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QWidget
 
 from engine.worker.protocol import Fault
 from studio.errors import StepgraphError
-from studio.runner.memory import Item, Namespace
+from studio.runner.store.memory import Item, Namespace
 from studio.ui.panels.cards import json_toggle
 from studio.ui.widgets.form import InvalidForm, ValueForm
 from studio.ui.widgets.line_field import LineField

@@ -3,7 +3,7 @@
 from PySide6.QtCore import QSignalBlocker, Qt, QTimer, Signal
 from PySide6.QtWidgets import QHeaderView, QTreeWidget, QTreeWidgetItem
 
-from studio.runner.memory import Namespace
+from studio.runner.store.memory import Namespace
 
 _MOST_LABELS = 200
 _PLACE = Qt.ItemDataRole.UserRole

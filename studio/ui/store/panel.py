@@ -11,8 +11,8 @@ from engine.checkpoint.store_log import item_name
 from engine.errors import HistoryError
 from engine.worker.protocol import DescribeStore, SearchStore, StoreDescribed, StoreRanked, Unanswered
 from studio.errors import StepgraphError
-from studio.runner.memory import Item, Memory, Namespace
-from studio.runner.store_listing import Listing, Query, Standpoint
+from studio.runner.store.listing import Listing, Query, Standpoint
+from studio.runner.store.memory import Item, Memory, Namespace
 from studio.ui.actions import Actions
 from studio.ui.panels.panel import MomentPanel
 from studio.ui.session import Session

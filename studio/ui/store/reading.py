@@ -6,7 +6,7 @@ from PySide6.QtCore import QObject, Qt, Signal
 
 from engine.errors import HistoryError
 from studio.errors import StepgraphError
-from studio.runner.store_listing import Lister, Listing, Query
+from studio.runner.store.listing import Lister, Listing, Query
 
 
 class StoreReading(QObject):

@@ -5,10 +5,11 @@ from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QItemSelection, QItemSelectionModel, QModelIndex, Qt
 from PySide6.QtGui import QColor
-from PySide6.QtWidgets import QHeaderView, QTreeView
+from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QStyleOptionViewItem, QTreeView
 
-from studio.runner.catalogue import Catalogue, ThreadSummary
-from studio.runner.memory import Item
+from studio.runner.history.catalogue import Catalogue
+from studio.runner.history.records import ThreadSummary
+from studio.runner.store.memory import Item
 from studio.ui.theme import code_font, colours
 from studio.ui.widgets.notices import as_tooltip
 from studio.ui.widgets.state_model import Index
@@ -33,8 +34,9 @@ class ItemTable(QTreeView):
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         self.header().setStretchLastSection(False)
         self.header().setSectionResizeMode(VALUE, QHeaderView.ResizeMode.Stretch)
-        for column, width in ((KEY, 140), (WRITER, 130), (SCORE, 54)):
+        for column, width in ((KEY, 180), (WRITER, 110), (SCORE, 54)):
             self.setColumnWidth(column, width)
+        self.setItemDelegateForColumn(KEY, _KeyLast(self))
 
     def selected(self) -> list[Item]:
         spans = self.selectionModel().selection()
@@ -63,6 +65,14 @@ class ItemTable(QTreeView):
         self.doItemsLayout()
         if not wanted:
             self.verticalScrollBar().setValue(scroll)
+
+
+class _KeyLast(QStyledItemDelegate):
+    """What does not fit is cut from the namespace, since the key comes after that."""
+
+    def initStyleOption(self, option: QStyleOptionViewItem, index: Index) -> None:
+        super().initStyleOption(option, index)
+        option.textElideMode = Qt.TextElideMode.ElideLeft
 
 
 class _Rows(QAbstractTableModel):

@@ -8,11 +8,11 @@ from functools import partial
 from PySide6.QtCore import QObject, Signal
 
 from engine.worker.retracing.transcript import Step as TranscribedStep
-from studio.runner.catalogue import Catalogue
+from studio.runner.history.catalogue import Catalogue
 from studio.runner.retracing.branches import transcript_of
 from studio.runner.retracing.retracer import Retracer, Verdict
 from studio.runner.retracing.wording import extent
-from studio.runner.thread import Thread
+from studio.runner.threads.thread import Thread
 from studio.ui.debugging.stepping import Stepping
 from studio.ui.panels.attention import Attention
 from studio.ui.panels.cards import Card, ShowPlace

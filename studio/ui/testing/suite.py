@@ -10,7 +10,7 @@ from PySide6.QtCore import QObject, Signal
 
 from engine.worker.protocol import Failure
 from studio.errors import StepgraphError
-from studio.runner.catalogue import Catalogue
+from studio.runner.history.catalogue import Catalogue
 from studio.runner.retracing.branches import keep_as_thread, transcript_of
 from studio.runner.retracing.retracer import Retracer, Verdict
 from studio.runner.retracing.saved_tests import Reach, SavedTest, save_test, saved_tests

@@ -7,8 +7,8 @@ from typing import Any
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, Qt, Signal
 from PySide6.QtWidgets import QHeaderView, QTreeView, QTreeWidget, QTreeWidgetItem, QWidget
 
-from studio.runner.comparison import Comparison, Difference, Side, excerpts, label_of
-from studio.runner.thread import Step, Thread
+from studio.runner.threads.thread import Step, Thread
+from studio.runner.why.comparison import Comparison, Difference, Side, excerpts, label_of
 from studio.ui.session import Session
 from studio.ui.theme import code_font
 from studio.ui.widgets.notices import as_tooltip

@@ -14,8 +14,8 @@ from engine.errors import HistoryError
 from studio.errors import StepgraphError
 from studio.production.access import Cancelled
 from studio.production.source import PAGE, SourceThread, open_source
-from studio.runner.catalogue import Catalogue
-from studio.runner.importing import Imported, import_thread
+from studio.runner.history.catalogue import Catalogue
+from studio.runner.history.importing import Imported, import_thread
 from studio.ui.session import Session
 from studio.ui.widgets.line_field import LineField
 from studio.ui.widgets.parts import STRETCH, button, column, label, paragraph, restyle, row

@@ -1,8 +1,8 @@
 """Words each thread for the list: how it stands, how far it has come, and when."""
 
-from studio.runner.catalogue import ThreadSummary
+from studio.runner.history.records import ThreadSummary
 from studio.runner.runner import Runner
-from studio.runner.tasks import names_of
+from studio.runner.threads.tasks import names_of
 from studio.ui.widgets.dot_list import DotRow
 from studio.ui.wording import age
 from studio.wording import counted

@@ -6,8 +6,8 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QFrame, QLineEdit, QSizePolicy, QWidget
 
-from studio.runner.catalogue import ThreadSummary
-from studio.runner.housekeeping import delete_thread, duplicate_thread, rename_thread
+from studio.runner.history.housekeeping import delete_thread, duplicate_thread, rename_thread
+from studio.runner.history.records import ThreadSummary
 from studio.runner.runner import new_thread_id
 from studio.ui.actions import Actions
 from studio.ui.session import Session

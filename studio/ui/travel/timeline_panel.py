@@ -6,11 +6,11 @@ from functools import partial
 from PySide6.QtWidgets import QWidget
 
 from engine.checkpoint.records import Source
-from studio.runner.catalogue import IMPORTED
-from studio.runner.comparison import label_of
-from studio.runner.moment import Standing, failure_among, standing_of
-from studio.runner.tasks import pending_at_any_depth
-from studio.runner.thread import Branch, Step, Thread
+from studio.runner.history.records import IMPORTED
+from studio.runner.threads.moment import Standing, failure_among, standing_of
+from studio.runner.threads.tasks import pending_at_any_depth
+from studio.runner.threads.thread import Branch, Step, Thread
+from studio.runner.why.comparison import label_of
 from studio.ui.actions import Actions
 from studio.ui.session import Session
 from studio.ui.widgets.lanes import Kind

@@ -4,10 +4,10 @@ from PySide6.QtWidgets import QWidget
 
 from engine.worker.protocol import Mistake
 from engine.worker.shape import GraphShape, Place
-from studio.runner.mistakes import sightings_among, sightings_at
-from studio.runner.moment import Moment
-from studio.runner.reasons import Reason, awaited_in, reasons_for
-from studio.runner.tasks import TaskRecord, names_of
+from studio.runner.threads.moment import Moment
+from studio.runner.threads.tasks import TaskRecord, names_of
+from studio.runner.why.mistakes import sightings_among, sightings_at
+from studio.runner.why.reasons import Reason, awaited_in, reasons_for
 from studio.ui.panels.cards import Card, ShowPlace, place_link
 from studio.ui.session import Session
 from studio.ui.widgets.parts import STRETCH, column, holder, label, paragraph, replace_contents, row, rule

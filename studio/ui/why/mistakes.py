@@ -4,8 +4,8 @@ from itertools import islice
 
 from PySide6.QtCore import QObject, Signal
 
-from studio.runner.mistakes import Sighting, leads_to, once_each, sightings_among, sightings_at
-from studio.runner.thread import Thread
+from studio.runner.threads.thread import Thread
+from studio.runner.why.mistakes import Sighting, leads_to, once_each, sightings_among, sightings_at
 from studio.ui.session import Session
 
 

@@ -7,7 +7,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QWidget
 
-from studio.runner.thread import Step
+from studio.runner.threads.thread import Step
 from studio.ui.theme import colours, text_font
 
 _MOST_DOTS = 80

@@ -10,9 +10,9 @@ from PySide6.QtWidgets import QLineEdit, QTreeView
 
 from engine.errors import HistoryError
 from engine.worker.protocol import Evaluated, Unanswered
-from studio.runner.search import Match, branch_through, changes_to, matches_by_step
-from studio.runner.tasks import names_of
-from studio.runner.thread import Step, Thread
+from studio.runner.threads.tasks import names_of
+from studio.runner.threads.thread import Step, Thread
+from studio.runner.why.search import Match, branch_through, changes_to, matches_by_step
 from studio.ui.panels.panel import MomentPanel
 from studio.ui.session import Session
 from studio.ui.theme import code_font
@@ -183,8 +183,8 @@ class _Matches(QAbstractTableModel):
         )[index.column()]
 
     def _writer_of(self, match: Match) -> str:
-        origins, checkpoint = self._session.origins, match.step.checkpoint
-        origin = origins.of(match.step, str(match.path[0]), *match.path[1:2]) if origins and match.path else None
+        provenance, checkpoint = self._session.provenance, match.step.checkpoint
+        origin = provenance.of(match.step, str(match.path[0]), *match.path[1:2]) if provenance and match.path else None
         if origin:
             return origin.writer
         return names_of([(result.node,) for result in checkpoint.results]) if checkpoint.source == "loop" else "you"

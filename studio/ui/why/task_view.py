@@ -3,11 +3,11 @@
 from PySide6.QtWidgets import QWidget
 
 from engine.checkpoint.records import Tree
-from studio.runner.calls import totals_of
 from studio.runner.failures import report_of
-from studio.runner.reasons import Reason
-from studio.runner.tasks import TaskRecord, input_of, names_of
-from studio.runner.thread import ROOT, Thread
+from studio.runner.threads.calls import totals_of
+from studio.runner.threads.tasks import TaskRecord, input_of, names_of
+from studio.runner.threads.thread import ROOT, Thread
+from studio.runner.why.reasons import Reason
 from studio.ui.panels.cards import ShowPlace, place_link
 from studio.ui.session import Session
 from studio.ui.why.explanation import reasons_of
@@ -42,7 +42,7 @@ class TaskView(QWidget):
         self.why.setText(". ".join(reason.text for reason in reasons))
         if reasons[0] != self._reason:
             self._reason, place = reasons[0], reasons[0].place
-            links = [place_link(place, self._session.project, self._show_place)] if place else []
+            links = [place_link(place, self._session.project, self._show_place, longest=20)] if place else []
             replace_contents(self._link, *links)
         self.facts = self._facts_of(thread, task)
         self.tree.show_rows(outline(self.facts, None, Filter()), lambda key, part: "", "")

@@ -4,9 +4,9 @@ from PySide6.QtCore import QAbstractListModel, QRect, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
-from studio.runner.schedule import Span
-from studio.runner.tasks import names_of
-from studio.runner.thread import Step
+from studio.runner.threads.tasks import names_of
+from studio.runner.threads.thread import Step
+from studio.runner.why.schedule import Span
 from studio.ui.theme import colours, text_font
 from studio.ui.widgets.notices import as_tooltip, paint_notice
 from studio.ui.widgets.state_model import Index

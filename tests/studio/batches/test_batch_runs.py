@@ -11,7 +11,7 @@ from studio.errors import StepgraphError
 from studio.runner.batches import running
 from studio.runner.batches.keeping import Batches
 from studio.runner.batches.running import BatchRun, Order
-from studio.runner.catalogue import Catalogue
+from studio.runner.history.catalogue import Catalogue
 from tests.batch_project import batch_project, write_jobs
 
 

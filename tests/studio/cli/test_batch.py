@@ -9,9 +9,9 @@ import pytest
 
 from engine.worker.run_settings import RunSettings
 from studio.project.project import find_project
-from studio.runner.catalogue import Catalogue
-from studio.runner.presets import Presets
-from studio.runner.secrecy import Secrecy
+from studio.runner.history.catalogue import Catalogue
+from studio.runner.steering.presets import Presets
+from studio.runner.steering.secrecy import Secrecy
 from tests.batch_project import batch_project, write_jobs
 from tests.command import command_line
 from tests.model_server import ModelServer

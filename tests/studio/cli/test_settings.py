@@ -3,9 +3,9 @@ from contextlib import closing
 
 from engine.worker.run_settings import RunSettings
 from studio.project.project import find_project
-from studio.runner.catalogue import Catalogue
-from studio.runner.presets import Presets
-from studio.runner.secrecy import Secrecy
+from studio.runner.history.catalogue import Catalogue
+from studio.runner.steering.presets import Presets
+from studio.runner.steering.secrecy import Secrecy
 from tests.projects import write_graph
 
 GRAPH = """

@@ -6,11 +6,11 @@ from contextlib import closing
 
 from engine.worker.protocol import EditState, RunEnded, RunPaused, StartRun
 from engine.worker.run_settings import RunSettings
-from studio.runner.memory import Memory
 from studio.runner.retracing.retracer import Retracer
 from studio.runner.retracing.wording import headline, report
-from studio.runner.tasks import open_questions, pending_at_any_depth
-from studio.runner.thread import Thread
+from studio.runner.store.memory import Memory
+from studio.runner.threads.tasks import open_questions, pending_at_any_depth
+from studio.runner.threads.thread import Thread
 from tests.calling_project import change_code
 from tests.projects import write_graph
 

@@ -1,7 +1,7 @@
 from engine.worker.protocol import RunEnded, StartRun
 from studio.runner.retracing.wording import report
-from studio.runner.tasks import open_questions, pending_at_any_depth
-from studio.runner.thread import Thread
+from studio.runner.threads.tasks import open_questions, pending_at_any_depth
+from studio.runner.threads.thread import Thread
 from tests.calling_project import change_code, deeds_in, write_calling_project
 from tests.model_server import ModelServer, Reply, calling
 

@@ -10,10 +10,10 @@ from engine.worker.protocol import RunEnded, StartRun
 from engine.worker.retracing.document import as_text, document_of
 from engine.worker.run_settings import RunSettings
 from studio.errors import StepgraphError
-from studio.runner.memory import Memory
 from studio.runner.retracing.branches import transcript_of
 from studio.runner.retracing.retracer import Retracer
 from studio.runner.retracing.saved_tests import save_test
+from studio.runner.store.memory import Memory
 from tests.calling_project import change_code
 from tests.model_server import KEY, ModelServer
 from tests.projects import write_graph, write_manifest

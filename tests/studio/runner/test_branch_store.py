@@ -1,8 +1,8 @@
 import pytest
 
 from engine.worker.protocol import RunEnded, StartRun
-from studio.runner.housekeeping import delete_thread, duplicate_thread
-from studio.runner.thread import Thread
+from studio.runner.history.housekeeping import delete_thread, duplicate_thread
+from studio.runner.threads.thread import Thread
 from tests.projects import write_graph, write_manifest
 
 NOTES = """

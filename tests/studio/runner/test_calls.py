@@ -3,9 +3,9 @@ from itertools import count
 import pytest
 
 from engine.worker.protocol import CallsHeld, Loaded, MakeCall, RunEnded, StartRun
-from studio.runner.calls import mode_after, totals_by_node, totals_of
-from studio.runner.housekeeping import delete_thread, duplicate_thread
-from studio.runner.thread import Thread
+from studio.runner.history.housekeeping import delete_thread, duplicate_thread
+from studio.runner.threads.calls import mode_after, totals_by_node, totals_of
+from studio.runner.threads.thread import Thread
 from studio.values.plain import plain
 from tests.calling_project import change_code, deeds_in, write_calling_project
 from tests.model_server import KEY, ModelServer, Reply, calling

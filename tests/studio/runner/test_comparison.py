@@ -2,7 +2,7 @@ from uuid import uuid4
 
 import pytest
 
-from studio.runner.comparison import Difference, differences, excerpts
+from studio.runner.why.comparison import Difference, differences, excerpts
 
 
 def message(content="", **fields):

@@ -7,9 +7,9 @@ import sys
 import pytest
 
 from engine.worker.protocol import Breakpoint, Loaded, Printed, RunEnded, RunPaused, StartRun
-from studio.runner.origins import Origins
-from studio.runner.tasks import pending_at_any_depth, printed_on_branch
-from studio.runner.trail import Trails
+from studio.runner.threads.tasks import pending_at_any_depth, printed_on_branch
+from studio.runner.threads.trail import Trails
+from studio.runner.why.provenance import Provenance
 from tests.command import command_line
 from tests.projects import write_graph
 
@@ -69,7 +69,7 @@ def test_each_list_item_knows_the_task_that_wrote_it(load, tmp_path):
     )
     runner.start({"log": ["given"]})
     thread = runner.thread
-    origins = [Origins(thread).of(thread.latest, "log", index) for index in range(4)]
+    origins = [Provenance(thread).of(thread.latest, "log", index) for index in range(4)]
     assert [origin.writer for origin in origins] == ["input", "a", "b", "c"]
 
 

@@ -3,8 +3,8 @@ import pytest
 from engine.worker.protocol import Breakpoint, LoadFailed, RunPaused
 from studio.errors import WrongCall
 from studio.project.project import find_project
-from studio.runner.memory import Memory
 from studio.runner.runner import Runner
+from studio.runner.store.memory import Memory
 from tests.projects import write_graph, write_manifest
 from tests.studio.runner.test_branch_store import NOTES, before, run
 

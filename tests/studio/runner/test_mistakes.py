@@ -5,7 +5,7 @@ import pytest
 
 from studio.bundled import EXAMPLES
 from studio.project.starters import PROJECT_TEMPLATES, create_project
-from studio.runner.mistakes import leads_to, sightings_at
+from studio.runner.why.mistakes import leads_to, sightings_at
 from tests.libraries.project import ASYNC_TOOL_UNDER_A_SUPERVISOR, write_agent
 from tests.projects import line_of, write_graph
 

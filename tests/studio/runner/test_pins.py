@@ -5,11 +5,11 @@ import pytest
 from engine.errors import HistoryError
 from engine.worker.pin import CheckPins, Pin, TakePin
 from engine.worker.protocol import PinsChecked, StartRun
-from studio.runner.housekeeping import delete_thread
-from studio.runner.origins import Origins
-from studio.runner.pins import last_visit, output_of, reply_of
+from studio.runner.history.housekeeping import delete_thread
 from studio.runner.retracing.branches import transcript_of
-from studio.runner.tasks import finished_tasks
+from studio.runner.steering.pins import last_visit, output_of, reply_of
+from studio.runner.threads.tasks import finished_tasks
+from studio.runner.why.provenance import Provenance
 from studio.values.plain import plain
 from tests.calling_project import deeds_in, write_calling_project
 from tests.model_server import ModelServer, calling
@@ -82,7 +82,7 @@ def test_pinned_outputs_stand_in_for_nodes_of_every_kind(load, tmp_path):
     assert run(runner, None, answered).status == "done"
     thread = runner.thread
     assert (runner.values["value"], runner.values["count"]) == ("typed", 3)
-    assert [Origins(thread).of(thread.latest, key).writer for key in ("value", "count")] == ["ask (pinned)", "spin"]
+    assert [Provenance(thread).of(thread.latest, key).writer for key in ("value", "count")] == ["ask (pinned)", "spin"]
     assert [task.pinned for step in thread.scopes[""] for task in finished_tasks(thread, step) if task.pinned] == [
         "pinned output"
     ]

@@ -5,7 +5,7 @@ from threading import Semaphore
 import pytest
 
 from engine.worker.protocol import Breakpoint, Loaded, Proceed, RunEnded, RunPaused, TryNode
-from studio.runner.tasks import pending_tasks
+from studio.runner.threads.tasks import pending_tasks
 from studio.runner.trial import Trial
 from tests.projects import write_graph
 

@@ -1,7 +1,7 @@
 import pytest
 
 from engine.worker.protocol import StartRun
-from studio.runner.titles import title_for
+from studio.runner.history.titles import title_for
 
 
 @pytest.mark.parametrize("messages", ["Hello", ["Hello"], [["user", "Hello"]], [{"role": "user", "content": "Hello"}]])

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from engine.checkpoint.differences import Patch
 from engine.checkpoint.records import Tree
-from studio.runner.patches import added_by, changes_at
-from studio.runner.thread import Step, Thread
+from studio.runner.threads.thread import Step, Thread
+from studio.runner.why.patches import added_by, changes_at
 from studio.values.changes import align
 from studio.values.children import children, mentions
 from studio.values.messages import is_message

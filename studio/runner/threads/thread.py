@@ -9,8 +9,8 @@ from engine.checkpoint.records import Checkpoint, Route, Tree, due
 from engine.checkpoint.rows import Row
 from engine.checkpoint.states import States, by_key
 from engine.worker.shape import NodePath
-from studio.runner.calls import ThreadCalls
-from studio.runner.housekeeping import branch_names, name_branch
+from studio.runner.history.housekeeping import branch_names, name_branch
+from studio.runner.threads.calls import ThreadCalls
 
 ROOT = "__root__"
 

@@ -13,8 +13,8 @@ from engine.worker.protocol import CALL_MODE, CallMode
 from engine.worker.shape import NodePath
 
 if TYPE_CHECKING:
-    from studio.runner.catalogue import RunRecord
-    from studio.runner.thread import Step
+    from studio.runner.history.records import RunRecord
+    from studio.runner.threads.thread import Step
 
 
 @dataclass(frozen=True)

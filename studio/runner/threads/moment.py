@@ -5,9 +5,9 @@ from typing import Literal
 
 from engine.checkpoint.records import Question, Tree
 from engine.worker.protocol import Failure
-from studio.runner.tasks import TaskRecord, finished_tasks, open_questions, pending_at_any_depth
-from studio.runner.thread import Step, Thread
-from studio.runner.trail import Trail, Trails
+from studio.runner.threads.tasks import TaskRecord, finished_tasks, open_questions, pending_at_any_depth
+from studio.runner.threads.thread import Step, Thread
+from studio.runner.threads.trail import Trail, Trails
 
 Standing = Literal["done", "paused", "waiting", "failed"]
 

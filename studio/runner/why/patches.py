@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from engine.checkpoint.differences import Patch, difference
 from engine.checkpoint.records import Tree
-from studio.runner.thread import ROOT, Step, Thread
+from studio.runner.threads.thread import ROOT, Step, Thread
 
 
 def changes_at(thread: Thread, step: Step) -> dict[str, Patch]:

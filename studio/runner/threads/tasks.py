@@ -10,8 +10,8 @@ from engine.worker.pin import PINNED
 from engine.worker.protocol import Failure
 from engine.worker.shape import START, NodePath
 from studio.printable import one_line
-from studio.runner.thread import ROOT, Step, Thread
-from studio.runner.worker import adapter_for
+from studio.runner.adapters import adapter_for
+from studio.runner.threads.thread import ROOT, Step, Thread
 
 TaskStatus = Literal["ran", "next", "waiting", "failed"]
 

@@ -17,8 +17,9 @@ from studio.errors import StepgraphError
 from studio.production.access import Cancelled
 from studio.production.source import open_source
 from studio.production.thread import ProductionThread
-from studio.runner.catalogue import IMPORTED, Catalogue, PastRun, Status
-from studio.runner.titles import title_for
+from studio.runner.history.catalogue import Catalogue
+from studio.runner.history.records import IMPORTED, PastRun, Status
+from studio.runner.history.titles import title_for
 
 _AUTHOR = "import"
 _MISFITS = (AttributeError, LookupError, RecursionError, TypeError, ValueError)

@@ -6,7 +6,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from engine.worker.protocol import Event, LibraryImport, Preload
-from studio.runner.worker import Exited, Worker
+from studio.runner.workers.worker import Exited, Worker
 
 
 class Spare:

@@ -2,14 +2,12 @@
 
 import json
 import time
-from bisect import bisect
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict
 from hashlib import sha256
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
-from engine.checkpoint import call_log, store_log
 from engine.checkpoint.claims import Claims
 from engine.checkpoint.history import History
 from engine.checkpoint.records import new_checkpoint_id
@@ -19,34 +17,10 @@ from engine.worker.protocol import Failure
 from engine.worker.run_settings import RunSettings
 from engine.worker.shape import GraphShape
 from studio.errors import StepgraphError
-from studio.runner import presets
-from studio.runner.serving import tables
-from studio.runner.worker import adapter_for
+from studio.runner.adapters import adapter_for
+from studio.runner.history.records import PastRun, RunRecord, Status, ThreadSummary, run_that_made
+from studio.runner.history.schema import create_tables
 
-Status = Literal["running", "done", "waiting", "stopped", "failed", "edited"]
-IMPORTED = "imported"
-"""The code version of a run that LangGraph made."""
-
-_FORMAT_VERSION = 1
-_MARKING = (
-    "CREATE TABLE IF NOT EXISTS studio_format (version INTEGER PRIMARY KEY)",
-    f"INSERT INTO studio_format SELECT {_FORMAT_VERSION} WHERE NOT EXISTS (SELECT 1 FROM studio_format)",
-)
-_SCHEMA = (
-    """CREATE TABLE IF NOT EXISTS studio_threads (
-        id TEXT PRIMARY KEY, graph TEXT, title TEXT, branches INTEGER, steps INTEGER)""",
-    "CREATE TABLE IF NOT EXISTS studio_shapes (digest TEXT PRIMARY KEY, shape TEXT NOT NULL)",
-    """CREATE TABLE IF NOT EXISTS studio_runs (
-        thread TEXT NOT NULL, id TEXT NOT NULL, shape TEXT NOT NULL, code_version TEXT NOT NULL,
-        status TEXT NOT NULL, failure TEXT, updated REAL NOT NULL, has_input INTEGER NOT NULL,
-        settings TEXT NOT NULL, PRIMARY KEY (thread, id))""",
-    """CREATE TABLE IF NOT EXISTS studio_branches (
-        thread TEXT NOT NULL, first_step TEXT NOT NULL, name TEXT NOT NULL, PRIMARY KEY (thread, first_step))""",
-    *store_log.SCHEMA,
-    *call_log.SCHEMA,
-    *presets.SCHEMA,
-    *tables.SCHEMA,
-)
 _THREADS = """
     SELECT thread.id, graph, title, branches, steps, status, failure, updated FROM studio_threads thread
     JOIN studio_runs run ON run.thread = thread.id
@@ -61,42 +35,6 @@ _COUNT = """
     ) WHERE id = ?"""
 
 
-@dataclass(frozen=True)
-class ThreadSummary:
-    """A thread, as its last run left it."""
-
-    id: str
-    graph: str
-    title: str
-    branches: int
-    steps: int
-    """On all its branches."""
-    status: Status
-    failure: Failure | None
-    updated: float
-
-
-@dataclass(frozen=True)
-class RunRecord:
-    id: str
-    """Sorts just before the checkpoints that the run made."""
-    shape: str
-    code_version: str
-    status: Status
-    failure: Failure | None
-
-
-@dataclass(frozen=True)
-class PastRun:
-    """A run that was made somewhere else."""
-
-    id: str
-    has_input: bool
-    status: Status = "done"
-    failure: Failure | None = None
-    settings: RunSettings = field(default_factory=RunSettings)
-
-
 class Catalogue:
     def __init__(self, address: str | Path, patience: float = WAIT_SECONDS) -> None:
         """`address` is a Postgres URL or a SQLite file."""
@@ -105,10 +43,7 @@ class Catalogue:
         try:
             connection = connect(address, shrinks=True, patience=patience)
             self.history = History(connection)
-            self.history.create(_MARKING)
-            if self.history.query("SELECT max(version) FROM studio_format") != [(_FORMAT_VERSION,)]:
-                raise HistoryError("A newer Stepgraph wrote this history. Upgrade to open it.")
-            self.history.create(_SCHEMA)
+            create_tables(self.history)
             self.claims = Claims(self.history)
         except HistoryError as error:
             if connection is None:
@@ -248,11 +183,6 @@ def stored_shape(shape: GraphShape) -> tuple[str, str]:
 
 def counting_steps(thread: str) -> Statement:
     return _COUNT, (thread,)
-
-
-def run_that_made(runs: Sequence[RunRecord], checkpoint: str) -> RunRecord | None:
-    index = bisect(runs, checkpoint, key=lambda run: run.id)
-    return runs[index - 1] if index else None
 
 
 def _summary(*columns: Any) -> ThreadSummary:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from engine.worker.shape import GraphShape
-from studio.runner.moment import Moment
+from studio.runner.threads.moment import Moment
 from studio.values.messages import ToolCall, conversation_key, is_message, read_message
 from studio.values.retyping import replaced, value_at
 from studio.values.reviews import Decision, Proposal

@@ -1,5 +1,5 @@
-from studio.runner.origins import Origins
-from studio.runner.search import matches_by_step
+from studio.runner.why.provenance import Provenance
+from studio.runner.why.search import matches_by_step
 from tests.projects import write_graph
 
 WINDOW = """
@@ -23,7 +23,7 @@ def test_an_item_is_followed_through_a_long_thread_as_its_list_shifts(load, tmp_
     runner = load(write_graph(tmp_path, WINDOW))
     assert runner.start({"turn": 0, "title": "t", "notes": []}).status == "done"
     thread = runner.thread
-    origins, last = Origins(thread), thread.latest
+    origins, last = Provenance(thread), thread.latest
     assert [origins.of(last, "recent", index).step.number for index in range(170)] == list(range(11, 181))
     assert origins.of(last, "title").writer == "input"
     assert (origins.of(last, "notes", 0).writer, origins.of(last, "notes").step.number) == ("turn (in place)", 61)

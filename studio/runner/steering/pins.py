@@ -8,10 +8,10 @@ from engine.checkpoint.call_records import Call, Response
 from engine.checkpoint.records import Tree, Write
 from engine.worker.pin import Pin
 from engine.worker.shape import NodePath
-from studio.runner.moment import Moment
-from studio.runner.secrecy import Secrecy
-from studio.runner.tasks import TaskRecord, finished_tasks, pending_tasks
-from studio.runner.thread import Step, Thread
+from studio.runner.steering.secrecy import Secrecy
+from studio.runner.threads.moment import Moment
+from studio.runner.threads.tasks import TaskRecord, finished_tasks, pending_tasks
+from studio.runner.threads.thread import Step, Thread
 from studio.values.messages import read_message
 from studio.values.plain import plain
 

@@ -6,9 +6,9 @@ from itertools import chain
 
 from engine.checkpoint.records import Route
 from engine.worker.shape import GraphShape, NodePath, Place, title_of
-from studio.runner.moment import Moment
-from studio.runner.tasks import TaskRecord
-from studio.runner.thread import Step
+from studio.runner.threads.moment import Moment
+from studio.runner.threads.tasks import TaskRecord
+from studio.runner.threads.thread import Step
 from studio.source.document import is_library
 
 

@@ -10,7 +10,7 @@ from typing import Any
 from engine.database import Database, Statement
 from engine.worker.run_settings import RunSettings
 from studio.errors import WrongCall
-from studio.runner.secrecy import Secrecy
+from studio.runner.steering.secrecy import Secrecy
 
 SCHEMA = (
     """CREATE TABLE IF NOT EXISTS studio_presets (

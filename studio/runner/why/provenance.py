@@ -8,9 +8,9 @@ from engine.checkpoint.differences import Patch
 from engine.checkpoint.records import Tree
 from engine.worker.pin import PINNED
 from engine.worker.shape import START, NodePath
-from studio.runner.patches import changes_at, index_before, items_kept, supplies
-from studio.runner.tasks import names_of
-from studio.runner.thread import ROOT, Step, Thread
+from studio.runner.threads.tasks import names_of
+from studio.runner.threads.thread import ROOT, Step, Thread
+from studio.runner.why.patches import changes_at, index_before, items_kept, supplies
 from studio.values.changes import same
 from studio.values.children import children
 from studio.values.tags import MISSING
@@ -49,7 +49,7 @@ class _Stretch:
     """For each key that was written or changed: how many of its first items stayed as they were."""
 
 
-class Origins:
+class Provenance:
     def __init__(self, thread: Thread) -> None:
         self._thread = thread
         self._known: dict[tuple[Step, str, Part], Origin | None] = {}

@@ -6,8 +6,8 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from engine.worker.protocol import LentItem
-from studio.runner.catalogue import Catalogue
-from studio.runner.memory import Item, Memory, Namespace
+from studio.runner.history.catalogue import Catalogue
+from studio.runner.store.memory import Item, Memory, Namespace
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,8 @@ from itertools import islice, takewhile
 from engine.checkpoint.records import created_at
 from engine.worker.pin import PINNED
 from engine.worker.shape import NodePath
-from studio.runner.tasks import TaskStatus, pending_tasks
-from studio.runner.thread import Step, Thread
+from studio.runner.threads.tasks import TaskStatus, pending_tasks
+from studio.runner.threads.thread import Step, Thread
 
 STEPS_AROUND = 200
 """In a longer run, the axis covers this many steps on either side of the selected one."""

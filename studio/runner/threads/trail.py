@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from engine.worker.shape import NodePath
-from studio.runner.thread import Step, Thread
+from studio.runner.threads.thread import Step, Thread
 
 # A trail is kept at every so many steps, so that finding any step's takes a bounded walk.
 _STEPS_BETWEEN_KEPT = 32

@@ -1,6 +1,6 @@
 """Finds what history could only describe, so that a fork which must fail is refused before it ends a paused run."""
 
-from studio.runner.thread import Step, Thread
+from studio.runner.threads.thread import Step, Thread
 from studio.values.tags import Tree, tag_of
 
 

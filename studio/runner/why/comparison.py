@@ -8,8 +8,8 @@ from itertools import zip_longest
 from os.path import commonprefix
 from typing import NamedTuple
 
-from studio.runner.tasks import names_of
-from studio.runner.thread import Step, Thread
+from studio.runner.threads.tasks import names_of
+from studio.runner.threads.thread import Step, Thread
 from studio.values.children import children
 from studio.values.messages import is_message
 from studio.values.preview import preview

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from engine.worker.protocol import Mistake
-from studio.runner.tasks import TaskRecord
-from studio.runner.thread import Step
-from studio.runner.worker import adapter_for
+from studio.runner.adapters import adapter_for
+from studio.runner.threads.tasks import TaskRecord
+from studio.runner.threads.thread import Step
 
 
 @dataclass(frozen=True)

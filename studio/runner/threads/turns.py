@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import islice, takewhile
 
-from studio.runner.thread import Step, Thread
+from studio.runner.threads.thread import Step, Thread
 from studio.values.conversation import Coming
 from studio.values.messages import find_messages
 from studio.values.tags import Tree, payload

@@ -10,6 +10,7 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from copy import deepcopy
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 from engine.secret_names import SECRET_NAME, SHORTEST_SECRET, secrets_among
@@ -22,7 +23,10 @@ class Secrecy:
         """`variables` are those of the project's `.env`."""
         self._variables, self._schema = variables, context_schema or {}
         self._names = {value: name for name, value in variables.items() if len(value) >= SHORTEST_SECRET}
-        self._keys = secrets_among([*os.environ.items(), *variables.items()])
+
+    @cached_property
+    def _keys(self) -> dict[str, str]:
+        return secrets_among([*os.environ.items(), *self._variables.items()])
 
     def kept(self, settings: RunSettings) -> RunSettings:
         """What may be stored."""

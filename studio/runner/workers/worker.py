@@ -8,13 +8,9 @@ import sys
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 from queue import SimpleQueue
 from threading import Thread
-from typing import Any
-
-from pydantic import TypeAdapter
 
 from engine.worker import protocol
 from engine.worker.protocol import GREETING, LONGEST_LINE, Event, Printed, Request, from_line, to_line
@@ -22,6 +18,7 @@ from studio.errors import StepgraphError
 from studio.last_will import LastWill
 from studio.project import history_address
 from studio.project.interpreters import Interpreter
+from studio.runner.adapters import adapter_for
 
 _BOOT = Path(protocol.__file__).with_name("boot.py")
 _LAST_WORDS = 4_000
@@ -44,11 +41,6 @@ class Exited:
             hint = ", as happens when memory runs out" * (-self.code == signal.SIGKILL)
             return f"was ended by signal {-self.code} ({signal.strsignal(-self.code)}){hint}"
         return f"exited with status {self.code}"
-
-
-@cache
-def adapter_for(record: Any) -> TypeAdapter[Any]:
-    return TypeAdapter(record)
 
 
 class Worker:

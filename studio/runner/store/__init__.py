@@ -1,0 +1,1 @@
+"""The long-term store, from outside any run."""

@@ -1,0 +1,1 @@
+"""Worker processes, seen from outside: starting one, asking it things, and keeping a spare."""
