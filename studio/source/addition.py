@@ -8,15 +8,15 @@ from engine.worker.shape import END, START, EdgeShape, NodeShape, RouterShape
 from studio.source.builder import COMPUTED, CONDITIONAL
 from studio.source.calls import EDGE_METHODS, NODE_METHODS, PARAMETERS, ROUTER_METHODS, BuilderCall
 from studio.source.document import SourceError, last_line
-from studio.source.workspace import Workspace
+from studio.source.workbench import Workbench
 
 _KEYWORD = re.compile(r"\w+=|\*\*")
 
 
 class CallWriter:
-    """Good for one step of the workspace."""
+    """Good for one step of the workbench."""
 
-    def __init__(self, work: Workspace) -> None:
+    def __init__(self, work: Workbench) -> None:
         self._builder = work.builder
         self._document = work.home.document
         self._draft = work.home.draft

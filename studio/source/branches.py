@@ -9,10 +9,10 @@ from studio.source.choosers import Chooser, Route, chooser_of, label_of
 from studio.source.document import Function, SourceError
 from studio.source.edits import AddBranch, RelabelBranch
 from studio.source.origins import Code
-from studio.source.workspace import Workspace
+from studio.source.workbench import Workbench
 
 
-def add_branch(work: Workspace, edit: AddBranch) -> None:
+def add_branch(work: Workbench, edit: AddBranch) -> None:
     """Declares the branch. When to take it is for the router's author to write."""
     chooser, answer = chooser_of(work, edit.source), edit.label or edit.target
     call, string = chooser.editable_call(), work.home.style.string
@@ -31,7 +31,7 @@ def add_branch(work: Workspace, edit: AddBranch) -> None:
         _write_path_map(work, chooser, [*chooser.routes(), Route(answer, edit.target)])
 
 
-def relabel_branch(work: Workspace, edit: RelabelBranch) -> None:
+def relabel_branch(work: Workbench, edit: RelabelBranch) -> None:
     chooser = chooser_of(work, edit.source, edit.target)
     old, new = edit.label or edit.target, edit.new_label or edit.target
     if not chooser.is_sure:
@@ -49,7 +49,7 @@ def relabel_branch(work: Workspace, edit: RelabelBranch) -> None:
         respell(work, mention, new)
 
 
-def retarget(work: Workspace, chooser: Chooser, old: str, new: str, answer: str | None = None) -> None:
+def retarget(work: Workbench, chooser: Chooser, old: str, new: str, answer: str | None = None) -> None:
     """Moves the branch that is taken on one answer, or all that lead to `old`."""
     for send in (each for each in chooser.answers if each.way == "send" and each.name == old and new == END):
         raise SourceError(send.place, "A Send needs a node to run, so it cannot lead to END. Remove the edge instead.")
@@ -64,7 +64,7 @@ def retarget(work: Workspace, chooser: Chooser, old: str, new: str, answer: str 
 
 
 def redirect(
-    work: Workspace, chooser: Chooser, old: str, new: str, answer: str | None = None, *, is_graph_wide: bool
+    work: Workbench, chooser: Chooser, old: str, new: str, answer: str | None = None, *, is_graph_wide: bool
 ) -> list[Code]:
     """Returns the expressions that must now give `new`. A function that has to stay as it is gets a path map."""
     entries = [entry for entry in chooser.entries if entry.name == old and answer in (None, label_of(entry))]
@@ -97,7 +97,7 @@ def redirect(
     return outright
 
 
-def respell(work: Workspace, mention: Code, name: str) -> None:
+def respell(work: Workbench, mention: Code, name: str) -> None:
     """Has an expression give another name. A constant that it read stays, unless it is the function's own."""
     page, syntax = work.page_of(mention), _expression(mention)
     value, scopes = mention.names.definition(syntax), page.document.scopes
@@ -109,7 +109,7 @@ def respell(work: Workspace, mention: Code, name: str) -> None:
     page.draft.rewrite(syntax, end or page.style.string(name, syntax))
 
 
-def _write_path_map(work: Workspace, chooser: Chooser, routes: list[Route]) -> None:
+def _write_path_map(work: Workbench, chooser: Chooser, routes: list[Route]) -> None:
     chooser.check_known()
     call, string = chooser.editable_call(), work.home.style.string
     code = CallWriter(work).spell_routes([(string(each.answer or each.target), each.target) for each in routes], call)

@@ -12,7 +12,7 @@ from studio.source.document import Definition, SourceError, is_library
 from studio.source.origins import Code
 from studio.source.routes import gotos
 from studio.source.uses import call_around, foreign_use, uses_of
-from studio.source.workspace import Workspace
+from studio.source.workbench import Workbench
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class Route:
 
 
 class Chooser:
-    def __init__(self, work: Workspace, owner: NodeShape | RouterShape) -> None:
+    def __init__(self, work: Workbench, owner: NodeShape | RouterShape) -> None:
         self._work = work
         self.owner = owner
         builder, reader = work.builder, work.reader
@@ -153,12 +153,12 @@ class Chooser:
         return hint is not None and "Command" in ast.unparse(hint.syntax)
 
 
-def choosers(work: Workspace) -> Iterator[Chooser]:
+def choosers(work: Workbench) -> Iterator[Chooser]:
     owners: list[NodeShape | RouterShape] = [*work.shape.nodes, *work.shape.routers]
     return (Chooser(work, owner) for owner in owners)
 
 
-def chooser_of(work: Workspace, source: str, target: str | None = None, *, kind: str = "router") -> Chooser:
+def chooser_of(work: Workbench, source: str, target: str | None = None, *, kind: str = "router") -> Chooser:
     """The source's router, of several the one that leads to the target. For a "goto", the node itself."""
     if kind == "goto" and (node := work.shape.node_at((source,))):
         return Chooser(work, node)

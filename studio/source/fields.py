@@ -8,7 +8,7 @@ from engine.worker.shape import Place
 from studio.source.document import SourceError, last_line
 from studio.source.parsing import parse_expression
 from studio.source.state import StateClass
-from studio.source.workspace import Page
+from studio.source.workbench import Page
 
 _EMPTY = {"str": '""', "int": "0", "float": "0.0", "bool": "False"}
 _MESSAGES = ("AnyMessage", "BaseMessage", "AIMessage", "HumanMessage", "SystemMessage", "ToolMessage")

@@ -5,13 +5,13 @@ import ast
 from studio.source.calls import NODE_METHODS, ROUTER_METHODS
 from studio.source.document import Definition, first_line
 from studio.source.names import argument, root_name
-from studio.source.workspace import Workspace
+from studio.source.workbench import Workbench
 
 
 class FunctionSite:
     """A place from which definitions are within reach, and have run, at the call `use`."""
 
-    def __init__(self, work: Workspace, use: ast.expr, *, top_level_after: int | None = None) -> None:
+    def __init__(self, work: Workbench, use: ast.expr, *, top_level_after: int | None = None) -> None:
         """With `top_level_after`, the place is outside any function or class, and below that line."""
         self._builder = builder = work.builder
         self._page = work.home

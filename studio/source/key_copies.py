@@ -10,7 +10,7 @@ from studio.source.key_uses import KeyFinder, functions_of
 from studio.source.keys import add_key
 from studio.source.origins import Origins
 from studio.source.state import REDUCERS, Schema, read_state
-from studio.source.workspace import Page, Workspace
+from studio.source.workbench import Page, Workbench
 
 
 def keys_used(builder: Builder, part: GraphShape) -> tuple[ClipKey, ...]:
@@ -27,7 +27,7 @@ def keys_used(builder: Builder, part: GraphShape) -> tuple[ClipKey, ...]:
     return tuple(ClipKey(key.name, key.type, key.reducer, key.default) for key in keys if is_used(key.name))
 
 
-def add_missing_keys(work: Workspace, keys: tuple[ClipKey, ...]) -> None:
+def add_missing_keys(work: Workbench, keys: tuple[ClipKey, ...]) -> None:
     """A type that the file does not know becomes `Any`. A reducer changes results, so it has no such stand-in."""
     state = Schema(work.builder, work.origins).describe()
     present = {key.name for key in state.keys}
@@ -41,7 +41,7 @@ def add_missing_keys(work: Workspace, keys: tuple[ClipKey, ...]) -> None:
         work.settle()
 
 
-def _is_known(work: Workspace, code: str) -> bool:
+def _is_known(work: Workbench, code: str) -> bool:
     schema = Schema(work.builder, work.origins)
     place = work.home.document.place(work.builder.creation) if schema.is_library else schema.state.code.place
     try:

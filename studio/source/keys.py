@@ -15,12 +15,12 @@ from studio.source.fields import annotation_code, append_field, checked_code, is
 from studio.source.key_uses import KeyFinder, KeyUse, functions_of, state_parameter
 from studio.source.state import Field, Schema, StateClass
 from studio.source.uses import call_around, uses_of
-from studio.source.workspace import Workspace
+from studio.source.workbench import Workbench
 
 _SCHEMA_OPTIONS = ("state_schema", "input_schema", "output_schema", "input", "output")
 
 
-def add_key(work: Workspace, edit: AddKey) -> None:
+def add_key(work: Workbench, edit: AddKey) -> None:
     schema = Schema(work.builder, work.origins)
     state = schema.state
     if lock := schema.describe().lock:
@@ -45,7 +45,7 @@ def add_key(work: Workspace, edit: AddKey) -> None:
         append_field(page, state.syntax, field)
 
 
-def retype_key(work: Workspace, edit: RetypeKey) -> None:
+def retype_key(work: Workbench, edit: RetypeKey) -> None:
     for field in _declarations(work, edit.name):
         page = work.page_of(field.code)
         kind = checked_code(page, edit.type, field.statement.lineno)
@@ -56,7 +56,7 @@ def retype_key(work: Workspace, edit: RetypeKey) -> None:
     work.tidy_imports()
 
 
-def set_reducer(work: Workspace, edit: SetReducer) -> None:
+def set_reducer(work: Workbench, edit: SetReducer) -> None:
     own = _own_field(work, edit.name)
     # LangGraph rejects two different reducers for a key, but lets an input or output class leave it out.
     for field in (each for each in _declarations(work, edit.name) if each.reducer or each.statement is own.statement):
@@ -67,7 +67,7 @@ def set_reducer(work: Workspace, edit: SetReducer) -> None:
     work.tidy_imports()
 
 
-def rename_key(work: Workspace, edit: RenameKey) -> None:
+def rename_key(work: Workbench, edit: RenameKey) -> None:
     fields, new = _declarations(work, edit.name), edit.new_name
     for state in _classes(work, edit.name):
         if edit.name in state.fields:
@@ -85,7 +85,7 @@ def rename_key(work: Workspace, edit: RenameKey) -> None:
             page.draft.rewrite(syntax, page.style.string(new, syntax))
 
 
-def remove_key(work: Workspace, edit: RemoveKey) -> None:
+def remove_key(work: Workbench, edit: RemoveKey) -> None:
     fields = _declarations(work, edit.name)
     _check_unshared(work, edit.name)
     uses = _uses(work, edit.name, fields)
@@ -103,7 +103,7 @@ def remove_key(work: Workspace, edit: RemoveKey) -> None:
     work.tidy_imports()
 
 
-def _own_field(work: Workspace, name: str) -> Field:
+def _own_field(work: Workbench, name: str) -> Field:
     schema = Schema(work.builder, work.origins)
     if (field := schema.state.fields.get(name)) is None:
         lock = schema.describe().lock
@@ -111,7 +111,7 @@ def _own_field(work: Workspace, name: str) -> Field:
     return field
 
 
-def _sharing(work: Workspace, shape: GraphShape, key: str) -> Iterator[Builder]:
+def _sharing(work: Workbench, shape: GraphShape, key: str) -> Iterator[Builder]:
     """The graph, and those inside it that have the key too, and so share its value."""
     if shape.declared_at is None or is_library(shape.declared_at):
         return
@@ -121,7 +121,7 @@ def _sharing(work: Workspace, shape: GraphShape, key: str) -> Iterator[Builder]:
             yield from _sharing(work, node.subgraph, key) if node.subgraph else ()
 
 
-def _classes(work: Workspace, key: str) -> Iterator[StateClass]:
+def _classes(work: Workbench, key: str) -> Iterator[StateClass]:
     """All that give keys to those graphs: their states, inputs and outputs, and the types of their nodes' states."""
     origins = work.origins
     for builder in _sharing(work, work.shape, key):
@@ -134,7 +134,7 @@ def _classes(work: Workspace, key: str) -> Iterator[StateClass]:
         yield from (StateClass(origins, each) for each in dict.fromkeys(map(origins.origin, written)))
 
 
-def _declarations(work: Workspace, key: str) -> list[Field]:
+def _declarations(work: Workbench, key: str) -> list[Field]:
     _own_field(work, key)
     declared = (field for state in _classes(work, key) for field in state.all_fields)
     fields = {field.statement: field for field in declared if field.name == key}
@@ -143,7 +143,7 @@ def _declarations(work: Workspace, key: str) -> list[Field]:
     return list(fields.values())
 
 
-def _uses(work: Workspace, key: str, fields: list[Field]) -> list[KeyUse]:
+def _uses(work: Workbench, key: str, fields: list[Field]) -> list[KeyUse]:
     finder = KeyFinder(work.origins, key)
     shapes = (builder.shape for builder in _sharing(work, work.shape, key))
     uses = [use for shape in shapes for each in functions_of(shape, work.origins) for use in finder.uses_in(each)]
@@ -151,7 +151,7 @@ def _uses(work: Workspace, key: str, fields: list[Field]) -> list[KeyUse]:
     return list({use.code.syntax: use for use in uses}.values())
 
 
-def _check_unshared(work: Workspace, key: str) -> None:
+def _check_unshared(work: Workbench, key: str) -> None:
     """Refuses where code that the edit does not follow relies on the key."""
     builders = list(_sharing(work, work.shape, key))
     for node in (node for builder in builders for node in builder.shape.nodes):
@@ -166,7 +166,7 @@ def _check_unshared(work: Workspace, key: str) -> None:
             raise SourceError(use.place, reason)
 
 
-def _check_new_name(work: Workspace, state: StateClass, name: str) -> None:
+def _check_new_name(work: Workbench, state: StateClass, name: str) -> None:
     if not name.isidentifier() or keyword.iskeyword(name) or name != unicodedata.normalize("NFKC", name):
         raise SourceError(work.shape.declared_at, f"{name!r} cannot be a key. Use a Python name, such as 'draft_text'.")
     if name.startswith("_" if state.kind == "pydantic" else "__"):
@@ -180,7 +180,7 @@ def _docstring_of(field: Field) -> list[ast.stmt]:
     return [each for each in block[block.index(field.statement) + 1 :][:1] if is_docstring(each)]
 
 
-def _subclass(work: Workspace, schema: Schema, field: str) -> None:
+def _subclass(work: Workbench, schema: Schema, field: str) -> None:
     """A library's class, such as `MessagesState`, gains a key through a subclass that takes its place."""
     page, document = work.home, work.home.document
     assert schema.written

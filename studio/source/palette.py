@@ -19,12 +19,12 @@ from studio.source.origins import project_of
 from studio.source.removal import Cut, cut_fixed_edges
 from studio.source.state import Schema, StateSchema
 from studio.source.templates import IMPORTS, NODE_TEMPLATES, SUBGRAPH_STEP, StateKind, template_code, worker_of
-from studio.source.workspace import Workspace
+from studio.source.workbench import Workbench
 
 _MODEL_MAKER = re.compile(r"(Azure)?Chat(?!Prompt|Message)[A-Z]\w*|\w+_chat_model|real_model_or")
 
 
-def add_node(work: Workspace, edit: AddNode) -> None:
+def add_node(work: Workbench, edit: AddNode) -> None:
     name, template = edit.name, next(each for each in NODE_TEMPLATES if each.key == edit.template)
     state = Schema(work.builder, work.origins).describe()
     kind = _kind_of(work, state)
@@ -69,7 +69,7 @@ def add_node(work: Workspace, edit: AddNode) -> None:
         _write_router(work, calls, filler, name, [END])
 
 
-def add_router(work: Workspace, edit: AddRouter) -> None:
+def add_router(work: Workbench, edit: AddRouter) -> None:
     calls = CallWriter(work)
     state = Schema(work.builder, work.origins).describe()
     site = FunctionSite(work, calls.router_site([edit.source, *edit.targets]))
@@ -77,7 +77,7 @@ def add_router(work: Workspace, edit: AddRouter) -> None:
     erase_calls(work.home.draft, cut_fixed_edges(work, Cut(edges={(edit.source, each) for each in edit.targets})))
 
 
-def _write_router(work: Workspace, calls: CallWriter, filler: "_Filler", source: str, targets: Sequence[str]) -> None:
+def _write_router(work: Workbench, calls: CallWriter, filler: "_Filler", source: str, targets: Sequence[str]) -> None:
     string = work.home.style.string
     function = filler.site.claim(f"route_{source}")
     # Until it is given a condition, the router should not send a run round in circles.
@@ -90,7 +90,7 @@ def _write_router(work: Workspace, calls: CallWriter, filler: "_Filler", source:
 class _Filler:
     """Fills in a template with what suits the file and the state."""
 
-    def __init__(self, work: Workspace, site: FunctionSite, state: StateSchema, kind: StateKind) -> None:
+    def __init__(self, work: Workbench, site: FunctionSite, state: StateSchema, kind: StateKind) -> None:
         self.site = site
         self._page = work.home
         self._kind = kind
@@ -109,7 +109,7 @@ class _Filler:
         self.site.write(*code.substitute(values).rstrip("\n").split("\n\n\n"))
 
 
-def _kind_of(work: Workspace, state: StateSchema) -> StateKind:
+def _kind_of(work: Workbench, state: StateSchema) -> StateKind:
     if state.name.partition("[")[0] in ("Annotated", "list", "List", "str", "int"):
         reason = "New nodes can be written only for a state that has keys. Add this one in the code."
         raise SourceError(work.shape.declared_at, reason)
@@ -120,7 +120,7 @@ def _kind_of(work: Workspace, state: StateSchema) -> StateKind:
     )
 
 
-def _model_of(work: Workspace) -> str | None:
+def _model_of(work: Workbench) -> str | None:
     """The first chat model that the file keeps in a variable at its top level, where any function can call it."""
     for statement in work.home.document.tree.body:
         match statement:
@@ -130,7 +130,7 @@ def _model_of(work: Workspace) -> str | None:
     return None
 
 
-def _has_template_model(work: Workspace) -> bool:
+def _has_template_model(work: Workbench) -> bool:
     """Whether the project still has the two modules that a new one starts with."""
     folder = work.home.document.path.parent
     wanted = {folder / "model.py": b"\ndef real_model_or(", folder / "script.py": b"\ndef script("}
@@ -138,7 +138,7 @@ def _has_template_model(work: Workspace) -> bool:
     return is_importable and all(file.is_file() and code in file.read_bytes() for file, code in wanted.items())
 
 
-def _make_model(work: Workspace) -> None:
+def _make_model(work: Workbench) -> None:
     page, document = work.home, work.home.document
     maker, script = page.imports.require("model", "real_model_or"), page.imports.require("script", "script")
     above = takewhile(

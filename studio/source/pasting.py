@@ -16,16 +16,16 @@ from studio.source.functions import FunctionSite
 from studio.source.key_copies import add_missing_keys
 from studio.source.names import PACKAGES
 from studio.source.parsing import parse_expression, parse_module
-from studio.source.workspace import Workspace
+from studio.source.workbench import Workbench
 
 
-def paste(work: Workspace, clip: Clip) -> None:
+def paste(work: Workbench, clip: Clip) -> None:
     add_missing_keys(work, clip.keys)
     _Paster(work, clip).paste()
 
 
 class _Paster:
-    def __init__(self, work: Workspace, clip: Clip) -> None:
+    def __init__(self, work: Workbench, clip: Clip) -> None:
         self._work = work
         self._clip = clip
         self._page = work.home

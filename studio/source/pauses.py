@@ -6,12 +6,12 @@ from collections.abc import Collection, Iterator
 from studio.source.document import SourceError
 from studio.source.origins import Code
 from studio.source.uses import foreign_use
-from studio.source.workspace import Workspace
+from studio.source.workbench import Workbench
 
 _KEYWORDS = ("interrupt_before", "interrupt_after", "as_node")
 
 
-def compile_calls(work: Workspace) -> list[Code]:
+def compile_calls(work: Workbench) -> list[Code]:
     """A builder that is returned or imported is compiled where its calls are not followed, so ask the shape too."""
     builder = work.builder
     calls = {call.syntax: Code(builder.names, call.syntax) for call in builder.calls if call.method == "compile"}
@@ -21,7 +21,7 @@ def compile_calls(work: Workspace) -> list[Code]:
     return list(calls.values())
 
 
-def pause_mentions(work: Workspace, nodes: Collection[str]) -> list[Code]:
+def pause_mentions(work: Workbench, nodes: Collection[str]) -> list[Code]:
     found: dict[ast.AST, Code] = {}
     compiles = compile_calls(work)
     calls = [*compiles, *_calls_on_compiled(work, compiles)]
@@ -36,7 +36,7 @@ def pause_mentions(work: Workspace, nodes: Collection[str]) -> list[Code]:
     return list(found.values())
 
 
-def _calls_on_compiled(work: Workspace, compiles: list[Code]) -> Iterator[Code]:
+def _calls_on_compiled(work: Workbench, compiles: list[Code]) -> Iterator[Code]:
     """Such as `graph.invoke(..., interrupt_before=...)`, in the files that compile the graph."""
     graphs = {each.syntax for each in compiles}
     for file in map(work.origins.file, {each.names.document.path for each in compiles}):
@@ -49,7 +49,7 @@ def _calls_on_compiled(work: Workspace, compiles: list[Code]) -> Iterator[Code]:
                         yield file.at(each)
 
 
-def _mentions(work: Workspace, code: Code, nodes: Collection[str], seen: set[ast.AST]) -> Iterator[Code]:
+def _mentions(work: Workbench, code: Code, nodes: Collection[str], seen: set[ast.AST]) -> Iterator[Code]:
     if (text := work.origins.text(code)) is not None:
         if text in nodes:
             yield code

@@ -9,14 +9,14 @@ from studio.source.edits import SetCache, SetDefer, SetRetry
 from studio.source.names import argument
 from studio.source.options import CACHE, RETRY, Policy, is_deferred
 from studio.source.pauses import compile_calls
-from studio.source.workspace import Workspace
+from studio.source.workbench import Workbench
 
 
-def set_retry(work: Workspace, edit: SetRetry) -> None:
+def set_retry(work: Workbench, edit: SetRetry) -> None:
     _set_policy(work, work.builder.named_call(edit.name), RETRY, edit.attempts, is_on=edit.attempts is not None)
 
 
-def set_cache(work: Workspace, edit: SetCache) -> None:
+def set_cache(work: Workbench, edit: SetCache) -> None:
     _set_policy(work, work.builder.named_call(edit.name), CACHE, edit.seconds, is_on=edit.cached)
     # A policy does nothing until the graph has a cache to keep results in.
     for code in compile_calls(work) if edit.cached else ():
@@ -28,13 +28,13 @@ def set_cache(work: Workspace, edit: SetCache) -> None:
             )
 
 
-def set_defer(work: Workspace, edit: SetDefer) -> None:
+def set_defer(work: Workbench, edit: SetDefer) -> None:
     call = work.builder.named_call(edit.name)
     if is_deferred(call) != edit.deferred:
         _set_keyword(work, call.syntax, "defer", "True" if edit.deferred else None)
 
 
-def _set_policy(work: Workspace, call: BuilderCall, policy: Policy, number: int | None, *, is_on: bool) -> None:
+def _set_policy(work: Workbench, call: BuilderCall, policy: Policy, number: int | None, *, is_on: bool) -> None:
     if number is not None and number < 1:
         raise SourceError(call.place, f"{policy.setting} cannot be {number}. Choose 1 or more.")
     given, (made, present) = policy.given(call), policy.read(call)
@@ -54,7 +54,7 @@ def _set_policy(work: Workspace, call: BuilderCall, policy: Policy, number: int 
         _set_keyword(work, call.syntax, keyword, f"{maker}({', '.join(settings)})")
 
 
-def _set_keyword(work: Workspace, call: ast.Call, keyword: str, value: str | None) -> None:
+def _set_keyword(work: Workbench, call: ast.Call, keyword: str, value: str | None) -> None:
     draft, given = work.home.draft, argument(call, None, keyword)
     if given and value:
         draft.rewrite(given, value)

@@ -19,7 +19,7 @@ from studio.source.pauses import pause_mentions
 from studio.source.pruning import prune
 from studio.source.strays import refuse_strays
 from studio.source.uses import uses_of
-from studio.source.workspace import Workspace
+from studio.source.workbench import Workbench
 
 Removal = RemoveNode | RemoveEdge | RemoveBranch | RemoveRouter
 
@@ -38,7 +38,7 @@ class Cut:
         return is_loose or (source, target) in self.edges or (source, target, answer) in self.branches
 
 
-def remove(work: Workspace, edits: Sequence[Removal]) -> None:
+def remove(work: Workbench, edits: Sequence[Removal]) -> None:
     """Takes the edits together, so that nothing is mended, or refused, for the sake of a part that goes too."""
     cut = Cut(
         {edit.name for edit in edits if isinstance(edit, RemoveNode)},
@@ -62,7 +62,7 @@ def remove(work: Workspace, edits: Sequence[Removal]) -> None:
         work.tidy_imports()
 
 
-def cut_fixed_edges(work: Workspace, cut: Cut) -> set[BuilderCall]:
+def cut_fixed_edges(work: Workbench, cut: Cut) -> set[BuilderCall]:
     """Takes members out of joins, and returns the calls that go whole."""
     builder = work.builder
     for edge in work.shape.edges:
@@ -82,7 +82,7 @@ def cut_fixed_edges(work: Workspace, cut: Cut) -> set[BuilderCall]:
 
 
 class _Remover:
-    def __init__(self, work: Workspace, cut: Cut) -> None:
+    def __init__(self, work: Workbench, cut: Cut) -> None:
         self._work = work
         self._builder = work.builder
         self._cut = cut
@@ -213,7 +213,7 @@ class _Remover:
             drop_items(page.draft, items)
 
 
-def _erase_functions(work: Workspace, nodes: list[str], calls: set[BuilderCall]) -> None:
+def _erase_functions(work: Workbench, nodes: list[str], calls: set[BuilderCall]) -> None:
     found = (work.origins.function_at(node.defined_at) for node in work.shape.nodes if node.id in nodes)
     functions = {each.syntax: each for each in found if each and not is_library(each.place)}
     going = {*functions, *(call.syntax for call in calls)}

@@ -12,10 +12,10 @@ from studio.source.origins import Code
 from studio.source.pauses import pause_mentions
 from studio.source.strays import refuse_strays
 from studio.source.uses import uses_of
-from studio.source.workspace import Workspace
+from studio.source.workbench import Workbench
 
 
-def rename_node(work: Workspace, edit: RenameNode) -> None:
+def rename_node(work: Workbench, edit: RenameNode) -> None:
     old, new, builder = edit.name, edit.new_name, work.builder
     declaration = builder.named_call(old)
     # The shape shows neither a repeated edge nor one in a branch that did not run, so go by the source.
@@ -40,7 +40,7 @@ def rename_node(work: Workspace, edit: RenameNode) -> None:
             respell(work, each, new)
 
 
-def _in_builder(work: Workspace, name: str) -> Iterator[ast.expr]:
+def _in_builder(work: Workbench, name: str) -> Iterator[ast.expr]:
     names = work.builder.names
     for call in work.builder.calls:
         ends = [
@@ -55,7 +55,7 @@ def _in_builder(work: Workspace, name: str) -> Iterator[ast.expr]:
                     yield each
 
 
-def _name_outright(work: Workspace, call: ast.Call, name: str) -> None:
+def _name_outright(work: Workbench, call: ast.Call, name: str) -> None:
     """The function keeps its name, since other code may call it."""
     page = work.home
     if call.args:
@@ -70,7 +70,7 @@ def _name_outright(work: Workspace, call: ast.Call, name: str) -> None:
         page.draft.replace(start, start, f"{page.style.string(name)}, action=")
 
 
-def _constant_behind(work: Workspace, mention: Code) -> Code | None:
+def _constant_behind(work: Workbench, mention: Code) -> Code | None:
     """The string that a named constant, or a member of an enum, is given."""
     syntax = mention.syntax
     if isinstance(syntax, ast.Attribute) and syntax.attr == "value":
@@ -80,7 +80,7 @@ def _constant_behind(work: Workspace, mention: Code) -> Code | None:
     return origin if is_constant and not is_library(origin.place) else None
 
 
-def _serves_only(work: Workspace, constant: Code, mentions: list[Code]) -> bool:
+def _serves_only(work: Workbench, constant: Code, mentions: list[Code]) -> bool:
     """Whether the constant does nothing but name this node, so that its value can change instead of its uses."""
     document = constant.names.document
     match document.parents[constant.syntax]:

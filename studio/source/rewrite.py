@@ -16,7 +16,7 @@ from studio.source.foresee import foreseen, inserting
 from studio.source.pasting import paste
 from studio.source.removal import Removal, remove
 from studio.source.renaming import rename_node
-from studio.source.workspace import Workspace
+from studio.source.workbench import Workbench
 
 
 def plan_edits(shape: GraphShape, edits: Sequence[e.Edit]) -> SourceChange:
@@ -24,7 +24,7 @@ def plan_edits(shape: GraphShape, edits: Sequence[e.Edit]) -> SourceChange:
 
     The shape must be that of the files as they are now, so load the graph again after each change.
     """
-    work = Workspace(shape)
+    work = Workbench(shape)
     foreseen(shape, edits)
     with reading_unsaved(work.unsaved):
         _write_all(work, edits)
@@ -37,7 +37,7 @@ def plan_edits(shape: GraphShape, edits: Sequence[e.Edit]) -> SourceChange:
     return change
 
 
-def _write_all(work: Workspace, edits: Sequence[e.Edit]) -> None:
+def _write_all(work: Workbench, edits: Sequence[e.Edit]) -> None:
     for are_removals, group in groupby(edits, key=lambda edit: isinstance(edit, Removal)):
         if are_removals:
             remove(work, _still_there(work.shape, [edit for edit in group if isinstance(edit, Removal)]))
@@ -79,7 +79,7 @@ def _simpler(shape: GraphShape, edit: e.Edit) -> list[e.Edit] | None:
     return None
 
 
-def _write(work: Workspace, edit: e.Edit) -> None:
+def _write(work: Workbench, edit: e.Edit) -> None:
     match edit:
         case e.AddNode():
             palette.add_node(work, edit)

@@ -14,10 +14,10 @@ from studio.source.choosers import Chooser, choosers
 from studio.source.document import Function, SourceError, is_library
 from studio.source.origins import Code
 from studio.source.pauses import pause_mentions
-from studio.source.workspace import Workspace
+from studio.source.workbench import Workbench
 
 
-def refuse_strays(work: Workspace, nodes: Collection[str], going: Collection[str] = ()) -> None:
+def refuse_strays(work: Workbench, nodes: Collection[str], going: Collection[str] = ()) -> None:
     """What the sources in `going` choose no longer matters."""
     if not nodes:
         return
@@ -36,7 +36,7 @@ def refuse_strays(work: Workspace, nodes: Collection[str], going: Collection[str
             )
 
 
-def _refuse_dormant(work: Workspace, nodes: Collection[str], everyone: Sequence[Chooser]) -> None:
+def _refuse_dormant(work: Workbench, nodes: Collection[str], everyone: Sequence[Chooser]) -> None:
     """The shape knows nothing of a node or a router under an `if` that did not run."""
     ran = {each.call for each in everyone}
     for call in work.builder.calls:
@@ -47,7 +47,7 @@ def _refuse_dormant(work: Workspace, nodes: Collection[str], everyone: Sequence[
                 raise SourceError(call.place, CONDITIONAL)
 
 
-def _expressions(work: Workspace, everyone: Sequence[Chooser]) -> Iterator[Code]:
+def _expressions(work: Workbench, everyone: Sequence[Chooser]) -> Iterator[Code]:
     """In the builder's file, and in those of the nodes' and routers' functions."""
     places = (each.owner.defined_at for each in everyone)
     functions = (work.origins.function_at(place) for place in places if place and not is_library(place))

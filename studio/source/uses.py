@@ -8,12 +8,12 @@ from pathlib import Path
 from studio.source.calls import NODE_METHODS, ROUTER_METHODS
 from studio.source.document import Definition, SourceError
 from studio.source.origins import Code
-from studio.source.workspace import Workspace
+from studio.source.workbench import Workbench
 
 _METHODS = (*NODE_METHODS, *ROUTER_METHODS, "compile")
 
 
-def uses_of(work: Workspace, thing: Code, name: str, also_in: Iterable[Path] = ()) -> Iterator[Code]:
+def uses_of(work: Workbench, thing: Code, name: str, also_in: Iterable[Path] = ()) -> Iterator[Code]:
     """The names and imports that lead to a thing, in the graph's project and beside the thing's own file."""
     known = {work.home.document.path, thing.names.document.path, *also_in}
     beside = {file for folder in {path.parent for path in known} for file in folder.glob("*.py")}
@@ -24,7 +24,7 @@ def uses_of(work: Workspace, thing: Code, name: str, also_in: Iterable[Path] = (
                 yield from _uses_in(work, work.origins.file(path), thing, name)
 
 
-def _uses_in(work: Workspace, file: Code, thing: Code, name: str) -> Iterator[Code]:
+def _uses_in(work: Workbench, file: Code, thing: Code, name: str) -> Iterator[Code]:
     syntax = file.names.document.parents
     spellings = {name, *(each.asname for each in syntax if isinstance(each, ast.alias) and each.name == name)}
     for each in syntax:
@@ -34,7 +34,7 @@ def _uses_in(work: Workspace, file: Code, thing: Code, name: str) -> Iterator[Co
                     yield file.at(each)
 
 
-def foreign_use(work: Workspace, mentions: Iterable[Code], own: Collection[ast.AST] = ()) -> Code | None:
+def foreign_use(work: Workbench, mentions: Iterable[Code], own: Collection[ast.AST] = ()) -> Code | None:
     """Where another graph is given one of these, through any chain of functions and variables.
 
     The calls in `own` count as this graph's, besides those on its builder.

@@ -11,10 +11,10 @@ from studio.source.document import SourceError
 from studio.source.edits import MakeJoin, ReconnectEdge, SplitJoin
 from studio.source.erase import erase_calls
 from studio.source.removal import Cut, cut_fixed_edges
-from studio.source.workspace import Workspace
+from studio.source.workbench import Workbench
 
 
-def reconnect(work: Workspace, edit: ReconnectEdge) -> None:
+def reconnect(work: Workbench, edit: ReconnectEdge) -> None:
     source, target, new_source, new_target = edit.source, edit.target, edit.new_source, edit.new_target
     edges = [edge for edge in work.shape.edges if (edge.source, edge.target) == (source, target)]
     for kind in {edge.kind for edge in edges if edge.conditional}:
@@ -38,7 +38,7 @@ def reconnect(work: Workspace, edit: ReconnectEdge) -> None:
         return
 
 
-def make_join(work: Workspace, edit: MakeJoin) -> None:
+def make_join(work: Workbench, edit: MakeJoin) -> None:
     into = [edge for edge in work.shape.edges if edge.target == edit.target and not edge.conditional]
     sources = list(dict.fromkeys([*(edge.source for edge in into if edge.kind == "join"), *edit.sources]))
     if calls := _calls_of(work, [edge for edge in into if edge.source in sources]):
@@ -47,7 +47,7 @@ def make_join(work: Workspace, edit: MakeJoin) -> None:
         CallWriter(work).add_join(sources, edit.target)
 
 
-def split_join(work: Workspace, edit: SplitJoin) -> None:
+def split_join(work: Workbench, edit: SplitJoin) -> None:
     writer = CallWriter(work)
     calls = _calls_of(work, [edge for edge in work.shape.edges if edge.kind == "join" and edge.target == edit.target])
     for call in calls:
@@ -57,7 +57,7 @@ def split_join(work: Workspace, edit: SplitJoin) -> None:
             writer.add_edge(source, edit.target, after=call)
 
 
-def _calls_of(work: Workspace, edges: Sequence[EdgeShape]) -> list[BuilderCall]:
+def _calls_of(work: Workbench, edges: Sequence[EdgeShape]) -> list[BuilderCall]:
     """Repeats included, in the order of the file."""
     builder = work.builder
     found = [builder.edge_call(edge) for edge in edges]
@@ -74,7 +74,7 @@ def _sources(join: BuilderCall) -> list[str]:
     return list(filter(None, join.sources))
 
 
-def _rewire(work: Workspace, call: BuilderCall, source: str | list[str], target: str, rest: list[BuilderCall]) -> None:
+def _rewire(work: Workbench, call: BuilderCall, source: str | list[str], target: str, rest: list[BuilderCall]) -> None:
     """Has a call make this edge, or this join, and drops the `rest`."""
     writer, draft = CallWriter(work), work.home.draft
     sources = [source] if isinstance(source, str) else source
@@ -101,7 +101,7 @@ def _rewire(work: Workspace, call: BuilderCall, source: str | list[str], target:
     erase_calls(draft, rest)
 
 
-def _move_router(work: Workspace, source: str, new_source: str) -> None:
+def _move_router(work: Workbench, source: str, new_source: str) -> None:
     for router in (each for each in work.shape.routers if each.source == source):
         call = work.builder.router_call(router)
         spelling = CallWriter(work).spell(new_source, call)

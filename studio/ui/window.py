@@ -65,7 +65,7 @@ class Window(QMainWindow):
 
     def open_path(self, path: Path) -> None:
         if is_thread_file(path):
-            from studio.ui.sharing.errands import open_file
+            from studio.ui.sharing.files import open_file
 
             open_file(self, path, self._show_thread_file, lambda cause: self._complain(StepgraphError(cause)))
             return

@@ -5,22 +5,20 @@ Whatever grows with a batch is done on other threads, each with its own connecti
 
 import gc
 from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
-from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtCore import QObject, Signal
 
-from engine.errors import HistoryError
-from studio.errors import StepgraphError
 from studio.runner.batches.comparing import Parting, can_be_compared, first_difference
 from studio.runner.batches.exporting import export_batch
 from studio.runner.batches.keeping import Batches
 from studio.runner.batches.records import Batch, BatchRow, Tally
 from studio.runner.batches.running import BatchRun, Order, Progress
 from studio.runner.history.catalogue import Catalogue
+from studio.ui.background import Background
 from studio.ui.session import Session
 
 Result = TypeVar("Result")
@@ -45,7 +43,6 @@ class BatchDesk(QObject):
     changed = Signal()
     refused = Signal(str)
     said = Signal(str)
-    _called = Signal(object)
 
     def __init__(self, session: Session, parent: QObject) -> None:
         super().__init__(parent)
@@ -57,9 +54,7 @@ class BatchDesk(QObject):
         """It has no sheet until its graph has loaded and its file has been read."""
         self.differences: dict[int, Parting | None] = {}
         """By the number of each row that has been compared: its first, if it has any."""
-        self._reader, self._runner = ThreadPoolExecutor(1, "batches"), ThreadPoolExecutor(1, "batch")
-        self._is_closed = False
-        self._called.connect(self._call, Qt.ConnectionType.QueuedConnection)
+        self._reading, self._running = Background(self), Background(self)
         session.run_halted.connect(self._look_for_answers)
 
     def start(self, order: Order) -> None:
@@ -68,9 +63,15 @@ class BatchDesk(QObject):
         def report(progress: Progress) -> None:
             # Reading a row's thread leaves cycles behind. Left to pile up, they would be collected in one long pause.
             gc.collect(0)
-            self._called.emit(partial(self._take, progress, order.against))
+            self._running.post(partial(self._take, progress, order.against))
 
-        self._when_done(self._runner.submit(run.carry_out, report), None, self._end)
+        def carry_out() -> None:
+            try:
+                run.carry_out(report)
+            finally:
+                self._running.post(self._end)
+
+        self._running.run(carry_out, lambda _: None, self.refused.emit)
         self.changed.emit()
 
     def show(self, batch: Batch, other: Batch | None = None) -> None:
@@ -102,13 +103,12 @@ class BatchDesk(QObject):
             with closing(Catalogue(self._session.project.history)) as catalogue:
                 return question(Batches(catalogue))
 
-        self._when_done(self._reader.submit(answer), then)
+        self._reading.run(answer, then, self.refused.emit)
 
     def close(self) -> None:
-        self._is_closed = True
         self.stop()
-        self._runner.shutdown()
-        self._reader.shutdown(cancel_futures=True)
+        self._running.close()
+        self._reading.close()
 
     def _put(self, shown: Sheet | None, other: Sheet | None = None) -> None:
         self.shown, self.other, self.differences = shown, other, {}
@@ -160,22 +160,3 @@ class BatchDesk(QObject):
         for sheet in filter(None, (self.shown, self.other)):
             if sheet.tally.statuses["waiting"]:
                 self.ask(partial(Batches.catch_up, batch=sheet.batch), partial(self._update, sheet))
-
-    def _when_done(
-        self, future: Future[Any], then: Callable[[Any], object] | None, first: Callable[[], None] = lambda: None
-    ) -> None:
-        def deliver() -> None:
-            first()
-            try:
-                result = future.result()
-            except (StepgraphError, HistoryError) as error:
-                self.refused.emit(str(error))
-            else:
-                if then:
-                    then(result)
-
-        future.add_done_callback(lambda _: self._called.emit(deliver))
-
-    def _call(self, function: Callable[[], None]) -> None:
-        if not self._is_closed:
-            function()

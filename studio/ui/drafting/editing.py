@@ -1,27 +1,23 @@
 """Writes canvas gestures to the source, one at a time."""
 
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from importlib import import_module
 from pathlib import Path
-from typing import TypeVar
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from engine.worker.shape import GraphShape, NodePath
-from studio.errors import StepgraphError
 from studio.runner.exporting import export_shape
 from studio.source.change import SourceChange
 from studio.source.edits import Edit
 from studio.source.locks import Locks, find_locks
+from studio.ui.background import Background
 from studio.ui.drafting.outlook import Outlook, Request, graph_at
-from studio.ui.drafting.reading import Reader
 from studio.ui.editor.documents import Documents
 from studio.ui.editor.watching import Reloader
 from studio.ui.session import Session
-
-_Result = TypeVar("_Result")
 
 
 class Editing(QObject):
@@ -40,7 +36,7 @@ class Editing(QObject):
         self._gestures: deque[Request] = deque()
         """The first stays until it is written or given up."""
         self._is_planning = False
-        self._reader = Reader(self)
+        self._background = Background(self)
         self.documents.applied.connect(self.applied)
         self.documents.refused.connect(self.refused)
         self.outlook.read.connect(self._follow_reading)
@@ -54,11 +50,11 @@ class Editing(QObject):
         self.documents.close()
         self.outlook.close()
         self._gestures.clear()
-        self._reader.close()
+        self._background.close()
 
     def expect_gesture(self) -> None:
         """Imports LibCST, so that the first gesture does not wait for it. Whoever edits nothing is spared its 20 MB."""
-        self._reader.read(partial(import_module, "studio.source.rewrite"), lambda module: None)
+        self._background.run(partial(import_module, "studio.source.rewrite"), lambda module: None)
 
     def request(self, graph: NodePath, edits: Sequence[Edit], gesture: object = None) -> None:
         """Edits wait their turn, because each is planned on the lines that the one before it left."""
@@ -74,13 +70,9 @@ class Editing(QObject):
         self._end_gesture(None)
 
     def export(self, shape: GraphShape, file: Path) -> None:
-        self._reader.read(partial(_or_error, partial(export_shape, shape, file)), partial(self._report_export, file))
-
-    def _report_export(self, file: Path, error: StepgraphError | None) -> None:
-        if error:
-            self.refused.emit(str(error))
-        else:
-            self.applied.emit(f"Exported {file.name}")
+        self._background.run(
+            partial(export_shape, shape, file), lambda _: self.applied.emit(f"Exported {file.name}"), self.refused.emit
+        )
 
     def _plan_next(self) -> None:
         if self._gestures and not self._is_planning:
@@ -90,16 +82,16 @@ class Editing(QObject):
             elif self.outlook.is_current and self.outlook.basis:
                 self._is_planning = True
                 plan = partial(_plan, self.outlook.basis, self._gestures[0])
-                self._reader.read(partial(_or_error, plan), self._take_plan)
+                self._background.run(plan, self._take_plan, self._refuse)
             elif self.outlook.is_stale and self._session.runner.is_up_to_date:
-                self.refused.emit("The graph cannot be edited until its code can be read again.")
-                self._end_gesture(None)
+                self._refuse("The graph cannot be edited until its code can be read again.")
 
-    def _take_plan(self, change: SourceChange | StepgraphError) -> None:
-        if isinstance(change, StepgraphError):
-            self.refused.emit(str(change))
-            self._end_gesture(None)
-        elif change.needs_review:
+    def _refuse(self, cause: str) -> None:
+        self.refused.emit(cause)
+        self._end_gesture(None)
+
+    def _take_plan(self, change: SourceChange) -> None:
+        if change.needs_review:
             self.under_review = change
             self.changed.emit()
         else:
@@ -119,18 +111,11 @@ class Editing(QObject):
     def _follow_reading(self) -> None:
         self._plan_next()
         if self.outlook.is_current and self.outlook.basis:
-            self._reader.read(partial(find_locks, self.outlook.basis), self._take_locks)
+            self._background.run(partial(find_locks, self.outlook.basis), self._take_locks)
 
     def _take_locks(self, locks: Locks) -> None:
         self.locks = locks
         self.changed.emit()
-
-
-def _or_error(work: Callable[[], _Result]) -> _Result | StepgraphError:
-    try:
-        return work()
-    except StepgraphError as error:
-        return error
 
 
 def _plan(shape: GraphShape, gesture: Request) -> SourceChange:

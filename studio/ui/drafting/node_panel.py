@@ -28,7 +28,7 @@ from studio.ui.widgets.parts import (
     scrolled,
 )
 from studio.ui.wording import duration, node_title
-from studio.values.preview import counted
+from studio.wording import counted
 
 
 class NodePanel(MomentPanel):

@@ -18,7 +18,7 @@ from studio.project.project import Project
 from studio.runner.sketching import sketch_of
 from studio.source.edits import Edit
 from studio.source.foresee import foreseen
-from studio.ui.drafting.reading import Reader
+from studio.ui.background import Background
 from studio.ui.session import Session
 
 
@@ -50,7 +50,7 @@ class Outlook(QObject):
         self._written: list[Request] = []
         self._sketch: GraphShape | None = None
         self._trusts_sketch = False
-        self._sketcher = Reader(self)
+        self._sketcher = Background(self)
         session.graph_changed.connect(self._follow_load)
 
     def close(self) -> None:
@@ -83,7 +83,7 @@ class Outlook(QObject):
             self._weigh_readings()
         else:
             self.is_current, self._sketch = False, None
-            self._sketcher.read(partial(_sketch, self._session.project, runner.graph), self._take_sketch)
+            self._sketcher.run(partial(_sketch, self._session.project, runner.graph), self._take_sketch)
 
     def _take_sketch(self, sketch: GraphShape | None) -> None:
         self._sketch = sketch

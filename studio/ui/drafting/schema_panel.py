@@ -31,7 +31,7 @@ from studio.ui.widgets.parts import (
     scrolled,
 )
 from studio.ui.wording import node_title
-from studio.values.preview import counted
+from studio.wording import counted
 
 if TYPE_CHECKING:
     from studio.source.key_drafts import Objection

@@ -11,8 +11,8 @@ from typing import Any, TypeVar
 from PySide6.QtCore import QObject, Signal
 
 from engine.worker.shape import GraphShape
+from studio.ui.background import Background
 from studio.ui.drafting.editing import Editing
-from studio.ui.drafting.reading import Reader
 
 _Answer = TypeVar("_Answer")
 _Deliver = Callable[[Any], None]
@@ -25,7 +25,7 @@ class Survey(QObject):
 
     def __init__(self, editing: Editing) -> None:
         super().__init__(editing)
-        self._editing, self._reader = editing, Reader(self)
+        self._editing, self._background = editing, Background(self)
         self._open: dict[_Deliver, _Question] = {}
         editing.outlook.changed.connect(self._ask_again)
 
@@ -47,17 +47,17 @@ class Survey(QObject):
         return self._shape is not None and deliver not in self._open
 
     def close(self) -> None:
-        self._reader.close()
+        self._background.close()
 
     def _ask_again(self) -> None:
         self.outdated.emit()
         self._read_next()
 
     def _read_next(self) -> None:
-        if self._open and self._reader.is_idle and (shape := self._shape):
+        if self._open and self._background.is_idle and (shape := self._shape):
             # The latest question is the one that a person is waiting on.
             deliver, question = next(reversed(self._open.items()))
-            self._reader.read(partial(question, shape), partial(self._answer, deliver, question, shape))
+            self._background.run(partial(question, shape), partial(self._answer, deliver, question, shape))
 
     def _answer(self, deliver: _Deliver, question: _Question, shape: GraphShape, answer: object) -> None:
         if self._open[deliver] is question and self._shape is shape:

@@ -11,7 +11,7 @@ from studio.text.exact import shown, without_stand_ins
 from studio.text.lexing import qt_length
 from studio.text.splice import Splice
 from studio.text.syntax import Fault
-from studio.ui.drafting.reading import Reader
+from studio.ui.background import Background
 from studio.ui.editor.code_view import CodeView
 
 _Key, _Move, _KEEP = Qt.Key, QTextCursor.MoveOperation, QTextCursor.MoveMode.KeepAnchor
@@ -25,8 +25,8 @@ class CodeEdit(CodeView):
     typed = Signal()
     dot_typed = Signal()
 
-    def __init__(self, reader: Reader) -> None:
-        super().__init__(reader)
+    def __init__(self, background: Background) -> None:
+        super().__init__(background)
         self.is_completing: Callable[[], bool] = lambda: False
         self.textChanged.connect(self._take_typing)
 

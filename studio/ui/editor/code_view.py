@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QPlainTextEdit, QTextEdit, QWidget
 from studio.text.lexing import lexer_for, qt_length
 from studio.text.splice import LineMap, Splice
 from studio.text.syntax import Fault
-from studio.ui.drafting.reading import Reader
+from studio.ui.background import Background
 from studio.ui.editor.highlighter import highlight
 from studio.ui.theme import code_font, colours, text_font
 from studio.ui.widgets.notices import paint_notice
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 
 class CodeView(QPlainTextEdit):
-    def __init__(self, reader: Reader, *, is_numbered: bool = True) -> None:
+    def __init__(self, background: Background, *, is_numbered: bool = True) -> None:
         super().__init__()
         self._is_numbered = is_numbered
         self.source = ""
@@ -30,7 +30,7 @@ class CodeView(QPlainTextEdit):
         self.line: int | None = None
         self.fault: Fault | None = None
         self._sought = ""
-        self._reader = reader
+        self._background = background
         self._lexer: Lexer | None = None
         self._is_changing_itself = False
         """Colouring, too, counts as a change of the document."""
@@ -58,7 +58,7 @@ class CodeView(QPlainTextEdit):
         self._is_changing_itself = True
         self.setPlainText(source)
         self._is_changing_itself = False
-        self._reader.read(partial(lexer_for, language), self._take_lexer)
+        self._background.run(partial(lexer_for, language), self._take_lexer)
         self.decorate()
 
     def follow(self, source: str) -> None:

@@ -8,17 +8,17 @@ from PySide6.QtWidgets import QFrame, QSizePolicy
 from studio.errors import StepgraphError
 from studio.text.buffer import Buffer
 from studio.text.exact import shown
-from studio.ui.drafting.reading import Reader
+from studio.ui.background import Background
 from studio.ui.editor.code_view import CodeView
 from studio.ui.editor.documents import Documents
 from studio.ui.widgets.parts import STRETCH, button, column, paragraph, row
 
 
 class DiskBar(QFrame):
-    def __init__(self, documents: Documents, reader: Reader) -> None:
+    def __init__(self, documents: Documents, background: Background) -> None:
         super().__init__()
         self._buffer: Buffer | None = None
-        self.text, self.difference = paragraph(), CodeView(reader, is_numbered=False)
+        self.text, self.difference = paragraph(), CodeView(background, is_numbered=False)
         self.compare = button("Compare", self._toggle_difference, "link")
         self.keep_mine = button("Keep mine", self._with_buffer(documents.keep_own_version), "link")
         self.take_theirs = button("Use the disk's", self._with_buffer(documents.take_disk_version), "link")

@@ -12,7 +12,7 @@ from studio.source.change import SourceChange
 from studio.text.buffer import Buffer
 from studio.text.desk import Desk, Undoable
 from studio.text.recovery import Recovery, Unsaved
-from studio.ui.drafting.reading import Reader
+from studio.ui.background import Background
 from studio.ui.editor.presence import Presence
 from studio.ui.editor.watching import FileWatcher
 from studio.ui.session import Session
@@ -32,10 +32,10 @@ class Documents(QObject):
         super().__init__(session)
         self._session, self.desk = session, Desk()
         self._presence = Presence(session.project.data_folder)
-        self._recovery, self._keeper = Recovery(session.project.data_folder, self._presence.name), Reader(self)
+        self._recovery, self._keeper = Recovery(session.project.data_folder, self._presence.name), Background(self)
         self._keep_soon = QTimer(self, singleShot=True, interval=_RECOVERY_MILLISECONDS)
         self._watcher = FileWatcher(self)
-        self._keep_soon.timeout.connect(lambda: self._keeper.read(self._keeping(), self._report_keeping))
+        self._keep_soon.timeout.connect(lambda: self._keeper.run(self._keeping(), self._report_keeping))
         self._watcher.stirred.connect(partial(self._attempt, self._look_at_disk))
 
     def restore(self) -> None:

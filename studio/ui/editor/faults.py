@@ -12,7 +12,7 @@ from studio.text.buffer import Buffer
 from studio.text.exact import shown
 from studio.text.splice import LineMap
 from studio.text.syntax import Fault, syntax_fault
-from studio.ui.drafting.reading import Reader
+from studio.ui.background import Background
 from studio.ui.editor.code_view import CodeView
 from studio.ui.session import Session
 from studio.ui.widgets.parts import button, paragraph, row
@@ -24,9 +24,9 @@ _LONGEST_MESSAGE = 300
 class FaultBar(QFrame):
     """Repeats the message beneath the code, since its line may be too long or out of view."""
 
-    def __init__(self, session: Session, view: CodeView, reader: Reader) -> None:
+    def __init__(self, session: Session, view: CodeView, background: Background) -> None:
         super().__init__()
-        self._session, self._view, self._reader = session, view, reader
+        self._session, self._view, self._background = session, view, background
         self._buffer: Buffer | None = None
         self._checked: tuple[object, ...] = ()
         self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MILLISECONDS)
@@ -55,7 +55,7 @@ class FaultBar(QFrame):
         source, python = self._view.source, Path(sys.executable)
         with suppress(StepgraphError):
             python = self._session.project.python()
-        self._reader.read(lambda: (source, syntax_fault(source, python)), self._take_finding)
+        self._background.run(lambda: (source, syntax_fault(source, python)), self._take_finding)
 
     def _take_finding(self, finding: tuple[str, Fault | None]) -> None:
         if finding[0] == self._view.source and self._buffer and self._buffer.is_unsaved:

@@ -15,7 +15,7 @@ from studio.text.external import editor_command
 from studio.text.lexing import qt_length
 from studio.text.listing import is_own, own_files
 from studio.text.splice import LineMap, Splice
-from studio.ui.drafting.reading import Reader
+from studio.ui.background import Background
 from studio.ui.editor.code_edit import CodeEdit
 from studio.ui.editor.completion import Completion
 from studio.ui.editor.disk_bar import DiskBar
@@ -43,10 +43,10 @@ class CodePane(QWidget):
         self._next_place: Place | None = None
         self._cursor_lines: dict[Buffer, int] = {}
         self._in_conflict: set[Buffer] = set()
-        self._reader = reader = Reader(self)
-        self.edit = edit = CodeEdit(reader)
+        self._background = background = Background(self)
+        self.edit = edit = CodeEdit(background)
         self.completion, self.find_bar = Completion(edit, session.project), FindBar(edit)
-        self.disk_bar, self.fault_bar = DiskBar(documents, reader), FaultBar(session, edit, reader)
+        self.disk_bar, self.fault_bar = DiskBar(documents, background), FaultBar(session, edit, background)
         self.title = FileTitle(session.project, self.choose_file)
         """For the owner to place. It stays in sight while the pane is hidden, if anything is unsaved."""
         self.setLayout(column(self.disk_bar, self.find_bar, edit, self.fault_bar, spacing=0))
@@ -68,7 +68,7 @@ class CodePane(QWidget):
         return not (self.isHidden() or self.edit.isReadOnly())
 
     def shut_down(self) -> None:
-        self._reader.close()
+        self._background.close()
         self.completion.close()
 
     def show_place(self, place: Place) -> None:

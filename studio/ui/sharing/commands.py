@@ -9,13 +9,13 @@ if TYPE_CHECKING:
 
 
 def _share(w: "Workspace") -> None:
-    from studio.ui.sharing.errands import choose_where_to_share
+    from studio.ui.sharing.files import choose_where_to_share
 
     choose_where_to_share(w)
 
 
 def _bring_in(w: "Workspace") -> None:
-    from studio.ui.sharing.errands import choose_what_to_bring_in
+    from studio.ui.sharing.files import choose_what_to_bring_in
 
     choose_what_to_bring_in(w)
 

@@ -1,7 +1,7 @@
 import pytest
 
 from studio.palette import DARK, LIGHT
-from studio.ui.drafting.reading import Reader
+from studio.ui.background import Background
 from studio.ui.editor.code_view import CodeView
 from studio.ui.theme import apply_theme
 
@@ -9,12 +9,12 @@ from studio.ui.theme import apply_theme
 @pytest.fixture
 def view(qtbot, qapp):
     apply_theme("dark")
-    reader = Reader(qapp)
-    qtbot.addWidget(view := CodeView(reader))
+    background = Background(qapp)
+    qtbot.addWidget(view := CodeView(background))
     view.resize(400, 500)
     view.show()
     yield view
-    reader.close()
+    background.close()
 
 
 def colours(view, line):

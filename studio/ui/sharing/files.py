@@ -9,12 +9,11 @@ from typing import TYPE_CHECKING, Any
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog, QWidget
 
-from engine.errors import HistoryError
 from studio.errors import StepgraphError
 from studio.runner.sharing import SUFFIX
 from studio.runner.sharing.exporting import share_thread
 from studio.runner.sharing.opening import ThreadFile, bring_in, read_thread_file
-from studio.ui.drafting.reading import Reader
+from studio.ui.background import Background
 from studio.ui.file_names import path_from_qt
 from studio.ui.sharing.browsing import in_words
 from studio.ui.sharing.session import FileSession
@@ -74,19 +73,13 @@ def open_file(owner: QWidget, file: Path, show: Callable[[FileSession], None], r
 
 
 def _run(owner: QWidget, work: Callable[[], Any], then: Callable[[Any], None], refuse: Callable[[str], None]) -> None:
-    reader = Reader(owner)
+    background = Background(owner)
 
-    def attempt() -> Callable[[], None]:
-        try:
-            return partial(then, work())
-        except (StepgraphError, HistoryError) as error:
-            return partial(refuse, str(error))
-
-    def finish(ending: Callable[[], None]) -> None:
+    def finish(ending: Callable[[Any], None], outcome: object) -> None:
         owner.unsetCursor()
-        reader.close()
-        reader.deleteLater()
-        ending()
+        background.close()
+        background.deleteLater()
+        ending(outcome)
 
     owner.setCursor(Qt.CursorShape.BusyCursor)
-    reader.read(attempt, finish)
+    background.run(work, partial(finish, then), partial(finish, refuse))

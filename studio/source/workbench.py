@@ -49,7 +49,7 @@ class Page:
         return self.draft.content()
 
 
-class Workspace:
+class Workbench:
     def __init__(self, shape: GraphShape) -> None:
         self.unsaved: dict[Path, bytes] = {}
         self._originals: dict[Path, Document] = {}
