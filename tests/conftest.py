@@ -1,9 +1,11 @@
 import os
 import sys
+from tempfile import mkdtemp
 
 import pytest
 from hypothesis import settings
 
+from studio.collector import collect_seldom, set_imports_aside
 from tests.command import run_command
 
 pytest_plugins = ["tests.driver", "tests.postgres", "tests.pythons", "tests.stalls"]
@@ -17,12 +19,23 @@ sys.dont_write_bytecode = False
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+collect_seldom()
+
+
+def pytest_collection_finish():
+    set_imports_aside()
+
+
+@pytest.fixture(scope="session")
+def _homes(tmp_path_factory):
+    """They lie apart, because pytest lists its whole folder each time it makes another in it."""
+    return tmp_path_factory.mktemp("homes")
 
 
 @pytest.fixture(autouse=True)
-def private_home(tmp_path_factory, monkeypatch):
+def private_home(_homes, monkeypatch):
     """Keeps history and settings away from those of the person who runs the tests."""
-    monkeypatch.setenv("STEPGRAPH_HOME", str(tmp_path_factory.mktemp("home")))
+    monkeypatch.setenv("STEPGRAPH_HOME", mkdtemp(dir=_homes))
 
 
 @pytest.fixture

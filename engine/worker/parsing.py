@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import ast
-import gc
 from threading import Lock
+
+from .collector import collector_paused
 
 _parsing = Lock()
 
@@ -14,11 +15,5 @@ def parse(source: str) -> ast.Module:
 
     A task's own libraries parse too, and take no lock of ours. But another thread gets in only if the collector runs.
     """
-    with _parsing:
-        was_collecting = gc.isenabled()
-        gc.disable()
-        try:
-            return ast.parse(source)
-        finally:
-            if was_collecting:
-                gc.enable()
+    with _parsing, collector_paused():
+        return ast.parse(source)

@@ -12,7 +12,6 @@ repeated, such as a patched function.
 from __future__ import annotations
 
 import builtins
-import gc
 import importlib
 import os
 import sys
@@ -22,6 +21,7 @@ from functools import partial
 from importlib.util import find_spec, resolve_name
 from typing import Any, NoReturn
 
+from .collector import importing_libraries
 from .failures import is_library_file
 from .protocol import LibraryImport
 from .vigilance import Tampering, files_on_disk, has_own_code, logging_handlers
@@ -46,6 +46,7 @@ class Preloader:
         self._import, self._import_module = builtins.__import__, importlib.import_module
         builtins.__import__, importlib.import_module = self._on_statement, self._on_call
 
+    @importing_libraries()
     def import_ahead(self, imports: Sequence[LibraryImport]) -> None:
         before = set(sys.modules)
         listings = partial(files_on_disk, list(dict.fromkeys(folder for each in imports for folder in each.path)))
@@ -61,8 +62,6 @@ class Preloader:
         self._is_spoiled |= has_own_code(sys.modules.keys() - before) or listings() != listed
         self._on_disk = partial(listings, list(sys.modules.keys() - before))
         self._seen_on_disk = self._on_disk()
-        # A pass of the collector over these libraries would take as long as the whole load.
-        gc.freeze()
 
     def begin(self) -> None:
         if self._is_spoiled or self._on_disk() != self._seen_on_disk:
@@ -125,7 +124,8 @@ class Preloader:
             if self._ahead.pop(request.module, None):
                 self._set(left, request.path)
         before, handlers = set(sys.modules), logging_handlers()
-        result = perform()
+        with importing_libraries():
+            result = perform()
         self._met.add(request.module)
         # A library that sets up logging would get in ahead of the project's own `basicConfig`.
         is_repeatable = handlers == logging_handlers() and request.path == sys.path

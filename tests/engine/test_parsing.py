@@ -10,7 +10,7 @@ def test_a_parse_survives_another_that_the_collector_lets_in():
 
     gc.callbacks.append(parse_too)
     try:
-        tree = parse("x = [1, 2]\n" * 2_000)
+        tree = parse("x = [1, 2]\n" * 10_000)
     finally:
         gc.callbacks.remove(parse_too)
-    assert len(tree.body) == 2_000 and gc.isenabled()
+    assert len(tree.body) == 10_000 and gc.isenabled()
