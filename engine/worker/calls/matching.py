@@ -14,6 +14,7 @@ from typing import Any
 
 from ...checkpoint.call_records import Request
 from ...checkpoint.records import Tree
+from .printed import without_call_details
 
 NOT_SENT = ("response_metadata", "usage_metadata")
 """The fields of a message that only tell of the call that made it."""
@@ -46,7 +47,7 @@ class Essence:
         if type(tree) is list:
             return [self._value(item) for item in tree]
         if type(tree) is not dict:
-            return tree
+            return without_call_details(tree) if type(tree) is str else tree
         if tree.get("$") == "message":
             return self._message(tree["v"])
         return {name: self._value(value) for name, value in tree.items() if name != "class" or "$" not in tree}
@@ -56,6 +57,8 @@ class Essence:
         kept = {name: value for name, value in fields.items() if name != "id" and name not in NOT_SENT}
         if extra := kept.pop("additional_kwargs", None):
             kept.update({f"additional_kwargs.{name}": each for name, each in extra.items() if name not in REPEATED})
+        if type(kept.get("content")) is str:
+            kept["content"] = without_call_details(kept["content"])
         for name in ("tool_calls", "invalid_tool_calls", "content"):
             if type(kept.get(name)) is list:
                 kept[name] = [self._numbered(each) if type(each) is dict else each for each in kept[name]]
