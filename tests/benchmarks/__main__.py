@@ -4,11 +4,12 @@ import platform
 import sys
 import time
 from argparse import ArgumentParser, Namespace
+from compileall import compile_dir
 from statistics import median
 
 from .records import OURS, Benchmark, Figures, all_benchmarks
 from .table import HEADING, table_line
-from .trial import run_trial
+from .trial import ROOT, run_trial
 
 _QUICK_SCALE = 0.1
 _SECONDS_WORTH_REPEATING = 15
@@ -26,6 +27,9 @@ def main() -> None:
     options = parser.parse_args()
     if options.quick:
         options.scale, options.trials = options.scale * _QUICK_SCALE, 1
+    for package in ("engine", "studio"):
+        # As installing would, and as it has for the peer.
+        compile_dir(ROOT / package, quiet=1)
     clock = "processor time" if options.cpu else "elapsed time"
     print(f"Python {platform.python_version()}, {platform.system()}, scale {options.scale:g}, {clock}\n\n{HEADING}")
     for name in options.only or benchmarks:

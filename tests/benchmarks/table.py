@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from .records import OURS, TUNED, Figures, Line
 
 HEADING = "| Work | LangGraph | Stepgraph | Ratio | Target | |\n|---|--:|--:|--:|--:|---|"
-_UNITS = {"µs": 1e-6, "ms": 1e-3, "s": 1, "B": 1, "MB": 1e6, "×": 1, "threads": 1}
+_UNITS = {"µs": 1e-6, "ms": 1e-3, "s": 1, "B": 1, "MB": 1e6}
+_UNITS |= dict.fromkeys(["×", "threads", "processes", "descriptors", "QObjects"], 1)
 
 
 def table_line(line: Line, by_side: Mapping[str, Figures], *, judged: bool) -> str:

@@ -1,0 +1,157 @@
+"""The app as a whole: how soon it draws a graph, what its processes hold, and whether that grows."""
+
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from tests.projects import copy_example
+
+from .bench_4_window import Desk, _line, _project
+from .records import Benchmark, Line
+
+# The real command, but for an event loop that does as a person would, and says when each stage has been painted.
+_WATCHED = """
+from PySide6.QtCore import QEventLoop
+from PySide6.QtWidgets import QApplication
+from studio.cli import main
+
+def watch(app):
+    def report(is_there):
+        while not is_there():
+            app.processEvents(QEventLoop.ProcessEventsFlag.WaitForMoreEvents)
+        app.processEvents()
+        print(flush=True)
+
+    [space] = [window.workspace for window in app.topLevelWidgets() if hasattr(window, "workspace")]
+    canvas, session = space.stage.canvas, space.session
+    report(lambda: space.stage.shape.nodes and not canvas.is_arranging)
+    report(lambda: session.runner.loaded)
+    for act in ACTS:
+        act()
+        report(lambda: not session.runner.is_busy and space.survey.is_idle)
+        input()
+    space.window().close()
+
+QApplication.exec = watch
+main()
+"""
+
+
+def _example(trial, name):
+    from studio.project.trust import set_trusted
+
+    _project(trial, "")
+    set_trusted(folder := copy_example(name, trial.folder))
+    return folder
+
+
+def _launched(folder, acts="[]"):
+    command = [sys.executable, "-c", _WATCHED.replace("ACTS", acts), folder]
+    return subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0)
+
+
+def launching(trial):
+    """It is always elapsed time. Neither project has been opened before, so Graphviz has to arrange it."""
+    figures = {}
+    for name in ("counter", "support_agent"):
+        folder, started = _example(trial, name), time.perf_counter()
+        with _launched(folder) as app:
+            for stage in ("drawn", "loaded"):
+                assert app.stdout.readline()
+                figures[f"{name} {stage}"] = time.perf_counter() - started
+    return figures
+
+
+def _holdings(pid):
+    """What a process and its children hold, once they have come to rest. Shared pages are counted in each."""
+
+    def family():
+        children = (each for file in Path(f"/proc/{pid}/task").glob("*/children") for each in file.read_text().split())
+        return [Path(f"/proc/{each}") for each in (pid, *children)]
+
+    def memory():
+        return os.sysconf("SC_PAGESIZE") * sum(int((each / "statm").read_text().split()[1]) for each in family())
+
+    before = 0
+    while before != (before := memory()):
+        time.sleep(0.5)
+    descriptors, threads = (sum(len(os.listdir(each / kind)) for each in family()) for kind in ("fd", "task"))
+    return {"memory": before, "processes": len(family()), "descriptors": descriptors, "threads": threads}
+
+
+def holding(trial):
+    acts = '[space.window().commands["run"].trigger, lambda: canvas.select_node(("n1",))]'
+    figures = {}
+    with _launched(_example(trial, "counter"), acts) as app:
+        assert app.stdout.readline() and app.stdout.readline()
+        for stage in ("running", "editing"):
+            assert app.stdout.readline()
+            figures[stage] = _holdings(app.pid)["memory"]
+            app.stdin.write(b"\n")
+    return figures
+
+
+def growing(trial):
+    from PySide6.QtCore import QEvent, QObject
+
+    file = _example(trial, "counter") / "graph.py"
+    desk = Desk(trial, file)
+
+    def reload():
+        before = desk.session.runner.loaded
+        file.write_text(f"{file.read_text()}# Saved.\n")
+        desk.until(lambda: desk.session.runner.loaded is not before and desk.space.editing.outlook.is_current)
+
+    def after(reloads):
+        for _ in range(reloads):
+            reload()
+            for _ in range(5):
+                desk.run({})
+            # Qt's own loop would do this as it turns.
+            desk.app.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+        desk.until(lambda: not desk.is_working())
+        desk.app.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+        qobjects = sum(1 + len(each.findChildren(QObject)) for each in desk.app.topLevelWidgets())
+        return _holdings(os.getpid()) | {"qobjects": qobjects}
+
+    before, later = after(10), after(trial.size(100))
+    desk.window.close()
+    return {name: later[name] - before[name] for name in before}
+
+
+_LINUX = None if sys.platform == "linux" else "Linux"
+
+BENCHMARKS = [
+    Benchmark(
+        "launch",
+        launching,
+        [
+            _line("Launch, to the counter example drawn", "counter drawn", 1_000),
+            _line("Launch, to an agent that imports LangChain drawn", "support_agent drawn", 1_000),
+            _line("The same: ready to run", "support_agent loaded", None),
+        ],
+    ),
+    Benchmark(
+        "window-memory",
+        holding,
+        [
+            _line("Memory of the window and all its processes, having run the counter", "running", 200, "MB"),
+            _line("The same, once ready to edit", "editing", None, "MB"),
+        ],
+        lacks=_LINUX,
+    ),
+    Benchmark(
+        "window-growth",
+        growing,
+        [
+            _line("Growth over 500 runs, each in a new thread, and 100 reloads: memory", "memory", 5, "MB"),
+            *(
+                Line(f"The same: {name}", name.lower(), name, peers=(), ceiling=1)
+                for name in ("processes", "descriptors", "threads", "QObjects")
+            ),
+        ],
+        lacks=_LINUX,
+    ),
+]
