@@ -171,3 +171,21 @@ def test_a_subgraph_that_was_saved_before_its_caller_can_be_shared(stepgraph, tm
         catalogue.history.write([("UPDATE stepgraph_checkpoints SET serial = serial + 1000 WHERE ns = ''", ())])
     stepgraph("share", project, "-o", again)
     assert browse_file(again) == browse_file(THREAD_FILE)
+
+
+def test_a_long_list_is_scrubbed_wherever_it_grows_or_changes(stepgraph, tmp_path):
+    code = f"""
+        def swap(state):
+            return {{"value": [*state["value"][:20], "{SHAPED}", *state["value"][21:]]}}
+
+        def grow(state):
+            return {{"value": [*state["value"], "last", "and {SHAPED}"]}}
+
+        graph = chain(fill=lambda state: {{"value": ["word"] * 40}}, idle=None, swap=swap, grow=grow).compile()
+        """
+    graph, file = write_graph(tmp_path / "project", code), tmp_path / "long.stepgraph"
+    thread = stepgraph("run", graph)["thread"]
+    stepgraph("share", graph, "-o", file)
+    history = json.dumps(stepgraph("history", graph, "--thread", thread))
+    assert stepgraph("history", file) == json.loads(history.replace(SHAPED, "[removed]"))
+    assert SHAPED in history and SHAPED.encode() not in gzip.decompress(file.read_bytes())

@@ -7,6 +7,7 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
+from engine.checkpoint.differences import shared_prefix
 from engine.secret_names import SECRET_NAME
 from studio.runner.sharing.envelope import MOST_BYTES
 from studio.runner.sharing.secret_texts import MARK, SecretTexts
@@ -14,6 +15,7 @@ from studio.values.arrays import ARRAY_TAGS
 from studio.values.tags import PAIR_TAGS, Tree, tag_of
 
 _SHORT = 200
+_LONG_LIST, _MOST_LISTS_KEPT = 32, 64
 _HEADER = re.compile(r"authorization|\w+(-\w+)+", re.I)
 _GZIP_OR_ZLIB = 32 + zlib.MAX_WBITS
 
@@ -24,6 +26,8 @@ class Scrubber:
         self._short = lru_cache(maxsize=4_096)(texts.cleaned)
         self._items: dict[int, tuple[Tree, Tree]] = {}
         """Each item of a list, by identity, and what became of it. Successive states share nearly all of theirs."""
+        self._lists: dict[int, tuple[list[Tree], list[Tree]]] = {}
+        """The same for the latest long lists, by their first item. A growing list is scrubbed only where it is new."""
         self._hidden: set[str] = set()
 
     def text(self, text: str) -> str:
@@ -70,6 +74,18 @@ class Scrubber:
             case [str(name), str(text)] if _is_secret_name(name) and _HEADER.fullmatch(name):
                 # As headers are often listed.
                 return [name, self.under(name, text)]
+        if len(items) < _LONG_LIST:
+            return self._each_of(items)
+        before, clean = self._lists.pop(id(items[0]), ([], []))
+        if items is not before:
+            shared = shared_prefix(before, items)
+            clean = clean[:shared] + self._each_of(items[shared:])
+        self._lists[id(items[0])] = items, clean
+        if len(self._lists) > _MOST_LISTS_KEPT:
+            del self._lists[next(iter(self._lists))]
+        return clean
+
+    def _each_of(self, items: list[Tree]) -> list[Tree]:
         known = self._items
         return [(known.get(id(item)) or self._item(item))[1] for item in items]
 

@@ -5,7 +5,7 @@ from base64 import b64decode
 from collections import Counter
 from collections.abc import Iterator
 from functools import reduce
-from itertools import islice, pairwise
+from itertools import pairwise
 from operator import getitem
 
 from engine.checkpoint.differences import Patch, patched, shared_prefix, weight
@@ -47,8 +47,13 @@ def _new_items(items: list[Tree], old: Tree) -> Iterator[Tree]:
     if type(old) is not list:
         return iter(items)
     start = shared_prefix(old, items)
-    moved = set(map(id, islice(old, start, None)))
+    moved = set(map(id, old[start:]))
     return (item for item in items[start:] if id(item) not in moved)
+
+
+def only_picks(patch: Patch) -> bool:
+    """Such a patch holds no values of its own: it fits a scrubbed list too, and makes a sound list of a sound one."""
+    return patch is None or (patch[0] == "[" and all(piece[0] == "k" for piece in patch[1:]))
 
 
 def _is_well_tagged(tree: Tree) -> bool:
