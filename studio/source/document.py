@@ -4,10 +4,10 @@ import ast
 import re
 import tokenize
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import lru_cache
+from functools import lru_cache, partial
 from io import BytesIO, StringIO
 from itertools import accumulate
 from pathlib import Path
@@ -153,7 +153,7 @@ def reading_unsaved(contents: Mapping[Path, bytes]) -> Iterator[None]:
 def read_document(place: Place) -> Document:
     path = Path(place.file)
     try:
-        return _parse(path, _unsaved.get({}).get(path) or path.read_bytes())
+        return _parser_of(path)(_unsaved.get({}).get(path) or path.read_bytes())
     except OSError as error:
         raise SourceError(place, f"The file cannot be read ({error.strerror}).") from error
     except SyntaxError as error:
@@ -162,6 +162,11 @@ def read_document(place: Place) -> Document:
         raise SourceError(place, f"The file is not Python text ({error}).") from error
 
 
+@lru_cache(maxsize=64)
+def _parser_of(path: Path) -> Callable[[bytes], Document]:
+    """Remembers few versions of a file: a tree takes a hundred times the room of its text, and each save makes one."""
+    return lru_cache(maxsize=3)(partial(Document, path))
+
+
 _ENGINE = Path(__file__).parents[2] / "engine"
-_parse = lru_cache(maxsize=64)(Document)
 _unsaved: ContextVar[Mapping[Path, bytes]] = ContextVar("unsaved")
