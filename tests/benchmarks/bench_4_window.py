@@ -42,6 +42,13 @@ _LARGE_VALUE = """
 
     graph = chain(grow=grow, after=None).compile()
     """
+_FULL_STORE = """
+    def fill(state, runtime):
+        for n in range(state["value"]):
+            runtime.store.put(("users", f"user {n % 500}"), f"note {n}", {"text": f"Likes number {n}", "rank": n})
+
+    graph = chain(fill=fill).compile()
+    """
 _FAN_OUT = """
     builder = StateGraph(State).add_node("work", lambda sent: {"log": [sent]}).add_node("after", logs("after"))
     builder.add_conditional_edges(START, lambda state: [Send("work", n) for n in range(state["value"])], ["work"])
@@ -195,6 +202,16 @@ def _stall(code, size):
     return measure
 
 
+def full_store(trial):
+    with _desk(trial, _FULL_STORE) as desk:
+        store, items = desk.space.store, trial.size(10_000)
+        desk.run({"value": items})
+        desk.longest_stall, started = 0, desk.now()
+        desk.seconds(lambda: desk.space.bottom_tabs.setCurrentWidget(store))
+        desk.seconds(lambda: desk.until(lambda: len(store.listing.rows) == items))
+        return {"time": desk.now() - started, "stall": desk.longest_stall}
+
+
 def watching(trial):
     """The unwatched run is the same graph on the same saver, in this process, with no debugger and no window."""
     from runpy import run_path
@@ -230,6 +247,11 @@ BENCHMARKS = [
     Benchmark("window-threads", many_threads, [_line("Listing 1,000 threads", "time", 100)]),
     Benchmark("window-value", _stall(_LARGE_VALUE, 10**7), [_line("Longest stall, with a 10 MB value", "stall", 100)]),
     Benchmark("window-fan-out", _stall(_FAN_OUT, 1_000), [_line("Longest stall, in a fan-out of 1,000", "stall", 100)]),
+    Benchmark(
+        "window-store",
+        full_store,
+        [_line("Opening a store of 10,000 items", "time", None), _line("The same: longest stall", "stall", 100)],
+    ),
     Benchmark(
         "window-watch", watching, [_line("A watched run of 2,000 steps, over an unwatched one", "ratio", 1.5, "×")]
     ),
