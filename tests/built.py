@@ -40,13 +40,14 @@ def write(file, code):
 def run_file(file):
     """Returns the file's variables. The modules that it imports from beside it are forgotten again."""
     module = sys.modules["built_graph"] = ModuleType("built_graph")
+    before = set(sys.modules)
     sys.path.insert(0, str(file.parent))
     try:
         exec(compile(file.read_bytes(), str(file), "exec"), vars(module))
     finally:
         sys.path.remove(str(file.parent))
-        for name, each in list(sys.modules.items()):
-            if file.parent in Path(getattr(each, "__dict__", {}).get("__file__") or "").parents:
+        for name in sys.modules.keys() - before:
+            if file.parent in Path(getattr(sys.modules[name], "__dict__", {}).get("__file__") or "").parents:
                 del sys.modules[name]
     return vars(module)
 

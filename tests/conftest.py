@@ -11,6 +11,10 @@ from tests.command import run_command
 pytest_plugins = ["tests.driver", "tests.postgres", "tests.pythons", "tests.stalls"]
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+# With the developer's own model and keys, the examples would call a provider and send traces.
+for name in [*os.environ]:
+    if name.startswith(("OPENAI_", "ANTHROPIC_", "LANGSMITH_", "LANGCHAIN_")):
+        del os.environ[name]
 os.environ["LANGSMITH_TRACING"] = "false"
 os.environ.pop("STEPGRAPH_HISTORY", None)
 # Container images often set it, and then each of the suite's many processes compiles the product anew.

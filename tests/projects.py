@@ -47,7 +47,8 @@ def write_manifest(folder, **fields):
 
 
 def copy_example(name, folder):
-    return shutil.copytree(EXAMPLES / name, folder / name)
+    """Without a developer's `.env`, which would name a real model."""
+    return shutil.copytree(EXAMPLES / name, folder / name, ignore=shutil.ignore_patterns(".env"))
 
 
 def line_of(file, text):

@@ -120,7 +120,7 @@ def test_the_files_that_are_shown_can_be_read(tmp_path):
 @pytest.mark.skipif(sys.platform == "win32", reason="The sessions are typed in bash.")
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks("console", page)])
 def test_console_sessions_print_what_they_show(page, tmp_path):
-    shutil.copytree(ROOT / "projects", tmp_path / "projects")
+    shutil.copytree(ROOT / "projects", tmp_path / "projects", ignore=shutil.ignore_patterns(".env"))
     lines = "".join(blocks("console", page)).splitlines()
     script = [f'stepgraph() {{ {shlex.quote(sys.executable)} -m studio "$@"; }}']
     script += [line[2:] for line in lines if line.startswith("$ ")]

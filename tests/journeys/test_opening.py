@@ -52,8 +52,7 @@ def test_nothing_in_a_folder_runs_until_it_is_trusted(person, tmp_path):
     person.sees("Not trusted yet")
 
 
-def test_a_missing_package_then_a_missing_key_then_a_missing_variable_are_each_supplied(person, tmp_path, monkeypatch):
-    monkeypatch.delenv("OPENAI_API_KEY", raising=False)
+def test_a_missing_package_then_a_missing_key_then_a_missing_variable_are_each_supplied(person, tmp_path):
     venv.create(tmp_path / ".venv", symlinks=os.name != "nt")
     write_graph(tmp_path, f"\n    import openai\n    client = openai.OpenAI(){GRAPH}")
     (tmp_path / "config").mkdir()
