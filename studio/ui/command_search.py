@@ -5,8 +5,7 @@ from functools import partial
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QTabBar
 
-from engine.worker.shape import END, START, NodePath
-from studio.layout.succession import node_paths
+from engine.worker.shape import NodePath
 from studio.ui.actions import Actions
 from studio.ui.widgets.picker import Choice
 from studio.ui.workspace import Workspace
@@ -21,8 +20,7 @@ def choices_in(actions: Actions, workspace: Workspace | None) -> list[Choice]:
 
 
 def _node_choices(w: Workspace) -> list[Choice]:
-    paths = (path for path in sorted(node_paths(w.stage.shape)) if path[-1] not in (START, END))
-    return [Choice(path_text(path), "node", partial(_go_to_node, w, path)) for path in paths]
+    return [Choice(path_text(path), "node", partial(_go_to_node, w, path)) for path in w.stage.all_nodes()]
 
 
 def _go_to_node(w: Workspace, path: NodePath) -> None:

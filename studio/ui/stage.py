@@ -10,7 +10,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QSplitter, QTabBar, QWidget
 
-from engine.worker.shape import GraphShape, NodePath, Place
+from engine.worker.shape import END, START, GraphShape, NodePath, Place
 from studio.errors import StepgraphError
 from studio.layout.positions import FILE_NAME, SavedLayout, load_layout, save_layout
 from studio.layout.succession import node_paths, renamed_nodes
@@ -95,6 +95,10 @@ class Stage(QWidget):
     def is_editable(self) -> bool:
         outlook = self._editing.outlook
         return outlook.basis is not None and not (outlook.is_stale or self._shows_old_graph)
+
+    def all_nodes(self) -> list[NodePath]:
+        """At every depth, without the starts and ends."""
+        return [path for path in sorted(node_paths(self.shape)) if path[-1] not in (START, END)]
 
     def selected_nodes(self) -> list[NodePath]:
         return self._drafter.selected_nodes()
@@ -199,7 +203,11 @@ class Stage(QWidget):
         awaits_code = not all(map(self._place_of, self.selected_nodes()))
         before, self.shape = self.shape, shape
         was_preview, self._is_preview = self._is_preview, not is_old and self._editing.outlook.basis is None
-        if not self._is_drawn or (was_preview and wiring_of(shape) != wiring_of(before)):
+        # The source does not show that a library's agent is a subgraph, and so left it the room of a card.
+        has_grown = any(
+            node.subgraph and (old := before.node_at((node.id,))) and not old.subgraph for node in shape.nodes
+        )
+        if not self._is_drawn or has_grown or (was_preview and wiring_of(shape) != wiring_of(before)):
             self._is_drawn, self._saved = True, self._saved_layout()
             self._layout_file.watch([self._session.project.root / FILE_NAME])
             self.canvas.show_graph(shape, self._saved.positions, self._saved.direction)

@@ -4,8 +4,6 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from engine.worker.protocol import Breakpoint, Listen, Listening, Unanswered
-from engine.worker.shape import END, START
-from studio.layout.succession import node_paths
 from studio.ui.actions import Command
 from studio.ui.debugging.attach_window import AttachWindow
 from studio.ui.debugging.breakpoint_form import BreakpointForm
@@ -20,8 +18,7 @@ _Work = Command["Workspace"]
 
 
 def edit_breakpoint(w: "Workspace", shown: Breakpoint) -> None:
-    nodes = [path for path in sorted(node_paths(w.stage.shape)) if path[-1] not in (START, END)]
-    BreakpointForm(w.sidebar.breakpoints_heading, w.session, shown, nodes)
+    BreakpointForm(w.sidebar.breakpoints_heading, w.session, shown, w.stage.all_nodes())
 
 
 def _add_breakpoint(w: "Workspace") -> None:
@@ -63,12 +60,19 @@ def _can_run_node(w: "Workspace") -> bool:
     return w.stepping.can_run and len(w.stage.selected_nodes()) == 1
 
 
+def _go_to_card(w: "Workspace") -> None:
+    w.side.show()
+    w.attention.focus_card()
+
+
 # fmt: off
 RUN_COMMANDS = (
     _Work("run", "Run/go", "Run or continue", lambda w: w.stepping.run(), "F5", lambda w: w.stepping.can_run),
     _Work("pause", "Run/go", "Pause", lambda w: w.session.pause(), "F6", lambda w: w.session.runner.is_busy),
     _Work("stop", "Run/go", "Stop", lambda w: w.session.stop(), "Shift+F5",
           lambda w: w.session.runner.live or w.session.runner.is_busy, "■ Stop"),
+    _Work("go_to_card", "Run/go", "Go to the question or error", _go_to_card, "Ctrl+Shift+A",
+          lambda w: w.attention.cards),
     _Work("step", "Run/step", "Step", lambda w: w.stepping.step(), "F10", lambda w: w.stepping.can_step),
     _Work("step_into", "Run/step", "Step into a subgraph", lambda w: w.stepping.step_into(), "F11",
           lambda w: w.stepping.can_step, "Into"),
