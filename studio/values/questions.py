@@ -57,7 +57,7 @@ def read_question(question: Question) -> Asked:
         return Asked(title, rest)
     if _is_a_draft(fields) and not _ASKS_CONSENT.search(wording):
         return Asked(title, None, (_NO,), fields)
-    is_closed = fields or "?" in title or _ASKS_CONSENT.search(wording)
+    is_closed = fields or has_question_mark(title) or _ASKS_CONSENT.search(wording)
     return Asked(title, rest, (_YES, _NO) if is_closed else ())
 
 
@@ -79,3 +79,8 @@ def _is_a_draft(fields: dict[str, Tree]) -> bool:
     """A tick box would be a trap: the dict around `"approved": false` is still true."""
     are_simple = all(type(item) in (str, int, float) for item in fields.values())
     return bool(fields) and are_simple and not any(re.match(_CONSENT, name, re.I) for name in fields)
+
+
+def has_question_mark(text: str) -> bool:
+    """Chinese, Japanese and Arabic have their own."""
+    return any(mark in text for mark in "?\N{FULLWIDTH QUESTION MARK}\N{ARABIC QUESTION MARK}")

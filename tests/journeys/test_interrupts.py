@@ -167,3 +167,33 @@ def test_a_node_that_fails_on_its_answer_asks_again(person, tmp_path):
     person.press("Return")
     person.sees("Done")
     assert person.state["value"] == "GO"
+
+
+def test_a_waiting_run_is_edited_and_approved_by_keyboard(person, tmp_path):
+    code = """
+        def ask(state):
+            call = {"name": "pay", "args": {"amount": state["value"]}}
+            review = {"action_name": "pay", "allowed_decisions": ["approve", "edit"]}
+            return {"log": interrupt({"action_requests": [call], "review_configs": [review]})["decisions"]}
+
+        graph = chain(ask=ask).compile()
+        """
+    person.start(write_graph(tmp_path, code))
+    person.space.stepping.run_value({"value": 1})
+    person.sees("Waiting for your answer in ask")
+    assert person.card(ReviewCard).isAncestorOf(person.window.focusWidget())
+
+    person.edit_state(value="2")
+    person.wait_until(lambda: person.card(ReviewCard).accessibleName() == "ask asked before your edit. F5 asks again")
+    assert person.space.state.tree.view.hasFocus()
+    person.press("F5")
+    person.wait_until(lambda: person.card(ReviewCard).calls[0].form.value() == {"amount": 2})
+    person.wait_until(person.card(ReviewCard).calls[0].buttons["approve"].isEnabled)
+    assert person.card(ReviewCard).accessibleName() == "ask asks"
+
+    person.canvas.setFocus()
+    for keys in ("Ctrl+Shift+A", "Return", "Tab", "Return"):
+        assert not person.space.session.runner.is_busy
+        person.press(keys)
+    person.sees("Done")
+    assert person.state["log"] == [{"type": "approve"}] and person.canvas.hasFocus()

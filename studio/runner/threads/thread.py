@@ -136,6 +136,10 @@ class Thread:
     def sent_along(self, step: Step, route: Route) -> Tree:
         return self._states.in_full(step.row, route).payload[0]
 
+    def is_untried_edit(self, step: Step) -> bool:
+        """Its open questions were carried over, and so were asked of the state before it."""
+        return step.checkpoint.source == "update" and len(self._history.halts(self.id, step.ns, step.id)) == 1
+
     def halt(self, step: Step) -> Halt:
         """How the tasks after a step stood when they stopped: as they stand now, or as they were when they asked."""
         if step.id not in self._halts:

@@ -5,7 +5,7 @@ from functools import partial
 from typing import NamedTuple
 
 from PySide6.QtCore import QEvent, QObject, QSize, Qt, Signal
-from PySide6.QtWidgets import QFrame, QScrollArea, QSizePolicy
+from PySide6.QtWidgets import QFrame, QPushButton, QScrollArea, QSizePolicy
 
 from engine.checkpoint.records import Question
 from engine.worker.protocol import EditState, Failure, Fault
@@ -34,7 +34,7 @@ class _Wanted(NamedTuple):
 
 class Attention(QScrollArea):
     focus_released = Signal()
-    """The card that has the focus is about to go. Qt would pass the focus to whatever button came next."""
+    """What has the focus is about to go, or be disabled. Qt would pass the focus to whatever came next."""
 
     def __init__(self, session: Session, stepping: Stepping, show_place: ShowPlace, actions: Actions) -> None:
         super().__init__(widgetResizable=True)
@@ -82,6 +82,12 @@ class Attention(QScrollArea):
         if fresh and not self.isAncestorOf(self.window().focusWidget()):
             self._cards[fresh[0]].setFocus()
 
+    def focus_card(self) -> None:
+        """Its first field, or else its first button."""
+        card = self.cards[0]
+        buttons = (each for each in card.findChildren(QPushButton) if each.isVisible() and each.isEnabled())
+        (card.focusProxy() or next(buttons, card)).setFocus()
+
     def show_news(self, make: Callable[[], Card] | None) -> None:
         """One card that belongs to no step. It stays until another takes its place."""
         self._news = make
@@ -107,12 +113,12 @@ class Attention(QScrollArea):
         if list(wanted) != list(self._shown):
             self._replace_cards(wanted)
         self._shown = wanted
+        can_answer = not (self._session.holder or (self._session.runner.is_busy and self._session.live))
         for each, card in zip(wanted.values(), self.cards, strict=True):
             if isinstance(card, AnswerCard):
-                card.show_standing(
-                    each.heading,
-                    can_answer=not (self._session.holder or (self._session.runner.is_busy and self._session.live)),
-                )
+                if not can_answer and any(map(QPushButton.hasFocus, card.findChildren(QPushButton))):
+                    self.focus_released.emit()
+                card.show_standing(each.heading, can_answer=can_answer)
 
     def _replace_cards(self, wanted: dict[Hashable, _Wanted]) -> None:
         for key in self._shown.keys() - wanted.keys():
@@ -161,8 +167,10 @@ class Attention(QScrollArea):
     def _answerable(self, moment: Moment, questions: list[tuple[TaskRecord, Question]]) -> dict[Hashable, _Wanted]:
         wanted: dict[Hashable, _Wanted] = {}
         is_past, runner = bool(moment.step.children), self._session.runner
+        thread = self._session.thread_on_show
+        asks = "asked before your edit. F5 asks again" if thread and thread.is_untried_edit(moment.step) else "asks"
         for task, question in questions:
-            verb = "asked. Another answer makes a fork" if is_past else "asks again" if task.failure else "asks"
+            verb = "asked. Another answer makes a fork" if is_past else "asks again" if task.failure else asks
             verb = verb if self._session.project.has_code else "asked"
             heading = f"{path_text(task.path)} {verb if task.takes_answer else 'interrupted the run'}"
             make = partial(self._card_for, task, question)

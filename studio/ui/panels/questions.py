@@ -18,7 +18,7 @@ from studio.ui.widgets.parts import STRETCH, Part, button, column, paragraph, ro
 from studio.values.changes import same
 from studio.values.checking import first_fault
 from studio.values.plain import plain
-from studio.values.questions import read_question
+from studio.values.questions import has_question_mark, read_question
 from studio.values.reviews import Decision, Proposal, Verdict
 from studio.values.tags import MISSING, Tree
 
@@ -56,7 +56,7 @@ class QuestionCard(AnswerCard):
         asked, self._schema, self._send = read_question(question), question.schema, send
         self.form, self._complaint = ValueForm(), paragraph(role="error")
         is_guess = asked.draft is not MISSING
-        text = "Send answer" if not is_guess else "Yes, with these" if "?" in asked.title else "Send these"
+        text = "Send answer" if not is_guess else "Yes, with these" if has_question_mark(asked.title) else "Send these"
         is_aside = bool(asked.buttons) and not is_guess
         self.send_button = button("Send" if is_aside else text, self._submit, "" if is_aside else "answer")
         self.buttons = {label: self._button(label, answer) for label, answer in asked.buttons}
@@ -115,6 +115,9 @@ class ReviewCard(AnswerCard):
         for call in self.calls:
             call.decided.connect(self._send_if_complete)
             call.reason.textEdited.connect(self._touch)
+        # Enter in a field decides nothing, so one that was meant for the chat cannot approve a call.
+        first = self.calls[0]
+        self.setFocusProxy(next((field for field in (first.form, first.reason) if first.isAncestorOf(field)), None))
 
     def mark(self, fault: Fault) -> None:
         for call in self.calls:
@@ -142,8 +145,8 @@ class CallReview(QWidget):
         self.decision: Decision | None = None
         self.form, self._complaint, self._verdict = ValueForm(), paragraph(role="error"), paragraph(tone="amber")
         self.form.set_schema(proposal.schema, proposal.arguments)
-        uses = ["Reason for rejecting"] if "reject" in allowed and proposal.takes_reason else []
-        uses += ["reply in the tool's place"] if "respond" in allowed else []
+        uses = ["Why you reject it"] if "reject" in allowed and proposal.takes_reason else []
+        uses += ["the tool's reply"] if "respond" in allowed else []
         self.reason = LineField("Reason or reply", ", or ".join(uses).capitalize())
         labels: dict[Verdict, str] = {"approve": "Approve", "reject": "Reject", "respond": "Reply"}
         self.buttons = {

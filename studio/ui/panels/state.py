@@ -73,4 +73,7 @@ class StatePanel(MomentPanel):
         return origin.writer if origin else ""
 
     def _stop_editing(self) -> None:
+        had_focus = self.editor.isAncestorOf(self.window().focusWidget())
         self._pages.setCurrentIndex(0)
+        if had_focus:
+            self.tree.view.setFocus()

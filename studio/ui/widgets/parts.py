@@ -56,7 +56,8 @@ def caption(text: str) -> str:
 
 
 def button(text: str, clicked: Callable[[], object], role: str = "") -> QPushButton:
-    made = QPushButton(caption(text))
+    # Outside a dialog, only this makes Enter press the button that has the focus.
+    made = QPushButton(caption(text), autoDefault=True)
     made.setProperty("role", role)
     made.setAccessibleName(text)
     made.setCursor(Qt.CursorShape.PointingHandCursor)
@@ -79,6 +80,17 @@ def row(*parts: Part, spacing: int = 8, margins: tuple[int, int, int, int] = (0,
 
 def column(*parts: Part, spacing: int = 8, margins: tuple[int, int, int, int] = (0, 0, 0, 0)) -> QBoxLayout:
     return _fill(QVBoxLayout(), parts, spacing, margins)
+
+
+def stack_if_tall(halves: QBoxLayout, size: QSize, beside: int) -> None:
+    """With height to spare, a list's details go under it, where their lines have the whole width.
+
+    Otherwise they are `beside` times as wide as the list.
+    """
+    is_tall = size.height() > size.width() * 0.6
+    halves.setDirection(QBoxLayout.Direction.TopToBottom if is_tall else QBoxLayout.Direction.LeftToRight)
+    halves.setStretch(0, 1)
+    halves.setStretch(1, 3 if is_tall else beside)
 
 
 def holder(layout: QLayout) -> QWidget:
