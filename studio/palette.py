@@ -13,6 +13,7 @@ class Palette:
     border: str
     text: str
     quiet: str
+    faint: str
     on_accent: str
     green: str
     blue: str
@@ -33,6 +34,7 @@ DARK = Palette(
     border="#353b48",
     text="#e8ebf1",
     quiet="#939bad",
+    faint="#5c6475",
     on_accent="#10131a",
     green="#56d397",
     blue="#6ea8fe",
@@ -52,6 +54,7 @@ LIGHT = Palette(
     border="#ccd2dc",
     text="#1b2030",
     quiet="#5d6678",
+    faint="#a0a6b2",
     on_accent="#ffffff",
     green="#127a48",
     blue="#1f62d6",

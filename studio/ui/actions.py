@@ -77,10 +77,13 @@ class Actions:
             widget.addAction(self[key])
 
     def menu_of(self, *keys: str) -> QMenu:
-        """An empty key is a separator."""
+        """An empty key is a separator, and one that names a submenu, as "Run/Pins" does, stands for all of that."""
         menu = QMenu(self._owner)
         for key in keys:
-            if key:
+            if "/" in key:
+                members = [action for command, action, _ in self._actions.values() if command.menu == key]
+                menu.addMenu(key.partition("/")[2]).addActions(members)
+            elif key:
                 menu.addAction(self[key])
             else:
                 menu.addSeparator()

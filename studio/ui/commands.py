@@ -50,8 +50,9 @@ def _view(index: int, text: str) -> "Command[Workspace]":
 
 
 def _switch_height(w: "Workspace") -> None:
+    if (focused := w.focusWidget()) and w.stage.isAncestorOf(focused):
+        w.bottom_tabs.setFocus()
     w.stage.setVisible(w.stage.isHidden())
-    (w.bottom_tabs if w.stage.isHidden() else w.stage.canvas).setFocus()
 
 
 def _arrange(direction: Direction, text: str) -> "Command[Workspace]":

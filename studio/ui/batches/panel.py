@@ -1,10 +1,10 @@
 """The Batch tab. It is there once a batch has been run or looked at."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import partial
 
 from PySide6.QtCore import QPoint, Signal
-from PySide6.QtWidgets import QProgressBar, QSplitter, QTabWidget, QWidget
+from PySide6.QtWidgets import QProgressBar, QTabWidget, QWidget
 
 from studio.runner.batches.keeping import Batches
 from studio.runner.batches.records import BatchRow
@@ -19,7 +19,6 @@ from studio.ui.widgets.parts import STRETCH, ElidedLabel, action_button, button,
 from studio.ui.wording import duration
 
 _FILTERS = {"All rows": "", "Failed": "failed", "Waiting": "waiting", "Different": "different"}
-_SHARE_OF_HEIGHT = 0.55
 _MENU = (
     *("run_batch", "show_batch", "stop_comparing_batches", "export_batch", ""),
     *("batch_rows_at_once", "batch_time_limit", "", "delete_batch"),
@@ -67,13 +66,7 @@ class BatchPanel(QWidget):
         self.table.selectionModel().currentChanged.connect(self.changed)
 
     def reveal(self, tabs: QTabWidget) -> None:
-        """A table needs more room than the other tabs do. It takes that once, and the person may take it back."""
-        if not tabs.isTabVisible(at := tabs.indexOf(self)):
-            tabs.setTabVisible(at, True)
-            splitter = next(each for each in _ancestors(tabs) if isinstance(each, QSplitter))
-            above, below = splitter.sizes()
-            wanted = max(below, round((above + below) * _SHARE_OF_HEIGHT))
-            splitter.setSizes([above + below - wanted, wanted])
+        tabs.setTabVisible(tabs.indexOf(self), True)
         tabs.setCurrentWidget(self)
         self.notices.dismiss()
         self._redraw()
@@ -169,8 +162,3 @@ class BatchPanel(QWidget):
 
     def _show_row_menu(self, point: QPoint) -> None:
         self._actions.menu_of("open_row", "open_other_row").popup(self.table.viewport().mapToGlobal(point))
-
-
-def _ancestors(widget: QWidget) -> Iterator[QWidget]:
-    while parent := widget.parentWidget():
-        yield (widget := parent)

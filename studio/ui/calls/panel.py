@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QAction, QResizeEvent
-from PySide6.QtWidgets import QBoxLayout, QTreeWidgetItem
+from PySide6.QtWidgets import QTreeWidgetItem
 
 from engine.checkpoint.call_records import Call
 from studio.runner.history.records import run_that_made
@@ -16,7 +16,17 @@ from studio.ui.calls.wording import standing_of, tokens_text, totals_text
 from studio.ui.panels.panel import MomentPanel
 from studio.ui.session import Session
 from studio.ui.widgets.notices import as_tooltip
-from studio.ui.widgets.parts import STRETCH, ElidedLabel, action_button, button, column, paragraph, restyle, row
+from studio.ui.widgets.parts import (
+    STRETCH,
+    ElidedLabel,
+    action_button,
+    button,
+    column,
+    paragraph,
+    restyle,
+    row,
+    stack_if_tall,
+)
 from studio.ui.widgets.tables import TONE, table_of
 from studio.ui.wording import duration, node_title
 
@@ -42,15 +52,11 @@ class CallsPanel(MomentPanel):
         left = column(top, self.rows, self.totals, self.empty, spacing=2)
         left.setStretchFactor(self.empty, 1)
         self._halves = row(left, self.view, spacing=14, margins=(12, 2, 12, 2))
-        self._halves.setStretch(0, 1)
         self.setLayout(self._halves)
         self.rows.currentItemChanged.connect(self._show_call)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        """With height to spare, the call goes under the list, where its lines have the whole width."""
-        is_tall = self.height() > self.width() * 0.6
-        self._halves.setDirection(QBoxLayout.Direction.TopToBottom if is_tall else QBoxLayout.Direction.LeftToRight)
-        self._halves.setStretch(1, 3 if is_tall else 1)
+        stack_if_tall(self._halves, self.size(), beside=1)
 
     def redraw(self) -> None:
         with self.session.reporting():

@@ -14,6 +14,7 @@ from studio.source.locks import Lock
 from studio.ui.actions import Actions
 from studio.ui.theme import code_font
 from studio.ui.widgets.form import ValueForm
+from studio.ui.widgets.notices import as_tooltip
 from studio.ui.widgets.parts import STRETCH, Part, button, column, holder, paragraph, row
 from studio.wording import shortened
 
@@ -78,9 +79,10 @@ def _way_to_supply(need: MissingPackage | MissingVariable, actions: Actions | No
     return [*parts, row(*buttons, STRETCH)]
 
 
-def place_link(place: Place, project: Project, show_place: ShowPlace) -> QPushButton:
+def place_link(place: Place, project: Project, show_place: ShowPlace, longest: int = 43) -> QPushButton:
     text = place_text(place, project)
-    link = button(text if len(text) < 44 else f"…{text[-42:]}", lambda: show_place(place), "link")
+    link = button(text if len(text) <= longest else f"…{text[1 - longest :]}", lambda: show_place(place), "link")
+    link.setToolTip(as_tooltip(text))
     link.setFont(code_font())
     link.setEnabled(project.has_code)
     return link

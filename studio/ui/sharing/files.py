@@ -39,7 +39,7 @@ def share_to(w: "Workspace", file: Path) -> None:
     work = partial(share_thread, session.project, session.runner.catalogue.history, session.thread_on_show.id, file)
 
     def report(removed: list[str]) -> None:
-        w.said.emit(f"Saved {file.name}")
+        w.said.emit("")
         w.stage.notices.tell(f"Saved {file.name}. {in_words(removed)}")
 
     _run(w, work, report, session.refused.emit)

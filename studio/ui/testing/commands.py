@@ -13,6 +13,7 @@ _Work = Command["Workspace"]
 
 def _save(w: "Workspace") -> None:
     assert w.session.thread_on_show and w.session.step
+    w.said.emit("Saving the test…")
     w.tests.suite.save(w.session.thread_on_show.id, w.session.step.outermost.tip().id)
 
 

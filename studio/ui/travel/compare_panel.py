@@ -5,6 +5,7 @@ from itertools import islice
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, Qt, Signal
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QTreeView, QTreeWidget, QTreeWidgetItem, QWidget
 
 from studio.runner.threads.thread import Step, Thread
@@ -12,7 +13,7 @@ from studio.runner.why.comparison import Comparison, Difference, Side, excerpts,
 from studio.ui.session import Session
 from studio.ui.theme import code_font
 from studio.ui.widgets.notices import as_tooltip
-from studio.ui.widgets.parts import STRETCH, ElidedLabel, button, column, restyle, row
+from studio.ui.widgets.parts import STRETCH, ElidedLabel, button, column, restyle, row, stack_if_tall
 from studio.ui.widgets.picker import Choice, Picker
 from studio.ui.widgets.state_model import Index
 from studio.ui.widgets.tables import TONE, Toning
@@ -46,12 +47,13 @@ class ComparePanel(QWidget):
             view.header().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
         self.steps.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Fixed)
         self.steps.header().resizeSection(0, 58)
-        tables = row(self.steps, self.differences, spacing=16)
-        tables.setStretch(0, 2)
-        tables.setStretch(1, 4)
+        self._tables = tables = row(self.steps, self.differences, spacing=16)
         self.setLayout(column(row(self.verdict, STRETCH, self.close_button), tables, spacing=2, margins=(16, 4, 12, 4)))
         self.steps.selectionModel().currentRowChanged.connect(self._choose_pair)
         session.step_chosen.connect(self._follow_selection)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        stack_if_tall(self._tables, self.size(), beside=2)
 
     def choose_other(self) -> None:
         """Offers what the selected step, or its branch, can be compared with."""

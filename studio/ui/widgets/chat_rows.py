@@ -12,6 +12,7 @@ SPEECH_LIMIT, ASIDE_LIMIT = 6_000, 400
 
 _ASIDE_LINES = 8
 _GROWTH_PER_UNFOLDING = 5
+_NOT_WORTH_FOLDING = 40
 
 
 class PassageRows:
@@ -73,5 +74,7 @@ class PassageRows:
         return end if end == text else f"{text[:40].partition('(')[0] if self._passage.kind == 'tool' else ''}…{end}"
 
     def _cut(self, text: str, limit: int) -> str:
-        self._hidden += max(len(text) - limit, 0)
-        return text if len(text) <= limit else f"{text[:limit]}…"
+        if len(text) <= limit + _NOT_WORTH_FOLDING:
+            return text
+        self._hidden += len(text) - limit
+        return f"{text[:limit]}…"
