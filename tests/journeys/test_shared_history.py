@@ -79,7 +79,7 @@ def test_the_password_reaches_no_output_and_no_file(stepgraph, postgres_schema_u
     assert f":{password}@" not in "".join([*kept, *(each.stdout + each.stderr for each in (run, listing, refusal))])
 
 
-def test_a_run_that_loses_its_database_can_be_continued_once_that_is_back(person, tmp_path, postgres_url, monkeypatch):
+def test_a_run_that_loses_its_database_goes_on_once_that_is_back(person, tmp_path, postgres_url, monkeypatch):
     monkeypatch.setenv("STEPGRAPH_HISTORY", postgres_url)
     name = urlsplit(postgres_url).path[1:]
     person.start(write_graph(tmp_path, GATED))
@@ -89,10 +89,9 @@ def test_a_run_that_loses_its_database_can_be_continued_once_that_is_back(person
         server.execute(f"ALTER DATABASE {name} ALLOW_CONNECTIONS false")
         server.execute("SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE datname = %s", [name])
         (tmp_path / "b").touch()
-        person.wait_until(lambda: "cannot be opened" in person.notice and not person.space.session.live)
+        person.wait_until(lambda: "cannot be opened" in person.notice)
         server.execute(f"ALTER DATABASE {name} ALLOW_CONNECTIONS true")
-    person.sees("Stopped before b")
+    person.sees("Running c")
     (tmp_path / "c").touch()
-    person.press("F5")
     person.sees("Done")
     assert person.state["log"] == ["a", "b", "c"]
