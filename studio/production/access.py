@@ -12,17 +12,13 @@ from uuid import uuid4
 
 from engine.database import connect_to_postgres, is_postgres, shown
 from engine.errors import HistoryError
-from studio.errors import StepgraphError
+from studio.errors import Cancelled, StepgraphError
 
 Query = Callable[[str, Sequence[Any]], Iterator[Any]]
 """Gives rows as they are read. A statement marks its parameters with `?`."""
 
 _INSTRUCTIONS_BETWEEN_LOOKS = 20_000
 _LONGEST_STATEMENT = "120s"
-
-
-class Cancelled(Exception):
-    pass
 
 
 @contextmanager

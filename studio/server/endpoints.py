@@ -13,6 +13,7 @@ from starlette.routing import Route
 
 from engine.errors import HistoryError, ThreadBusyError, did_you_mean
 from studio.errors import StepgraphError, WrongCall
+from studio.json_text import is_deeper_than
 from studio.runner.serving.refusals import Conflict, Missing, Unavailable
 
 LARGEST_BODY = 25_000_000
@@ -117,16 +118,9 @@ async def _body_of(request: Request) -> Any:
         body = from_json(text.removeprefix(b"\xef\xbb\xbf") or b"null", allow_inf_nan=False)
     except ValueError as error:
         raise too_deep if "recursion" in str(error) else HTTPException(400, f"The body is not JSON: {error}.") from None
-    level = [body]
-    for _ in range(DEEPEST_BODY):
-        level = [each for outer in level for each in _inside(outer) if isinstance(each, dict | list)]
-    if level:
+    if is_deeper_than(DEEPEST_BODY, body):
         raise too_deep
     return body
-
-
-def _inside(value: Any) -> Iterable[Any]:
-    return value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
 
 
 def _validated(model: type[Options], fields: Object) -> Options:

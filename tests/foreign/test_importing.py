@@ -25,8 +25,7 @@ from pydantic import BaseModel
 from engine.checkpoint.base import BaseCheckpointSaver
 from engine.checkpoint.decoder import decode
 from engine.worker.shape import GraphShape
-from studio.errors import StepgraphError
-from studio.production.access import Cancelled
+from studio.errors import Cancelled, StepgraphError
 from studio.production.source import open_source
 from studio.production.unpacking import Unpacker
 from studio.runner.history.catalogue import Catalogue

@@ -13,8 +13,7 @@ from engine.checkpoint.tips import Tip
 from engine.database import Statement
 from engine.foreign.layout import VERSION, Stored
 from engine.worker.protocol import Failure, Loaded, StartRun
-from studio.errors import StepgraphError
-from studio.production.access import Cancelled
+from studio.errors import Cancelled, StepgraphError
 from studio.production.source import open_source
 from studio.production.thread import ProductionThread
 from studio.runner.history.catalogue import Catalogue

@@ -7,7 +7,7 @@ from uuid import uuid4
 from engine.checkpoint.history import open_history
 from engine.errors import ThreadBusyError
 from engine.worker.run_settings import RunSettings
-from engine.worker.served import Serve, Topic
+from engine.worker.served import Topic
 from studio.errors import WrongCall
 from studio.project.project import Project
 from studio.runner.history.catalogue import Catalogue
@@ -18,6 +18,7 @@ from studio.runner.serving.feed import Feed
 from studio.runner.serving.queue import Cancel
 from studio.runner.serving.refusals import Conflict, Missing
 from studio.runner.serving.threads import ServedThread, ServedThreads, Wanted
+from studio.runner.workers.requests import request_to_serve
 
 _SECONDS_TO_STOP = 10
 
@@ -26,10 +27,7 @@ class Service:
     """Making one starts its worker, on the running event loop."""
 
     def __init__(self, project: Project, graph: str | None, places: int) -> None:
-        entries = {name: project.entry(name or None) for name in ([graph] if graph else project.graph_names() or [""])}
-        graphs = {name: [entry.source, *filter(None, [entry.name])] for name, entry in entries.items()}
-        paths = [str(path) for path in project.import_paths()]
-        request = Serve(str(project.root), paths, graphs, project.history, project.store().model_dump())
+        request = request_to_serve(project, [graph] if graph else project.graph_names() or [""])
         self.catalogue = Catalogue(project.history)
         self.dispatcher = Dispatcher(project, self.catalogue, request, places)
         self.crew, self.queue = self.dispatcher.crew, self.dispatcher.queue

@@ -11,8 +11,7 @@ from PySide6.QtWidgets import QDialog, QFileDialog, QProgressBar, QTreeWidgetIte
 
 from engine.database import shown
 from engine.errors import HistoryError
-from studio.errors import StepgraphError
-from studio.production.access import Cancelled
+from studio.errors import Cancelled, StepgraphError
 from studio.production.source import PAGE, SourceThread, open_source
 from studio.runner.history.catalogue import Catalogue
 from studio.runner.history.importing import Imported, import_thread
