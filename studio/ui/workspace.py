@@ -69,7 +69,7 @@ class Workspace(QWidget):
         self.stage: Stage = stage
         self.toolbar = Toolbar(session, self.stepping, actions)
         self.sidebar = Sidebar(session, actions, stage.canvas.select_node)
-        self.attention = Attention(session, self.stepping, stage.show_place, actions)
+        self.attention: Attention = Attention(session, self.stepping, stage.show_place, actions)
         self.state = StatePanel(session, actions, stage.show_place, self.input.settings.take)
         self.chat: ChatPanel = ChatPanel(session, self.stepping, self.input.take_input, self.attention)
         self.revising: Revising = Revising(

@@ -1,1 +1,1 @@
-"""Breakpoints, and the ways of running that first ask the person something."""
+"""Running, stepping and breakpoints. Start at `stepping`."""

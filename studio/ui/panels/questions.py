@@ -117,7 +117,8 @@ class ReviewCard(AnswerCard):
             call.reason.textEdited.connect(self._touch)
         # Enter in a field decides nothing, so one that was meant for the chat cannot approve a call.
         first = self.calls[0]
-        self.setFocusProxy(next((field for field in (first.form, first.reason) if first.isAncestorOf(field)), None))
+        if field := next((each for each in (first.form, first.reason) if first.isAncestorOf(each)), None):
+            self.setFocusProxy(field)
 
     def mark(self, fault: Fault) -> None:
         for call in self.calls:
