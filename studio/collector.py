@@ -1,4 +1,4 @@
-"""Keeps Python's collector, which stops every thread while it looks for garbage, from costing time or causing stalls."""
+"""Keeps Python's collector, which stops every thread while it works, from costing time or causing stalls."""
 
 import gc
 
