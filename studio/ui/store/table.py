@@ -5,7 +5,7 @@ from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QItemSelection, QItemSelectionModel, QModelIndex, Qt
 from PySide6.QtGui import QColor
-from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QStyleOptionViewItem, QTreeView
+from PySide6.QtWidgets import QHeaderView, QTreeView
 
 from studio.runner.history.catalogue import Catalogue
 from studio.runner.history.records import ThreadSummary
@@ -13,6 +13,7 @@ from studio.runner.store.memory import Item
 from studio.ui.theme import code_font, colours
 from studio.ui.widgets.notices import as_tooltip
 from studio.ui.widgets.state_model import Index
+from studio.ui.widgets.tables import EndInSight
 from studio.ui.wording import age, node_title
 from studio.values.preview import preview
 from studio.wording import path_text
@@ -36,7 +37,7 @@ class ItemTable(QTreeView):
         self.header().setSectionResizeMode(VALUE, QHeaderView.ResizeMode.Stretch)
         for column, width in ((KEY, 180), (WRITER, 110), (SCORE, 54)):
             self.setColumnWidth(column, width)
-        self.setItemDelegateForColumn(KEY, _KeyLast(self))
+        self.setItemDelegateForColumn(KEY, EndInSight(self))
 
     def selected(self) -> list[Item]:
         spans = self.selectionModel().selection()
@@ -65,14 +66,6 @@ class ItemTable(QTreeView):
         self.doItemsLayout()
         if not wanted:
             self.verticalScrollBar().setValue(scroll)
-
-
-class _KeyLast(QStyledItemDelegate):
-    """What does not fit is cut from the namespace, since the key comes after that."""
-
-    def initStyleOption(self, option: QStyleOptionViewItem, index: Index) -> None:
-        super().initStyleOption(option, index)
-        option.textElideMode = Qt.TextElideMode.ElideLeft
 
 
 class _Rows(QAbstractTableModel):

@@ -16,7 +16,7 @@ from studio.ui.widgets.notices import as_tooltip
 from studio.ui.widgets.parts import STRETCH, ElidedLabel, button, column, restyle, row, stack_if_tall
 from studio.ui.widgets.picker import Choice, Picker
 from studio.ui.widgets.state_model import Index
-from studio.ui.widgets.tables import TONE, Toning
+from studio.ui.widgets.tables import TONE, EndInSight, Toning
 from studio.ui.wording import age
 from studio.wording import path_text
 
@@ -47,6 +47,7 @@ class ComparePanel(QWidget):
             view.header().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
         self.steps.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Fixed)
         self.steps.header().resizeSection(0, 58)
+        self.differences.setItemDelegateForColumn(0, EndInSight(self.differences))
         self._tables = tables = row(self.steps, self.differences, spacing=16)
         self.setLayout(column(row(self.verdict, STRETCH, self.close_button), tables, spacing=2, margins=(16, 4, 12, 4)))
         self.steps.selectionModel().currentRowChanged.connect(self._choose_pair)

@@ -17,6 +17,14 @@ class Toning(QStyledItemDelegate):
             option.palette.setColor(QPalette.ColorRole.Text, QColor(getattr(colours(), tone)))
 
 
+class EndInSight(Toning):
+    """For a column of paths, which differ at their ends."""
+
+    def initStyleOption(self, option: QStyleOptionViewItem, index: Index) -> None:
+        super().initStyleOption(option, index)
+        option.textElideMode = Qt.TextElideMode.ElideLeft
+
+
 def table_of(name: str, *headings: str) -> QTreeWidget:
     table = QTreeWidget(columnCount=len(headings))
     table.setItemDelegate(Toning(table))
