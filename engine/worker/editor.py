@@ -6,7 +6,6 @@ from collections.abc import Iterable
 from typing import Any
 
 from ..channels import Topic
-from ..checkpoint.base import BaseCheckpointSaver
 from ..checkpoint.differences import difference
 from ..checkpoint.encoder import encode
 from ..checkpoint.history import History
@@ -30,6 +29,7 @@ from .failures import Refusal
 from .fitting import Misfit, fit, misfits_in
 from .forms import holds_messages
 from .protocol import EditState, EditTried
+from .saver import saver_on
 
 
 class _UnwrittenHistory(History):
@@ -69,8 +69,7 @@ class Edit:
             unasked.extend(router.name for router in node.routers)
             return []
 
-        saver: BaseCheckpointSaver[str] = BaseCheckpointSaver()
-        saver.describes, saver.history = True, _UnwrittenHistory(self._graph.checkpointer.history)
+        saver = saver_on(_UnwrittenHistory(self._graph.checkpointer.history))
         graph = self._graph.copy({"checkpointer": saver})
         run = yield from graph.editing(config, [[(self._update, self._request.as_node)]], ask=ask, **options)
         untracked, waiting = run.program.state.untracked, [task for task in run.tasks if not task.finished]

@@ -4,15 +4,10 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..checkpoint.base import BaseCheckpointSaver
 from ..checkpoint.history import History
-from ..constants import ROOT
-from ..database import connect
-from ..dialects.address import passwords_in
 from ..errors import (
     HistoryError,
     blamed_key,
-    did_you_mean,
     misanswered_question,
 )
 from ..pregel.drivers import Outcome, Procedure, Stopped, adrive, drive
@@ -28,6 +23,7 @@ from .event_loops import wait_for
 from .expressions import StoredSteps
 from .failures import Refusal
 from .fitting import Misfit, misfits_in
+from .inputs import checked_input
 from .pin import PinInquiry
 from .pins.questions import answer_about_pins
 from .protocol import (
@@ -48,21 +44,9 @@ from .protocol import (
 )
 from .rebuilding import Rebuilder
 from .recorder import recording
-from .secrets import hide_too
+from .saver import open_saver
 from .stand_ins import StandIns
 from .trial import run_alone
-from .typed_messages import with_typed_messages
-
-_OUTAGE_SECONDS = 60
-"""A finished step waits this long for its database, since running it again may cost money or send something twice."""
-
-
-def open_saver(history: str) -> BaseCheckpointSaver[str]:
-    for password in passwords_in(history):
-        hide_too("the history's password", password)
-    saver = BaseCheckpointSaver[str]()
-    saver.describes, saver.history = True, History(connect(history, outage=_OUTAGE_SECONDS))
-    return saver
 
 
 class Host:
@@ -131,7 +115,7 @@ class Host:
     def _run(self, request: StartRun) -> RunEnded:
         input: Any = Command(resume=request.resume[0]) if request.resume else None
         if request.input:
-            input = self._checked_input(request.input[0])
+            input = checked_input(self._graph.program, request.input[0])
         config, options = (
             config_of(request),
             {"observer": self._debugger, "context": context_of(self._graph, request.settings)},
@@ -143,15 +127,6 @@ class Host:
                 self._graph.invoke(input, config, **options)
         run = self._debugger.outermost
         return RunEnded("waiting" if run and run.tasks else "done")
-
-    def _checked_input(self, input: Any) -> Any:
-        keys = self._graph.program.input.keys
-        if keys != (ROOT,):
-            if not isinstance(input, dict):
-                raise Refusal(f"The input must be a JSON object. Its keys can be {', '.join(keys)}.")
-            for key in (key for key in input if key not in keys):
-                print(f"The graph takes no input named {key!r}, so it was dropped. {did_you_mean(key, keys)}")
-        return with_typed_messages(self._graph.program, input)
 
     def _edit(self, request: EditState) -> RunEnded:
         edit = Edit(self._graph, request)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import inspect
 import sys
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Iterable
 from contextlib import AsyncExitStack
 from hashlib import sha256
 from importlib import import_module, machinery
@@ -16,8 +16,9 @@ from typing import Any, NamedTuple
 from ..constants import CONF
 from ..errors import did_you_mean
 from ..graph import StateGraph
-from ..pregel.drivers import Call, drive
+from ..pregel.drivers import drive
 from ..pregel.graph import Pregel
+from .event_loops import waiting_for
 from .factories import building
 from .failures import Refusal, is_project_file
 from .protocol import Load
@@ -36,8 +37,8 @@ class Found(NamedTuple):
 
 
 class Loader:
-    def __init__(self, request: Load | Serve, wait_for: Callable[[Awaitable[Any]], Any]) -> None:
-        self._import_paths, self._wait_for = request.import_paths, wait_for
+    def __init__(self, request: Load | Serve) -> None:
+        self._import_paths = request.import_paths
         self.root = Path(request.root)
         self.sources: dict[str, bytes] = {}
         """The project's own files, as they were when imported."""
@@ -58,7 +59,7 @@ class Loader:
         elif not hasattr(module, name):
             raise Refusal(f"{where} has nothing named {name!r}. {did_you_mean(name, graphs or _public_names(module))}")
         entry = getattr(module, name)
-        graph = drive(building(entry, {CONF: {}}, self._contexts, self._waiting))
+        graph = drive(building(entry, {CONF: {}}, self._contexts, waiting_for))
         if not isinstance(graph, Pregel):
             raise Refusal(f"{where}: {name} is a {type(graph).__name__}, not a graph or a function that returns one.")
         return Found(name, graph, tuple(dict.fromkeys([*graphs, name])), entry, module.__file__ or "")
@@ -68,9 +69,6 @@ class Loader:
 
     def version_of(self, files: Iterable[str]) -> str:
         return sha256(b"\0".join(self.sources[file] for file in sorted(files))).hexdigest()[:12]
-
-    def _waiting(self, awaitable: Awaitable[Any]) -> Call:
-        return self._wait_for, None, (awaitable,)
 
     def import_file(self, file: Path) -> ModuleType:
         """Imports it by the name that the project's other modules would use, so that it is loaded once."""

@@ -22,7 +22,6 @@ from .calls.hook import intercept
 from .debugger import Debugger
 from .describe import keys_of, shape_of
 from .embedder import store_options
-from .event_loops import wait_for
 from .factories import takes_config
 from .failures import describe_failure
 from .forms import config_keys_in, form_of, state_form
@@ -86,7 +85,7 @@ def main() -> None:
     Thread(target=_listen, args=(requests, debugger, jobs, inquiries), daemon=True).start()
 
     intercept()
-    loader = Loader(load, wait_for)
+    loader = Loader(load)
     try:
         preloader.begin()
         loader.prepare()

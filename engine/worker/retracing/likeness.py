@@ -8,11 +8,7 @@ from __future__ import annotations
 
 import json
 import re
-import secrets
-import uuid
 from collections.abc import Callable, Iterator
-from functools import wraps
-from typing import Any
 
 from ...checkpoint.records import Tree, tag_of
 from ...constants import MISSING
@@ -21,12 +17,11 @@ from ..calls.matching import NOT_SENT, REPEATED, shown_apart
 from ..calls.storing import with_texts
 from ..secrets import without_secrets
 from .clocks import TIME, Clocks
+from .generated_ids import ANY_ID, was_generated
 
-_UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
-_ID = rf"(?i:{_UUID}|(?<![0-9a-f])[0-9a-f]{{6,}}(?![0-9a-f]))"
 _DURATION = r"(?<![\w.])\d{1,9}(?:(?:\.\d+)?(?:e-\d+)? ?(?:ms|milliseconds?|s|secs?|seconds?)\b|\.\d+(?:e-\d+)?)"
 _NUMBER = re.compile(r"[\d.]+(?:e-\d+)?")
-_ANY_ID, _ANY_TIME = re.compile(_ID), re.compile(f"({TIME}|{_DURATION})")
+_ANY_TIME = re.compile(f"({TIME}|{_DURATION})")
 _MEASURED = re.compile(
     r"elapsed|duration|latency|took|taken|spent|timing|(?:run|wall|exec\w*|process\w*|response|total).?time|"
     r"(?:done|finished|completed|ran|answered|processed|generated) in",
@@ -34,38 +29,15 @@ _MEASURED = re.compile(
 )
 _IN_MILLISECONDS = re.compile(r"(?<![a-z])ms$|milli|Ms$")
 _IN_OTHER_UNITS = re.compile(r"min|hour|day|week|month|year", re.IGNORECASE)
-_SHORTEST_ID = 6
 
 Change = tuple[str, str, str]
 """A place, what it held and what it holds."""
-
-_made: dict[str, list[str]] = {}
-"""The random hexadecimal that this process has made, by how it starts."""
-
-
-def witness_ids() -> None:
-    """Call it before the program is imported."""
-
-    def witnessed(make: Callable[..., Any]) -> Any:
-        @wraps(make)
-        def call(*args: Any, **kwargs: Any) -> Any:
-            digits = str(id := make(*args, **kwargs)).replace("-", "")
-            _made.setdefault(digits[:_SHORTEST_ID], []).append(digits)
-            return id
-
-        return call
-
-    uuid.uuid4, secrets.token_hex = witnessed(uuid.uuid4), witnessed(secrets.token_hex)
-
-
-def ids_made_in(text: str) -> tuple[str, ...]:
-    return tuple(filter(_was_made, set(_ANY_ID.findall(text))))
 
 
 class Likeness:
     def __init__(self, clocks: Clocks, was_made: Callable[[str], bool] | None = None) -> None:
         """`was_made` is for new values that another process made."""
-        self._clocks, self._was_made = clocks, was_made or _was_made
+        self._clocks, self._was_made = clocks, was_made or was_generated
         self._new_ids: dict[str, str] = {}
         self._old_ids: dict[str, str] = {}
         self._new_texts: dict[str, str] = {}
@@ -84,7 +56,7 @@ class Likeness:
         """With today's ids, so that a recorded edit or reply still names what it named."""
 
         def rename(text: str) -> str:
-            return self._new_texts.get(text) or _ANY_ID.sub(lambda id: self._new_ids.get(id[0], id[0]), text)
+            return self._new_texts.get(text) or ANY_ID.sub(lambda id: self._new_ids.get(id[0], id[0]), text)
 
         return with_texts(tree, rename) if self._new_ids or self._new_texts else tree
 
@@ -92,9 +64,9 @@ class Likeness:
         """So that the diff of an accepted test shows what has changed, and not each id."""
         olds = dict(self._old_ids)
         for old, new in self._new_texts.items():
-            pairs = zip(_ANY_ID.findall(old), _ANY_ID.findall(new), strict=False)
-            olds.update({now: was for was, now in pairs if len(was) == len(now) and _was_made(now)})
-        return _ANY_ID.sub(lambda id: olds.get(id[0], id[0]), text)
+            pairs = zip(ANY_ID.findall(old), ANY_ID.findall(new), strict=False)
+            olds.update({now: was for was, now in pairs if len(was) == len(now) and was_generated(now)})
+        return ANY_ID.sub(lambda id: olds.get(id[0], id[0]), text)
 
     def changes(self, place: str, old: Tree, new: Tree, start: int = 0) -> Iterator[Change]:
         """Two lists are taken to be alike before `start`."""
@@ -151,9 +123,9 @@ class Likeness:
     def _are_alike_texts(self, old: str, new: str) -> bool:
         if old == new:
             return True
-        olds, news = _ANY_ID.findall(old), _ANY_ID.findall(new)
+        olds, news = ANY_ID.findall(old), ANY_ID.findall(new)
         made = {id: was for was, id in zip(olds, news, strict=False) if was != id and self._pair(was, id)}
-        new = _ANY_ID.sub(lambda id: made.get(id[0], id[0]), new)
+        new = ANY_ID.sub(lambda id: made.get(id[0], id[0]), new)
         # Split on a group, every other part is a time.
         olds, news = _ANY_TIME.split(old), _ANY_TIME.split(new)
         if olds[::2] != news[::2]:
@@ -177,13 +149,6 @@ class Likeness:
         self._new_ids[old], self._old_ids[new] = new, old
         self._on_trial.append(old)
         return True
-
-
-def _was_made(id: str) -> bool:
-    digits = id.lower().replace("-", "")
-    # Versions 1, 6 and 7 hold the time at which they were made. Checkpoints, tasks and LangChain's runs have those.
-    is_timed = "-" in id and digits[12] in "167"
-    return is_timed or any(each.startswith(digits) for each in _made.get(digits[:_SHORTEST_ID], ()))
 
 
 def _duration_in(text: str) -> tuple[float, float]:

@@ -15,7 +15,6 @@ from typing import Any, NoReturn
 from ...compat.hook import lift
 from ..calls.hook import intercept
 from ..embedder import store_options
-from ..event_loops import wait_for
 from ..failures import describe_failure
 from ..line import Line, leave, listening
 from ..loader import Loader
@@ -25,7 +24,8 @@ from ..secrets import hide_too, look_again
 from ..shape import START
 from .clocks import Clocks
 from .document import as_text, document_of, transcript_in
-from .likeness import Likeness, witness_ids
+from .generated_ids import witness_ids
+from .likeness import Likeness
 from .offline import Offline
 from .our_engine import OurEngine
 from .player import Player, has_edit_inside
@@ -70,7 +70,7 @@ class _Stage:
             self._offline.shut()
         witness_ids()
         intercept()
-        loader = Loader(load, wait_for)
+        loader = Loader(load)
         loader.prepare()
         if request.under_langgraph:
             lift()

@@ -20,14 +20,14 @@ from ...pregel.graph import Pregel
 from ...runtime import ServerInfo
 from ...types import Command, Send
 from ..calls.switch import Decision, Live
-from ..configuring import config_of, context_of
+from ..configuring import config_for, context_of
 from ..debugger import Debugger
+from ..inputs import with_typed_messages
 from ..output import Output
 from ..protocol import Event, RunCarried, RunEnded, StartRun
 from ..recorder import Recorder
 from ..run_settings import RunSettings
 from ..served import CarryRun, Chunk
-from ..typed_messages import with_typed_messages
 from .graphs import Graphs
 from .store import running_thread
 from .streaming import events_of
@@ -123,7 +123,7 @@ class CarriedRun:
 
 
 def config_at(thread: str, checkpoint: dict[str, Any], settings: RunSettings) -> dict[str, Any]:
-    config = config_of(StartRun(thread, settings=settings))
+    config = config_for(thread, settings)
     config[CONF].update(checkpoint)
     return config
 

@@ -15,9 +15,9 @@ from ..describe import shape_of
 from ..embedder import store_options
 from ..factories import building, runtime_for, takes_config
 from ..forms import form_of, state_form
-from ..host import open_saver
 from ..loader import Found, Loader
 from ..run_settings import RunSettings
+from ..saver import open_saver
 from ..served import Serve, ServedGraph
 from .imports import Imports
 from .row_stores import RowStores

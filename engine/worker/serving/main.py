@@ -16,12 +16,13 @@ from typing import Any, NoReturn
 from ...pregel.crews import shared_executor
 from ..calls.hook import intercept
 from ..calls.switch import switches
+from ..event_loops import main_loop
 from ..failures import describe_failure
 from ..line import Line, leave, listening
 from ..loader import Loader
 from ..output import Output
 from ..protocol import LoadFailed, Request
-from ..retracing.likeness import ids_made_in, witness_ids
+from ..retracing.generated_ids import ids_made_in, witness_ids
 from ..secrets import look_again
 from ..served import CancelRun, CarryRun, Consult, Serve, Serving
 from .carrying import CarriedRun, record_call
@@ -31,8 +32,7 @@ from .graphs import Graphs
 
 def serve(request: Serve, requests: Iterator[Request], line: Line, output: Output) -> NoReturn:
     os.chdir(request.root)
-    loop = asyncio.new_event_loop()
-    asyncio.set_event_loop(loop)
+    loop = main_loop()
     # asyncio's own has only a few threads, and runs of sync nodes would queue for them.
     loop.set_default_executor(shared_executor())
     runs: dict[str, CarriedRun] = {}
@@ -74,7 +74,7 @@ def serve(request: Serve, requests: Iterator[Request], line: Line, output: Outpu
         witness_ids()
     intercept()
     switches.append(record_call)
-    loader = Loader(request, loop.run_until_complete)
+    loader = Loader(request)
     try:
         graphs = Graphs(request, loader)
     except BaseException as error:

@@ -1,17 +1,29 @@
-"""JSON cannot spell a `HumanMessage`. Where the state's type asks for LangChain's messages, an input is given them."""
+"""Makes the JSON that a person or a client gave into a graph's input."""
 
 from __future__ import annotations
 
 from typing import Any
 
 from ..constants import ROOT
+from ..errors import did_you_mean
 from ..graph.schemas import field_hints
 from ..pregel.program import Program
+from .failures import Refusal
 from .forms import holds_messages
 
 
+def checked_input(program: Program, input: Any) -> Any:
+    keys = program.input.keys
+    if keys != (ROOT,):
+        if not isinstance(input, dict):
+            raise Refusal(f"The input must be a JSON object. Its keys can be {', '.join(keys)}.")
+        for key in (key for key in input if key not in keys):
+            print(f"The graph takes no input named {key!r}, so it was dropped. {did_you_mean(key, keys)}")
+    return with_typed_messages(program, input)
+
+
 def with_typed_messages(program: Program, input: Any) -> Any:
-    """`add_messages` makes its own. Any other reducer, or none, would hand the nodes dicts."""
+    """JSON cannot spell a `HumanMessage`. `add_messages` makes its own, but any other reducer would pass dicts on."""
     if program.input.keys == (ROOT,) or not isinstance(input, dict):
         return input
     lists = [key for key in program.input.keys if isinstance(input.get(key), list)]
