@@ -5,7 +5,7 @@ from pathlib import Path
 from textwrap import dedent
 from types import ModuleType
 
-from engine.worker.describe import shape_of
+from engine.worker.loading.describe import shape_of
 
 HEADER = """\
 import operator

@@ -2,7 +2,8 @@
 
 import pytest
 
-from engine.worker.protocol import Loaded, LoadFailed, Proceed, RunEnded, RunPaused, StartRun
+from engine.worker.protocol.loading import Loaded, LoadFailed
+from engine.worker.protocol.running import Proceed, RunEnded, RunPaused, StartRun
 from studio.project.project import find_project
 from studio.runner.runner import Runner
 from studio.runner.threads.thread import Thread

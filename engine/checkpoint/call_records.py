@@ -37,7 +37,7 @@ class Response(NamedTuple):
     details: Mapping[str, Tree] = {}
     """What else it takes to give the reply as it first came, such as where its chunks ended."""
     effects: Sequence[Tree] = ()
-    """A tool's dealings with the graph and its store, in order. See `engine.worker.tool_effects`."""
+    """A tool's dealings with the graph and its store, in order. See `engine.worker.recording.tool_effects`."""
     input_tokens: int = 0
     output_tokens: int = 0
 

@@ -1,1 +1,1 @@
-"""The process that runs a user's graph, and the protocol that it speaks."""
+"""The process that runs a user's graph. Start at `main.py`, which hands each run and edit to the `host`."""

@@ -11,8 +11,8 @@ from ..errors import did_you_mean
 from ..pregel.graph import Pregel
 from ..pregel.settings import UNSTORED_KEYS
 from ..schema_classes import declares_fields
-from .protocol import CALL_MODE, EditState, StartRun
-from .run_settings import RunSettings
+from .protocol.running import CALL_MODE, EditState, StartRun
+from .protocol.settings import RunSettings
 from .secrets import hide_too
 
 _LONGEST_IN_METADATA = 200

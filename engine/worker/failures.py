@@ -9,9 +9,9 @@ import traceback
 from pathlib import Path
 
 from ..pregel.program import Site
-from .protocol import Failure
+from .protocol.faults import Failure
+from .protocol.shape import NodePath, Place
 from .secrets import without_secrets
-from .shape import NodePath, Place
 
 _ENGINE_FOLDER = str(Path(__file__).parent.parent) + os.sep
 _STANDARD_FOLDER = os.path.dirname(os.__file__) + os.sep

@@ -14,39 +14,36 @@ from ..pregel.drivers import Outcome, Procedure, Stopped, adrive, drive
 from ..pregel.graph import Pregel
 from ..pregel.resources import use_stand_ins
 from ..types import Command
-from .branch_store import BranchStore
 from .configuring import config_of, context_of
-from .debugger import Debugger
-from .describe import keys_of, needs_event_loop
-from .editor import Edit
+from .debugging.debugger import Debugger
+from .debugging.expressions import StoredSteps
+from .debugging.trial import run_alone
+from .editing.editor import Edit
+from .editing.fitting import Misfit, misfits_in
+from .editing.inputs import checked_input
 from .event_loops import wait_for
-from .expressions import StoredSteps
 from .failures import Refusal
-from .fitting import Misfit, misfits_in
-from .inputs import checked_input
-from .pin import PinInquiry
+from .loading.describe import keys_of, needs_event_loop
+from .loading.rebuilding import Rebuilder
 from .pins.questions import answer_about_pins
-from .protocol import (
+from .protocol.faults import Fault
+from .protocol.inquiries import (
     DescribeStore,
     EditRefused,
-    EditState,
     EditTried,
-    Fault,
     NodeTried,
-    PinAnswer,
-    Rebuild,
-    RunEnded,
     SearchStore,
-    StartRun,
     StoreDescribed,
     StoreRanked,
     TryNode,
 )
-from .rebuilding import Rebuilder
-from .recorder import recording
+from .protocol.loading import Rebuild
+from .protocol.pins import PinAnswer, PinInquiry
+from .protocol.running import EditState, RunEnded, StartRun
+from .recording.recorder import recording
 from .saver import open_saver
-from .stand_ins import StandIns
-from .trial import run_alone
+from .store.branch_store import BranchStore
+from .store.stand_ins import StandIns
 
 
 class Host:

@@ -6,25 +6,15 @@ from collections.abc import Callable
 from queue import SimpleQueue
 
 from ..errors import HistoryError
-from .attaching import listen
-from .breakpoints import find_hit
-from .expressions import evaluate_all
+from .debugging.attaching import listen
+from .debugging.breakpoints import find_hit
+from .debugging.expressions import evaluate_all
 from .failures import Refusal
 from .host import Host
-from .pin import PinInquiry
-from .protocol import (
-    Answer,
-    DescribeStore,
-    EditState,
-    Event,
-    FindHit,
-    Inquiry,
-    Listen,
-    SearchStore,
-    TryEdit,
-    Unanswered,
-    request_from,
-)
+from .protocol.inquiries import Answer, DescribeStore, FindHit, Inquiry, Listen, SearchStore, TryEdit, Unanswered
+from .protocol.pins import PinInquiry
+from .protocol.running import EditState
+from .protocol.wire import Event, request_from
 from .secrets import without_secrets
 
 

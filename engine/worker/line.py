@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from threading import RLock
 from typing import NoReturn
 
-from .protocol import GREETING, Event, Request, from_line, request_from, to_line
+from .protocol.wire import GREETING, Event, Request, from_line, request_from, to_line
 
 
 class Line:

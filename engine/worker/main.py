@@ -19,41 +19,25 @@ from typing import NoReturn
 
 from ..constants import ROOT, START
 from .calls.hook import intercept
-from .debugger import Debugger
-from .describe import keys_of, shape_of
-from .embedder import store_options
-from .factories import takes_config
+from .debugging.debugger import Debugger
+from .editing.forms import config_keys_in, form_of, state_form
 from .failures import describe_failure
-from .forms import config_keys_in, form_of, state_form
 from .host import Host
 from .inquiries import answer_inquiries
 from .line import Line, leave, listening
-from .loader import Found, Loader
+from .loading.describe import keys_of, shape_of
+from .loading.factories import takes_config
+from .loading.loader import Found, Loader
+from .loading.preloading import Preloader
 from .output import Output
-from .preloading import Preloader
-from .protocol import (
-    EditState,
-    Imported,
-    Inquiry,
-    LibraryImport,
-    Load,
-    Loaded,
-    LoadFailed,
-    MakeCall,
-    Pause,
-    Preload,
-    Proceed,
-    Rebuild,
-    Request,
-    SetBreakpoints,
-    Spoiled,
-    StartRun,
-    Stop,
-    TryNode,
-)
-from .retracing.wire import Retrace
+from .protocol.inquiries import Inquiry, TryNode
+from .protocol.loading import Imported, LibraryImport, Load, Loaded, LoadFailed, Preload, Rebuild, Spoiled
+from .protocol.retracing import Retrace
+from .protocol.running import EditState, MakeCall, Pause, Proceed, SetBreakpoints, StartRun, Stop
+from .protocol.serving import Serve
+from .protocol.wire import Request
 from .secrets import look_again
-from .served import Serve
+from .store.embedder import store_options
 
 
 def main() -> None:

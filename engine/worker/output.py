@@ -11,7 +11,8 @@ from threading import RLock, Timer
 
 from ..pregel.frame import active_frame
 from ..pregel.task import Task
-from .protocol import Event, Printed
+from .protocol.running import Printed
+from .protocol.wire import Event
 from .secrets import without_secrets
 
 _MOST_KEPT = 100_000

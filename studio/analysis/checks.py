@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from engine.worker.shape import GraphShape, NodePath
+from engine.worker.protocol.shape import GraphShape, NodePath
 from studio.analysis.findings import Finding
 from studio.analysis.flow import Flow
 from studio.analysis.loops import endless_loops

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from engine.worker.shape import NodePath, Place
+from engine.worker.protocol.shape import NodePath, Place
 from studio.source.edits import Edit
 
 Kind = Literal[

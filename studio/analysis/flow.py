@@ -5,7 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from engine.worker.shape import END, START, EdgeShape, GraphShape, NodePath, NodeShape, Place, RouterShape
+from engine.constants import END, START
+from engine.worker.protocol.shape import EdgeShape, GraphShape, NodePath, NodeShape, Place, RouterShape
 from studio.analysis.findings import Finding, Fix, Kind
 from studio.source.answers import Answer, AnswerReader
 from studio.source.document import is_library

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from engine.worker.shape import START, GraphShape, NodeShape
+from engine.constants import START
+from engine.worker.protocol.shape import GraphShape, NodeShape
 from studio.analysis.reach import arrows_of, reached_from
 from studio.source.answers import can_return_nothing, helper_called, type_arguments
 from studio.source.document import Function

@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Hashable, Iterator
 
-from engine.worker.shape import GraphShape, NodeShape
+from engine.worker.protocol.shape import GraphShape, NodeShape
 from studio.analysis.findings import Finding
 from studio.analysis.flow import Flow, listed
 from studio.analysis.reach import among, circles, components, reversed_arrows

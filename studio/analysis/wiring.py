@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 from difflib import get_close_matches
 
-from engine.worker.shape import END, START, EdgeShape, Place, RouterShape
+from engine.constants import END, START
+from engine.worker.protocol.shape import EdgeShape, Place, RouterShape
 from studio.analysis.findings import Finding, Fix
 from studio.analysis.flow import Choice, Exits, Flow, listed, spoken
 from studio.source.answers import Answer

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from engine.checkpoint.records import created_at
-from engine.worker.run_settings import RunSettings
+from engine.worker.protocol.settings import RunSettings
 from studio.cli import INTERRUPTED
 from studio.cli.loading import only_graph
 from studio.cli.terminal import print_table, say, timestamp

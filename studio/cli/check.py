@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from contextlib import closing, suppress
 from dataclasses import replace
 
-from engine.worker.protocol import Loaded, LoadFailed
-from engine.worker.shape import GraphShape, Place
+from engine.worker.protocol.loading import Loaded, LoadFailed
+from engine.worker.protocol.shape import GraphShape, Place
 from studio.analysis import check_graph
 from studio.cli.terminal import say, warn
 from studio.errors import StepgraphError

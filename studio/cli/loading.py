@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from typing import TextIO, TypeVar
 
-from engine.worker.protocol import Loaded, LoadFailed, Printed, Streamed
+from engine.worker.protocol.loading import Loaded, LoadFailed
+from engine.worker.protocol.running import Printed, Streamed
 from studio.cli.tokens import TokenPrinter
 from studio.errors import StepgraphError, WrongCall
 from studio.project.project import Project

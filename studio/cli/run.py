@@ -7,7 +7,8 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Self, TextIO
 
 from engine.errors import HistoryError
-from engine.worker.protocol import CallMode, EditState, Failure, RunEnded, StartRun
+from engine.worker.protocol.faults import Failure
+from engine.worker.protocol.running import CallMode, EditState, RunEnded, StartRun
 from studio.cli import INTERRUPTED
 from studio.cli.failure import print_failure
 from studio.cli.loading import loaded_runner, wait_for

@@ -3,8 +3,8 @@
 from dataclasses import replace
 from typing import Any
 
-from engine.worker.protocol import Loaded
-from engine.worker.run_settings import RunSettings
+from engine.worker.protocol.loading import Loaded
+from engine.worker.protocol.settings import RunSettings
 from studio.cli.terminal import warn
 from studio.runner.runner import Runner
 from studio.runner.steering.presets import Presets

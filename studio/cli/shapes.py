@@ -3,7 +3,7 @@
 import sys
 from dataclasses import replace
 
-from engine.worker.shape import GraphShape
+from engine.worker.protocol.shape import GraphShape
 from studio.cli.loading import loaded_runner
 from studio.cli.terminal import warn
 from studio.errors import StepgraphError, WrongCall

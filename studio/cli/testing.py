@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from textwrap import indent
 from typing import Any
 
-from engine.worker.protocol import Failure
+from engine.worker.protocol.faults import Failure
 from studio.cli.terminal import say
 from studio.errors import StepgraphError, WrongCall
 from studio.project.project import Project

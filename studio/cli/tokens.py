@@ -2,7 +2,7 @@
 
 from typing import TextIO
 
-from engine.worker.protocol import Streamed
+from engine.worker.protocol.running import Streamed
 from studio.printable import one_line, printable
 from studio.wording import path_text
 

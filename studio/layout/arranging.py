@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from contextlib import suppress
 
-from engine.worker.shape import NodePath
+from engine.worker.protocol.shape import NodePath
 from studio.layout.diagram import CARD_HEIGHT, Diagram, Link
 from studio.layout.geometry import Box, Point
 from studio.layout.graphviz import Graphviz, GraphvizStopped

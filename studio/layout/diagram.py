@@ -5,7 +5,8 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from engine.worker.shape import END, START, EdgeShape, GraphShape, NodePath, NodeShape
+from engine.constants import END, START
+from engine.worker.protocol.shape import EdgeShape, GraphShape, NodePath, NodeShape
 from studio.layout.geometry import Box
 from studio.printable import one_line
 

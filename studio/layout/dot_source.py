@@ -3,7 +3,7 @@
 import html
 from collections.abc import Iterator
 
-from engine.worker.shape import NodePath
+from engine.worker.protocol.shape import NodePath
 from studio.layout.diagram import NAME, QUIET, Card, Diagram, Link, estimated_width
 from studio.layout.drawing import Drawing
 from studio.layout.geometry import Box, Curve, Point

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from engine.worker.shape import NodePath
+from engine.worker.protocol.shape import NodePath
 from studio.layout.diagram import LABEL_HEIGHT, Card, Diagram, EdgeKey, Link
 from studio.layout.geometry import ORIGIN, Box, Curve, Point, point_along
 from studio.layout.obstacles import Obstacles, nearest_free

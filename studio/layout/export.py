@@ -5,7 +5,8 @@ import re
 from collections.abc import Collection
 from pathlib import Path
 
-from engine.worker.shape import END, START, GraphShape
+from engine.constants import END, START
+from engine.worker.protocol.shape import GraphShape
 from studio.errors import StepgraphError, WrongCall
 from studio.files import write_atomically
 from studio.layout.diagram import Diagram, diagram_of, estimated_width

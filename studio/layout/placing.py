@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from functools import partial
 from operator import attrgetter
 
-from engine.worker.shape import NodePath
+from engine.worker.protocol.shape import NodePath
 from studio.layout.arranging import arrange
 from studio.layout.diagram import CARD_HEIGHT, LABEL_HEIGHT, WIDEST_FOR_SUMMARY, Card, Diagram, EdgeKey
 from studio.layout.drawing import frame_box

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Mapping
 from itertools import pairwise
 from typing import Literal, NamedTuple
 
-from engine.worker.shape import NodePath
+from engine.worker.protocol.shape import NodePath
 from studio.layout.diagram import CARD_HEIGHT, Direction, EdgeKey
 from studio.layout.geometry import Box, Point
 from studio.layout.obstacles import Obstacles

@@ -8,7 +8,7 @@ from typing import Annotated
 
 from pydantic import BaseModel, Field, ValidationError
 
-from engine.worker.shape import NodePath
+from engine.worker.protocol.shape import NodePath
 from studio.errors import StepgraphError
 from studio.files import write_atomically
 from studio.json_text import NotJson, read_json

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
 
-from engine.worker.shape import NodePath
+from engine.worker.protocol.shape import NodePath
 from studio.layout.diagram import Diagram, EdgeKey
 from studio.layout.graphviz import POINTS_PER_INCH, Graphviz
 

@@ -1,6 +1,7 @@
 """Follows nodes from one version of a graph to the next."""
 
-from engine.worker.shape import END, START, GraphShape, NodePath
+from engine.constants import END, START
+from engine.worker.protocol.shape import GraphShape, NodePath
 
 
 def node_paths(shape: GraphShape, parent: NodePath = ()) -> set[NodePath]:

@@ -4,10 +4,11 @@ from collections.abc import Collection, Iterator, Mapping
 
 from engine.checkpoint.differences import difference
 from engine.checkpoint.records import Checkpoint, Result, Route, Tree, created_at
+from engine.constants import START
 from engine.foreign.layout import CALLER, INTERRUPT, JOIN, MARKS, Stored, is_key
 from engine.foreign.translation import Translation
 from engine.secret_names import SECRET_NAME
-from engine.worker.shape import START, GraphShape
+from engine.worker.protocol.shape import GraphShape
 from studio.production.deltas import merged_messages
 from studio.production.unpacking import Unpacker
 

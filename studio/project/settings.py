@@ -5,9 +5,9 @@ from typing import Any, Literal, Self
 
 from pydantic import BaseModel, Field
 
-from engine.worker.pin import Pin
-from engine.worker.protocol import Breakpoint
-from engine.worker.run_settings import RunSettings
+from engine.worker.protocol.pins import Pin
+from engine.worker.protocol.running import Breakpoint
+from engine.worker.protocol.settings import RunSettings
 from studio.project.home import home
 from studio.project.project import Project
 from studio.project.remembered import Remembered

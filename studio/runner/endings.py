@@ -3,8 +3,10 @@
 from collections.abc import Iterable
 
 from engine.checkpoint.records import due
-from engine.worker.protocol import Failure, LoadFailed, RunEnded
-from engine.worker.shape import GraphShape, NodePath
+from engine.worker.protocol.faults import Failure
+from engine.worker.protocol.loading import LoadFailed
+from engine.worker.protocol.running import RunEnded
+from engine.worker.protocol.shape import GraphShape, NodePath
 from studio.runner.history.catalogue import Catalogue
 from studio.runner.workers.worker import Exited
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from engine.worker.shape import GraphShape
+from engine.worker.protocol.shape import GraphShape
 from studio.layout.export import export_graph
 from studio.source.locks import find_locks
 

@@ -2,8 +2,9 @@
 
 from contextlib import suppress
 
-from engine.worker.protocol import Failure
-from engine.worker.shape import START, Place
+from engine.constants import START
+from engine.worker.protocol.faults import Failure
+from engine.worker.protocol.shape import Place
 from studio.errors import StepgraphError
 from studio.project.needs import MissingPackage, MissingVariable, missing_package, missing_variable
 from studio.project.project import Project

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from engine.worker.protocol import ReplyBegun, Streamed
+from engine.worker.protocol.running import ReplyBegun, Streamed
 from studio.runner.threads.thread import Step, Thread
 from studio.values.conversation import Coming
 

@@ -15,37 +15,35 @@ from typing import Any
 from engine.checkpoint.claims import Holder
 from engine.database import WAIT_SECONDS
 from engine.errors import ClaimLostError, HistoryError
-from engine.worker.protocol import (
+from engine.worker.protocol.faults import Failure
+from engine.worker.protocol.inquiries import (
     Answer,
+    Evaluate,
+    Evaluated,
+    FindHit,
+    HitFound,
+    Inquiry,
+    TryNode,
+    Unanswered,
+)
+from engine.worker.protocol.loading import Imported, Loaded, LoadFailed, Rebuild, Spoiled
+from engine.worker.protocol.running import (
     Breakpoint,
     CallsHeld,
     EditState,
-    Evaluate,
-    Evaluated,
-    Event,
-    Failure,
-    FindHit,
-    HitFound,
-    Imported,
-    Inquiry,
-    Loaded,
-    LoadFailed,
     MakeCall,
     Pause,
     Proceed,
     Progressed,
-    Rebuild,
     RunEnded,
     RunPaused,
     SetBreakpoints,
-    Spoiled,
     StartRun,
     Stop,
     Streamed,
-    TryNode,
-    Unanswered,
 )
-from engine.worker.shape import NodePath
+from engine.worker.protocol.shape import NodePath
+from engine.worker.protocol.wire import Event
 from studio.errors import StepgraphError
 from studio.project.project import Project
 from studio.runner.endings import death_in_load, death_in_run, record_end
@@ -196,7 +194,7 @@ class Runner:
     def evaluate(
         self, thread: str, expression: str, steps: Iterable[Step], then: Callable[[Evaluated | Unanswered], object]
     ) -> None:
-        """Finds a Python expression's value at each step. See `engine.worker.expressions`."""
+        """Finds a Python expression's value at each step. See `engine.worker.debugging.expressions`."""
         self.ask(Evaluate(thread, expression, [[step.ns, step.id] for step in steps]), then)
 
     def find_hit_before(self, thread: str, step: Step, then: Callable[[HitFound | Unanswered], object]) -> None:

@@ -1,6 +1,6 @@
 """Reads a project's graph from its source, for when a worker cannot say what is built."""
 
-from engine.worker.shape import GraphShape
+from engine.worker.protocol.shape import GraphShape
 from studio.project.project import Project
 from studio.source.sketch import sketch_graph
 

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 
-from engine.worker.protocol import Failure, NodeTried, TryNode, Unanswered
+from engine.worker.protocol.faults import Failure
+from engine.worker.protocol.inquiries import NodeTried, TryNode, Unanswered
 from studio.project.project import Project
 from studio.runner.runner import Runner
 

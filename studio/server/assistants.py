@@ -6,8 +6,8 @@ from typing import Annotated, Literal
 from pydantic import Field
 from starlette.responses import Response
 
-from engine.worker.run_settings import RunSettings
-from engine.worker.served import Topic
+from engine.worker.protocol.serving import Topic
+from engine.worker.protocol.settings import RunSettings
 from studio.errors import WrongCall
 from studio.runner.serving.refusals import Conflict
 from studio.runner.serving.service import Service

@@ -9,7 +9,7 @@ from pydantic import Field
 from starlette.responses import Response
 
 from engine.errors import did_you_mean
-from engine.worker.run_settings import RunSettings
+from engine.worker.protocol.settings import RunSettings
 from studio.errors import WrongCall
 from studio.runner.serving.feed import Feed
 from studio.runner.serving.queue import Cancel, RunStatus, ServedRun

@@ -4,7 +4,8 @@ import ast
 import re
 from collections.abc import Iterable, Sequence
 
-from engine.worker.shape import END, START, EdgeShape, NodeShape, RouterShape
+from engine.constants import END, START
+from engine.worker.protocol.shape import EdgeShape, NodeShape, RouterShape
 from studio.source.builder import COMPUTED, CONDITIONAL
 from studio.source.calls import EDGE_METHODS, NODE_METHODS, PARAMETERS, ROUTER_METHODS, BuilderCall
 from studio.source.document import SourceError, last_line

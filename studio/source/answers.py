@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from engine.worker.shape import Place
+from engine.worker.protocol.shape import Place
 from studio.source.document import Function, is_library
 from studio.source.names import argument
 from studio.source.origins import Code, Origins

@@ -2,7 +2,7 @@
 
 import ast
 
-from engine.worker.shape import END
+from engine.constants import END
 from studio.source.addition import CallWriter
 from studio.source.brackets import append_item, holder_of
 from studio.source.choosers import Chooser, Route, chooser_of, label_of

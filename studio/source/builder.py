@@ -9,7 +9,7 @@ import ast
 from collections import defaultdict
 from collections.abc import Iterator
 
-from engine.worker.shape import EdgeShape, GraphShape, NodeShape, Place, RouterShape
+from engine.worker.protocol.shape import EdgeShape, GraphShape, NodeShape, Place, RouterShape
 from studio.source.calls import EDGE_METHODS, NODE_METHODS, PARAMETERS, ROUTER_METHODS, BuilderCall
 from studio.source.document import SourceError, is_library, last_line, read_document
 from studio.source.names import Names, root_name

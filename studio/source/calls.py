@@ -4,7 +4,8 @@ import ast
 import re
 from dataclasses import dataclass
 
-from engine.worker.shape import END, START, Place
+from engine.constants import END, START
+from engine.worker.protocol.shape import Place
 from studio.source.document import Document, last_line
 from studio.source.names import Names, argument
 

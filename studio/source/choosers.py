@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from engine.worker.shape import NodeShape, Place, RouterShape
+from engine.worker.protocol.shape import NodeShape, Place, RouterShape
 from studio.source.answers import Answer, return_hint
 from studio.source.builder import UNLISTED
 from studio.source.calls import NODE_METHODS, ROUTER_METHODS, BuilderCall, Entry

@@ -13,7 +13,7 @@ from itertools import count
 
 from pydantic import TypeAdapter
 
-from engine.worker.shape import GraphShape
+from engine.worker.protocol.shape import GraphShape
 from studio.errors import StepgraphError
 
 

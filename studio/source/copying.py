@@ -3,7 +3,8 @@
 import ast
 from collections.abc import Collection
 
-from engine.worker.shape import END, GraphShape, NodeShape, RouterShape
+from engine.constants import END
+from engine.worker.protocol.shape import GraphShape, NodeShape, RouterShape
 from studio.source.answers import Answer, AnswerReader
 from studio.source.builder import UNLISTED, Builder
 from studio.source.calls import BuilderCall, Entry

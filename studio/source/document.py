@@ -12,7 +12,7 @@ from io import BytesIO, StringIO
 from itertools import accumulate
 from pathlib import Path
 
-from engine.worker.shape import Place
+from engine.worker.protocol.shape import Place
 from studio.errors import StepgraphError
 from studio.source.parsing import parse_module
 

@@ -4,7 +4,7 @@ import ast
 import builtins
 import typing
 
-from engine.worker.shape import Place
+from engine.worker.protocol.shape import Place
 from studio.source.document import SourceError, last_line
 from studio.source.parsing import parse_expression
 from studio.source.state import StateClass

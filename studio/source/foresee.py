@@ -7,7 +7,8 @@ refuse, or may keep a router's old answer as the label of a branch.
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
-from engine.worker.shape import END, START, EdgeShape, GraphShape, NodeShape, RouterShape
+from engine.constants import END, START
+from engine.worker.protocol.shape import EdgeShape, GraphShape, NodeShape, RouterShape
 from studio.source import edits as e
 from studio.source.clip import pasted_names
 from studio.source.document import SourceError

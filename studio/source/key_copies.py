@@ -1,6 +1,6 @@
 """Carries the keys of the state that copied nodes use into the graph where they are pasted."""
 
-from engine.worker.shape import GraphShape
+from engine.worker.protocol.shape import GraphShape
 from studio.source.builder import Builder
 from studio.source.clip import ClipKey
 from studio.source.document import SourceError

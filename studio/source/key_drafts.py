@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from engine.worker.shape import GraphShape, Place
+from engine.worker.protocol.shape import GraphShape, Place
 from studio.errors import StepgraphError
 from studio.source.document import SourceError
 from studio.source.edits import AddKey, KeyEdit, RemoveKey, RenameKey, RetypeKey, SetReducer

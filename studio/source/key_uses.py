@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from engine.worker.shape import GraphShape
+from engine.worker.protocol.shape import GraphShape
 from studio.source.answers import helper_called
 from studio.source.document import Function, is_library
 from studio.source.names import argument

@@ -5,7 +5,7 @@ import keyword
 import unicodedata
 from collections.abc import Iterator
 
-from engine.worker.shape import GraphShape
+from engine.worker.protocol.shape import GraphShape
 from studio.source.brackets import drop_items
 from studio.source.builder import Builder
 from studio.source.document import SourceError, is_library, last_line

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import TypeVar
 
-from engine.worker.shape import GraphShape, NodePath, Place
+from engine.worker.protocol.shape import GraphShape, NodePath, Place
 from studio.source.builder import Builder
 from studio.source.document import SourceError
 

@@ -4,7 +4,7 @@ import ast
 from collections import defaultdict
 from functools import cached_property
 
-from engine.worker.shape import END, START
+from engine.constants import END, START
 from studio.source.document import Document, Scope
 
 PACKAGES = ("langgraph", "engine")

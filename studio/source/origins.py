@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from engine.worker import shape
-from engine.worker.shape import Place
+import engine
+from engine.worker.protocol.shape import Place
 from studio.source.document import Document, Function, Scope, SourceError, first_line, read_document
 from studio.source.names import PACKAGES, Names
 
-_ENGINE = Path(shape.__file__).parents[1]
+_ENGINE = Path(engine.__file__).parent
 
 
 @dataclass(frozen=True)

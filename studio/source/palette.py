@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from itertools import takewhile
 from string import Template
 
-from engine.worker.shape import END
+from engine.constants import END
 from studio.source.addition import CallWriter
 from studio.source.document import SourceError, last_line
 from studio.source.edits import AddKey, AddNode, AddRouter

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from engine.worker.shape import RouterShape
+from engine.worker.protocol.shape import RouterShape
 from studio.source.addition import CallWriter
 from studio.source.answers import Answer
 from studio.source.brackets import drop_items, holder_of, items_of

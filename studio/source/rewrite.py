@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from itertools import groupby
 
-from engine.worker.shape import START, GraphShape
+from engine.constants import START
+from engine.worker.protocol.shape import GraphShape
 from studio.source import branches, keys, palette, policies, wiring
 from studio.source import edits as e
 from studio.source.addition import CallWriter

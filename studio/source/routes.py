@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from typing import Literal
 
-from engine.worker.shape import END, EdgeShape, GraphShape, NodeShape, Place
+from engine.constants import END
+from engine.worker.protocol.shape import EdgeShape, GraphShape, NodeShape, Place
 from studio.source.answers import Answer, AnswerReader
 from studio.source.document import Function, is_library
 from studio.source.names import argument

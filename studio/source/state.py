@@ -4,7 +4,7 @@ import ast
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from engine.worker.shape import GraphShape, Place
+from engine.worker.protocol.shape import GraphShape, Place
 from studio.source.builder import Builder
 from studio.source.document import SourceError, is_library
 from studio.source.locks import Lock

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from engine.worker.shape import END, START, EdgeShape
+from engine.constants import END, START
+from engine.worker.protocol.shape import EdgeShape
 from studio.source.addition import CallWriter
 from studio.source.branches import retarget
 from studio.source.calls import EDGE_METHODS, BuilderCall

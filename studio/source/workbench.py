@@ -11,7 +11,7 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
-from engine.worker.shape import GraphShape, Place
+from engine.worker.protocol.shape import GraphShape, Place
 from studio.source.answers import AnswerReader
 from studio.source.builder import Builder
 from studio.source.calls import EDGE_METHODS, ROUTER_METHODS, BuilderCall

@@ -5,7 +5,7 @@ from functools import partial
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QTabBar
 
-from engine.worker.shape import NodePath
+from engine.worker.protocol.shape import NodePath
 from studio.ui.actions import Actions
 from studio.ui.widgets.picker import Choice
 from studio.ui.workspace import Workspace

@@ -5,17 +5,9 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject, QTimer
 
 from engine.errors import HistoryError
-from engine.worker.protocol import (
-    CallsHeld,
-    Event,
-    Loaded,
-    LoadFailed,
-    Printed,
-    Progressed,
-    RunEnded,
-    RunPaused,
-    Streamed,
-)
+from engine.worker.protocol.loading import Loaded, LoadFailed
+from engine.worker.protocol.running import CallsHeld, Printed, Progressed, RunEnded, RunPaused, Streamed
+from engine.worker.protocol.wire import Event
 from studio.runner.runner import Job
 
 if TYPE_CHECKING:

@@ -3,8 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from engine.worker.protocol import Breakpoint
-from engine.worker.shape import END, START, NodePath
+from engine.constants import END, START
+from engine.worker.protocol.running import Breakpoint
+from engine.worker.protocol.shape import NodePath
 from studio.runner.threads.trail import Trail
 from studio.runner.why.reasons import awaited_in
 from studio.ui.canvas import Marks, NodeMark

@@ -9,14 +9,10 @@ from PySide6.QtCore import QObject, Qt, Signal
 
 from engine.checkpoint.claims import Holder
 from engine.errors import HistoryError
-from engine.worker.protocol import (
-    Failure,
-    Hit,
-    HitFound,
-    Printed,
-    Proceed,
-)
-from engine.worker.run_settings import RunSettings
+from engine.worker.protocol.faults import Failure
+from engine.worker.protocol.inquiries import HitFound
+from engine.worker.protocol.running import Hit, Printed, Proceed
+from engine.worker.protocol.settings import RunSettings
 from studio.project.project import Project
 from studio.project.settings import GraphSettings, ProjectSettings
 from studio.runner.history.records import RunRecord, run_that_made

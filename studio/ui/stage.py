@@ -10,7 +10,8 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QSplitter, QTabBar, QWidget
 
-from engine.worker.shape import END, START, GraphShape, NodePath, Place
+from engine.constants import END, START
+from engine.worker.protocol.shape import GraphShape, NodePath, Place
 from studio.errors import StepgraphError
 from studio.layout.positions import FILE_NAME, SavedLayout, load_layout, save_layout
 from studio.layout.succession import node_paths, renamed_nodes

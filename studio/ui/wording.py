@@ -2,8 +2,8 @@
 
 import time
 
-from engine.worker.protocol import Breakpoint, Hit
-from engine.worker.shape import NodePath, title_of
+from engine.worker.protocol.running import Breakpoint, Hit
+from engine.worker.protocol.shape import NodePath, title_of
 from studio.printable import one_line
 from studio.runner.threads.moment import Moment
 from studio.runner.threads.tasks import names_of

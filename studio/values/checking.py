@@ -7,7 +7,7 @@ import json
 import operator
 from collections.abc import Iterator
 
-from engine.worker.protocol import Fault, ValuePath
+from engine.worker.protocol.faults import Fault, ValuePath
 from studio.values.schema import Schema, resolve
 from studio.values.tags import Tree
 

@@ -1,6 +1,6 @@
 """Puts changes into a tree. People type plain JSON, and here it gets back the tags that it was shown without."""
 
-from engine.worker.protocol import ValuePath
+from engine.worker.protocol.faults import ValuePath
 from studio.values.changes import same
 from studio.values.children import children
 from studio.values.messages import role_of

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from uuid import uuid4
 
-from engine.worker.protocol import ValuePath
+from engine.worker.protocol.faults import ValuePath
 from studio.values.changes import same
 from studio.values.children import children
 from studio.values.messages import is_conversation, is_message, read_message

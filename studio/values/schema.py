@@ -2,7 +2,7 @@
 
 from typing import Any, TypeAlias
 
-from engine.worker.protocol import ValuePath
+from engine.worker.protocol.faults import ValuePath
 from studio.values.tags import Tree
 
 Schema: TypeAlias = dict[str, Any]

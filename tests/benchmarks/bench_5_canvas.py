@@ -111,7 +111,8 @@ def frames(trial):
     from PySide6.QtTest import QTest
     from PySide6.QtWidgets import QApplication
 
-    from engine.worker.shape import END, START, EdgeShape, GraphShape, NodeShape
+    from engine.constants import END, START
+    from engine.worker.protocol.shape import EdgeShape, GraphShape, NodeShape
     from studio.ui.canvas import Canvas
     from studio.ui.theme import apply_theme
 

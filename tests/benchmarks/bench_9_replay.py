@@ -23,7 +23,7 @@ graph = builder.compile()
 
 
 def replaying(trial):
-    from engine.worker.protocol import RunEnded, StartRun
+    from engine.worker.protocol.running import RunEnded, StartRun
     from studio.cli.loading import loaded_runner, wait_for
     from studio.project.project import find_project
     from studio.runner.threads.thread import Thread

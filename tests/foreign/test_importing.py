@@ -24,7 +24,7 @@ from pydantic import BaseModel
 
 from engine.checkpoint.base import BaseCheckpointSaver
 from engine.checkpoint.decoder import decode
-from engine.worker.shape import GraphShape
+from engine.worker.protocol.shape import GraphShape
 from studio.errors import Cancelled, StepgraphError
 from studio.production.source import open_source
 from studio.production.unpacking import Unpacker

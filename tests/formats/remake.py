@@ -13,7 +13,7 @@ from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from engine.worker.run_settings import RunSettings
+from engine.worker.protocol.settings import RunSettings
 from studio.cli.dispatch import dispatch
 from studio.project.project import find_project
 from studio.runner.history.catalogue import Catalogue

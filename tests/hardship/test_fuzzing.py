@@ -14,8 +14,32 @@ from engine.checkpoint.decoder import decode
 from engine.checkpoint.encoder import encode
 from engine.checkpoint.rows import pack, to_json, unpack
 from engine.errors import HistoryError
-from engine.worker import protocol
-from engine.worker.protocol import Evaluate, Loaded, Printed, RunEnded, StartRun, Unanswered, to_line
+from engine.worker.protocol.inquiries import (
+    Evaluate,
+    Evaluated,
+    FindHit,
+    Outcome,
+    SearchStore,
+    TryEdit,
+    TryNode,
+    Unanswered,
+)
+from engine.worker.protocol.loading import Imported, LibraryImport, Loaded
+from engine.worker.protocol.running import (
+    CallsHeld,
+    Printed,
+    Proceed,
+    Progressed,
+    ReplyBegun,
+    ReplyPiece,
+    RunEnded,
+    SetBreakpoints,
+    StartRun,
+    Stop,
+    Streamed,
+    UnrecordedCall,
+)
+from engine.worker.protocol.wire import to_line
 from studio.project.project import find_project
 from studio.runner.runner import Runner
 from studio.runner.workers import worker
@@ -113,14 +137,14 @@ def speak(runner, line):
 
 
 def events_like(loaded):
-    begun, piece = protocol.ReplyBegun("r", ("speak",), "c"), protocol.ReplyPiece("r", "text", "hi")
+    begun, piece = ReplyBegun("r", ("speak",), "c"), ReplyPiece("r", "text", "hi")
     return [
         Printed("hi", "task", ("speak",)),
-        protocol.Progressed((("speak",),)),
-        protocol.Streamed((begun,), (piece,), ("r",)),
-        protocol.CallsHeld(protocol.UnrecordedCall(1, ("speak",), "a", "b", ()), 1),
-        protocol.Evaluated((protocol.Outcome("c", [1]),)),
-        protocol.Imported((protocol.LibraryImport("json", [], {}, [], False),)),
+        Progressed((("speak",),)),
+        Streamed((begun,), (piece,), ("r",)),
+        CallsHeld(UnrecordedCall(1, ("speak",), "a", "b", ()), 1),
+        Evaluated((Outcome("c", [1]),)),
+        Imported((LibraryImport("json", [], {}, [], False),)),
         loaded,
     ]
 
@@ -130,7 +154,7 @@ def test_whatever_a_worker_says_the_run_ends_and_the_next_one_works(runner):
     random, lines = Random(2), [to_line(each) for each in events_like(until(runner, Loaded))]
     endings = [speak(runner, garbled(random.choice(lines), random)) for _ in range(8 * SCALE)]
     assert all(each.status == "done" or "garbled" in each.failure.message for each in endings)
-    for line in (b"[" * 100_000 + b"\n", b"no line end", to_line(protocol.Stop())):
+    for line in (b"[" * 100_000 + b"\n", b"no line end", to_line(Stop())):
         assert "garbled" in speak(runner, line).failure.message
     assert speak(runner, to_line(Unanswered("Nobody asked."))).status == "done"
 
@@ -151,12 +175,12 @@ def test_what_the_interpreter_prints_as_it_starts_is_only_output(runner, tmp_pat
 def test_whatever_a_worker_is_asked_it_answers_or_ends(runner, monkeypatch):
     requests = [
         Evaluate("t", "value", [["", "c"]]),
-        protocol.FindHit("t", "", "c", [{"kind": "before", "node": ["speak"]}]),
-        protocol.SearchStore("a", ["b"], 3),
-        protocol.TryEdit({"thread": "t", "values": {"value": 1}}),
-        protocol.TryNode("t", ["speak"], {"value": ""}),
-        protocol.SetBreakpoints([{"kind": "when", "condition": "False"}]),
-        protocol.Proceed("step"),
+        FindHit("t", "", "c", [{"kind": "before", "node": ["speak"]}]),
+        SearchStore("a", ["b"], 3),
+        TryEdit({"thread": "t", "values": {"value": 1}}),
+        TryNode("t", ["speak"], {"value": ""}),
+        SetBreakpoints([{"kind": "when", "condition": "False"}]),
+        Proceed("step"),
     ]
     monkeypatch.setattr(worker, "to_line", lambda request: request if type(request) is bytes else to_line(request))
     random, answers = Random(3), []

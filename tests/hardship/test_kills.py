@@ -11,7 +11,7 @@ from contextlib import closing, suppress
 
 import pytest
 
-from engine.worker.protocol import RunEnded, StartRun
+from engine.worker.protocol.running import RunEnded, StartRun
 from studio.project.project import find_project
 from studio.runner.history.catalogue import Catalogue
 from studio.runner.threads.thread import Thread

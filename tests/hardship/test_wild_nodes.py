@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from engine.worker.protocol import Printed, RunEnded, StartRun
+from engine.worker.protocol.running import Printed, RunEnded, StartRun
 from tests.command import CHECKOUT
 from tests.hardship.processes import descendants, is_running, peak_megabytes, see_them_end, wait_until
 from tests.projects import write_graph, write_manifest

@@ -6,7 +6,7 @@ import sys
 import pytest
 from PySide6.QtGui import QGuiApplication
 
-from engine.worker.shape import Place
+from engine.worker.protocol.shape import Place
 from tests.journeys.typist import SOURCE, Typist, write_project
 from tests.projects import line_of, write_manifest
 

@@ -1,6 +1,6 @@
 from PySide6.QtTest import QTest
 
-from engine.worker.shape import END, START
+from engine.constants import END, START
 from studio.project.trust import set_trusted
 from tests.journeys.graphs import diamond
 from tests.journeys.person import LEFT

@@ -4,7 +4,7 @@ import pytest
 from PySide6.QtCore import QPoint
 from PySide6.QtWidgets import QApplication
 
-from engine.worker.shape import END
+from engine.constants import END
 from studio.source.templates import NODE_TEMPLATES
 from studio.ui.theme import colours
 from tests.journeys.graphs import diamond

@@ -4,7 +4,7 @@ import sys
 
 from PySide6.QtTest import QTest
 
-from engine.worker.shape import END, START
+from engine.constants import END, START
 from studio.project.starters import create_project
 from tests.journeys.person import LEFT
 

@@ -1,7 +1,7 @@
 import pytest
 from PySide6.QtWidgets import QLabel, QPlainTextEdit, QPushButton
 
-from engine.worker.protocol import Breakpoint
+from engine.worker.protocol.running import Breakpoint
 from studio.ui.marking import marks_of
 from tests.projects import copy_example, line_of, write_graph, write_manifest
 

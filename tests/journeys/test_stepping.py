@@ -2,7 +2,7 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from engine.worker.protocol import FindHit
+from engine.worker.protocol.inquiries import FindHit
 from studio.ui.canvas.marks import Dot
 from studio.ui.debugging.attach_window import AttachWindow
 from studio.ui.debugging.trial_window import TrialWindow

@@ -1,4 +1,4 @@
-from engine.worker.protocol import EditState
+from engine.worker.protocol.running import EditState
 from tests.projects import write_graph
 
 REMEMBERING = """

@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 from PySide6.QtCore import QPoint
 from PySide6.QtGui import QImage
 
-from engine.worker.shape import END, START
+from engine.constants import END, START
 from studio.ui.file_commands import export_to
 from studio.ui.theme import colours
 from tests.journeys.graphs import diamond

@@ -23,9 +23,9 @@ from ...pregel.task import Task
 from ...schema_classes import is_model
 from ...types import Command
 from ..failures import is_project_file
-from ..protocol import Mistake, MistakeKind
+from ..protocol.faults import Mistake, MistakeKind
+from ..protocol.shape import NodePath, Place
 from ..secrets import without_secrets
-from ..shape import NodePath, Place
 from . import lines
 from .hints import hint_text, keys_with_defaults, misfit
 from .rejoining import Races

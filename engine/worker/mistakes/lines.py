@@ -12,7 +12,7 @@ from typing import Any
 from ...pregel.action import function_of
 from ...pregel.program import Node
 from ..parsing import parse
-from ..shape import Place
+from ..protocol.shape import Place
 
 _MUTATORS = frozenset(dir(list) + dir(dict) + dir(set)) - frozenset(dir(tuple) + dir(frozenset))
 _READERS = frozenset({"get", "keys", "values", "items", "fromkeys"})

@@ -14,10 +14,10 @@ from ...graph import add_messages
 from ...pregel.program import Program
 from ...pregel.routing import goto_routes
 from ...types import Send
-from ..fitting import Misfit, fit, misfits_in
-from ..forms import holds_messages
-from ..pin import GOTO, Pin
-from ..protocol import ValuePath
+from ..editing.fitting import Misfit, fit, misfits_in
+from ..editing.forms import holds_messages
+from ..protocol.faults import ValuePath
+from ..protocol.pins import GOTO, Pin
 from .messages import fitted_to, reusable
 
 

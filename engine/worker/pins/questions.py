@@ -6,12 +6,22 @@ from ...checkpoint.states import States
 from ...constants import ROOT
 from ...pregel.graph import Pregel
 from ...pregel.program import Program
-from ..describe import graph_holding
+from ..editing.fitting import Misfit
+from ..editing.forms import form_of, holds_messages, state_form
 from ..failures import Refusal
-from ..fitting import Misfit
-from ..forms import form_of, holds_messages, state_form
-from ..pin import CheckPins, DescribeOutput, OutputDescribed, Pin, PinInquiry, PinTaken
-from ..protocol import Fault, PinAnswer, PinsChecked, Schema
+from ..loading.describe import graph_holding
+from ..protocol.faults import Fault
+from ..protocol.loading import Schema
+from ..protocol.pins import (
+    CheckPins,
+    DescribeOutput,
+    OutputDescribed,
+    Pin,
+    PinAnswer,
+    PinInquiry,
+    PinsChecked,
+    PinTaken,
+)
 from .outputs import routes_of, taken, writes_of
 from .replies import parts_of
 

@@ -8,8 +8,8 @@ from contextlib import suppress
 from ...checkpoint.call_records import Request, Response
 from ...checkpoint.records import Tree
 from ..calls.storing import stored
-from ..fitting import Misfit
-from ..pin import Pin
+from ..editing.fitting import Misfit
+from ..protocol.pins import Pin
 from .messages import new_call_id
 
 

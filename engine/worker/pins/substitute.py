@@ -19,10 +19,10 @@ from ...pregel.frame import Frame
 from ...pregel.loop import Run
 from ...pregel.task import Task
 from ..calls.switch import Refused
-from ..fitting import Misfit
-from ..pin import PINNED, Pin
-from ..protocol import StartRun
-from ..shape import NodePath
+from ..editing.fitting import Misfit
+from ..protocol.pins import PINNED, Pin
+from ..protocol.running import StartRun
+from ..protocol.shape import NodePath
 from .outputs import routes_of, writes_of
 from .questions import check_whole
 from .replies import response_to

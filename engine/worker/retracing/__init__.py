@@ -1,8 +1,7 @@
 """Does again what a person did on a branch of a thread, and finds the first step that comes out differently.
 
-`reading` reduces a branch to a `transcript`, and `document` writes one as text. The `player` plays it on a venue, which
-is `our_engine` or `real_langgraph`, with the `records` of its calls and with the network shut off by `offline`. Each
-step is put through the one `comparison`, for which `likeness` and `clocks` say what is only a generated id or time.
+The `player` plays a transcript on a venue, which is `our_engine` or `real_langgraph`, with the `records` of its calls
+and with the network shut off by `offline`. Each step is put through the one `comparison`.
 
 Checking a change, running a test and checking against LangGraph differ only in where the transcript comes from and
 in the venue.

@@ -13,11 +13,11 @@ from ...checkpoint.records import Tree
 from ...checkpoint.states import by_key
 from ...constants import MISSING
 from ..calls.library import callee_of
+from ..protocol.retracing import Difference
+from ..protocol.shape import NodePath, title_of
 from ..secrets import without_secrets
-from ..shape import NodePath, title_of
-from .likeness import Change, Likeness
-from .transcript import Step, Task
-from .wire import Difference
+from ..transcripts.likeness import Change, Likeness
+from ..transcripts.transcript import Step, Task
 
 _MOST_CHANGES = 6
 _Values = Mapping[str, Tree]

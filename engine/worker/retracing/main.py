@@ -13,26 +13,27 @@ from threading import Thread
 from typing import Any, NoReturn
 
 from ...compat.hook import lift
+from ...constants import START
 from ..calls.hook import intercept
-from ..embedder import store_options
 from ..failures import describe_failure
 from ..line import Line, leave, listening
-from ..loader import Loader
+from ..loading.loader import Loader
 from ..output import Output
-from ..protocol import Load, LoadFailed, Request
+from ..protocol.loading import Load, LoadFailed
+from ..protocol.retracing import Play, Played, Retrace
+from ..protocol.wire import Request
 from ..secrets import hide_too, look_again
-from ..shape import START
-from .clocks import Clocks
-from .document import as_text, document_of, transcript_in
-from .generated_ids import witness_ids
-from .likeness import Likeness
+from ..store.embedder import store_options
+from ..transcripts.clocks import Clocks
+from ..transcripts.document import as_text, document_of, transcript_in
+from ..transcripts.generated_ids import witness_ids
+from ..transcripts.likeness import Likeness
+from ..transcripts.transcript import Step
 from .offline import Offline
 from .our_engine import OurEngine
 from .player import Player, has_edit_inside
 from .real_langgraph import RealLangGraph
 from .records import Records
-from .transcript import Step
-from .wire import Play, Played, Retrace
 
 
 def retrace(request: Retrace, requests: Iterator[Request], line: Line, output: Output) -> NoReturn:

@@ -10,7 +10,7 @@ from typing import Any
 
 from ..calls.switch import Refused
 from ..failures import is_project_file
-from ..shape import Place
+from ..protocol.shape import Place
 
 _SENDING, _LOOKING_UP = ("socket.connect", "socket.sendto"), ("socket.getaddrinfo", "socket.gethostbyname")
 

@@ -16,17 +16,18 @@ from ...checkpoint.records import Tree, new_checkpoint_id
 from ...checkpoint.store_log import OUTSIDE, StoreLog, StoreWrite
 from ...pregel.drivers import Call, Stopped
 from ...pregel.loop import Run
-from ..debugger import Debugger
+from ..debugging.debugger import Debugger
 from ..host import Host
-from ..loader import Found
+from ..loading.loader import Found
 from ..output import Output
-from ..protocol import CallMode, EditState, Failure, MakeCall, StartRun
-from ..run_settings import RunSettings
+from ..protocol.faults import Failure
+from ..protocol.running import CallMode, EditState, MakeCall, StartRun
+from ..protocol.settings import RunSettings
+from ..transcripts.reading import BranchReader, read_transcript
+from ..transcripts.transcript import Item, Step, Transcript
 from .player import Watch
-from .reading import BranchReader, read_transcript
 from .records import Records
 from .store_reads import StoreReads
-from .transcript import Item, Step, Transcript
 
 
 class _Onlooker(Debugger):

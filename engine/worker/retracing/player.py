@@ -7,14 +7,14 @@ from dataclasses import replace
 from typing import NamedTuple, Protocol
 
 from ...checkpoint.records import Tree
-from ..protocol import Failure
-from ..run_settings import RunSettings
+from ..protocol.faults import Failure
+from ..protocol.retracing import Difference
+from ..protocol.settings import RunSettings
+from ..transcripts.likeness import Likeness
+from ..transcripts.transcript import Asked, Item, Step, Transcript
 from .comparison import Comparison
-from .likeness import Likeness
 from .offline import Offline
 from .records import Records
-from .transcript import Asked, Item, Step, Transcript
-from .wire import Difference
 
 
 class Watch(NamedTuple):

@@ -20,13 +20,13 @@ from ..calls.storing import revived, stored
 from ..calls.switch import Refused, Reuse, routed_to
 from ..configuring import config_for, context_of
 from ..event_loops import wait_for, waiting_for
-from ..factories import ServerRuntime, building
 from ..failures import describe_failure
-from ..protocol import Failure
-from ..run_settings import RunSettings
+from ..loading.factories import ServerRuntime, building
+from ..protocol.faults import Failure
+from ..protocol.settings import RunSettings
+from ..transcripts.transcript import Asked, Item, Kind, Step, Task
 from .player import Watch
 from .records import Records
-from .transcript import Asked, Item, Kind, Step, Task
 
 _KINDS: dict[str, Kind] = {"input": "input", "update": "edit", "loop": "step"}
 

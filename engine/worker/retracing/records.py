@@ -11,10 +11,10 @@ from threading import RLock
 from ...checkpoint.call_records import Request, Response
 from ..calls.library import Library, Miss, Record, callee_of, is_only_code
 from ..calls.matching import Essence, key_of
+from ..protocol.retracing import Difference
 from ..secrets import without_secrets
-from .likeness import Likeness
-from .transcript import Transcript, steps_within
-from .wire import Difference
+from ..transcripts.likeness import Likeness
+from ..transcripts.transcript import Transcript, steps_within
 
 _MOST_CHANGES = 6
 

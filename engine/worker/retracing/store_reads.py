@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from ...store.base import GetOp, ListNamespacesOp, Op, SearchOp
-from .transcript import Transcript
+from ..transcripts.transcript import Transcript
 
 Names = tuple[str, ...]
 

@@ -21,17 +21,18 @@ from ...runtime import ServerInfo
 from ...types import Command, Send
 from ..calls.switch import Decision, Live
 from ..configuring import config_for, context_of
-from ..debugger import Debugger
-from ..inputs import with_typed_messages
+from ..debugging.debugger import Debugger
+from ..editing.inputs import with_typed_messages
 from ..output import Output
-from ..protocol import Event, RunCarried, RunEnded, StartRun
-from ..recorder import Recorder
-from ..run_settings import RunSettings
-from ..served import CarryRun, Chunk
+from ..protocol.running import RunEnded, StartRun
+from ..protocol.serving import CarryRun, Chunk, RunCarried
+from ..protocol.settings import RunSettings
+from ..protocol.wire import Event
+from ..recording.recorder import Recorder
 from .graphs import Graphs
+from .plain_json import error_of, to_text
 from .store import running_thread
 from .streaming import events_of
-from .wire import error_of, to_text
 
 _OPTIONS = ("interrupt_before", "interrupt_after", "durability")
 

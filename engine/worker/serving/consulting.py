@@ -9,12 +9,12 @@ from typing import Any
 from ...constants import CONF
 from ...errors import HistoryError, InvalidUpdateError, StoreError, UnknownCheckpointError, UnstorableValueError
 from ...pregel.graph import Pregel
+from ..editing.forms import is_secret_default
 from ..failures import describe_failure
-from ..forms import is_secret_default
-from ..served import Consult, Consulted
+from ..protocol.serving import Consult, Consulted
 from .carrying import config_at, input_of, output_at
 from .graphs import Graphs
-from .wire import checkpoint_of, state_of, to_text
+from .plain_json import checkpoint_of, state_of, to_text
 
 Config = dict[str, Any]
 

@@ -11,14 +11,14 @@ from ...constants import CONF
 from ...database import is_postgres
 from ...pregel.drivers import Call, adrive, in_either_form
 from ...pregel.graph import Pregel
-from ..describe import shape_of
-from ..embedder import store_options
-from ..factories import building, runtime_for, takes_config
-from ..forms import form_of, state_form
-from ..loader import Found, Loader
-from ..run_settings import RunSettings
+from ..editing.forms import form_of, state_form
+from ..loading.describe import shape_of
+from ..loading.factories import building, runtime_for, takes_config
+from ..loading.loader import Found, Loader
+from ..protocol.serving import Serve, ServedGraph
+from ..protocol.settings import RunSettings
 from ..saver import open_saver
-from ..served import Serve, ServedGraph
+from ..store.embedder import store_options
 from .imports import Imports
 from .row_stores import RowStores
 from .store import is_replaced, served_store

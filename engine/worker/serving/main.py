@@ -19,12 +19,13 @@ from ..calls.switch import switches
 from ..event_loops import main_loop
 from ..failures import describe_failure
 from ..line import Line, leave, listening
-from ..loader import Loader
+from ..loading.loader import Loader
 from ..output import Output
-from ..protocol import LoadFailed, Request
-from ..retracing.generated_ids import ids_made_in, witness_ids
+from ..protocol.loading import LoadFailed
+from ..protocol.serving import CancelRun, CarryRun, Consult, Serve, Serving
+from ..protocol.wire import Request
 from ..secrets import look_again
-from ..served import CancelRun, CarryRun, Consult, Serve, Serving
+from ..transcripts.generated_ids import ids_made_in, witness_ids
 from .carrying import CarriedRun, record_call
 from .consulting import consult
 from .graphs import Graphs

@@ -14,9 +14,9 @@ from ...checkpoint.store_log import Jump, StoreLog, StoreWrite
 from ...pregel.resources import use_stand_ins
 from ...store.base import BaseStore
 from ...store.memory import MemoryRow
-from ..branch_store import BranchStore
-from ..logged_shelf import LoggedShelf
-from ..stand_ins import StandIns
+from ..store.branch_store import BranchStore
+from ..store.logged_shelf import LoggedShelf
+from ..store.stand_ins import StandIns
 
 
 class RowStores(BranchStore):

@@ -12,7 +12,7 @@ from ...store.base import GetOp, PutOp
 from ...store.memory import InMemoryStore
 from ...store.sql import FORMAT
 from ...store.sql_stores import SqlStore
-from ..branch_store import rows_of
+from ..store.branch_store import rows_of
 
 running_thread: ContextVar[str | None] = ContextVar("running_thread", default=None)
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from ...pregel.graph import Pregel
 from ..secrets import without_secrets
-from .wire import to_text
+from .plain_json import to_text
 
 # These repeat the run's config.
 _MAY_HOLD_SECRETS = ("checkpoints", "debug", "tasks", "events")

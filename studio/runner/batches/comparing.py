@@ -12,7 +12,7 @@ from studio.runner.batches.records import Batch, BatchRow
 from studio.runner.why.comparison import Difference, excerpts
 
 if TYPE_CHECKING:
-    from engine.worker.retracing.likeness import Likeness
+    from engine.worker.transcripts.likeness import Likeness
 
 _DIGITS_IN_A_UUID = 32
 
@@ -60,8 +60,8 @@ def first_difference(batches: Batches, before: BatchRow, after: BatchRow) -> Par
 
 def _likeness(before: BatchRow, old: Detail, after: BatchRow, new: Detail) -> "Likeness":
     # These bring in the engine's own types, which the window does not need in order to start.
-    from engine.worker.retracing.clocks import Clocks
-    from engine.worker.retracing.likeness import Likeness
+    from engine.worker.transcripts.clocks import Clocks
+    from engine.worker.transcripts.likeness import Likeness
 
     def was_made(id: str) -> bool:
         return len(id) >= _DIGITS_IN_A_UUID if new.made_ids is None else id in new.made_ids

@@ -17,10 +17,10 @@ from engine.checkpoint.records import created_at
 from engine.checkpoint.rows import pack, unpack
 from engine.database import Database, Format, Statement
 from engine.errors import HistoryError, ThreadBusyError
-from engine.worker.protocol import Failure
-from engine.worker.run_settings import RunSettings
-from engine.worker.served import ServedGraph
-from engine.worker.shape import GraphShape
+from engine.worker.protocol.faults import Failure
+from engine.worker.protocol.serving import ServedGraph
+from engine.worker.protocol.settings import RunSettings
+from engine.worker.protocol.shape import GraphShape
 from studio.errors import StepgraphError, WrongCall
 from studio.runner.adapters import adapter_for
 from studio.runner.batches.inputs import Input, digest_of

@@ -4,8 +4,8 @@ import time
 from typing import NamedTuple
 
 from engine.checkpoint.history import History
-from engine.worker.protocol import Failure
-from engine.worker.shape import START
+from engine.constants import START
+from engine.worker.protocol.faults import Failure
 from studio.runner.batches.records import Batch, BatchRow, RowStatus
 from studio.runner.threads.tasks import names_of, open_questions, pending_at_any_depth
 from studio.runner.threads.thread import ROOT, Thread

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from engine.worker.run_settings import RunSettings
+from engine.worker.protocol.settings import RunSettings
 
 RowStatus = Literal["not run", "running", "done", "waiting", "failed", "stopped"]
 

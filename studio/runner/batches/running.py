@@ -16,9 +16,12 @@ from pathlib import Path
 from queue import Empty, SimpleQueue
 
 from engine.checkpoint.records import new_checkpoint_id
-from engine.worker.protocol import Event, Failure, LoadFailed, Printed, RunCarried
-from engine.worker.run_settings import RunSettings
-from engine.worker.served import CancelRun, CarryRun, ServedGraph, Serving
+from engine.worker.protocol.faults import Failure
+from engine.worker.protocol.loading import LoadFailed
+from engine.worker.protocol.running import Printed
+from engine.worker.protocol.serving import CancelRun, CarryRun, RunCarried, ServedGraph, Serving
+from engine.worker.protocol.settings import RunSettings
+from engine.worker.protocol.wire import Event
 from studio.errors import StepgraphError, WrongCall
 from studio.project.project import Project
 from studio.runner.batches.inputs import digest_of, read_inputs

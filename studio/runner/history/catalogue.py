@@ -13,9 +13,9 @@ from engine.checkpoint.history import History
 from engine.checkpoint.records import new_checkpoint_id
 from engine.database import WAIT_SECONDS, Statement, connect, shown
 from engine.errors import HistoryError
-from engine.worker.protocol import Failure
-from engine.worker.run_settings import RunSettings
-from engine.worker.shape import GraphShape
+from engine.worker.protocol.faults import Failure
+from engine.worker.protocol.settings import RunSettings
+from engine.worker.protocol.shape import GraphShape
 from studio.errors import StepgraphError
 from studio.runner.adapters import adapter_for
 from studio.runner.history.records import PastRun, RunRecord, Status, ThreadSummary, run_that_made

@@ -12,7 +12,9 @@ from engine.checkpoint.rows import checkpoint_text, pack
 from engine.checkpoint.tips import Tip
 from engine.database import Statement
 from engine.foreign.layout import VERSION, Stored
-from engine.worker.protocol import Failure, Loaded, StartRun
+from engine.worker.protocol.faults import Failure
+from engine.worker.protocol.loading import Loaded
+from engine.worker.protocol.running import StartRun
 from studio.errors import Cancelled, StepgraphError
 from studio.production.source import open_source
 from studio.production.thread import ProductionThread

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from engine.worker.protocol import Failure
-from engine.worker.run_settings import RunSettings
+from engine.worker.protocol.faults import Failure
+from engine.worker.protocol.settings import RunSettings
 
 Status = Literal["running", "done", "waiting", "stopped", "failed", "edited"]
 IMPORTED = "imported"

@@ -1,6 +1,6 @@
 """Names a new thread after its input, as a person would: after its first message, if it has one."""
 
-from engine.worker.protocol import EditState, StartRun
+from engine.worker.protocol.running import EditState, StartRun
 from studio.values.messages import is_conversation, read_message
 from studio.values.preview import preview
 from studio.values.tags import Tree, payload

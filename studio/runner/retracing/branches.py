@@ -5,10 +5,10 @@ from pathlib import Path
 
 from engine.checkpoint.history import History
 from engine.database import Statement, connect
-from engine.worker.protocol import Loaded
-from engine.worker.retracing.reading import read_transcript
-from engine.worker.retracing.transcript import Transcript
-from engine.worker.run_settings import RunSettings
+from engine.worker.protocol.loading import Loaded
+from engine.worker.protocol.settings import RunSettings
+from engine.worker.transcripts.reading import read_transcript
+from engine.worker.transcripts.transcript import Transcript
 from studio.errors import StepgraphError
 from studio.runner.history.catalogue import Catalogue
 from studio.runner.history.records import PastRun, run_that_made

@@ -8,11 +8,13 @@ from queue import SimpleQueue
 from tempfile import TemporaryDirectory
 from threading import Lock
 
-from engine.worker.protocol import Event, Failure, LoadFailed
-from engine.worker.retracing.document import as_text, document_of, transcript_in
-from engine.worker.retracing.transcript import Transcript
-from engine.worker.retracing.wire import Difference, Play, Played, Retrace
-from engine.worker.run_settings import RunSettings
+from engine.worker.protocol.faults import Failure
+from engine.worker.protocol.loading import LoadFailed
+from engine.worker.protocol.retracing import Difference, Play, Played, Retrace
+from engine.worker.protocol.settings import RunSettings
+from engine.worker.protocol.wire import Event
+from engine.worker.transcripts.document import as_text, document_of, transcript_in
+from engine.worker.transcripts.transcript import Transcript
 from studio.errors import Cancelled, StepgraphError
 from studio.project.needs import MissingVariable
 from studio.project.project import Project

@@ -8,9 +8,9 @@ from itertools import count
 from pathlib import Path
 from string import Template
 
-from engine.worker.retracing.document import Unreadable, as_text, document_of, transcript_in
-from engine.worker.retracing.transcript import Transcript, steps_within
-from engine.worker.shape import GraphShape, NodePath
+from engine.worker.protocol.shape import GraphShape, NodePath
+from engine.worker.transcripts.document import Unreadable, as_text, document_of, transcript_in
+from engine.worker.transcripts.transcript import Transcript, steps_within
 from studio.bundled import RESOURCES
 from studio.errors import StepgraphError, WrongCall
 from studio.files import write_atomically

@@ -1,7 +1,7 @@
 """Words a verdict the same way in every front."""
 
-from engine.worker.retracing.wire import Difference
-from engine.worker.shape import NodePath, title_of
+from engine.worker.protocol.retracing import Difference
+from engine.worker.protocol.shape import NodePath, title_of
 from studio.project.project import Project
 from studio.runner.failures import place_text, report_of
 from studio.runner.retracing.retracer import Verdict

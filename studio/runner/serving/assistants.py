@@ -8,7 +8,7 @@ from uuid import UUID, uuid5
 
 from engine.checkpoint.history import History
 from engine.secret_names import SECRET_NAME, secrets_among
-from engine.worker.run_settings import RunSettings
+from engine.worker.protocol.settings import RunSettings
 from studio.errors import WrongCall
 from studio.runner.serving.crew import Crew
 from studio.runner.serving.refusals import Missing

@@ -4,8 +4,9 @@ import json
 from asyncio import Future
 from dataclasses import replace
 
-from engine.worker.protocol import Failure, RunCarried, RunEnded, StartRun
-from engine.worker.served import ServedGraph
+from engine.worker.protocol.faults import Failure
+from engine.worker.protocol.running import RunEnded, StartRun
+from engine.worker.protocol.serving import RunCarried, ServedGraph
 from studio.runner.history.catalogue import Catalogue
 from studio.runner.history.housekeeping import forgetting_steps
 from studio.runner.history.titles import title_for

@@ -13,9 +13,9 @@ from contextlib import suppress
 from uuid import uuid4
 
 from engine.errors import DatabaseAwayError, ThreadBusyError
-from engine.worker.protocol import RunCarried, RunEnded
-from engine.worker.run_settings import RunSettings
-from engine.worker.served import CarryRun, Chunk, Serve, ServedGraph
+from engine.worker.protocol.running import RunEnded
+from engine.worker.protocol.serving import CarryRun, Chunk, RunCarried, Serve, ServedGraph
+from engine.worker.protocol.settings import RunSettings
 from studio.project.project import Project
 from studio.runner.failures import report_of
 from studio.runner.history.catalogue import Catalogue

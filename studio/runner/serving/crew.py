@@ -7,9 +7,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from engine.worker.protocol import RunCarried
-from engine.worker.run_settings import RunSettings
-from engine.worker.served import Chunk, Serve, ServedGraph, Topic
+from engine.worker.protocol.serving import Chunk, RunCarried, Serve, ServedGraph, Topic
+from engine.worker.protocol.settings import RunSettings
 from studio.errors import StepgraphError
 from studio.project.project import Project
 from studio.runner.serving.refusals import Missing, Unavailable

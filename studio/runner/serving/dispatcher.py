@@ -12,7 +12,7 @@ from dataclasses import replace
 from weakref import WeakValueDictionary
 
 from engine.errors import ClaimLostError
-from engine.worker.served import CancelRun, Serve
+from engine.worker.protocol.serving import CancelRun, Serve
 from studio.project.project import Project
 from studio.runner.history.catalogue import Catalogue
 from studio.runner.serving.attempt import Attempt

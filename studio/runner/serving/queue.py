@@ -11,7 +11,7 @@ from typing import Any, Literal, NamedTuple
 
 from engine.checkpoint.history import History
 from engine.database import Statement
-from engine.worker.run_settings import RunSettings
+from engine.worker.protocol.settings import RunSettings
 from studio.runner.serving.feed import RunEvent
 from studio.runner.serving.tables import UNFINISHED
 

@@ -6,8 +6,8 @@ from uuid import uuid4
 
 from engine.checkpoint.history import open_history
 from engine.errors import ThreadBusyError
-from engine.worker.run_settings import RunSettings
-from engine.worker.served import Topic
+from engine.worker.protocol.serving import Topic
+from engine.worker.protocol.settings import RunSettings
 from studio.errors import WrongCall
 from studio.project.project import Project
 from studio.runner.history.catalogue import Catalogue

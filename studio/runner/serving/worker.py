@@ -8,9 +8,12 @@ from dataclasses import replace
 from itertools import count
 from typing import Any
 
-from engine.worker.protocol import Event, Failure, LoadFailed, Printed, RunCarried
-from engine.worker.run_settings import RunSettings
-from engine.worker.served import Chunk, Consult, Consulted, Serve, ServedGraph, Serving, Topic
+from engine.worker.protocol.faults import Failure
+from engine.worker.protocol.loading import LoadFailed
+from engine.worker.protocol.running import Printed
+from engine.worker.protocol.serving import Chunk, Consult, Consulted, RunCarried, Serve, ServedGraph, Serving, Topic
+from engine.worker.protocol.settings import RunSettings
+from engine.worker.protocol.wire import Event
 from studio.errors import StepgraphError, WrongCall
 from studio.project.project import Project
 from studio.runner.failures import report_of

@@ -10,9 +10,9 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StrictBool, S
 
 from engine.checkpoint.call_records import Call, Request, Response
 from engine.checkpoint.records import Progress, Result, Route, Source, Tree, created_at
-from engine.worker.protocol import Failure, Mistake
-from engine.worker.run_settings import RunSettings
-from engine.worker.shape import GraphShape
+from engine.worker.protocol.faults import Failure, Mistake
+from engine.worker.protocol.settings import RunSettings
+from engine.worker.protocol.shape import GraphShape
 from studio.runner.adapters import adapter_for
 from studio.runner.history.records import Status
 from studio.runner.sharing.envelope import Unfit

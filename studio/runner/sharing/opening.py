@@ -15,7 +15,7 @@ from engine.checkpoint.records import Checkpoint
 from engine.checkpoint.rows import checkpoint_text, is_whole, pack, progress_body, to_json
 from engine.checkpoint.store_log import UNEMBEDDED
 from engine.errors import HistoryError
-from engine.worker.shape import GraphShape
+from engine.worker.protocol.shape import GraphShape
 from studio.errors import StepgraphError
 from studio.project.interpreters import Interpreter
 from studio.project.project import Project

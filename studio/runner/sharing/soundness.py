@@ -13,7 +13,8 @@ from engine.checkpoint.records import Tree, due
 from engine.checkpoint.rows import to_json
 from engine.checkpoint.shared_parts import put_together
 from engine.checkpoint.states import FROM_ENCLOSING
-from engine.worker.shape import END, START, GraphShape
+from engine.constants import END, START
+from engine.worker.protocol.shape import GraphShape
 from studio.runner.adapters import adapter_for
 from studio.runner.sharing.contents import SharedStep, SharedThread
 from studio.runner.sharing.envelope import MOST_BYTES, Unfit

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from engine.worker.shape import GraphShape
+from engine.worker.protocol.shape import GraphShape
 from studio.runner.threads.moment import Moment
 from studio.values.messages import ToolCall, conversation_key, is_message, read_message
 from studio.values.retyping import replaced, value_at

@@ -6,8 +6,8 @@ from typing import Any
 
 from engine.checkpoint.call_records import Call, Response
 from engine.checkpoint.records import Tree, Write
-from engine.worker.pin import Pin
-from engine.worker.shape import NodePath
+from engine.worker.protocol.pins import Pin
+from engine.worker.protocol.shape import NodePath
 from studio.runner.steering.secrecy import Secrecy
 from studio.runner.threads.moment import Moment
 from studio.runner.threads.tasks import TaskRecord, finished_tasks, pending_tasks

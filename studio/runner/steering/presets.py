@@ -8,7 +8,7 @@ from difflib import get_close_matches
 from typing import Any
 
 from engine.database import Database, Statement
-from engine.worker.run_settings import RunSettings
+from engine.worker.protocol.settings import RunSettings
 from studio.errors import WrongCall
 from studio.runner.steering.secrecy import Secrecy
 

@@ -14,8 +14,9 @@ from functools import cached_property
 from typing import Any
 
 from engine.secret_names import SECRET_NAME, SHORTEST_SECRET, secrets_among
-from engine.worker.protocol import Schema, ValuePath
-from engine.worker.run_settings import RunSettings, Withheld
+from engine.worker.protocol.faults import ValuePath
+from engine.worker.protocol.loading import Schema
+from engine.worker.protocol.settings import RunSettings, Withheld
 
 
 class Secrecy:

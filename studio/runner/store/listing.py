@@ -5,7 +5,7 @@ import time
 from collections import Counter
 from dataclasses import dataclass, field
 
-from engine.worker.protocol import LentItem
+from engine.worker.protocol.inquiries import LentItem
 from studio.runner.history.catalogue import Catalogue
 from studio.runner.store.memory import Item, Memory, Namespace
 

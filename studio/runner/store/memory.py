@@ -9,8 +9,8 @@ from engine.checkpoint.history import History
 from engine.checkpoint.records import created_at, new_checkpoint_id
 from engine.checkpoint.store_log import OUTSIDE, UNEMBEDDED, StoreLog, StoreWrite, item_name, item_place
 from engine.store.base.namespaces import InvalidNamespaceError, check_writable
-from engine.worker.protocol import LentItem
-from engine.worker.shape import NodePath
+from engine.worker.protocol.inquiries import LentItem
+from engine.worker.protocol.shape import NodePath
 from studio.errors import WrongCall
 from studio.values.plain import plain
 from studio.values.tags import Tree

@@ -9,8 +9,8 @@ from engine.checkpoint.call_log import CallLog
 from engine.checkpoint.call_records import Call
 from engine.checkpoint.history import History
 from engine.checkpoint.store_log import origin
-from engine.worker.protocol import CALL_MODE, CallMode
-from engine.worker.shape import NodePath
+from engine.worker.protocol.running import CALL_MODE, CallMode
+from engine.worker.protocol.shape import NodePath
 
 if TYPE_CHECKING:
     from studio.runner.history.records import RunRecord

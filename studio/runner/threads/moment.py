@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from engine.checkpoint.records import Question, Tree
-from engine.worker.protocol import Failure
+from engine.worker.protocol.faults import Failure
 from studio.runner.threads.tasks import TaskRecord, finished_tasks, open_questions, pending_at_any_depth
 from studio.runner.threads.thread import Step, Thread
 from studio.runner.threads.trail import Trail, Trails

@@ -6,9 +6,10 @@ from typing import Any, Literal
 
 from engine.checkpoint.records import Progress, Question, Route, Tree, Write
 from engine.checkpoint.states import written_trees
-from engine.worker.pin import PINNED
-from engine.worker.protocol import Failure
-from engine.worker.shape import START, NodePath
+from engine.constants import START
+from engine.worker.protocol.faults import Failure
+from engine.worker.protocol.pins import PINNED
+from engine.worker.protocol.shape import NodePath
 from studio.printable import one_line
 from studio.runner.adapters import adapter_for
 from studio.runner.threads.thread import ROOT, Step, Thread

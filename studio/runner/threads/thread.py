@@ -8,7 +8,7 @@ from engine.checkpoint.history import Halt, History
 from engine.checkpoint.records import Checkpoint, Route, Tree, due
 from engine.checkpoint.rows import Row
 from engine.checkpoint.states import States, by_key
-from engine.worker.shape import NodePath
+from engine.worker.protocol.shape import NodePath
 from studio.runner.history.housekeeping import branch_names, name_branch
 from studio.runner.threads.calls import ThreadCalls
 

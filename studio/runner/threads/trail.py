@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from engine.worker.shape import NodePath
+from engine.worker.protocol.shape import NodePath
 from studio.runner.threads.thread import Step, Thread
 
 # A trail is kept at every so many steps, so that finding any step's takes a bounded walk.

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from engine.worker.protocol import Mistake
+from engine.worker.protocol.faults import Mistake
 from studio.runner.adapters import adapter_for
 from studio.runner.threads.tasks import TaskRecord
 from studio.runner.threads.thread import Step

@@ -6,8 +6,9 @@ from itertools import islice, takewhile
 
 from engine.checkpoint.differences import Patch
 from engine.checkpoint.records import Tree
-from engine.worker.pin import PINNED
-from engine.worker.shape import START, NodePath
+from engine.constants import START
+from engine.worker.protocol.pins import PINNED
+from engine.worker.protocol.shape import NodePath
 from studio.runner.threads.tasks import names_of
 from studio.runner.threads.thread import ROOT, Step, Thread
 from studio.runner.why.patches import changes_at, index_before, items_kept, supplies

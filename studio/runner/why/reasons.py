@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import chain
 
 from engine.checkpoint.records import Route
-from engine.worker.shape import GraphShape, NodePath, Place, title_of
+from engine.worker.protocol.shape import GraphShape, NodePath, Place, title_of
 from studio.runner.threads.moment import Moment
 from studio.runner.threads.tasks import TaskRecord
 from studio.runner.threads.thread import Step

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from itertools import islice, takewhile
 
 from engine.checkpoint.records import created_at
-from engine.worker.pin import PINNED
-from engine.worker.shape import NodePath
+from engine.worker.protocol.pins import PINNED
+from engine.worker.protocol.shape import NodePath
 from studio.runner.threads.tasks import TaskStatus, pending_tasks
 from studio.runner.threads.thread import Step, Thread
 

@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Callable
 from typing import Any
 
-from engine.worker.protocol import Answer, Unanswered
+from engine.worker.protocol.inquiries import Answer, Unanswered
 
 
 class Inquiries:

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from engine.worker.protocol import Load
-from engine.worker.served import Serve
+from engine.worker.protocol.loading import Load
+from engine.worker.protocol.serving import Serve
 from studio.project.project import Project
 
 

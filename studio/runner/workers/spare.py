@@ -5,7 +5,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 
-from engine.worker.protocol import Event, LibraryImport, Preload
+from engine.worker.protocol.loading import LibraryImport, Preload
+from engine.worker.protocol.wire import Event
 from studio.runner.workers.worker import Exited, Worker
 
 

@@ -12,15 +12,16 @@ from pathlib import Path
 from queue import SimpleQueue
 from threading import Thread
 
-from engine.worker import protocol
-from engine.worker.protocol import GREETING, LONGEST_LINE, Event, Printed, Request, from_line, to_line
+import engine
+from engine.worker.protocol.running import Printed
+from engine.worker.protocol.wire import GREETING, LONGEST_LINE, Event, Request, from_line, to_line
 from studio.errors import StepgraphError
 from studio.last_will import LastWill
 from studio.project import history_address
 from studio.project.interpreters import Interpreter
 from studio.runner.adapters import adapter_for
 
-_BOOT = Path(protocol.__file__).with_name("boot.py")
+_BOOT = Path(engine.__file__).parent / "worker" / "boot.py"
 _LAST_WORDS = 4_000
 _MOST_RAW_OUTPUT = 1_000_000
 

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from engine.worker.shape import Gap, GraphShape, Place
+from engine.worker.protocol.shape import Gap, GraphShape, Place
 from studio.source.builder import Builder
 from studio.source.calls import PARAMETERS, BuilderCall
 from studio.source.document import Definition, Document, is_library, last_line

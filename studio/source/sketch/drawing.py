@@ -3,9 +3,8 @@
 import ast
 from itertools import pairwise
 
-from engine.worker.shape import (
-    END,
-    START,
+from engine.constants import END, START
+from engine.worker.protocol.shape import (
     EdgeShape,
     Gap,
     GraphShape,

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from engine.errors import did_you_mean
-from engine.worker.shape import GraphShape, Place
+from engine.worker.protocol.shape import GraphShape, Place
 from studio.source.answers import AnswerReader
 from studio.source.document import Function, SourceError
 from studio.source.origins import Code, Origins

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtWidgets import QFileDialog
 
 from engine.checkpoint.records import created_at
-from engine.worker.run_settings import RunSettings
+from engine.worker.protocol.settings import RunSettings
 from studio.runner.batches.keeping import Batches
 from studio.runner.batches.records import Batch
 from studio.runner.batches.running import Order

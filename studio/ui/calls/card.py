@@ -1,6 +1,6 @@
 """The card on which a recorded replay asks before a call that it has no record of."""
 
-from engine.worker.protocol import CallsHeld, MakeCall
+from engine.worker.protocol.running import CallsHeld, MakeCall
 from studio.ui.panels.cards import Card
 from studio.ui.session import Session
 from studio.ui.theme import code_font

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from engine.worker.protocol import MakeCall
+from engine.worker.protocol.running import MakeCall
 from studio.ui.actions import Command
 
 if TYPE_CHECKING:

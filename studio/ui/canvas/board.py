@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
-from engine.worker.shape import END, START, NodePath
+from engine.constants import END, START
+from engine.worker.protocol.shape import NodePath
 from studio.layout.diagram import Diagram, EdgeKey, Link
 from studio.layout.drawing import Drawing, draw, within
 from studio.layout.geometry import ORIGIN, Point

@@ -20,7 +20,7 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QFrame, QGraphicsScene, QGraphicsView, QToolTip, QWidget
 
-from engine.worker.shape import NodePath
+from engine.worker.protocol.shape import NodePath
 from studio.layout.geometry import Point
 from studio.ui.canvas import parts
 from studio.ui.canvas.board import Board, Selection

@@ -8,7 +8,7 @@ from PySide6.QtCore import QPoint, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QHBoxLayout, QPushButton, QWidget
 
-from engine.worker.shape import GraphShape, NodePath
+from engine.worker.protocol.shape import GraphShape, NodePath
 from studio.layout.diagram import Diagram, Direction, EdgeKey, diagram_of
 from studio.layout.geometry import Box, Point
 from studio.layout.placing import Positions, needs_arranging, place, place_near

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from PySide6.QtGui import QPainter, QPen
 
-from engine.worker.shape import NodePath
+from engine.worker.protocol.shape import NodePath
 from studio.layout.diagram import CARD_PADDING, NAME, QUIET, Card, EdgeKey, TextStyle
 from studio.layout.drawing import Route, Stub
 from studio.layout.geometry import Box, Curve, Point

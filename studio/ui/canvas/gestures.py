@@ -7,7 +7,7 @@ from dataclasses import replace
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QPainter
 
-from engine.worker.shape import NodePath
+from engine.worker.protocol.shape import NodePath
 from studio.layout.diagram import EdgeKey
 from studio.layout.geometry import ORIGIN, Box, Point
 from studio.layout.routing import Port, direct_route

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
-from engine.worker.shape import NodePath
+from engine.worker.protocol.shape import NodePath
 
 Status = Literal["idle", "ran", "next", "running", "waiting", "failed", "untested"]
 

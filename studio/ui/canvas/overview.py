@@ -5,7 +5,7 @@ from itertools import pairwise
 from PySide6.QtCore import QLineF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter
 
-from engine.worker.shape import NodePath
+from engine.worker.protocol.shape import NodePath
 from studio.layout.diagram import EdgeKey
 from studio.layout.drawing import Drawing, Route
 from studio.palette import Palette

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
-from engine.worker.shape import NodePath
+from engine.worker.protocol.shape import NodePath
 from studio.layout.diagram import CARD_HEIGHT, CARD_PADDING, EdgeKey
 from studio.layout.drawing import FRAME_HEADER, Route
 from studio.layout.geometry import Box, Point, distance_to, point_along

@@ -5,7 +5,7 @@ import json
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QWidget
 
-from engine.worker.protocol import Listening
+from engine.worker.protocol.inquiries import Listening
 from studio.ui.panels.cards import text_block
 from studio.ui.widgets.parts import STRETCH, button, column, paragraph, row
 

@@ -7,8 +7,8 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QFormLayout, QFrame, QWidget
 
 from engine.errors import did_you_mean
-from engine.worker.protocol import Breakpoint, BreakpointKind
-from engine.worker.shape import NodePath
+from engine.worker.protocol.running import Breakpoint, BreakpointKind
+from engine.worker.protocol.shape import NodePath
 from studio.source.parsing import parse_expression
 from studio.ui.session import Session
 from studio.ui.widgets.choices import ChoiceBox

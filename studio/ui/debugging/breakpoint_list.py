@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from engine.worker.protocol import Breakpoint
+from engine.worker.protocol.running import Breakpoint
 from studio.ui.session import Session
 from studio.ui.widgets.dot_list import DotRow
 from studio.ui.widgets.switch_list import SwitchList

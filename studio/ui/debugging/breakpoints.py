@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from PySide6.QtCore import QObject, Signal
 
-from engine.worker.protocol import Breakpoint
-from engine.worker.shape import NodePath
+from engine.worker.protocol.running import Breakpoint
+from engine.worker.protocol.shape import NodePath
 from studio.project.settings import ProjectSettings
 from studio.runner.runner import Runner
 

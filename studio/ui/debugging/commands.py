@@ -3,7 +3,8 @@
 from functools import partial
 from typing import TYPE_CHECKING
 
-from engine.worker.protocol import Breakpoint, Listen, Listening, Unanswered
+from engine.worker.protocol.inquiries import Listen, Listening, Unanswered
+from engine.worker.protocol.running import Breakpoint
 from studio.ui.actions import Command
 from studio.ui.debugging.attach_window import AttachWindow
 from studio.ui.debugging.breakpoint_form import BreakpointForm

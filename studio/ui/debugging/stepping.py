@@ -9,8 +9,9 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from engine.worker.protocol import CallMode, HitFound, Pace, Proceed, StartRun, Unanswered
-from engine.worker.shape import NodePath
+from engine.worker.protocol.inquiries import HitFound, Unanswered
+from engine.worker.protocol.running import CallMode, Pace, Proceed, StartRun
+from engine.worker.protocol.shape import NodePath
 from studio.runner.runner import new_thread_id
 from studio.runner.threads.calls import mode_after
 from studio.runner.threads.thread import Step

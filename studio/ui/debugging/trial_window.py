@@ -7,8 +7,8 @@ from contextlib import suppress
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QDialog, QWidget
 
-from engine.worker.protocol import NodeTried, TryNode
-from engine.worker.shape import NodePath
+from engine.worker.protocol.inquiries import NodeTried, TryNode
+from engine.worker.protocol.shape import NodePath
 from studio.runner.threads.tasks import names_of
 from studio.runner.trial import Trial
 from studio.ui.panels.cards import FailureCard, ShowPlace, json_toggle, text_block

@@ -3,7 +3,8 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 
-from engine.worker.shape import END, START, GraphShape, NodePath, title_of
+from engine.constants import END, START
+from engine.worker.protocol.shape import GraphShape, NodePath, title_of
 from studio.errors import StepgraphError
 from studio.layout.diagram import EdgeKey, last_nodes
 from studio.source.document import SourceError

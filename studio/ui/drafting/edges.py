@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from functools import partial
 from typing import TypeVar
 
-from engine.worker.shape import END, START, EdgeShape, NodePath, title_of
+from engine.constants import END, START
+from engine.worker.protocol.shape import EdgeShape, NodePath, title_of
 from studio.layout.diagram import EdgeKey
 from studio.source import edits as e
 from studio.ui.drafting.drafter import Drafter

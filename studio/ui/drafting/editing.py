@@ -8,7 +8,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from engine.worker.shape import GraphShape, NodePath
+from engine.worker.protocol.shape import GraphShape, NodePath
 from studio.runner.exporting import export_shape
 from studio.source.change import SourceChange
 from studio.source.edits import Edit

@@ -7,7 +7,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QFormLayout, QWidget
 
-from engine.worker.shape import Place
+from engine.worker.protocol.shape import Place
 from studio.source.edits import AddKey
 from studio.source.state import REDUCERS, StateKey
 from studio.ui.widgets.choices import ChoiceBox

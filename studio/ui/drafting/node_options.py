@@ -5,7 +5,7 @@ from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
-from engine.worker.shape import GraphShape, NodePath
+from engine.worker.protocol.shape import GraphShape, NodePath
 from studio.source.edits import OptionEdit, SetCache, SetDefer, SetRetry
 from studio.source.locks import Lock
 from studio.source.options import RETRY, NodeOptions, Option, read_options

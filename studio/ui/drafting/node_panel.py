@@ -4,7 +4,8 @@ from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
-from engine.worker.shape import END, EdgeShape, GraphShape, NodePath, Place
+from engine.constants import END
+from engine.worker.protocol.shape import EdgeShape, GraphShape, NodePath, Place
 from studio.layout.diagram import last_nodes
 from studio.source.locks import Lock
 from studio.ui.actions import Actions

@@ -7,7 +7,7 @@ from itertools import count
 
 from PySide6.QtGui import QGuiApplication
 
-from engine.worker.shape import NodePath, title_of
+from engine.worker.protocol.shape import NodePath, title_of
 from studio.errors import StepgraphError
 from studio.layout.diagram import EdgeKey
 from studio.source import edits as e

@@ -12,7 +12,7 @@ from functools import partial
 
 from PySide6.QtCore import QObject, Signal
 
-from engine.worker.shape import GraphShape, NodePath
+from engine.worker.protocol.shape import GraphShape, NodePath
 from studio.errors import StepgraphError
 from studio.project.project import Project
 from studio.runner.sketching import sketch_of

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QWidget
 
-from engine.worker.shape import GraphShape, NodePath
+from engine.worker.protocol.shape import GraphShape, NodePath
 from studio.source.edits import AddKey, KeyEdit
 from studio.source.state import StateKey, StateSchema, read_state
 from studio.ui.actions import Actions

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, Signal
 
-from engine.worker.shape import GraphShape
+from engine.worker.protocol.shape import GraphShape
 from studio.ui.background import Background
 from studio.ui.drafting.editing import Editing
 

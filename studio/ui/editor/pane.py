@@ -7,7 +7,7 @@ from PySide6.QtCore import QProcess, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QShowEvent
 from PySide6.QtWidgets import QWidget
 
-from engine.worker.shape import Place
+from engine.worker.protocol.shape import Place
 from studio.text.buffer import Buffer
 from studio.text.desk import TextEdit
 from studio.text.exact import retyped, shown

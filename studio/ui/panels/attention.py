@@ -8,7 +8,8 @@ from PySide6.QtCore import QEvent, QObject, QSize, Qt, Signal
 from PySide6.QtWidgets import QFrame, QPushButton, QScrollArea, QSizePolicy
 
 from engine.checkpoint.records import Question
-from engine.worker.protocol import EditState, Failure, Fault
+from engine.worker.protocol.faults import Failure, Fault
+from engine.worker.protocol.running import EditState
 from studio.runner.steering.held_calls import HeldCalls, held_calls
 from studio.runner.threads.moment import Moment
 from studio.runner.threads.tasks import TaskRecord, names_of

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QFrame, QPlainTextEdit, QPushButton, QWidget
 
-from engine.worker.protocol import Failure
-from engine.worker.shape import Place
+from engine.worker.protocol.faults import Failure
+from engine.worker.protocol.shape import Place
 from studio.project.needs import MissingPackage, MissingVariable
 from studio.project.project import Project
 from studio.runner.failures import need_in, place_text

@@ -6,7 +6,7 @@ from typing import Any
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
-from engine.worker.protocol import Loaded
+from engine.worker.protocol.loading import Loaded
 from studio.json_text import read_json
 from studio.project.starters import SAMPLE_INPUT
 from studio.ui.actions import Actions

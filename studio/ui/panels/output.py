@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from PySide6.QtGui import QColor, QTextCharFormat, QTextCursor
 from PySide6.QtWidgets import QPlainTextEdit
 
-from engine.worker.protocol import Printed
-from engine.worker.shape import NodePath
+from engine.worker.protocol.running import Printed
+from engine.worker.protocol.shape import NodePath
 from studio.runner.threads.tasks import printed_on_branch
 from studio.ui.panels.panel import MomentPanel
 from studio.ui.session import Session

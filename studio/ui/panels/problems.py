@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from engine.worker.shape import Gap, NodePath, Place
+from engine.worker.protocol.shape import Gap, NodePath, Place
 from studio.runner.why.mistakes import Sighting
 from studio.ui.drafting.editing import Editing
 from studio.ui.drafting.problems import Problems

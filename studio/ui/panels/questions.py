@@ -9,7 +9,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QLabel, QPushButton, QWidget
 
 from engine.checkpoint.records import Question
-from engine.worker.protocol import Fault
+from engine.worker.protocol.faults import Fault
 from studio.ui.panels.cards import Card, cut, json_toggle, text_block
 from studio.ui.widgets.form import InvalidForm, ValueForm
 from studio.ui.widgets.line_field import LineField

@@ -5,9 +5,9 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from engine.checkpoint.call_records import Call
-from engine.worker.pin import DescribeOutput, OutputDescribed, Pin, PinTaken, TakePin
-from engine.worker.protocol import Unanswered
-from engine.worker.shape import NodePath
+from engine.worker.protocol.inquiries import Unanswered
+from engine.worker.protocol.pins import DescribeOutput, OutputDescribed, Pin, PinTaken, TakePin
+from engine.worker.protocol.shape import NodePath
 from studio.runner.steering.pins import is_pinnable, last_visit, model_calls_of, output_of, reply_of
 from studio.runner.threads.tasks import TaskRecord, input_of
 from studio.runner.threads.thread import Step

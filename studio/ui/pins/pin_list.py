@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from PySide6.QtCore import QSize, Signal
 
-from engine.worker.pin import Pin
+from engine.worker.protocol.pins import Pin
 from studio.ui.pins.pinboard import Pinboard
 from studio.ui.pins.wording import fault_text, gist_of
 from studio.ui.widgets.dot_list import DotRow

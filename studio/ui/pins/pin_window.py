@@ -10,9 +10,12 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QFormLayout, QWidget
 from shiboken6 import isValid
 
-from engine.worker.pin import GOTO, Pin
-from engine.worker.protocol import Fault, PinsChecked, Schema, Unanswered
-from engine.worker.shape import END, title_of
+from engine.constants import END
+from engine.worker.protocol.faults import Fault
+from engine.worker.protocol.inquiries import Unanswered
+from engine.worker.protocol.loading import Schema
+from engine.worker.protocol.pins import GOTO, Pin, PinsChecked
+from engine.worker.protocol.shape import title_of
 from studio.ui.panels.cards import json_toggle
 from studio.ui.pins.pinboard import Pinboard
 from studio.ui.widgets.choices import ChoiceBox

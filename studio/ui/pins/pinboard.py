@@ -7,9 +7,10 @@ from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 
-from engine.worker.pin import CheckPins, Pin
-from engine.worker.protocol import Fault, PinsChecked, Unanswered
-from engine.worker.shape import NodePath
+from engine.worker.protocol.faults import Fault
+from engine.worker.protocol.inquiries import Unanswered
+from engine.worker.protocol.pins import CheckPins, Pin, PinsChecked
+from engine.worker.protocol.shape import NodePath
 from studio.project.settings import ProjectSettings
 from studio.runner.runner import Runner
 from studio.runner.steering.pins import after_renames, remembered

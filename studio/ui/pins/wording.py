@@ -1,8 +1,8 @@
 """Pins, in the words that the window uses for them."""
 
-from engine.worker.pin import GOTO, Pin
-from engine.worker.protocol import Fault
-from engine.worker.shape import NodePath
+from engine.worker.protocol.faults import Fault
+from engine.worker.protocol.pins import GOTO, Pin
+from engine.worker.protocol.shape import NodePath
 from studio.ui.canvas.marks import Tag
 from studio.ui.pins.pinboard import Pinboard
 from studio.values.preview import preview

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QAbstractScrollArea
 
-from engine.worker.protocol import ValuePath
+from engine.worker.protocol.faults import ValuePath
 from studio.ui.actions import Actions, Command
 from studio.ui.chat.commands import MESSAGE_MENU
 from studio.ui.chat.panel import ChatPanel

@@ -6,7 +6,8 @@ from itertools import islice
 from PySide6.QtWidgets import QWidget
 
 from engine.checkpoint.differences import patched
-from engine.worker.protocol import EditTried, ValuePath
+from engine.worker.protocol.faults import ValuePath
+from engine.worker.protocol.inquiries import EditTried
 from studio.runner.threads.moment import Moment
 from studio.runner.threads.tasks import names_of
 from studio.ui.theme import code_font

@@ -8,8 +8,10 @@ from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QFrame
 
-from engine.worker.protocol import EditRefused, EditState, EditTried, Fault, TryEdit, Unanswered
-from engine.worker.run_settings import RunSettings
+from engine.worker.protocol.faults import Fault
+from engine.worker.protocol.inquiries import EditRefused, EditTried, TryEdit, Unanswered
+from engine.worker.protocol.running import EditState
+from engine.worker.protocol.settings import RunSettings
 from studio.runner.threads.moment import Moment
 from studio.ui.panels.cards import json_toggle
 from studio.ui.revising.edit_outcome import EditOutcome

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from PySide6.QtCore import QObject, Signal
 
-from engine.worker.run_settings import RunSettings, Withheld
+from engine.worker.protocol.settings import RunSettings, Withheld
 from studio.runner.history.records import RunRecord, run_that_made
 from studio.runner.steering.secrecy import Secrecy
 from studio.ui.session import Session

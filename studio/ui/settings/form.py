@@ -7,8 +7,9 @@ from typing import Any
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
-from engine.worker.protocol import Fault, Loaded, Schema
-from engine.worker.run_settings import RunSettings
+from engine.worker.protocol.faults import Fault
+from engine.worker.protocol.loading import Loaded, Schema
+from engine.worker.protocol.settings import RunSettings
 from studio.ui.widgets.form import InvalidForm, ValueForm
 from studio.ui.widgets.parts import column
 from studio.values.plain import plain

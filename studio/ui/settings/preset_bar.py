@@ -9,7 +9,7 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
 from engine.errors import HistoryError
-from engine.worker.run_settings import RunSettings
+from engine.worker.protocol.settings import RunSettings
 from studio.errors import StepgraphError
 from studio.runner.steering.presets import Preset, Presets
 from studio.ui.actions import Actions

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from engine.worker.run_settings import RunSettings, Withheld
+from engine.worker.protocol.settings import RunSettings, Withheld
 from studio.ui.settings.choice import SettingsChoice
 from studio.values.preview import preview
 

@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QWidget
 
-from engine.worker.protocol import Fault
+from engine.worker.protocol.faults import Fault
 from studio.errors import StepgraphError
 from studio.runner.store.memory import Item, Namespace
 from studio.ui.panels.cards import json_toggle

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QLineEdit, QSplitter, QStackedWidget
 
 from engine.checkpoint.store_log import item_name
 from engine.errors import HistoryError
-from engine.worker.protocol import DescribeStore, SearchStore, StoreDescribed, StoreRanked, Unanswered
+from engine.worker.protocol.inquiries import DescribeStore, SearchStore, StoreDescribed, StoreRanked, Unanswered
 from studio.errors import StepgraphError
 from studio.runner.store.listing import Listing, Query, Standpoint
 from studio.runner.store.memory import Item, Memory, Namespace

@@ -7,7 +7,7 @@ from functools import partial
 
 from PySide6.QtCore import QObject, Signal
 
-from engine.worker.retracing.transcript import Step as TranscribedStep
+from engine.worker.transcripts.transcript import Step as TranscribedStep
 from studio.runner.history.catalogue import Catalogue
 from studio.runner.retracing.branches import transcript_of
 from studio.runner.retracing.retracer import Retracer, Verdict

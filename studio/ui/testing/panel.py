@@ -4,7 +4,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtGui import QGuiApplication, QHideEvent, QShowEvent
 from PySide6.QtWidgets import QTabWidget, QTreeWidgetItem, QWidget
 
-from engine.worker.shape import END, START
+from engine.constants import END, START
 from studio.runner.retracing.saved_tests import Edge, Reach, SavedTest
 from studio.runner.retracing.wording import extent, node_text
 from studio.ui.actions import Actions

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 
-from engine.worker.protocol import Failure
+from engine.worker.protocol.faults import Failure
 from studio.errors import StepgraphError
 from studio.runner.history.catalogue import Catalogue
 from studio.runner.retracing.branches import keep_as_thread, transcript_of

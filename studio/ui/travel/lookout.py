@@ -8,7 +8,7 @@ from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from engine.checkpoint.claims import Holder
 from engine.errors import HistoryError
-from engine.worker.shape import NodePath
+from engine.worker.protocol.shape import NodePath
 from studio.ui.session import Session
 
 _IDLE_MILLISECONDS, _FOLLOWING_MILLISECONDS = 1_000, 200

@@ -2,8 +2,8 @@
 
 from PySide6.QtWidgets import QWidget
 
-from engine.worker.protocol import Mistake
-from engine.worker.shape import GraphShape, Place
+from engine.worker.protocol.faults import Mistake
+from engine.worker.protocol.shape import GraphShape, Place
 from studio.runner.threads.moment import Moment
 from studio.runner.threads.tasks import TaskRecord, names_of
 from studio.runner.why.mistakes import sightings_among, sightings_at

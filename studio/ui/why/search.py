@@ -9,7 +9,7 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, Qt, QTimer
 from PySide6.QtWidgets import QLineEdit, QTreeView
 
 from engine.errors import HistoryError
-from engine.worker.protocol import Evaluated, Unanswered
+from engine.worker.protocol.inquiries import Evaluated, Unanswered
 from studio.runner.threads.tasks import names_of
 from studio.runner.threads.thread import Step, Thread
 from studio.runner.why.search import Match, branch_through, changes_to, matches_by_step

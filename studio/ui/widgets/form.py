@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QGridLayout, QLabel, QSizePolicy, QVBoxLayout, QWidget
 
-from engine.worker.protocol import Fault
+from engine.worker.protocol.faults import Fault
 from studio.errors import StepgraphError
 from studio.ui.theme import text_font
 from studio.ui.widgets.field_controls import Control, TypedControl, control_for

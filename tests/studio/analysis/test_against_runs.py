@@ -7,7 +7,7 @@ from random import Random
 import pytest
 
 from engine.errors import GraphRecursionError, InvalidUpdateError
-from engine.worker.describe import shape_of
+from engine.worker.loading.describe import shape_of
 from studio.analysis import check_graph
 from tests.built import run_file, write
 

@@ -4,8 +4,8 @@ from contextlib import closing
 import pytest
 
 from engine.checkpoint.store_log import StoreLog
-from engine.worker.protocol import RunEnded, StartRun
-from engine.worker.run_settings import RunSettings
+from engine.worker.protocol.running import RunEnded, StartRun
+from engine.worker.protocol.settings import RunSettings
 from studio.cli.loading import loaded_runner, wait_for
 from studio.errors import StepgraphError
 from studio.runner.batches import running

@@ -6,7 +6,8 @@ from PySide6.QtCore import QEvent, QPoint, QRect, Qt
 from PySide6.QtGui import QHelpEvent, QTextDocumentFragment
 from PySide6.QtWidgets import QApplication, QPushButton, QToolTip, QWidget
 
-from engine.worker.shape import END, START, NodeShape
+from engine.constants import END, START
+from engine.worker.protocol.shape import NodeShape
 from studio.layout.geometry import Point
 from studio.palette import DARK, LIGHT
 from studio.ui.canvas import Canvas, Marks, NodeMark, Spot

@@ -3,7 +3,7 @@ from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt
 from PySide6.QtGui import QContextMenuEvent, QDragEnterEvent, QDropEvent, QKeyEvent, QWheelEvent
 from PySide6.QtWidgets import QApplication
 
-from engine.worker.shape import END, START
+from engine.constants import END, START
 from studio.source.edits import AddNode
 from studio.source.foresee import foreseen
 from studio.ui.canvas import TEMPLATE_MIME, Spot

@@ -7,7 +7,7 @@ from contextlib import closing
 
 import pytest
 
-from engine.worker.run_settings import RunSettings
+from engine.worker.protocol.settings import RunSettings
 from studio.project.project import find_project
 from studio.runner.history.catalogue import Catalogue
 from studio.runner.steering.presets import Presets

@@ -2,7 +2,8 @@
 
 import random
 
-from engine.worker.shape import END, START, EdgeShape, GraphShape, NodeShape, RouterShape
+from engine.constants import END, START
+from engine.worker.protocol.shape import EdgeShape, GraphShape, NodeShape, RouterShape
 
 
 def graph(*edges, nodes=(), unknown=()):

@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from engine.worker.shape import END, START, EdgeShape, GraphShape, NodeShape
+from engine.constants import END, START
+from engine.worker.protocol.shape import EdgeShape, GraphShape, NodeShape
 from studio.layout.diagram import diagram_of, estimated_width
 from studio.layout.drawing import draw
 from studio.layout.geometry import Point

@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from engine.worker.shape import EdgeShape, GraphShape, NodeShape
+from engine.worker.protocol.shape import EdgeShape, GraphShape, NodeShape
 from studio.errors import StepgraphError
 from studio.layout.export import export_graph
 from studio.layout.graphviz import Graphviz

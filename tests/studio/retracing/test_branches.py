@@ -4,8 +4,8 @@ import select
 import socket
 from contextlib import closing
 
-from engine.worker.protocol import EditState, RunEnded, RunPaused, StartRun
-from engine.worker.run_settings import RunSettings
+from engine.worker.protocol.running import EditState, RunEnded, RunPaused, StartRun
+from engine.worker.protocol.settings import RunSettings
 from studio.runner.retracing.retracer import Retracer
 from studio.runner.retracing.wording import headline, report
 from studio.runner.store.memory import Memory

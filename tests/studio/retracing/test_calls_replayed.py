@@ -1,4 +1,4 @@
-from engine.worker.protocol import RunEnded, StartRun
+from engine.worker.protocol.running import RunEnded, StartRun
 from studio.runner.retracing.wording import report
 from studio.runner.threads.tasks import open_questions, pending_at_any_depth
 from studio.runner.threads.thread import Thread

@@ -4,8 +4,8 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from engine.worker.retracing.clocks import Clocks
-from engine.worker.retracing.likeness import Likeness
+from engine.worker.transcripts.clocks import Clocks
+from engine.worker.transcripts.likeness import Likeness
 
 AGO = timedelta(days=40, hours=3, seconds=17)
 

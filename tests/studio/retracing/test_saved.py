@@ -6,9 +6,9 @@ from contextlib import closing
 
 import pytest
 
-from engine.worker.protocol import RunEnded, StartRun
-from engine.worker.retracing.document import as_text, document_of
-from engine.worker.run_settings import RunSettings
+from engine.worker.protocol.running import RunEnded, StartRun
+from engine.worker.protocol.settings import RunSettings
+from engine.worker.transcripts.document import as_text, document_of
 from studio.errors import StepgraphError
 from studio.runner.retracing.branches import transcript_of
 from studio.runner.retracing.retracer import Retracer

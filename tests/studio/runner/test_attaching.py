@@ -4,7 +4,8 @@ import venv
 from itertools import count
 from pathlib import Path
 
-from engine.worker.protocol import Answer, Listen, RunEnded, StartRun
+from engine.worker.protocol.inquiries import Answer, Listen
+from engine.worker.protocol.running import RunEnded, StartRun
 from tests.projects import line_of, write_graph
 
 GRAPH = """

@@ -1,6 +1,6 @@
 import pytest
 
-from engine.worker.protocol import RunEnded, StartRun
+from engine.worker.protocol.running import RunEnded, StartRun
 from studio.runner.history.housekeeping import delete_thread, duplicate_thread
 from studio.runner.threads.thread import Thread
 from tests.projects import write_graph, write_manifest

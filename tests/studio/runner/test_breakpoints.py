@@ -1,6 +1,7 @@
 import pytest
 
-from engine.worker.protocol import Breakpoint, EditState, HitFound, RunEnded, RunPaused
+from engine.worker.protocol.inquiries import HitFound
+from engine.worker.protocol.running import Breakpoint, EditState, RunEnded, RunPaused
 from tests.projects import write_graph
 
 # Counts to 4 in a subgraph of a subgraph, one call for each number.

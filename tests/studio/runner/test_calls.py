@@ -2,7 +2,8 @@ from itertools import count
 
 import pytest
 
-from engine.worker.protocol import CallsHeld, Loaded, MakeCall, RunEnded, StartRun
+from engine.worker.protocol.loading import Loaded
+from engine.worker.protocol.running import CallsHeld, MakeCall, RunEnded, StartRun
 from studio.runner.history.housekeeping import delete_thread, duplicate_thread
 from studio.runner.threads.calls import mode_after, totals_by_node, totals_of
 from studio.runner.threads.thread import Thread

@@ -6,7 +6,8 @@ import sys
 
 import pytest
 
-from engine.worker.protocol import Breakpoint, Loaded, Printed, RunEnded, RunPaused, StartRun
+from engine.worker.protocol.loading import Loaded
+from engine.worker.protocol.running import Breakpoint, Printed, RunEnded, RunPaused, StartRun
 from studio.runner.threads.tasks import pending_at_any_depth, printed_on_branch
 from studio.runner.threads.trail import Trails
 from studio.runner.why.provenance import Provenance

@@ -1,6 +1,7 @@
 import pytest
 
-from engine.worker.protocol import Answer, RunPaused
+from engine.worker.protocol.inquiries import Answer
+from engine.worker.protocol.running import RunPaused
 from tests.projects import write_graph
 
 GRAPH = 'graph = chain(a=None, b=lambda state: {"value": 7}, c=None).compile()'

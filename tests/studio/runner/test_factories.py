@@ -1,4 +1,4 @@
-from engine.worker.run_settings import RunSettings
+from engine.worker.protocol.settings import RunSettings
 from tests.projects import write_graph, write_manifest
 
 

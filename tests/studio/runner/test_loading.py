@@ -3,8 +3,8 @@ import venv
 
 import pytest
 
-from engine.worker.protocol import Loaded
-from engine.worker.shape import EdgeShape, Place
+from engine.worker.protocol.loading import Loaded
+from engine.worker.protocol.shape import EdgeShape, Place
 from tests.projects import line_of, write_graph, write_manifest
 
 ONE_NODE = "graph = chain(only=None).compile()\n"

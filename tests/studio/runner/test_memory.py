@@ -1,6 +1,7 @@
 import pytest
 
-from engine.worker.protocol import Breakpoint, LoadFailed, RunPaused
+from engine.worker.protocol.loading import LoadFailed
+from engine.worker.protocol.running import Breakpoint, RunPaused
 from studio.errors import WrongCall
 from studio.project.project import find_project
 from studio.runner.runner import Runner

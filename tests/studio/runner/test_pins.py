@@ -3,8 +3,8 @@ from dataclasses import asdict, replace
 import pytest
 
 from engine.errors import HistoryError
-from engine.worker.pin import CheckPins, Pin, TakePin
-from engine.worker.protocol import PinsChecked, StartRun
+from engine.worker.protocol.pins import CheckPins, Pin, PinsChecked, TakePin
+from engine.worker.protocol.running import StartRun
 from studio.runner.history.housekeeping import delete_thread
 from studio.runner.retracing.branches import transcript_of
 from studio.runner.steering.pins import last_visit, output_of, reply_of

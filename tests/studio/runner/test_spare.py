@@ -5,7 +5,7 @@ import venv
 
 import pytest
 
-from engine.worker.protocol import Loaded, LoadFailed
+from engine.worker.protocol.loading import Loaded, LoadFailed
 from tests.projects import write_graph
 
 LIBRARY = """

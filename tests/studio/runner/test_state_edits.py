@@ -2,7 +2,8 @@ from dataclasses import asdict
 
 import pytest
 
-from engine.worker.protocol import EditRefused, EditState, EditTried, RunEnded, RunPaused, TryEdit
+from engine.worker.protocol.inquiries import EditRefused, EditTried, TryEdit
+from engine.worker.protocol.running import EditState, RunEnded, RunPaused
 from studio.values.plain import plain
 from studio.values.revisions import typed_over
 from tests.projects import write_graph

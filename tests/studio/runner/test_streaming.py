@@ -1,6 +1,6 @@
 """What a worker streams, and that streaming changes nothing that a node is given."""
 
-from engine.worker.protocol import RunEnded, StartRun, Streamed
+from engine.worker.protocol.running import RunEnded, StartRun, Streamed
 from studio.values.plain import plain
 from tests.model_server import ModelServer, Reply
 from tests.projects import write_graph

@@ -4,7 +4,9 @@ from threading import Semaphore
 
 import pytest
 
-from engine.worker.protocol import Breakpoint, Loaded, Proceed, RunEnded, RunPaused, TryNode
+from engine.worker.protocol.inquiries import TryNode
+from engine.worker.protocol.loading import Loaded
+from engine.worker.protocol.running import Breakpoint, Proceed, RunEnded, RunPaused
 from studio.runner.threads.tasks import pending_tasks
 from studio.runner.trial import Trial
 from tests.projects import write_graph

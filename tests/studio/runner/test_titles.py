@@ -1,6 +1,6 @@
 import pytest
 
-from engine.worker.protocol import StartRun
+from engine.worker.protocol.running import StartRun
 from studio.runner.history.titles import title_for
 
 

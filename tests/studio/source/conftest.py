@@ -11,7 +11,7 @@ import pytest
 from langgraph.graph import StateGraph
 from langgraph.graph.state import CompiledStateGraph
 
-from engine.worker.shape import EdgeShape, GraphShape, NodeShape, Place, RouterShape
+from engine.worker.protocol.shape import EdgeShape, GraphShape, NodeShape, Place, RouterShape
 from studio.errors import StepgraphError
 from studio.source.rewrite import plan_edits
 

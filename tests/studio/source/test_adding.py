@@ -4,7 +4,7 @@ import pytest
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.types import Command
 
-from engine.worker.shape import END, START
+from engine.constants import END, START
 from studio.source.edits import AddEdge, AddNode, AddRouter
 from studio.source.rewrite import plan_edits
 from studio.source.templates import NODE_TEMPLATES

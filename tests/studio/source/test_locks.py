@@ -2,7 +2,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from engine.worker.shape import START
+from engine.constants import START
 from studio.source.edits import AddEdge, AddNode
 from studio.source.locks import find_locks
 

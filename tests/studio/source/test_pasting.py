@@ -1,6 +1,6 @@
 import pytest
 
-from engine.worker.shape import START
+from engine.constants import START
 from studio.errors import StepgraphError
 from studio.source.clip import Clip
 from studio.source.copying import copy_nodes

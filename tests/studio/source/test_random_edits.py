@@ -7,7 +7,7 @@ from textwrap import indent
 
 import pytest
 
-from engine.worker.shape import END, START
+from engine.constants import END, START
 from studio.errors import StepgraphError
 from studio.source import edits as e
 from studio.source.clip import Clip

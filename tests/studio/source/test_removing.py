@@ -2,7 +2,7 @@ from textwrap import indent
 
 import pytest
 
-from engine.worker.shape import END, START
+from engine.constants import END, START
 from studio.errors import StepgraphError
 from studio.source.edits import AddEdge, RemoveEdge, RemoveNode
 from studio.source.rewrite import plan_edits

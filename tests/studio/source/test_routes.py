@@ -1,6 +1,6 @@
 import pytest
 
-from engine.worker.shape import END
+from engine.constants import END
 from studio.layout.diagram import diagram_of, estimated_width
 from studio.source.routes import with_inferred_edges
 from tests.built import built_shape, write

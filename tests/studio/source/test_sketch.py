@@ -2,7 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from engine.worker.shape import END, START
+from engine.constants import END, START
 from studio.source.document import SourceError
 from studio.source.edits import AddEdge, RemoveEdge
 from studio.source.locks import find_locks

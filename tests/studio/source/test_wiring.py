@@ -1,6 +1,6 @@
 import pytest
 
-from engine.worker.shape import END, START
+from engine.constants import END, START
 from studio.source import edits as e
 from studio.source.options import read_options
 

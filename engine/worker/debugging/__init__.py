@@ -1,0 +1,1 @@
+"""Watches a run, holds it where it should pause, and evaluates expressions. Start at `debugger.py`."""

@@ -1,0 +1,134 @@
+"""Decides whether a step hits a breakpoint.
+
+It looks only at stored steps. So a run and a search backwards follow the same rules, and a count holds across state
+edits and restarts: it is found again by going over the steps that led here.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from ...checkpoint.differences import difference
+from ...checkpoint.records import Checkpoint, due
+from ...checkpoint.rows import Row
+from ...pregel.settings import node_names_in
+from ..protocol.faults import Failure
+from ..protocol.inquiries import FindHit, HitFound
+from ..protocol.running import Breakpoint, Hit
+from ..protocol.shape import NodePath
+from .expressions import StoredSteps
+from .past import Passed, Past
+
+RAISED = "raised"
+"""Among a task's notes: its own code raised an error, even if a retry or a handler then dealt with it."""
+
+
+class Lookout:
+    """Is shown the steps of one branch, in order."""
+
+    def __init__(self, breakpoints: Sequence[Breakpoint], stored: StoredSteps) -> None:
+        self._breakpoints, self._stored = breakpoints, stored
+        self._needs_past = any(each.from_hit > 1 for each in breakpoints)
+        self._met: defaultdict[Breakpoint, dict[str, int]] = defaultdict(dict)
+        """Since the run's input: each step at which a breakpoint was met, with its number."""
+
+    def hit_at(self, ns: str, checkpoint: str) -> Hit | None:
+        """For a run that has just come to this step."""
+        row = self._stored.history.find(self._stored.thread, ns, checkpoint)
+        if row and self._needs_past:
+            self._needs_past = False
+            self.last_hit_before(row)
+        return row and self._judge(Passed(row, None))
+
+    def hit_on_error(self, ns: str, checkpoint: str, failure: Failure) -> Hit | None:
+        row = self._stored.history.find(self._stored.thread, ns, checkpoint)
+        hit = row and self._error_hit(row, [failure.node])
+        return hit and Hit(hit.breakpoint, hit.fault, failure)
+
+    def last_hit_before(self, row: Row) -> HitFound:
+        found = HitFound()
+        for passed in Past(self._stored.history, self._stored.thread).leading_to(row):
+            if hit := self._judge(passed) or self._error_hit(passed.row, self._raised_after(passed)):
+                found = HitFound(passed.row.checkpoint.id, hit)
+        return found
+
+    def _judge(self, passed: Passed) -> Hit | None:
+        row = passed.row
+        if row.checkpoint.source == "input":
+            if not row.ns:
+                self._met.clear()
+            return None
+        # Every breakpoint is tried, so that one which pauses does not put another's count out.
+        hits = [self._counted(each, row) for each in self._breakpoints if self._is_occasion(each, passed)]
+        return next(filter(None, hits), None)
+
+    def _is_occasion(self, breakpoint: Breakpoint, passed: Passed) -> bool:
+        row, following = passed
+        if not may_hit(breakpoint, row.ns, row.checkpoint):
+            return False
+        if breakpoint.kind == "before":
+            # After an edit or a fork the node is still to come, and is met there.
+            return following is None or following.checkpoint.source == "loop"
+        if breakpoint.kind != "change":
+            return True
+        key, old, new = breakpoint.key, self._stored.trees(self._parent_of(row)), self._stored.trees(row)
+        return (key in old) != (key in new) or difference(old.get(key), new.get(key)) is not None
+
+    def _counted(self, breakpoint: Breakpoint, row: Row) -> Hit | None:
+        hit = self._if_condition_holds(breakpoint, row)
+        if hit is None or hit.fault:
+            return hit
+        if breakpoint.kind == "when" and self._if_condition_holds(breakpoint, self._parent_of(row)) == hit:
+            return None
+        met = self._met[breakpoint]
+        return hit if met.setdefault(row.checkpoint.id, len(met) + 1) >= breakpoint.from_hit else None
+
+    def _if_condition_holds(self, breakpoint: Breakpoint, row: Row) -> Hit | None:
+        if not breakpoint.condition:
+            return Hit(breakpoint)
+        outcome = self._stored.evaluate(breakpoint.condition, row, keeps_value=False)
+        if outcome.error and not outcome.is_unset:
+            return Hit(breakpoint, outcome.error)
+        return Hit(breakpoint) if outcome.is_true else None
+
+    def _parent_of(self, row: Row) -> Row:
+        return self._stored.row(row.ns, row.checkpoint.parent or "")
+
+    def _error_hit(self, row: Row, raisers: Sequence[NodePath]) -> Hit | None:
+        watching = (each for each in self._breakpoints if each.kind == "error")
+        due_now = (each for each in watching if any(path[: len(each.node)] == each.node for path in raisers))
+        return next(filter(None, (self._if_condition_holds(each, row) for each in due_now)), None)
+
+    def _raised_after(self, passed: Passed) -> list[NodePath]:
+        """The nodes that raised in the step after this one, whether it was then committed or left unfinished."""
+        if all(each.kind != "error" for each in self._breakpoints):
+            return []
+        (ns, checkpoint, *_), following = passed
+        nodes = {checkpoint.task_id(index): route.target for index, route in enumerate(due(checkpoint.routes))}
+        halts = self._stored.history.halts(self._stored.thread, ns, checkpoint.id)
+        unfinished = [(nodes[task], each.notes) for halt in halts for task, each in halt.items() if task in nodes]
+        results = following.checkpoint.results if following and following.checkpoint.source == "loop" else ()
+        finished = [(result.node, result.notes) for result in results]
+        return [(*node_names_in(ns), node) for node, notes in (*unfinished, *finished) if notes and RAISED in notes]
+
+
+def find_hit(request: FindHit, stored: StoredSteps) -> HitFound:
+    lookout = Lookout(read_breakpoints(request.breakpoints), stored)
+    return lookout.last_hit_before(stored.row(request.ns, request.checkpoint))
+
+
+def read_breakpoints(fields: Iterable[dict[str, Any]]) -> list[Breakpoint]:
+    return [Breakpoint(**{**each, "node": tuple(each["node"])}) for each in fields]
+
+
+def may_hit(breakpoint: Breakpoint, ns: str, checkpoint: Checkpoint) -> bool:
+    """As much as can be told without reading any values."""
+    if breakpoint.kind == "before":
+        nodes = [route.target for route in checkpoint.routes]
+    elif breakpoint.kind == "after":
+        nodes = [result.node for result in checkpoint.results if checkpoint.source == "loop"]
+    else:
+        return breakpoint.kind != "error"
+    return breakpoint.node[-1] in nodes and breakpoint.node[:-1] == tuple(node_names_in(ns))

@@ -1,0 +1,1 @@
+"""Imports a project, finds or builds its graph, and describes it. Start at `loader.py`."""

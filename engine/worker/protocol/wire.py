@@ -1,0 +1,82 @@
+"""Every request and event, and their form between processes: one record to a line, as JSON."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import asdict
+from typing import Any, TypeAlias, get_args
+
+from .inquiries import Answer, Inquiry, TryNode
+from .loading import Imported, Load, Loaded, LoadFailed, Preload, Rebuild, Spoiled
+from .retracing import Play, Played, Retrace
+from .running import (
+    CallsHeld,
+    EditState,
+    MakeCall,
+    Pause,
+    Printed,
+    Proceed,
+    Progressed,
+    RunEnded,
+    RunPaused,
+    SetBreakpoints,
+    StartRun,
+    Stop,
+    Streamed,
+)
+from .serving import ServingEvent, ServingRequest
+from .settings import RunSettings
+
+Request: TypeAlias = (
+    Inquiry
+    | ServingRequest
+    | TryNode
+    | Retrace
+    | Play
+    | Preload
+    | Load
+    | Rebuild
+    | StartRun
+    | EditState
+    | SetBreakpoints
+    | Proceed
+    | MakeCall
+    | Pause
+    | Stop
+)
+Event: TypeAlias = (
+    Answer
+    | ServingEvent
+    | Played
+    | Imported
+    | Spoiled
+    | Loaded
+    | LoadFailed
+    | Progressed
+    | Printed
+    | Streamed
+    | RunPaused
+    | CallsHeld
+    | RunEnded
+)
+
+GREETING = b"The Stepgraph worker speaks.\n"
+"""Comes before the first event. An interpreter's start-up files may have printed anything until then."""
+LONGEST_LINE = 256_000_000
+
+_RECORDS = {record.__name__: record for record in (*get_args(Request), *get_args(Event))}
+
+
+def to_line(record: Request | Event) -> bytes:
+    return json.dumps([type(record).__name__, asdict(record)]).encode() + b"\n"
+
+
+def request_from(record: Any, fields: dict[str, Any]) -> Any:
+    nested = {"settings": RunSettings.from_fields(fields["settings"])} if "settings" in fields else {}
+    return record(**fields | nested)
+
+
+def from_line(line: bytes) -> tuple[Any, dict[str, Any]]:
+    """The record's class and its fields."""
+    name, fields = json.loads(line)
+    return _RECORDS[name], fields

@@ -1,0 +1,1 @@
+"""Shows models' replies while they are being written. Start at `sender.py`."""
