@@ -9,6 +9,10 @@ from .dialects.address import passwords_in
 SECRET_NAME = re.compile(
     r"((api|access|secret|private|auth).?key|token|secret|password|authorization|credentials?)$", re.I
 )
+# A file that leaves the machine is safer for a false alarm, so there a variable's name alone decides.
+SUSPECT_VARIABLE = re.compile(
+    rf"{SECRET_NAME.pattern}|(^|_)(key|pass|passwd|passphrase|pin|pat|salt|secret)(_|$)|_pwd$", re.I
+)
 # Anything shorter is a placeholder or a flag, and hiding it would garble ordinary text.
 SHORTEST_SECRET = 8
 
@@ -19,7 +23,7 @@ def hidden(secret: str) -> str:
 
 
 # AZURE_OPENAI_KEY is a secret and PARTITION_KEY is not, so for these names the value has to look like one too.
-_LIKELY_NAME = re.compile(r"_(key|pass|passwd|pwd|pat)$", re.I)
+_LIKELY_NAME = re.compile(r"_(key|pass|passwd|passphrase|pwd|pat)$|(^|_)secret_", re.I)
 _LIKELY_VALUE = re.compile(r"(?=.*\d)(?=.*[a-z])[^\s/~.]\S{11,}", re.I)
 
 

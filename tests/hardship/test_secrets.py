@@ -1,5 +1,6 @@
 """Keys are put wherever people keep them, and an agent spills them. every byte that Stepgraph wrote is searched."""
 
+import gzip
 import json
 import os
 import re
@@ -197,3 +198,17 @@ def test_ordinary_settings_are_not_taken_for_keys():
         "PATH": "/bin:/sbin:/opt/homebrew/opt/python@3.12/bin",
     }
     assert not secrets_among(variables.items())
+
+
+def test_files_that_leave_the_machine_hold_no_key_of_the_shells(stepgraph, tmp_path, monkeypatch):
+    for name, value in IN_FILE.items():
+        monkeypatch.setenv(name, value)
+    code = 'graph = chain(spill=lambda state: {"log": [os.environ[name] for name in %r]}).compile()'
+    file, shared = write_graph(tmp_path, code % list(IN_FILE)), tmp_path / "t.stepgraph"
+    assert MARK in stepgraph("run", file, "--thread", "t", "--json").stdout
+    stepgraph("test", file, "--save", "t", check=True)
+    stepgraph("share", file, "--thread", "t", "-o", shared, check=True)
+    [saved] = tmp_path.glob("tests/*/*.json")
+    for content in (saved.read_text(encoding="utf-8"), gzip.decompress(shared.read_bytes()).decode()):
+        assert "postgresql://shop:" in content
+        assert MARK not in content

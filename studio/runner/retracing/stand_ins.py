@@ -11,12 +11,11 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
-from engine.secret_names import SECRET_NAME, SHORTEST_SECRET, hidden
-from engine.worker.retracing.document import document_of
-from engine.worker.retracing.transcript import Choice, Step, Task, Transcript
-from engine.worker.run_settings import RunSettings
+from engine.secret_names import SECRET_NAME, SHORTEST_SECRET, SUSPECT_VARIABLE, hidden, secrets_among
+from engine.worker.protocol.settings import RunSettings
+from engine.worker.transcripts.document import document_of
+from engine.worker.transcripts.transcript import Choice, Step, Task, Transcript
 
-_SECRET = re.compile(rf"{SECRET_NAME.pattern}|(^|_)(key|pass|pwd|pin|pat|salt)(_|$)", re.IGNORECASE)
 # These choose what the code does, and so a test must run with the same.
 _HARMLESS = re.compile(r"(MODEL|PROVIDER|VERSION|REGION|DEPLOYMENT|LANGUAGE|LOCALE|MODE|ENV|LEVEL)(_NAME|_ID)?$")
 # These name parts of the graph, which a variable's value may happen to spell.
@@ -27,10 +26,11 @@ _WITHOUT_TRACING = dict.fromkeys(("LANGSMITH_TRACING", "LANGSMITH_TRACING_V2", "
 def without_secrets(transcript: Transcript, variables: Mapping[str, str]) -> Transcript:
     """`variables` are the project's. Those that the transcript lists already stay as they are."""
     listed = {name: value if _may_be_shown(name, value) else None for name, value in variables.items()}
-    secrets = {name: value for name, value in os.environ.items() if SECRET_NAME.search(name)}
+    secrets = {name: value for name, value in os.environ.items() if _is_key(name)}
     secrets |= {name: variables[name] for name, value in listed.items() if value is None}
     written = document_of(transcript)["steps"]
     stand_ins = {value: hidden(value) for value in _named_like_secrets(written, is_secret=False)}
+    stand_ins |= {value: hidden(value) for value in secrets_among([*os.environ.items(), *variables.items()])}
     stand_ins |= {value: f"[{name}]" for name, value in secrets.items()}
     stand_ins = {value: name for value, name in stand_ins.items() if len(value) >= SHORTEST_SECRET and value != name}
     text = json.dumps(written)
@@ -55,7 +55,7 @@ def environment_for(listed: Mapping[str, str | None], variables: Mapping[str, st
 
 
 def _is_key(name: str) -> bool:
-    return bool(_SECRET.search(name))
+    return bool(SUSPECT_VARIABLE.search(name))
 
 
 def _may_be_shown(name: str, value: str) -> bool:

@@ -10,13 +10,10 @@ from operator import eq
 from pathlib import Path
 from urllib.parse import quote, quote_plus
 
-from engine.secret_names import SECRET_NAME, SHORTEST_SECRET
+from engine.secret_names import SECRET_NAME, SHORTEST_SECRET, SUSPECT_VARIABLE, secrets_among
 
 MARK = "[removed]"
 
-# A variable's name says more than a key's: OPENAI_KEY is a secret, and a dict's "sort_key" is not.
-_SECRET_VARIABLE = re.compile(rf"{SECRET_NAME.pattern}|_(key|pass|passwd|passphrase|pwd)$|(^|_)secret_", re.I)
-_PASSWORD_IN_URL = r"://[^\s/:@]{0,200}:(?P<secret>[^\s/@]{1,500})@"
 _NAME = SECRET_NAME.pattern.removesuffix("$")
 _ALONE = r"(?<![A-Za-z0-9])"
 _KEYS = (
@@ -31,7 +28,7 @@ _KEYS = (
 _SHAPES = {
     "Text shaped like a key": f"{_ALONE}(?P<secret>{'|'.join(_KEYS)})",
     "A private key": r"(?s)(?P<secret>-----BEGIN [A-Z ]*PRIVATE KEY.*?(?:-----END [A-Z ]*-----|\Z))",
-    "A password in a URL": _PASSWORD_IN_URL,
+    "A password in a URL": r"://[^\s/:@]{0,200}:(?P<secret>[^\s/@]{1,500})@",
     "An Authorization header": r"\b(?:Bearer|Basic) (?P<secret>(?=[\w.~+/-]{0,40}[\d=])[\w.~+/-]{12,}=*)",
     # As in a printed dict, a call in a traceback, or the JSON of a tool's arguments.
     "Quoted text after a secret's name": (
@@ -51,8 +48,7 @@ class SecretTexts:
         """What has been found, in words."""
         self._known: dict[str, str] = {}
         for name, value in (pair for each in variables for pair in each.items()):
-            in_url = re.search(_PASSWORD_IN_URL, value)
-            if secret := value if _SECRET_VARIABLE.search(name) else in_url and in_url["secret"]:
+            for secret in [value] if SUSPECT_VARIABLE.search(name) else secrets_among([(name, value)]):
                 self.learn(secret, f"The value of {name}")
         self._homes = {str(home), home.as_posix(), json.dumps(str(home))[1:-1]} if home.name else set()
         self._home = re.compile(rf"(?<![\w.~])(?:{'|'.join(map(re.escape, self._homes))})(?![\w-]|\.\w)")
