@@ -181,6 +181,11 @@ class Stage(QWidget):
             self._follow_renames(renamed)
         elif runner.load_failed and not runner.is_loading:
             self._show_graph_of_step()
+        if not self._is_drawn:
+            is_lost = runner.load_failed and self._editing.outlook.is_stale
+            self.notices.state(
+                "This graph cannot be drawn from its source. It appears once it loads." if is_lost else ""
+            )
 
     def _follow_renames(self, renamed: Mapping[NodePath, NodePath]) -> None:
         self._session.breakpoints.follow_renames(renamed)

@@ -76,3 +76,14 @@ def test_a_missing_package_then_a_missing_key_then_a_missing_variable_are_each_s
         person.wait_until(lambda: person.space.session.moment and not person.space.session.runner.is_busy)
     assert person.state["value"] == "hello"
     assert (tmp_path / "config/local.env").read_text() == "OPENAI_API_KEY=hello\nGREETING=hello"
+
+
+def test_an_empty_canvas_says_why_until_the_graph_has_loaded(person, tmp_path):
+    file = tmp_path / "graph.py"
+    file.write_text("from langgraph.func import entrypoint\n\ngraph = entrypoint()(lambda given: given)\n")
+    person.start(file, trusts=False)
+    notices = person.space.stage.notices
+    person.wait_until(lambda: "cannot be drawn from its source" in notices.text.text())
+    person.click(person.card(TrustCard).trust_button)
+    person.sees("Ready")
+    assert person.nodes and not notices.isVisible()

@@ -43,6 +43,7 @@ def leave_only_browsing(w: "Workspace", session: FileSession) -> None:
     w.side.add("Settings", SettingsPanel(session))
     _hide_tabs(w.side.tabs, "Schema", "Input")
     w.stage.tabs.hide()
+    w.timeline.timeline.hint = "← → move through steps     Right-click a step to compare it"
     w.search.mode.removeItem(EXPRESSION)
     w.store.editor.make_read_only()
 

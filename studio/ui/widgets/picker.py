@@ -8,7 +8,7 @@ from PySide6.QtGui import QColor, QKeyEvent
 from PySide6.QtWidgets import QFrame, QHeaderView, QLineEdit, QTreeWidget, QTreeWidgetItem, QWidget
 
 from studio.ui.theme import colours
-from studio.ui.widgets.parts import column
+from studio.ui.widgets.parts import column, label
 
 _MOST_SHOWN = 100
 _MOST_ROWS = 12
@@ -35,9 +35,10 @@ class Picker(QFrame):
         self._list.header().setStretchLastSection(False)
         self._list.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
         self._list.header().setSectionResizeMode(1, QHeaderView.ResizeMode.ResizeToContents)
+        self.no_match = label("Nothing matches.", "quiet")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setProperty("role", "popup")
-        self.setLayout(column(self.field, self._list, margins=(10, 10, 10, 10)))
+        self.setLayout(column(self.field, self._list, self.no_match, margins=(10, 10, 10, 10)))
         self.setFixedWidth(520)
         self.move(parent.window().mapToGlobal(QPoint((parent.window().width() - self.width()) // 2, 76)))
         self.field.textChanged.connect(self._narrow)
@@ -70,6 +71,7 @@ class Picker(QFrame):
         # No taller than its matches, so that the graph they speak of stays in sight.
         rows = min(len(self._shown), _MOST_ROWS)
         self._list.setVisible(rows > 0)
+        self.no_match.setVisible(rows == 0)
         self._list.setFixedHeight(sum(map(self._list.sizeHintForRow, range(rows))) + 2 * self._list.frameWidth())
         self.adjustSize()
 

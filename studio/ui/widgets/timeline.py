@@ -47,6 +47,7 @@ class Timeline(QAbstractScrollArea):
 
     def __init__(self, parent: QWidget | None = None) -> None:
         super().__init__(parent)
+        self.hint = HINT
         self._lanes = Lanes()
         self._selected: str | None = None
         self.setAccessibleName("Timeline")
@@ -215,7 +216,7 @@ class Timeline(QAbstractScrollArea):
         box = QRect(16, self.viewport().height() - _HINT_HEIGHT, self.viewport().width() - 32, _HINT_HEIGHT - 4)
         painter.setFont(text_font(12))
         painter.setPen(colours().quiet)
-        text = painter.fontMetrics().elidedText(HINT, Qt.TextElideMode.ElideRight, box.width())
+        text = painter.fontMetrics().elidedText(self.hint, Qt.TextElideMode.ElideRight, box.width())
         painter.drawText(box, Qt.AlignmentFlag.AlignVCenter, text)
 
 
