@@ -1,10 +1,10 @@
 import subprocess
 import sys
-from pathlib import Path
 
 from engine.constants import START
 from studio.source.edits import AddEdge, AddNode
 from studio.source.locks import find_locks
+from tests.command import CHECKOUT
 
 
 def test_each_lock_gives_its_reason_and_line(script):
@@ -64,7 +64,7 @@ def test_a_graph_in_a_library_is_locked_whole(script):
 
 
 def test_reading_does_not_import_libcst():
-    readers = ("change", "copying", "edits", "foresee", "locks", "options", "routes", "state", "templates")
+    readers = ("change", "clip", "edits", "foresee", "locks", "options", "routes", "state", "templates")
     modules = ", ".join(f"studio.source.{name}" for name in readers)
     code = f"import sys, {modules}; sys.exit('libcst' in sys.modules)"
-    assert subprocess.run([sys.executable, "-c", code], cwd=Path(__file__).parents[3]).returncode == 0
+    assert subprocess.run([sys.executable, "-c", code], cwd=CHECKOUT).returncode == 0
