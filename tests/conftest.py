@@ -1,12 +1,13 @@
 import os
 import sys
+from functools import partial
 from tempfile import mkdtemp
 
 import pytest
 from hypothesis import settings
 
 from studio.collector import collect_seldom, set_imports_aside
-from tests.command import run_command
+from tests.command import call_command, run_command
 
 pytest_plugins = ["tests.driver", "tests.postgres", "tests.pythons", "tests.stalls"]
 
@@ -43,5 +44,7 @@ def private_home(_homes, monkeypatch):
 
 
 @pytest.fixture
-def stepgraph():
+def stepgraph(request):
+    if request.node.get_closest_marker("in_process"):
+        return partial(call_command, request.getfixturevalue("capfd"))
     return run_command

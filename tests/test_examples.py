@@ -9,6 +9,8 @@ from studio.project.starters import ALL_EXAMPLES
 from tests.model_server import ModelServer, calling
 from tests.projects import copy_example
 
+pytestmark = pytest.mark.in_process
+
 
 @pytest.fixture
 def example(stepgraph, tmp_path):

@@ -8,13 +8,13 @@ from pathlib import Path
 
 import pytest
 
-from studio.cli.dispatch import dispatch
 from studio.project.project import find_project
 from studio.runner.history.catalogue import Catalogue
 from studio.runner.history.housekeeping import snapshot
 from studio.runner.sharing.opening import ThreadFile
 from studio.runner.sharing.secret_texts import SecretTexts
 from studio.runner.store.memory import Memory
+from tests.command import call_command
 from tests.formats.browsing import browse
 from tests.formats.remake import THREAD, THREAD_FILE, write_project
 from tests.projects import write_graph
@@ -56,10 +56,11 @@ graph = builder.add_conditional_edges("rest", fan).add_node(ask).add_edge("inner
 
 
 @pytest.fixture
-def stepgraph(capsys):
+def stepgraph(capfd):
     def run(*arguments, status=0):
-        assert dispatch([*map(str, arguments), "--json"]) == status, capsys.readouterr()
-        return json.loads(capsys.readouterr().out)
+        done = call_command(capfd, *arguments, "--json")
+        assert done.returncode == status, done
+        return done.json
 
     return run
 

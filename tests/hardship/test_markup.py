@@ -106,6 +106,7 @@ def test_commands_send_the_terminal_nothing_to_obey(stepgraph, project):
 
 
 @pytest.mark.parametrize("history_url", ["sqlite"], indirect=True)
+@pytest.mark.in_process
 def test_exports_and_generated_python_keep_the_names(stepgraph, project, tmp_path):
     import pygraphviz
 

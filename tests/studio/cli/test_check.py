@@ -2,6 +2,8 @@ import pytest
 
 from tests.projects import line_of, write_graph, write_manifest
 
+pytestmark = pytest.mark.in_process
+
 GRAPHS = """
 good = StateGraph(State).add_node("a", logs("a")).add_edge(START, "a").compile()
 builder = StateGraph(State).add_node("a", logs("a")).add_edge(START, "a")

@@ -1,3 +1,7 @@
+import pytest
+
+pytestmark = pytest.mark.in_process
+
 GRAPH = """\
 from langgraph.graph import START, StateGraph
 from langgraph.types import Command

@@ -1,5 +1,7 @@
 import pytest
 
+pytestmark = pytest.mark.in_process
+
 SOURCE = """\
 from langgraph.graph import END, START, StateGraph
 

@@ -4,6 +4,8 @@ import pytest
 
 from tests.libraries.project import ASYNC_TOOL_UNDER_A_SUPERVISOR, write_agent
 
+pytestmark = pytest.mark.in_process
+
 ASYNC_HOOK = """
     @{hook}
     async def only_async(request, handler):

@@ -3,14 +3,17 @@ import json
 import pytest
 
 from studio.bundled import EXAMPLES
+from tests.command import run_command
 from tests.projects import copy_example, line_of, write_graph, write_manifest
+
+pytestmark = pytest.mark.in_process
 
 COUNTER, NUMBERS = EXAMPLES / "counter", '{"i": 1000, "j": 123}'
 ASKING = 'graph = chain(a=None, ask=lambda state: {"value": interrupt("sure?")}, z=None).compile()'
 
 
-def test_the_counter_keeps_what_no_node_writes(stepgraph):
-    done = stepgraph("run", COUNTER, "--input", NUMBERS, "--thread", "t", "--json")
+def test_the_counter_keeps_what_no_node_writes():
+    done = run_command("run", COUNTER, "--input", NUMBERS, "--thread", "t", "--json")
     assert done.json == {"thread": "t", "status": "done", "values": {"i": 11, "j": 123}, "interrupts": []}
     assert done.returncode == 0
 
@@ -49,7 +52,7 @@ def test_set_stores_what_was_typed_and_from_makes_a_branch(stepgraph, tmp_path):
     assert [thread["thread"] for thread in stepgraph("history", file, "--json").json] == ["t"]
 
 
-def test_nothing_that_a_node_prints_or_reads_touches_the_json(stepgraph, tmp_path):
+def test_nothing_that_a_node_prints_or_reads_touches_the_json(tmp_path):
     code = """
         print("on import")
 
@@ -61,7 +64,7 @@ def test_nothing_that_a_node_prints_or_reads_touches_the_json(stepgraph, tmp_pat
 
         graph = chain(noisy=noisy).compile()
         """
-    done = stepgraph("run", write_graph(tmp_path, code), "--json")
+    done = run_command("run", write_graph(tmp_path, code), "--json")
     assert done.json["values"]["value"] == ""
     assert "on import" in done.stderr and "from Python" in done.stderr
 

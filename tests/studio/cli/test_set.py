@@ -1,4 +1,8 @@
+import pytest
+
 from tests.projects import write_graph
+
+pytestmark = pytest.mark.in_process
 
 CODE = """
     import dataclasses

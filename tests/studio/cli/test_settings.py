@@ -1,12 +1,16 @@
 import json
 from contextlib import closing
 
-from engine.worker.run_settings import RunSettings
+import pytest
+
+from engine.worker.protocol.settings import RunSettings
 from studio.project.project import find_project
 from studio.runner.history.catalogue import Catalogue
 from studio.runner.steering.presets import Presets
 from studio.runner.steering.secrecy import Secrecy
 from tests.projects import write_graph
+
+pytestmark = pytest.mark.in_process
 
 GRAPH = """
     from pydantic import BaseModel, SecretStr

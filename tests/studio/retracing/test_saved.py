@@ -106,6 +106,7 @@ def test_a_file_grows_with_what_was_added_and_damage_is_refused(load, tmp_path):
             test.read(runner.project)
 
 
+@pytest.mark.in_process
 def test_a_saved_thread_holds_only_what_it_read_of_the_store(load, stepgraph, tmp_path):
     code = """
         from langgraph.config import get_store
