@@ -17,5 +17,7 @@ if __name__ == "__main__":
         check_qt_can_start()
     except StepgraphError as error:
         sys.exit(str(error))
+    # One more than there are cores, as journeys also wait on timers.
+    processes = min((os.cpu_count() or 1) + 1, 4)
     # Work stealing keeps a file's tests in one process, so what they share is set up once.
-    sys.exit(pytest.main(["-q", "--numprocesses=auto", "--maxprocesses=4", "--dist=worksteal", *sys.argv[1:]]))
+    sys.exit(pytest.main(["-q", f"--numprocesses={processes}", "--dist=worksteal", *sys.argv[1:]]))
