@@ -1,10 +1,10 @@
-"""What leads to what, in any directed graph.
+"""What leads to what, in any directed graph. The searches are rustworkx's: networkx takes 16 MB and 0.1 s to load."""
 
-networkx has all of this, but would cost the window 20 MB, and `stepgraph check` a quarter of its time.
-"""
-
-from collections.abc import Container, Hashable, Iterable, Iterator, Mapping
+from collections.abc import Container, Hashable, Iterable, Mapping
+from itertools import chain
 from typing import TypeVar
+
+import rustworkx as rx
 
 Vertex = TypeVar("Vertex", bound=Hashable)
 Arrows = Mapping[Vertex, Iterable[Vertex]]
@@ -28,15 +28,14 @@ def among(arrows: Arrows[Vertex], kept: Container[Vertex]) -> dict[Vertex, list[
 
 def reached_from(start: Vertex, arrows: Arrows[Vertex]) -> set[Vertex]:
     """The start is among them."""
-    return set(_deepest_first(start, arrows, set()))
+    graph = _graph_of({start: (), **arrows})
+    return {start, *(graph[index] for index in rx.descendants(graph, 0))}
 
 
 def components(arrows: Arrows[Vertex]) -> list[set[Vertex]]:
-    """The groups whose members all lead to each other, so ordered that no arrow leads to an earlier one (Kosaraju)."""
-    seen: set[Vertex] = set()
-    finished = [each for start in arrows for each in _deepest_first(start, arrows, seen)]
-    seen, backwards = set(), reversed_arrows(arrows)
-    return [set(_deepest_first(each, backwards, seen)) for each in reversed(finished) if each not in seen]
+    """The groups whose members all lead to each other, so ordered that no arrow leads to an earlier one."""
+    graph = _graph_of(arrows)
+    return [{graph[index] for index in group} for group in reversed(rx.strongly_connected_components(graph))]
 
 
 def circles(arrows: Arrows[Vertex]) -> list[set[Vertex]]:
@@ -44,15 +43,9 @@ def circles(arrows: Arrows[Vertex]) -> list[set[Vertex]]:
     return [group for group in components(arrows) if any(not group.isdisjoint(arrows.get(each, ())) for each in group)]
 
 
-def _deepest_first(start: Vertex, arrows: Arrows[Vertex], seen: set[Vertex]) -> Iterator[Vertex]:
-    """Gives each vertex not yet `seen` after all that it leads to. A long chain would be too deep for recursion."""
-    path = [] if start in seen else [(start, iter(arrows.get(start, ())))]
-    seen.add(start)
-    while path:
-        for target in path[-1][1]:
-            if target not in seen:
-                seen.add(target)
-                path.append((target, iter(arrows.get(target, ()))))
-                break
-        else:
-            yield path.pop()[0]
+def _graph_of(arrows: Arrows[Vertex]) -> "rx.PyDiGraph[Vertex, None]":
+    """Vertices are numbered from 0, in the order of `arrows`."""
+    graph: rx.PyDiGraph[Vertex, None] = rx.PyDiGraph()
+    indexes = {each: graph.add_node(each) for each in dict.fromkeys(chain(arrows, *arrows.values()))}
+    graph.add_edges_from_no_data([(indexes[each], indexes[target]) for each in arrows for target in arrows[each]])
+    return graph
