@@ -9,7 +9,7 @@ from itertools import pairwise
 
 from tests.projects import write_graph
 
-from .bench_4_window import _desk
+from .bench_window import _desk
 from .records import OURS, TUNED, Benchmark, Line
 
 _GRAPH = """

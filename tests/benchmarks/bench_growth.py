@@ -1,6 +1,6 @@
 """Whether a step costs the same however many came before it: each is measured at one size, and at ten times that."""
 
-from .bench_1_steps import add_one, loop_of
+from .bench_steps import add_one, loop_of
 from .records import Benchmark, Line
 from .saving import sqlite_saver, stored_bytes, thread
 

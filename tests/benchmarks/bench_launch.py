@@ -8,7 +8,7 @@ from pathlib import Path
 
 from tests.projects import copy_example
 
-from .bench_4_window import Desk, _line, _project
+from .bench_window import Desk, _line, _project
 from .records import Benchmark, Line
 
 # The real command, but for an event loop that does as a person would, and says when each stage has been painted.
@@ -30,7 +30,7 @@ def watch(app):
     report(lambda: session.runner.loaded)
     for act in ACTS:
         act()
-        report(lambda: not session.runner.is_busy and space.survey.is_idle)
+        report(lambda: session.runner.is_up_to_date and not session.runner.is_busy and space.survey.is_idle)
         input()
     space.window().close()
 
@@ -82,11 +82,11 @@ def _holdings(pid):
 
 
 def holding(trial):
-    acts = '[space.window().commands["run"].trigger, lambda: canvas.select_node(("n1",))]'
+    acts = '[space.window().commands["run"].trigger, lambda: canvas.select_node(("n1",)), session.reload]'
     figures = {}
     with _launched(_example(trial, "counter"), acts) as app:
         assert app.stdout.readline() and app.stdout.readline()
-        for stage in ("running", "editing"):
+        for stage in ("running", "editing", "reloaded"):
             assert app.stdout.readline()
             figures[stage] = _holdings(app.pid)["memory"]
             app.stdin.write(b"\n")
@@ -138,7 +138,8 @@ BENCHMARKS = [
         holding,
         [
             _line("Memory of the window and all its processes, having run the counter", "running", 200, "MB"),
-            _line("The same, once ready to edit", "editing", None, "MB"),
+            _line("The same, once ready to edit", "editing", 200, "MB"),
+            _line("The same, with the spare worker that follows a reload", "reloaded", None, "MB"),
         ],
         lacks=_LINUX,
     ),

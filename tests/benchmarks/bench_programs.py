@@ -6,7 +6,7 @@ import sqlite3
 from typing import Annotated, TypedDict
 
 from . import conversations
-from .bench_1_steps import Count, add_one, loop_of, time_a_step
+from .bench_steps import Count, add_one, loop_of, time_a_step
 from .records import LANGGRAPH, TUNED, Benchmark, Line
 from .saving import sqlite_saver, thread
 

@@ -7,7 +7,7 @@ from random import Random
 from typing import Annotated, Any
 
 from . import conversations
-from .bench_1_steps import Count, add_one, time_a_step, until_goal
+from .bench_steps import Count, add_one, time_a_step, until_goal
 from .records import LANGGRAPH, TUNED, Benchmark, Line
 from .saving import sqlite_saver
 

@@ -7,7 +7,7 @@ from functools import partial
 from itertools import pairwise
 from statistics import median
 
-from .bench_4_window import Desk
+from .bench_window import Desk
 from .records import Benchmark, Line
 
 _HEAD = """\

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from tests import postgres
 
 from . import conversations
-from .bench_1_steps import add_one, add_one_async, loop_of, time_a_step, until_goal_async
+from .bench_steps import add_one, add_one_async, loop_of, time_a_step, until_goal_async
 from .records import Benchmark, Line
 from .saving import thread
 

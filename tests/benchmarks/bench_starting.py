@@ -4,7 +4,7 @@ import os
 import subprocess
 import sys
 
-from .bench_1_steps import Count, add_one, until_goal
+from .bench_steps import Count, add_one, until_goal
 from .records import OURS, Benchmark, Line
 
 # A bare interpreter does the import: a trial's own process has loaded much of the standard library already.

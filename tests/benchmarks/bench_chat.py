@@ -7,7 +7,7 @@ from statistics import median, quantiles
 
 from tests.model_server import ModelServer, Reply
 
-from .bench_4_window import _desk, _line
+from .bench_window import _desk, _line
 from .conversations import text
 from .records import Benchmark
 
