@@ -108,7 +108,7 @@ class Runner:
         self._worker: Worker | None = None
         self._spare = Spare(self._receive)
         self._next_job: Job | None = None
-        self._reload_wanted = False
+        self._reload_wanted, self._loads = False, 0
         self._rebuilt: Rebuild | None = None
         self._inquiries = Inquiries()
         self._breakpoints = SetBreakpoints([])
@@ -127,6 +127,11 @@ class Runner:
     def secrecy(self) -> Secrecy:
         return Secrecy(self._variables, self.loaded.context_schema if self.loaded else None)
 
+    @property
+    def wants_spare(self) -> bool:
+        """One is worth its memory if it has libraries to import, or once the code is being changed."""
+        return self._spare.has_libraries or self._loads > 1
+
     def load(self) -> None:
         """Loads the code as it is now, in a fresh worker. A run that is under way finishes on the old code first."""
         if self.live:
@@ -135,6 +140,7 @@ class Runner:
                 self.stop()
             return
         self._dismiss_worker()
+        self._loads += 1
         self.is_loading, self._reload_wanted, self.is_recovering = True, False, False
         self._rebuilt = None
         project, self.interpreter = self.project, self.project.interpreter()

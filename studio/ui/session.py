@@ -124,7 +124,8 @@ class Session(QObject):
         if self.thread_on_show is None and self._restored_graph != self.runner.graph:
             self._restore()
         self._settings.graph = self.runner.graph
-        self.runner.expect_reload()
+        if self.runner.wants_spare:
+            self.runner.expect_reload()
         self.pins.check()
         self.graph_changed.emit()
         self.moment_changed.emit()

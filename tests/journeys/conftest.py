@@ -1,5 +1,3 @@
-from weakref import WeakSet
-
 import pytest
 
 from studio.runner.runner import Runner
@@ -10,15 +8,7 @@ from tests.journeys.person import Person
 @pytest.fixture(autouse=True)
 def spare_only_after_a_reload(monkeypatch):
     """Most journeys load their graph once, and a spare worker would import its libraries again for nothing."""
-    expect_reload, loaded_before = Runner.expect_reload, WeakSet()
-
-    def from_the_second_load(runner):
-        if runner.loaded and runner not in loaded_before:
-            loaded_before.add(runner)
-        else:
-            expect_reload(runner)
-
-    monkeypatch.setattr(Runner, "expect_reload", from_the_second_load)
+    monkeypatch.setattr(Runner, "wants_spare", property(lambda runner: runner._loads > 1))
 
 
 @pytest.fixture

@@ -19,6 +19,11 @@ class Spare:
         self._worker: Worker | None = None
         self._started_with: tuple[Path, Mapping[str, str]] | None = None
 
+    @property
+    def has_libraries(self) -> bool:
+        """Besides the engine, which is quick to import."""
+        return any(each.module.partition(".")[0] not in ("langgraph", "engine") for each in self.imports)
+
     def prepare(self, python: Path, variables: Mapping[str, str], root: Path) -> None:
         waiting = self._worker
         self._worker, self._started_with = self.take(python, variables), (python, {**os.environ, **variables})
