@@ -5,7 +5,6 @@ import sys
 import time
 from argparse import ArgumentParser, Namespace
 from compileall import compile_dir
-from compileall import compile_dir
 from statistics import median
 
 from .records import OURS, Benchmark, Figures, all_benchmarks
@@ -26,9 +25,6 @@ def main() -> None:
     parser.add_argument("--alone", action="store_true", help="leave LangGraph out")
     parser.add_argument("--cpu", action="store_true", help="count processor time, which a busy machine disturbs less")
     options = parser.parse_args()
-    # An installed package has its bytecode, as the peer does, even where Python is told to write none.
-    for package in ("engine", "studio"):
-        compile_dir(ROOT / package, quiet=1)
     if options.quick:
         options.scale, options.trials = options.scale * _QUICK_SCALE, 1
     for package in ("engine", "studio"):
