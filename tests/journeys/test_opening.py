@@ -61,7 +61,9 @@ def test_a_missing_package_then_a_missing_key_then_a_missing_variable_are_each_s
     assert ".venv" in QApplication.clipboard().text() and QApplication.clipboard().text().endswith(" openai")
 
     person.click(person.window.statusBar().python)
-    person.pick(os.path.basename(sys.prefix))
+    # Our own environment may be named .venv too, so it is picked by its place as well.
+    place, name = os.path.split(sys.prefix)
+    person.pick(f"{name} {place[-30:]}")
     person.wait_until(lambda: "valid OPENAI_API_KEY" in words_on(person.failure))
     assert str(find_project(tmp_path).python()) == sys.executable
 

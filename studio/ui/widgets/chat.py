@@ -8,7 +8,15 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 
 from PySide6.QtCore import QEvent, QPoint, QPointF, QRectF, Qt, QUrl, Signal, SignalInstance
-from PySide6.QtGui import QDesktopServices, QGuiApplication, QKeyEvent, QMouseEvent, QPainter, QPaintEvent
+from PySide6.QtGui import (
+    QDesktopServices,
+    QGuiApplication,
+    QKeyEvent,
+    QMouseEvent,
+    QPainter,
+    QPaintEvent,
+    QTextDocument,
+)
 from PySide6.QtWidgets import QFrame, QTextBrowser, QWidget
 
 from studio.text.markdown import Row, Words, code_around, is_safe_link
@@ -45,7 +53,9 @@ class ChatView(QTextBrowser):
         self._notice = ""
         self._following, self._writing = True, False
         super().__init__(parent)
-        self._text = ChatDocument(self.document())
+        # PySide may take a document that Qt made for deleted while it lives. It tracks one of our own exactly.
+        self.setDocument(document := QTextDocument(self))
+        self._text = ChatDocument(document)
         self.setAccessibleName("Conversation")
         self.setProperty("role", "chat")
         self.setFrameShape(QFrame.Shape.NoFrame)
