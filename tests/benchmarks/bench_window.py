@@ -188,15 +188,15 @@ def many_threads(trial):
         return {"time": desk.seconds(session.threads_changed.emit)}
 
 
-# A state of over 64 MB is refused.
-_LARGEST_VALUE = 5 * 10**7
+# A state is refused at 64 MB, which counts its containers too.
+_MOST_BYTES = 3 * 10**7
 
 
 def _stall(code, size):
     def measure(trial):
         with _desk(trial, code) as desk:
             desk.longest_stall = 0
-            desk.run({"value": min(trial.size(size), _LARGEST_VALUE)})
+            desk.run({"value": min(trial.size(size), _MOST_BYTES)})
             for tab in range(desk.space.bottom_tabs.count()):
                 desk.space.bottom_tabs.setCurrentIndex(tab)
                 for step in desk.session.thread_on_show.scopes[""][1:]:
