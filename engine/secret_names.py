@@ -11,7 +11,7 @@ SECRET_NAME = re.compile(
 )
 # A file that leaves the machine is safer for a false alarm, so there a variable's name alone decides.
 SUSPECT_VARIABLE = re.compile(
-    rf"{SECRET_NAME.pattern}|(^|_)(key|pass|passwd|passphrase|pin|pat|salt|secret)(_|$)|_pwd$", re.I
+    rf"{SECRET_NAME.pattern}|(^|_)(key|pass|passwd|passphrase|pin|pat|salt|secret)(_|$)|_pwd(_|$)|^pwd_", re.I
 )
 # Anything shorter is a placeholder or a flag, and hiding it would garble ordinary text.
 SHORTEST_SECRET = 8

@@ -18,6 +18,7 @@ from PySide6.QtWidgets import QApplication, QMessageBox
 
 from engine.database import is_postgres
 from engine.secret_names import secrets_among
+from studio.runner.sharing.secret_texts import SecretTexts
 from tests.journeys.test_settings import fill, name_it
 from tests.model_server import ModelServer, Reply, calling
 from tests.projects import write_graph, write_manifest
@@ -212,3 +213,19 @@ def test_files_that_leave_the_machine_hold_no_key_of_the_shells(stepgraph, tmp_p
     for content in (saved.read_text(encoding="utf-8"), gzip.decompress(shared.read_bytes()).decode()):
         assert "postgresql://shop:" in content
         assert MARK not in content
+
+
+@pytest.mark.parametrize("name", ["PWD", "DB_PWD", "PWD_DB", "DB_PWD_OLD"])
+def test_a_saved_test_lists_no_short_password(stepgraph, tmp_path, name):
+    write_graph(tmp_path, "graph = chain(a=None).compile()")
+    (tmp_path / ".env").write_text(f"{name}={MARK}\n")
+    write_manifest(tmp_path, graphs={"g": "./graph.py:graph"}, env=".env")
+    stepgraph("run", tmp_path, "--thread", "t", check=True)
+    stepgraph("test", tmp_path, "--save", "t", check=True)
+    [saved] = tmp_path.glob("tests/*/*.json")
+    assert json.loads(saved.read_bytes())["variables"][name] is None
+
+
+def test_a_thread_file_loses_the_password_of_any_url_in_a_variable():
+    texts = SecretTexts([{"QUEUE": "amqp://samesame:samesame@localhost"}], Path("/"))
+    assert "samesame" not in texts.cleaned("It is samesame.")

@@ -26,7 +26,7 @@ _WITHOUT_TRACING = dict.fromkeys(("LANGSMITH_TRACING", "LANGSMITH_TRACING_V2", "
 def without_secrets(transcript: Transcript, variables: Mapping[str, str]) -> Transcript:
     """`variables` are the project's. Those that the transcript lists already stay as they are."""
     listed = {name: value if _may_be_shown(name, value) else None for name, value in variables.items()}
-    secrets = {name: value for name, value in os.environ.items() if _is_key(name)}
+    secrets = {name: value for name, value in os.environ.items() if SUSPECT_VARIABLE.search(name)}
     secrets |= {name: variables[name] for name, value in listed.items() if value is None}
     written = document_of(transcript)["steps"]
     stand_ins = {value: hidden(value) for value in _named_like_secrets(written, is_secret=False)}
@@ -55,7 +55,8 @@ def environment_for(listed: Mapping[str, str | None], variables: Mapping[str, st
 
 
 def _is_key(name: str) -> bool:
-    return bool(SUSPECT_VARIABLE.search(name))
+    """For a project's own variables, where PWD is a password and not the shell's folder."""
+    return bool(SUSPECT_VARIABLE.search(name)) or name.upper() == "PWD"
 
 
 def _may_be_shown(name: str, value: str) -> bool:

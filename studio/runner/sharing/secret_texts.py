@@ -48,7 +48,8 @@ class SecretTexts:
         """What has been found, in words."""
         self._known: dict[str, str] = {}
         for name, value in (pair for each in variables for pair in each.items()):
-            for secret in [value] if SUSPECT_VARIABLE.search(name) else secrets_among([(name, value)]):
+            in_urls = _PATTERNS["A password in a URL"].findall(value)
+            for secret in [value] if SUSPECT_VARIABLE.search(name) else [*in_urls, *secrets_among([(name, value)])]:
                 self.learn(secret, f"The value of {name}")
         self._homes = {str(home), home.as_posix(), json.dumps(str(home))[1:-1]} if home.name else set()
         self._home = re.compile(rf"(?<![\w.~])(?:{'|'.join(map(re.escape, self._homes))})(?![\w-]|\.\w)")
