@@ -8,7 +8,7 @@ from studio.analysis.flow import Flow
 from studio.analysis.loops import endless_loops
 from studio.analysis.parallel import parallel_faults
 from studio.analysis.wiring import gotos_beside_edges, missing_entry, unknown_targets, unreachable_nodes
-from studio.source.answers import AnswerReader
+from studio.source.reading.answer_tracing import AnswerReader
 from studio.source.routes import with_inferred_edges
 
 _FOR_ANY_GRAPH = (gotos_beside_edges, parallel_faults)

@@ -8,9 +8,9 @@ from functools import cached_property
 from engine.constants import END, START
 from engine.worker.protocol.shape import EdgeShape, GraphShape, NodePath, NodeShape, Place, RouterShape
 from studio.analysis.findings import Finding, Fix, Kind
-from studio.source.answers import Answer, AnswerReader
-from studio.source.document import is_library
+from studio.source.reading.answer_tracing import Answer, AnswerReader
 from studio.source.routes import gotos
+from studio.source.syntax.document import is_library
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,11 +8,11 @@ from functools import cached_property
 from engine.constants import START
 from engine.worker.protocol.shape import GraphShape, NodeShape
 from studio.analysis.reach import arrows_of, reached_from
-from studio.source.answers import can_return_nothing, helper_called, type_arguments
-from studio.source.document import Function
-from studio.source.names import argument
-from studio.source.origins import Code, Origins
-from studio.source.state import StateClass
+from studio.source.reading.answer_tracing import can_return_nothing, helper_called, type_arguments
+from studio.source.reading.state import StateClass
+from studio.source.syntax.document import Function
+from studio.source.syntax.names import argument
+from studio.source.syntax.resolver import Code, Resolver
 
 _NATURAL_REDUCERS = {"list": "operator.add", "dict": "operator.or_", "set": "operator.or_"}
 
@@ -25,27 +25,27 @@ class Writes:
 
 
 class KeyReader:
-    def __init__(self, origins: Origins, shape: GraphShape) -> None:
-        self._origins, self._shape = origins, shape
+    def __init__(self, resolver: Resolver, shape: GraphShape) -> None:
+        self._resolver, self._shape = resolver, shape
         self._writes: dict[Code, Writes] = {}
 
     @cached_property
     def unreduced(self) -> dict[str, str | None]:
         """The keys that are known to have no reducer, each with the one that suits its type, if any does."""
         places = [each.defined_at for each in self._shape.nodes] + [each.defined_at for each in self._shape.routers]
-        hinted = map(self._origins.function_at, places)
+        hinted = map(self._resolver.function_at, places)
         schemas = [*self._schemas(self._shape).values(), *filter(None, map(_state_hint, filter(None, hinted)))]
         # A key takes its reducer from any schema that gives it one.
         fields = [
             each
-            for schema in dict.fromkeys(map(self._origins.origin, schemas))
+            for schema in dict.fromkeys(map(self._resolver.resolve, schemas))
             for each in self._fields(schema).items()
         ]
         reduced = {key for key, hint in fields if self._may_reduce(hint)}
         return {key: _natural_reducer(hint) for key, hint in fields if key not in reduced}
 
     def writes(self, node: NodeShape) -> Writes:
-        if function := self._origins.function_at(node.defined_at):
+        if function := self._resolver.function_at(node.defined_at):
             return self._returned(function)
         return self._passed_up(node.subgraph) if node.subgraph and node.defined_at is None else Writes()
 
@@ -57,7 +57,7 @@ class KeyReader:
         always = reached_from(START, fixed) - {START}
         keys: set[str] = set()
         for node in (each for each in subgraph.nodes if each.id in always):
-            function = self._origins.function_at(node.defined_at)
+            function = self._resolver.function_at(node.defined_at)
             keys.update(self.writes(node).sure, self._looked_up(function, _state_name(function)) if function else ())
         return _surely(keys.intersection(self._fields(output) if output else ()))
 
@@ -75,7 +75,7 @@ class KeyReader:
                 return _either([self._keys_of(code.at(body)), self._keys_of(code.at(otherwise))])
             case ast.Dict(keys=keys, values=values):
                 spread = (self._keys_of(code.at(value)) for key, value in zip(keys, values, strict=True) if not key)
-                return _both(_surely(self._origins.text(code.at(key)) for key in keys if key), *spread)
+                return _both(_surely(self._resolver.text(code.at(key)) for key in keys if key), *spread)
             case ast.Await(value=value):
                 return self._keys_of(code.at(value))
             case ast.Name():
@@ -84,7 +84,7 @@ class KeyReader:
                 update = argument(code.syntax, None, "update")
                 is_here = argument(code.syntax, None, "graph") is None
                 return self._keys_of(code.at(update)) if update and is_here else Writes()
-            case ast.Call() if helper := helper_called(self._origins, code):
+            case ast.Call() if helper := helper_called(self._resolver, code):
                 return self._returned(helper)
             case ast.Call(func=maker, keywords=keywords) if code.names.title(maker) == "dict" or self._fields(
                 code.at(maker)
@@ -95,23 +95,23 @@ class KeyReader:
     def _keys_in_variable(self, code: Code, name: ast.Name) -> Writes:
         function = code.at(code.names.document.scopes[name])
         looked_up = self._looked_up(function, name.id)
-        if isinstance(origin := self._origins.origin(code).syntax, ast.arg):
+        if isinstance(origin := self._resolver.resolve(code).syntax, ast.arg):
             # Returning the state writes every key in it, and a key that is looked up must be there.
             return _surely(looked_up) if origin.arg == _state_name(function) else Writes()
         if not isinstance(origin, ast.Dict | ast.Call) or name.id in (
             getattr(each, "id", None) for each in ast.walk(origin)
         ):
             return Writes()
-        return _both(self._keys_of(self._origins.origin(code)), Writes(possible=frozenset(looked_up)))
+        return _both(self._keys_of(self._resolver.resolve(code)), Writes(possible=frozenset(looked_up)))
 
     def _looked_up(self, function: Code, variable: str | None) -> Iterator[str]:
         for each in function.members():
             match each:
                 case ast.Subscript(value=ast.Name(id=name), slice=key) if name == variable:
-                    yield from filter(None, [self._origins.text(function.at(key))])
+                    yield from filter(None, [self._resolver.text(function.at(key))])
 
     def _schemas(self, shape: GraphShape) -> dict[str | None, Code]:
-        for code in self._origins.calls_at(shape.declared_at):
+        for code in self._resolver.calls_at(shape.declared_at):
             match code.syntax:
                 case ast.Call(func=maker, args=args, keywords=keywords) if code.names.title(maker) == "StateGraph":
                     given = [
@@ -125,15 +125,15 @@ class KeyReader:
 
     def _fields(self, schema: Code) -> dict[str, Code]:
         """Each key of a class, with its hint."""
-        fields = StateClass(self._origins, self._origins.origin(schema)).fields
-        return {key: self._origins.origin(field.code.at(field.inner)) for key, field in fields.items()}
+        fields = StateClass(self._resolver, self._resolver.resolve(schema)).fields
+        return {key: self._resolver.resolve(field.code.at(field.inner)) for key, field in fields.items()}
 
     def _may_reduce(self, hint: Code) -> bool:
-        if marks := type_arguments(self._origins, hint, "Annotated")[1:]:
+        if marks := type_arguments(self._resolver, hint, "Annotated")[1:]:
             return not all(isinstance(mark.syntax, ast.Constant) for mark in marks)
         # Behind a quoted hint or a generic alias there may be an `Annotated`.
         if isinstance(hint.syntax, ast.Subscript):
-            return isinstance(self._origins.origin(hint.at(hint.syntax.value)).syntax, ast.Subscript)
+            return isinstance(self._resolver.resolve(hint.at(hint.syntax.value)).syntax, ast.Subscript)
         return isinstance(hint.syntax, ast.Constant)
 
 

@@ -7,9 +7,9 @@ from engine.worker.protocol.shape import GraphShape, NodeShape
 from studio.analysis.findings import Finding
 from studio.analysis.flow import Flow, listed
 from studio.analysis.reach import among, circles, components, reversed_arrows
-from studio.source.answers import helper_called
-from studio.source.origins import Code, Origins
+from studio.source.reading.answer_tracing import helper_called
 from studio.source.routes import node_answers, node_functions
+from studio.source.syntax.resolver import Code, Resolver
 
 _PAUSES = ("interrupt", "NodeInterrupt", "input")
 
@@ -76,29 +76,29 @@ def _is_closed(circle: set[Hashable], trapped: dict[Hashable, list[Hashable]]) -
 
 def _lets_go(flow: Flow, node: NodeShape) -> bool:
     leaves_graph = any(answer.way == "parent" for answer in node_answers(node, flow.reader))
-    return leaves_graph or _pauses(flow.reader.origins, flow.shape, node)
+    return leaves_graph or _pauses(flow.reader.resolver, flow.shape, node)
 
 
-def _pauses(origins: Origins, shape: GraphShape, node: NodeShape) -> bool:
-    if node.subgraph and any(_pauses(origins, node.subgraph, inner) for inner in node.subgraph.nodes):
+def _pauses(resolver: Resolver, shape: GraphShape, node: NodeShape) -> bool:
+    if node.subgraph and any(_pauses(resolver, node.subgraph, inner) for inner in node.subgraph.nodes):
         return True
-    functions = [function for place in node_functions(node, origins) if (function := origins.function_at(place))]
+    functions = [function for place in node_functions(node, resolver) if (function := resolver.function_at(place))]
     for function in functions:
         for call in (each for each in function.members() if isinstance(each, ast.Call)):
             if function.names.title(call.func) in _PAUSES:
                 return True
-            if (helper := helper_called(origins, function.at(call))) and helper not in functions:
+            if (helper := helper_called(resolver, function.at(call))) and helper not in functions:
                 functions.append(helper)
-    return any(_stops_at(origins, call, node.id) for call in origins.calls_at(shape.compiled_at))
+    return any(_stops_at(resolver, call, node.id) for call in resolver.calls_at(shape.compiled_at))
 
 
-def _stops_at(origins: Origins, compilation: Code, node: str) -> bool:
+def _stops_at(resolver: Resolver, compilation: Code, node: str) -> bool:
     assert isinstance(compilation.syntax, ast.Call)
     for keyword in compilation.syntax.keywords:
         if keyword.arg in ("interrupt_before", "interrupt_after", None):
-            stops = origins.origin(compilation.at(keyword.value))
+            stops = resolver.resolve(compilation.at(keyword.value))
             if not isinstance(stops.syntax, ast.List | ast.Tuple):
                 return True
-            if any(origins.text(stops.at(each)) in (node, None) for each in stops.syntax.elts):
+            if any(resolver.text(stops.at(each)) in (node, None) for each in stops.syntax.elts):
                 return True
     return False

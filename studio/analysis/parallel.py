@@ -26,7 +26,7 @@ def parallel_faults(flow: Flow) -> Iterator[Finding]:
 class _Rehearsal:
     def __init__(self, flow: Flow) -> None:
         self._flow = flow
-        self._keys = KeyReader(flow.reader.origins, flow.shape)
+        self._keys = KeyReader(flow.reader.resolver, flow.shape)
         self._played: set[str] = set()
         """Nodes whose fixed edges have been followed already, in company that can only add to the faults."""
         self._blamed: set[tuple[str, ...]] = set()

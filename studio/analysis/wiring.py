@@ -8,9 +8,9 @@ from engine.constants import END, START
 from engine.worker.protocol.shape import EdgeShape, Place, RouterShape
 from studio.analysis.findings import Finding, Fix
 from studio.analysis.flow import Choice, Exits, Flow, listed, spoken
-from studio.source.answers import Answer
-from studio.source.document import is_library
 from studio.source.edits import AddEdge, AddNode, ReconnectEdge, RemoveEdge, RemoveNode
+from studio.source.reading.answer_tracing import Answer
+from studio.source.syntax.document import is_library
 
 
 def missing_entry(flow: Flow) -> Iterator[Finding]:

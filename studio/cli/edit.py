@@ -7,8 +7,8 @@ from studio.cli.terminal import say
 from studio.errors import WrongCall
 from studio.project.project import Project
 from studio.source.edits import AddEdge, AddNode, Edit, RemoveEdge, RemoveNode, RenameNode
-from studio.source.names import TERMINALS
-from studio.source.rewrite import plan_edits
+from studio.source.planning import plan_edits
+from studio.source.syntax.names import TERMINALS
 
 _EDITS: dict[str, tuple[Callable[..., Edit], str]] = {
     "add-node": (AddNode, "NAME"),

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from engine.worker.protocol.shape import GraphShape
 from studio.layout.export import export_graph
-from studio.source.locks import find_locks
+from studio.source.reading.locks import find_locks
 
 
 def export_shape(shape: GraphShape, file: Path) -> None:

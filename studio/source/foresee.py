@@ -10,9 +10,9 @@ from dataclasses import replace
 from engine.constants import END, START
 from engine.worker.protocol.shape import EdgeShape, GraphShape, NodeShape, RouterShape
 from studio.source import edits as e
-from studio.source.clip import pasted_names
-from studio.source.document import SourceError
-from studio.source.templates import NODE_TEMPLATES, SUBGRAPH_STEP, worker_of
+from studio.source.edits.clipboard import pasted_names
+from studio.source.edits.templates import NODE_TEMPLATES, SUBGRAPH_STEP, worker_of
+from studio.source.syntax.document import SourceError
 
 # LangGraph rejects these as node names, along with many that begin with two underscores.
 _RESERVED = {"checkpoint_id", "checkpoint_map", "checkpoint_ns", "configurable"}

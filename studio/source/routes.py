@@ -7,10 +7,10 @@ from typing import Literal
 
 from engine.constants import END
 from engine.worker.protocol.shape import EdgeShape, GraphShape, NodeShape, Place
-from studio.source.answers import Answer, AnswerReader
-from studio.source.document import Function, is_library
-from studio.source.names import argument
-from studio.source.origins import Code, Origins
+from studio.source.reading.answer_tracing import Answer, AnswerReader
+from studio.source.syntax.document import Function, is_library
+from studio.source.syntax.names import argument
+from studio.source.syntax.resolver import Code, Resolver
 
 
 def with_inferred_edges(shape: GraphShape, reader: AnswerReader | None = None) -> GraphShape:
@@ -59,33 +59,33 @@ def gotos(node: NodeShape, reader: AnswerReader) -> Iterator[Answer]:
 
 
 def node_answers(node: NodeShape, reader: AnswerReader) -> Iterator[Answer]:
-    for function in node_functions(node, reader.origins):
+    for function in node_functions(node, reader.resolver):
         yield from reader.answers(function) or ()
 
 
-def node_functions(node: NodeShape, origins: Origins) -> Iterator[Place]:
+def node_functions(node: NodeShape, resolver: Resolver) -> Iterator[Place]:
     """The functions that answer for a node: its own, those around or inside it, its error handler and its tools."""
     if node.defined_at:
         yield node.defined_at
-    if function := origins.function_at(node.defined_at):
-        yield from _wrappers(origins, function)
-    calls = [call for call in origins.calls_at(node.declared_at) if _adds(origins, call, node.id)]
+    if function := resolver.function_at(node.defined_at):
+        yield from _wrappers(resolver, function)
+    calls = [call for call in resolver.calls_at(node.declared_at) if _adds(resolver, call, node.id)]
     for call in calls if len(calls) == 1 else ():
         assert isinstance(call.syntax, ast.Call)
         handler = argument(call.syntax, None, "error_handler")
         action = argument(call.syntax, 1, "action") or argument(call.syntax, 0, "node")
-        others = [origins.product(call.at(handler))] if handler else []
+        others = [resolver.product(call.at(handler))] if handler else []
         if node.kind == "tools" and action:
-            others += tools_of(origins, origins.product(call.at(action))) or ()
+            others += tools_of(resolver, resolver.product(call.at(action))) or ()
         elif action and not node.subgraph:
-            wrapped = _wrapped(origins, call.at(action))
+            wrapped = _wrapped(resolver, call.at(action))
             others += (each for each in wrapped if each.place != node.defined_at and not is_library(each.place))
         yield from (each.place for each in others if isinstance(each.syntax, Function))
 
 
-def _wrapped(origins: Origins, action: Code) -> Iterator[Code]:
+def _wrapped(resolver: Resolver, action: Code) -> Iterator[Code]:
     """What the `act` of `logged(act)` or of `prepare | act` stands for."""
-    made = origins.origin(action)
+    made = resolver.resolve(action)
     match made.syntax:
         case ast.Call(args=parts):
             pass
@@ -94,33 +94,33 @@ def _wrapped(origins: Origins, action: Code) -> Iterator[Code]:
         case _:
             return
     for part in parts:
-        yield origins.origin(made.at(part))
+        yield resolver.resolve(made.at(part))
         if isinstance(part, ast.Call):
-            yield from _wrapped(origins, made.at(part))
+            yield from _wrapped(resolver, made.at(part))
 
 
-def _wrappers(origins: Origins, function: Code) -> Iterator[Place]:
+def _wrappers(resolver: Resolver, function: Code) -> Iterator[Place]:
     for each in getattr(function.syntax, "decorator_list", ()):
-        decorator = origins.origin(function.at(each.func if isinstance(each, ast.Call) else each))
+        decorator = resolver.resolve(function.at(each.func if isinstance(each, ast.Call) else each))
         if isinstance(decorator.syntax, Function) and not is_library(decorator.place):
             yield from (decorator.at(part).place for part in ast.walk(decorator.syntax) if isinstance(part, Function))
 
 
-def tools_of(origins: Origins, tool_node: Code) -> list[Code] | None:
+def tools_of(resolver: Resolver, tool_node: Code) -> list[Code] | None:
     """The tools in a `ToolNode(...)` call, where they are listed."""
     given = argument(tool_node.syntax, 0, "tools") if isinstance(tool_node.syntax, ast.Call) else None
-    listed = given and origins.product(tool_node.at(given))
+    listed = given and resolver.product(tool_node.at(given))
     if not listed or not isinstance(listed.syntax, ast.List | ast.Tuple):
         return None
-    return [origins.product(listed.at(each)) for each in listed.syntax.elts]
+    return [resolver.product(listed.at(each)) for each in listed.syntax.elts]
 
 
-def _adds(origins: Origins, call: Code, node: str) -> bool:
+def _adds(resolver: Resolver, call: Code, node: str) -> bool:
     match call.syntax:
         case ast.Call(func=ast.Attribute(attr="add_node")) if name := argument(call.syntax, 0, "node"):
-            given = origins.origin(call.at(name))
+            given = resolver.resolve(call.at(name))
             implied = getattr(given.syntax, "name", None) if isinstance(given.syntax, Function) else None
-            return (origins.text(call.at(name)) or implied) in (node, None)
+            return (resolver.text(call.at(name)) or implied) in (node, None)
     return False
 
 

@@ -5,7 +5,7 @@ from PySide6.QtCore import QPoint
 from PySide6.QtWidgets import QApplication
 
 from engine.constants import END
-from studio.source.templates import NODE_TEMPLATES
+from studio.source.edits.templates import NODE_TEMPLATES
 from studio.ui.theme import colours
 from tests.journeys.graphs import diamond
 from tests.projects import copy_example

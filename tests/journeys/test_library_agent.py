@@ -1,4 +1,4 @@
-from studio.source.builder import IN_LIBRARY
+from studio.source.reading.builder import IN_LIBRARY
 from studio.ui.panels.questions import ReviewCard
 from studio.values.plain import plain
 from tests.libraries.project import write_agent

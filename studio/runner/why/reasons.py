@@ -9,7 +9,7 @@ from engine.worker.protocol.shape import GraphShape, NodePath, Place, title_of
 from studio.runner.threads.moment import Moment
 from studio.runner.threads.tasks import TaskRecord
 from studio.runner.threads.thread import Step
-from studio.source.document import is_library
+from studio.source.syntax.document import is_library
 
 
 @dataclass(frozen=True)

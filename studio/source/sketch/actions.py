@@ -3,19 +3,19 @@
 import ast
 from collections.abc import Iterator
 
-from studio.source.answers import return_hint, type_arguments
-from studio.source.document import Function
-from studio.source.names import argument
-from studio.source.origins import Code, Origins
+from studio.source.reading.answer_tracing import return_hint, type_arguments
 from studio.source.sketch.blueprints import Blueprint, find_blueprint
+from studio.source.syntax.document import Function
+from studio.source.syntax.names import argument
+from studio.source.syntax.resolver import Code, Resolver
 
 _WRAPPERS = ("partial", "RunnableLambda")
 
 
 class Action:
-    def __init__(self, origins: Origins, given: Code) -> None:
-        self._origins = origins
-        self.value = origins.product(given)
+    def __init__(self, resolver: Resolver, given: Code) -> None:
+        self._resolver = resolver
+        self.value = resolver.product(given)
         self.maker = self.value.names.title(self.value.syntax.func) if isinstance(self.value.syntax, ast.Call) else None
         """The class or function whose call gives the action, such as `ToolNode`."""
         self.function = self._function_of(self.value)
@@ -23,7 +23,7 @@ class Action:
     @property
     def name(self) -> str | None:
         """The name that LangGraph uses where the builder call gives none."""
-        blueprint = find_blueprint(self._origins, self.value)
+        blueprint = find_blueprint(self._resolver, self.value)
         match self.value.syntax:
             case ast.Lambda():
                 return "<lambda>"
@@ -49,22 +49,22 @@ class Action:
     def graph(self) -> Blueprint | None:
         """The graph that the action is, or the first that its function refers to from outside."""
         for code in (self.value, *self._outer_variables()):
-            blueprint = find_blueprint(self._origins, code)
+            blueprint = find_blueprint(self._resolver, code)
             if blueprint and blueprint.compilation and not _opts_out_of_history(blueprint.compilation):
                 return blueprint
         return None
 
     def hinted_answers(self) -> list[Code]:
         """The choices in `-> Literal[...]`."""
-        hint = self.function and return_hint(self._origins, self.function)
-        return type_arguments(self._origins, hint, "Literal") if hint else []
+        hint = self.function and return_hint(self._resolver, self.function)
+        return type_arguments(self._resolver, hint, "Literal") if hint else []
 
     def hinted_gotos(self) -> list[Code]:
         """The choices in `-> Command[Literal[...]]`, alone or in a union."""
-        hint = self.function and return_hint(self._origins, self.function)
+        hint = self.function and return_hint(self._resolver, self.function)
         for option in self._options(hint) if hint else ():
-            if arguments := type_arguments(self._origins, option, "Command"):
-                return type_arguments(self._origins, arguments[0], "Literal")
+            if arguments := type_arguments(self._resolver, option, "Command"):
+                return type_arguments(self._resolver, arguments[0], "Literal")
         return []
 
     def _options(self, hint: Code) -> Iterator[Code]:
@@ -74,14 +74,14 @@ class Action:
             return
         yield hint
         for union in ("Union", "Optional"):
-            yield from type_arguments(self._origins, hint, union)
+            yield from type_arguments(self._resolver, hint, union)
 
     def _function_of(self, value: Code) -> Code | None:
         match value.syntax:
             case ast.Call(func=maker, args=[wrapped, *_]) if value.names.title(maker) in _WRAPPERS:
-                return self._function_of(self._origins.product(value.at(wrapped)))
+                return self._function_of(self._resolver.product(value.at(wrapped)))
             case ast.Call():
-                value = self._origins.member(value, "__call__") or value
+                value = self._resolver.member(value, "__call__") or value
         return value if isinstance(value.syntax, Function) else None
 
     def _outer_variables(self) -> Iterator[Code]:
@@ -98,7 +98,7 @@ class Action:
     def _named(self, call: Code, default: str) -> str | None:
         assert isinstance(call.syntax, ast.Call)
         name = argument(call.syntax, None, "name")
-        return self._origins.text(call.at(name)) if name else default
+        return self._resolver.text(call.at(name)) if name else default
 
 
 def _opts_out_of_history(compilation: Code) -> bool:

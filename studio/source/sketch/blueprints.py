@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from engine.worker.protocol.shape import Gap, GraphShape, Place
-from studio.source.builder import Builder
-from studio.source.calls import PARAMETERS, BuilderCall
-from studio.source.document import Definition, Document, is_library, last_line
-from studio.source.origins import Code, Origins
+from studio.source.reading.builder import Builder
+from studio.source.reading.calls import PARAMETERS, BuilderCall
+from studio.source.syntax.document import Definition, Document, is_library, last_line
+from studio.source.syntax.resolver import Code, Resolver
 
 _KEEP_THE_GRAPH = ("with_config", "copy")
 _ADD_NOTHING = ("compile", "validate", "set_node_defaults")
@@ -24,10 +24,10 @@ class Blueprint:
     compilation: Code | None
 
 
-def find_blueprint(origins: Origins, code: Code) -> Blueprint | None:
+def find_blueprint(resolver: Resolver, code: Code) -> Blueprint | None:
     """Nothing where the value is not a graph or a builder of the project's own."""
     compilation, seen = None, set()
-    while (code := origins.product(code)) not in seen:
+    while (code := resolver.product(code)) not in seen:
         seen.add(code)
         match code.syntax:
             case ast.Call(func=maker) if code.names.title(maker) == "StateGraph" and not is_library(code.place):
@@ -44,10 +44,10 @@ def reported_place(call: Code) -> Place:
     return Place(call.place.file, last_line(call.syntax.func))
 
 
-def gather_calls(origins: Origins, blueprint: Blueprint) -> tuple[list[BuilderCall], list[Gap]]:
+def gather_calls(resolver: Resolver, blueprint: Blueprint) -> tuple[list[BuilderCall], list[Gap]]:
     """The calls that are sure to add something to the graph, and those of which that cannot be told."""
     builder = Builder(GraphShape(declared_at=reported_place(blueprint.creation)))
-    calls, gaps = [], list(_stray_uses(origins, blueprint, {call.place for call in builder.calls}))
+    calls, gaps = [], list(_stray_uses(resolver, blueprint, {call.place for call in builder.calls}))
     for call in builder.calls:
         if call.method not in _ADD_NOTHING and not _is_too_late(call, blueprint):
             if reason := _doubt(call.document, call.syntax, builder.creation):
@@ -81,11 +81,11 @@ def _is_too_late(call: BuilderCall, blueprint: Blueprint) -> bool:
     return scopes.get(compilation) is scopes[call.syntax] and call.dot > call.document.end(compilation)
 
 
-def _stray_uses(origins: Origins, blueprint: Blueprint, followed: set[Place]) -> Iterator[Gap]:
+def _stray_uses(resolver: Resolver, blueprint: Blueprint, followed: set[Place]) -> Iterator[Gap]:
     """Looks for other code that has the builder, in the files where it is created and compiled."""
 
     def is_the_builder(code: Code) -> bool:
-        return find_blueprint(origins, code) == Blueprint(blueprint.creation, None)
+        return find_blueprint(resolver, code) == Blueprint(blueprint.creation, None)
 
     for names in dict.fromkeys(each.names for each in (blueprint.creation, blueprint.compilation) if each):
         for call in (each for each in names.document.parents if isinstance(each, ast.Call)):

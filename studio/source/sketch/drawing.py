@@ -14,23 +14,23 @@ from engine.worker.protocol.shape import (
     caption_of,
     tools_caption,
 )
-from studio.source.calls import EDGE_METHODS, ROUTER_METHODS, BuilderCall
-from studio.source.document import SourceError
-from studio.source.names import argument
-from studio.source.origins import Code, Origins
+from studio.source.reading.calls import EDGE_METHODS, ROUTER_METHODS, BuilderCall
 from studio.source.routes import tools_of
 from studio.source.sketch.actions import Action
 from studio.source.sketch.blueprints import Blueprint, gather_calls, reported_place
+from studio.source.syntax.document import SourceError
+from studio.source.syntax.names import argument
+from studio.source.syntax.resolver import Code, Resolver
 
 
-def draw(origins: Origins, blueprint: Blueprint, enclosing: tuple[Code, ...] = ()) -> GraphShape:
+def draw(resolver: Resolver, blueprint: Blueprint, enclosing: tuple[Code, ...] = ()) -> GraphShape:
     """`enclosing` holds the creations of the graphs around this one, since a node may call any of them."""
     declared_at = reported_place(blueprint.creation)
     try:
-        calls, gaps = gather_calls(origins, blueprint)
+        calls, gaps = gather_calls(resolver, blueprint)
     except SourceError as error:
         calls, gaps = [], [Gap(error.place or declared_at, error.reason)]
-    sheet = _Sheet(origins, (*enclosing, blueprint.creation))
+    sheet = _Sheet(resolver, (*enclosing, blueprint.creation))
     for call in calls:
         try:
             sheet.add(call)
@@ -51,8 +51,8 @@ class _Computed(Exception):
 
 
 class _Sheet:
-    def __init__(self, origins: Origins, enclosing: tuple[Code, ...]) -> None:
-        self._origins = origins
+    def __init__(self, resolver: Resolver, enclosing: tuple[Code, ...]) -> None:
+        self._resolver = resolver
         self._enclosing = enclosing
         self.nodes: dict[str, NodeShape] = {}
         self.fixed: dict[tuple[str, str], EdgeShape] = {}
@@ -75,7 +75,7 @@ class _Sheet:
         target = END if call.method == "set_finish_point" else self._name(self._argument(call, "target"))
         if call.method == "set_entry_point":
             self._connect(START, target, call.place)
-        elif (source := self._origins.text(given := self._argument(call, "source"))) is not None:
+        elif (source := self._resolver.text(given := self._argument(call, "source"))) is not None:
             self._connect(source, target, call.place)
         else:
             sources = [self._name(each) for each in self._items(given)]
@@ -93,7 +93,7 @@ class _Sheet:
             self._connect(source, target, call.place)
 
     def _add_node(self, call: BuilderCall, named: Code | None, given: Code) -> str:
-        action = Action(self._origins, given)
+        action = Action(self._resolver, given)
         if (name := self._name(named) if named else action.name) is None:
             raise _Computed
         defer = argument(call.syntax, None, "defer")
@@ -106,10 +106,10 @@ class _Sheet:
     def _node(self, name: str, action: Action, place: Place, deferred: bool) -> NodeShape:
         defined_at = action.function.place if action.function else None
         if (inner := action.graph()) and inner.creation not in self._enclosing:
-            subgraph = draw(self._origins, inner, self._enclosing)
+            subgraph = draw(self._resolver, inner, self._enclosing)
             return NodeShape(name, "subgraph", "", place, defined_at, subgraph, deferred)
         if action.maker == "ToolNode":
-            tools = [getattr(each.syntax, "name", None) for each in tools_of(self._origins, action.value) or ()]
+            tools = [getattr(each.syntax, "name", None) for each in tools_of(self._resolver, action.value) or ()]
             summary = tools_caption(list(map(str, tools))) if tools and all(tools) else ""
             return NodeShape(name, "tools", summary, place, deferred=deferred)
         if action.function and action.maker != "RunnableLambda":
@@ -121,7 +121,7 @@ class _Sheet:
 
     def _add_router(self, call: BuilderCall) -> None:
         source = START if call.method == "set_conditional_entry_point" else self._name(self._argument(call, "source"))
-        action = Action(self._origins, given := self._argument(call, "router"))
+        action = Action(self._resolver, given := self._argument(call, "router"))
         name = (action.name or call.names.title(given.syntax) or "router").replace("<lambda>", "condition")
         branches = []
         try:
@@ -145,10 +145,10 @@ class _Sheet:
         return Code(call.names, given)
 
     def _name(self, code: Code) -> str:
-        if (name := self._origins.text(code)) is not None:
+        if (name := self._resolver.text(code)) is not None:
             return name
         # A router may answer with a number or a truth value, which labels its edge.
-        if isinstance(value := self._origins.origin(code).syntax, ast.Constant):
+        if isinstance(value := self._resolver.resolve(code).syntax, ast.Constant):
             return str(value.value)
         raise _Computed
 
@@ -180,4 +180,4 @@ class _Sheet:
                         | ast.Attribute(value=ast.Name(id=name), attr="append" | "extend" | "insert" | "update")
                     ) if name == variable.id:
                         raise _Computed
-        return self._origins.origin(collection)
+        return self._resolver.resolve(collection)

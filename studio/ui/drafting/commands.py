@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from studio.source.templates import NODE_TEMPLATES
+from studio.source.edits.templates import NODE_TEMPLATES
 from studio.ui.actions import Command
 from studio.ui.stage import Stage
 

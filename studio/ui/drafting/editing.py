@@ -12,7 +12,7 @@ from engine.worker.protocol.shape import GraphShape, NodePath
 from studio.runner.exporting import export_shape
 from studio.source.change import SourceChange
 from studio.source.edits import Edit
-from studio.source.locks import Locks, find_locks
+from studio.source.reading.locks import Locks, find_locks
 from studio.ui.background import Background
 from studio.ui.drafting.outlook import Outlook, Request, graph_at
 from studio.ui.editor.documents import Documents
@@ -54,7 +54,7 @@ class Editing(QObject):
 
     def expect_gesture(self) -> None:
         """Imports LibCST, so that the first gesture does not wait for it. Whoever edits nothing is spared its 20 MB."""
-        self._background.run(partial(import_module, "studio.source.rewrite"), lambda module: None)
+        self._background.run(partial(import_module, "studio.source.planning"), lambda module: None)
 
     def request(self, graph: NodePath, edits: Sequence[Edit], gesture: object = None) -> None:
         """Edits wait their turn, because each is planned on the lines that the one before it left."""
@@ -120,6 +120,6 @@ class Editing(QObject):
 
 def _plan(shape: GraphShape, gesture: Request) -> SourceChange:
     # LibCST takes a noticeable time to import, so that happens here, off the window's thread.
-    from studio.source.rewrite import plan_edits
+    from studio.source.planning import plan_edits
 
     return plan_edits(graph_at(shape, gesture.graph), gesture.edits)

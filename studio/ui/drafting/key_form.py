@@ -9,14 +9,14 @@ from PySide6.QtWidgets import QFormLayout, QWidget
 
 from engine.worker.protocol.shape import Place
 from studio.source.edits import AddKey
-from studio.source.state import REDUCERS, StateKey
+from studio.source.reading.state import REDUCERS, StateKey
 from studio.ui.widgets.choices import ChoiceBox
 from studio.ui.widgets.line_field import LineField
 from studio.ui.widgets.parts import STRETCH, action_button, button, column, label, paragraph, replace_contents, row
 from studio.ui.widgets.sheet import Sheet
 
 if TYPE_CHECKING:
-    from studio.source.key_drafts import Objection
+    from studio.source.key_vetting import Objection
 
 _REDUCERS = {None: "None: a write replaces the value"} | {name: f"{name}: {use}" for name, use in REDUCERS.items()}
 _USUAL_TYPES = {"add_messages": "list[AnyMessage]", "operator.add": "list[str]", "operator.or_": "dict[str, Any]"}

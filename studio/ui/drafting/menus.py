@@ -1,6 +1,6 @@
 """Which commands the canvas offers where. An empty key is a separator."""
 
-from studio.source.templates import NODE_TEMPLATES
+from studio.source.edits.templates import NODE_TEMPLATES
 
 # fmt: off
 CANVAS_ONLY = ("cut", "copy", "paste", "duplicate", "select_all", "delete_with_function")

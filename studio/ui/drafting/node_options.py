@@ -7,8 +7,8 @@ from PySide6.QtWidgets import QWidget
 
 from engine.worker.protocol.shape import GraphShape, NodePath
 from studio.source.edits import OptionEdit, SetCache, SetDefer, SetRetry
-from studio.source.locks import Lock
-from studio.source.options import RETRY, NodeOptions, Option, read_options
+from studio.source.reading.locks import Lock
+from studio.source.reading.node_options import RETRY, NodeOptions, Option, read_options
 from studio.ui.drafting.editing import Editing
 from studio.ui.drafting.outlook import graph_at
 from studio.ui.drafting.survey import Survey

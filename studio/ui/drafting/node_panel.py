@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QWidget
 from engine.constants import END
 from engine.worker.protocol.shape import EdgeShape, GraphShape, NodePath, Place
 from studio.layout.diagram import last_nodes
-from studio.source.locks import Lock
+from studio.source.reading.locks import Lock
 from studio.ui.actions import Actions
 from studio.ui.drafting.editing import Editing
 from studio.ui.drafting.node_options import OptionsForm

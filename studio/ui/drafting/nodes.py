@@ -11,8 +11,8 @@ from engine.worker.protocol.shape import NodePath, title_of
 from studio.errors import StepgraphError
 from studio.layout.diagram import EdgeKey
 from studio.source import edits as e
-from studio.source.clip import Clip, pasted_names
-from studio.source.templates import NODE_TEMPLATES, worker_of
+from studio.source.edits.clipboard import Clip, pasted_names
+from studio.source.edits.templates import NODE_TEMPLATES, worker_of
 from studio.ui.canvas import Spot
 from studio.ui.drafting.drafter import Drafter
 from studio.ui.drafting.outlook import graph_at
@@ -116,7 +116,7 @@ class NodeDrafting:
 
     def _clip(self) -> Clip | None:
         # It leads to LibCST, which selecting the nodes has begun to import.
-        from studio.source.copying import copy_nodes
+        from studio.source.writing.clipboard.copying import copy_nodes
 
         paths, basis = self._outermost(), self._drafter.editing.outlook.basis
         try:

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QWidget
 
 from engine.worker.protocol.shape import GraphShape, NodePath
 from studio.source.edits import AddKey, KeyEdit
-from studio.source.state import StateKey, StateSchema, read_state
+from studio.source.reading.state import StateKey, StateSchema, read_state
 from studio.ui.actions import Actions
 from studio.ui.drafting.editing import Editing
 from studio.ui.drafting.key_form import KeyForm
@@ -34,7 +34,7 @@ from studio.ui.wording import node_title
 from studio.wording import counted
 
 if TYPE_CHECKING:
-    from studio.source.key_drafts import Objection
+    from studio.source.key_vetting import Objection
 
 _REDUCER_WIDTH = 120
 _KINDS = {"typeddict": "TypedDict", "dataclass": "dataclass", "pydantic": "Pydantic model"}
@@ -195,6 +195,6 @@ def _read_schema(selected: NodePath, shape: GraphShape) -> tuple[NodePath, State
 
 def _vet(path: NodePath, old: StateKey | None, new: AddKey | None, shape: GraphShape) -> "list[KeyEdit] | Objection":
     # The writing side takes a noticeable time to import, so that happens here, off the window's thread.
-    from studio.source.key_drafts import vet_key
+    from studio.source.key_vetting import vet_key
 
     return vet_key(graph_at(shape, path), old, new) if not path or shape.node_at(path) else []

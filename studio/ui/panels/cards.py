@@ -10,7 +10,7 @@ from engine.worker.protocol.shape import Place
 from studio.project.needs import MissingPackage, MissingVariable
 from studio.project.project import Project
 from studio.runner.failures import need_in, place_text
-from studio.source.locks import Lock
+from studio.source.reading.locks import Lock
 from studio.ui.actions import Actions
 from studio.ui.theme import code_font
 from studio.ui.widgets.form import ValueForm

@@ -6,7 +6,7 @@ from PySide6.QtCore import QByteArray, QMimeData, QPoint, Qt
 from PySide6.QtGui import QAction, QDrag, QMouseEvent
 from PySide6.QtWidgets import QApplication, QPushButton, QWidget
 
-from studio.source.templates import NODE_TEMPLATES
+from studio.source.edits.templates import NODE_TEMPLATES
 from studio.ui.actions import Actions
 from studio.ui.canvas import TEMPLATE_MIME
 from studio.ui.debugging.breakpoint_list import BreakpointList

@@ -2,7 +2,7 @@ import pytest
 
 from studio.analysis import check_graph
 from studio.bundled import EXAMPLES
-from studio.source.rewrite import plan_edits
+from studio.source.planning import plan_edits
 from studio.source.sketch import sketch_graph
 from tests.built import built_shape, code_at, write
 

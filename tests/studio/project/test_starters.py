@@ -9,7 +9,7 @@ from studio.analysis import check_graph
 from studio.errors import StepgraphError, WrongCall
 from studio.project.starters import PROJECT_TEMPLATES, create_project
 from studio.source.edits import AddNode, InsertNode
-from studio.source.rewrite import plan_edits
+from studio.source.planning import plan_edits
 from studio.source.sketch import sketch_graph
 from tests.built import built_shape, run_file
 from tests.command import CHECKOUT

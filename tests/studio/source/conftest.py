@@ -13,7 +13,7 @@ from langgraph.graph.state import CompiledStateGraph
 
 from engine.worker.protocol.shape import EdgeShape, GraphShape, NodeShape, Place, RouterShape
 from studio.errors import StepgraphError
-from studio.source.rewrite import plan_edits
+from studio.source.planning import plan_edits
 
 HEADER = """\
 from typing import Literal, TypedDict

@@ -6,8 +6,8 @@ from langgraph.types import Command
 
 from engine.constants import END, START
 from studio.source.edits import AddEdge, AddNode, AddRouter
-from studio.source.rewrite import plan_edits
-from studio.source.templates import NODE_TEMPLATES
+from studio.source.edits.templates import NODE_TEMPLATES
+from studio.source.planning import plan_edits
 
 SIMPLE = """
     builder = StateGraph(State)

@@ -3,7 +3,7 @@ import sys
 
 from engine.constants import START
 from studio.source.edits import AddEdge, AddNode
-from studio.source.locks import find_locks
+from studio.source.reading.locks import find_locks
 from tests.command import CHECKOUT
 
 
@@ -64,7 +64,7 @@ def test_a_graph_in_a_library_is_locked_whole(script):
 
 
 def test_reading_does_not_import_libcst():
-    readers = ("change", "clip", "edits", "foresee", "locks", "options", "routes", "state", "templates")
+    readers = ("change", "edits", "foresee", "reading.locks", "reading.node_options", "reading.state", "sketch")
     modules = ", ".join(f"studio.source.{name}" for name in readers)
     code = f"import sys, {modules}; sys.exit('libcst' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], cwd=CHECKOUT).returncode == 0

@@ -2,10 +2,10 @@ import pytest
 
 from engine.constants import START
 from studio.errors import StepgraphError
-from studio.source.clip import Clip
-from studio.source.copying import copy_nodes
 from studio.source.edits import AddEdge, DuplicateNode, Paste, RemoveNode
-from studio.source.rewrite import plan_edits
+from studio.source.edits.clipboard import Clip
+from studio.source.planning import plan_edits
+from studio.source.writing.clipboard.copying import copy_nodes
 
 SOURCE = """
     import os.path

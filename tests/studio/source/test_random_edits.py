@@ -10,11 +10,11 @@ import pytest
 from engine.constants import END, START
 from studio.errors import StepgraphError
 from studio.source import edits as e
-from studio.source.clip import Clip
-from studio.source.copying import copy_nodes
+from studio.source.edits.clipboard import Clip
+from studio.source.edits.templates import NODE_TEMPLATES
 from studio.source.foresee import foreseen
-from studio.source.rewrite import plan_edits
-from studio.source.templates import NODE_TEMPLATES
+from studio.source.planning import plan_edits
+from studio.source.writing.clipboard.copying import copy_nodes
 
 NAMES = ["plan", "class", "it's", 'say "hi"', "审核", "é", "2nd", "a b", "State", "builder", "\\n", "x\ny", "len", "$x"]
 NAMES += ["interrupt", "END", "ﬁ", "fi", "one", "two", "self", "state", "?"]

@@ -5,7 +5,7 @@ import pytest
 from engine.constants import END, START
 from studio.errors import StepgraphError
 from studio.source.edits import AddEdge, RemoveEdge, RemoveNode
-from studio.source.rewrite import plan_edits
+from studio.source.planning import plan_edits
 
 
 def graph_with(script, wiring, functions="", options=""):

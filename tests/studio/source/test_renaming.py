@@ -1,7 +1,7 @@
 import pytest
 
 from studio.source.edits import RenameNode
-from studio.source.rewrite import plan_edits
+from studio.source.planning import plan_edits
 
 NODES = 'g = StateGraph(State)\ng.add_node("a", a)\ng.add_node("b", b)\ng.add_edge(START, "a")\n'
 

@@ -2,7 +2,7 @@ import pytest
 
 from engine.constants import END, START
 from studio.source import edits as e
-from studio.source.options import read_options
+from studio.source.reading.node_options import read_options
 
 ROUTE = 'def route(state) -> Literal["b", "__end__"]:\n    return "b" if state["x"] else END\n'
 

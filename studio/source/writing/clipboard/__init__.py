@@ -1,0 +1,1 @@
+"""Copies nodes out of one graph, and pastes them into any."""

@@ -1,0 +1,1 @@
+"""Changes fixed edges, joins, the branches of routers and the gotos of nodes."""

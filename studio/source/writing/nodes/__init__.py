@@ -1,0 +1,1 @@
+"""Adds, renames and removes nodes, and sets their options."""
