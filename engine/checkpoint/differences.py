@@ -27,7 +27,7 @@ from .records import Tree
 
 Patch: TypeAlias = "list[Any] | None"
 
-_SHORTEST_SHARED_TEXT = 64
+_SHORTEST_SHARED_TEXT, _LONGEST_WORD = 64, 256
 _MOST_PIECES_UNWEIGHED = 8
 # After so many items in a row that are unlike the old ones in their places, only heavy items are still compared.
 _MOST_MISSES, _HEAVY = 8, 500
@@ -75,15 +75,17 @@ def _text_difference(old: str, new: str) -> Patch:
     half = _SHORTEST_SHARED_TEXT // 2
     if not (old.startswith(new[:half], start) or old.endswith(new[-half:])):
         return ["=", new]
-    head = _common_length(old[start:], new)
-    tail = _common_length(old[::-1], new[head:][::-1])
+    head = _common_words(old[start:], new)
+    tail = _common_words(old[::-1], new[head:][::-1])
     if head + tail < _SHORTEST_SHARED_TEXT:
         return ["=", new]
     return ["~", start, start + head, new[head : len(new) - tail], tail]
 
 
-def _common_length(one: str, other: str) -> int:
-    return bisect(range(1, len(other) + 1), False, key=lambda length: not one.startswith(other[:length]))
+def _common_words(one: str, other: str) -> int:
+    """How far two texts begin alike. A word is not split, since half of a key would escape its mask."""
+    length = bisect(range(1, len(other) + 1), False, key=lambda length: not one.startswith(other[:length]))
+    return max(other.rfind(" ", 0, length) + 1, length - _LONGEST_WORD)
 
 
 def _dict_difference(old: dict[str, Tree], new: dict[str, Tree], depth: int) -> Patch:

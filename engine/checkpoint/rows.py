@@ -9,6 +9,7 @@ from itertools import starmap
 from typing import Any, NamedTuple, TypeAlias
 
 from .differences import Patch
+from .masks import masked, unmasked
 from .records import Checkpoint, Progress, Question, Result, Route
 
 # Below this there is nothing to gain; above it, deflating would hold up the step.
@@ -42,12 +43,12 @@ def is_whole(change: Patch) -> bool:
 
 
 def pack(text: str) -> bytes:
-    body = text.encode("utf-8", "surrogatepass")
+    body = masked(text).encode("utf-8", "surrogatepass")
     return zlib.compress(body, 1) if len(body) in _DEFLATED_SIZES else body
 
 
 def unpack(body: bytes) -> str:
-    return (body if body[:1] in b"[{" else zlib.decompress(body)).decode("utf-8", "surrogatepass")
+    return unmasked((body if body[:1] in b"[{" else zlib.decompress(body)).decode("utf-8", "surrogatepass"))
 
 
 def checkpoint_text(checkpoint: Checkpoint, change: Patch) -> str:

@@ -18,9 +18,10 @@ import time
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from operator import attrgetter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from .history import History
+from .masks import masked, unmasked
 from .records import new_checkpoint_id
 from .rows import Row, read_progress
 
@@ -67,6 +68,13 @@ class StoreWrite(NamedTuple):
     """In minutes."""
     expires: float | None = None
 
+    @classmethod
+    def from_row(cls, row: Sequence[Any]) -> StoreWrite:
+        return cls._make((*row[:5], row[5] and unmasked(row[5]), *row[6:]))
+
+    def as_row(self) -> StoreWrite:
+        return self._replace(value=self.value and masked(self.value))
+
     def lasting(self, ttl: float | None) -> StoreWrite:
         """With that long to live from now."""
         return self if ttl is None else self._replace(ttl=ttl, expires=time.time() + ttl * 60)
@@ -110,7 +118,7 @@ class StoreLog:
     def append(self, writes: Iterable[StoreWrite]) -> None:
         insertion = "INSERT INTO stepgraph_store_writes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
         for thread, rows in groupby(writes, attrgetter("thread")):
-            self._history.write_to(thread, [(insertion, row) for row in rows])
+            self._history.write_to(thread, [(insertion, write.as_row()) for write in rows])
 
     def undo(self, writes: Sequence[str]) -> None:
         """Each entry moves to the end of the log, which is where runs that are under way look for news."""
@@ -133,7 +141,7 @@ class StoreLog:
     def written_since(self, write: str, other_than: str) -> list[StoreWrite]:
         """By all but one thread, oldest first."""
         statement = f"SELECT * FROM stepgraph_store_writes WHERE id > ? AND thread <> ? AND {_IS_SHARED} ORDER BY id"
-        return list(map(StoreWrite._make, self._history.query(statement, write, other_than)))
+        return list(map(StoreWrite.from_row, self._history.query(statement, write, other_than)))
 
     def jump(self, thread: str, ns: str, checkpoint: str) -> str | None:
         """Notes that the thread goes on from a checkpoint. Returns the jump's id, unless it stood there already."""
@@ -186,7 +194,7 @@ class StoreLog:
         query = self._history.query
         columns = ", ".join(name if with_vectors or name != "vectors" else "NULL" for name in StoreWrite._fields)
         writes = f"SELECT {columns} FROM stepgraph_store_writes WHERE thread = ? OR {_IS_SHARED}"
-        yield from map(StoreWrite._make, query(writes, reader))
+        yield from map(StoreWrite.from_row, query(writes, reader))
         yield from map(Jump._make, query("SELECT * FROM stepgraph_store_jumps"))
         for thread, fork, parent, task, body in query(_CARRIED):
             if read_progress(body).writes is not None:

@@ -17,6 +17,7 @@ from queue import SimpleQueue
 from threading import Thread
 from typing import NoReturn
 
+from ..checkpoint.masks import mask_keys_of
 from ..constants import ROOT, START
 from .calls.hook import intercept
 from .debugging.debugger import Debugger
@@ -42,6 +43,7 @@ from .store.embedder import store_options
 
 def main() -> None:
     line = Line()
+    mask_keys_of(os.environ.items())
     requests = line.requests()
     output = Output(line.send)
     output.install()

@@ -12,6 +12,7 @@ from typing import ClassVar
 
 from dotenv import dotenv_values
 
+from engine.checkpoint.masks import mask_keys_of
 from engine.database import shown
 from studio.errors import StepgraphError, WrongCall
 from studio.project.history_address import chosen_history
@@ -70,6 +71,9 @@ class Project:
     @property
     def history(self) -> str:
         """A SQLite file, or a Postgres URL. That may hold a password, so show it only through `shown`."""
+        # A history opens even while `.env` is faulty, with its keys masked.
+        with suppress(StepgraphError):
+            self.variables()
         return (chosen_history() or str(self.data_folder / "history.db")) if self.keeps_history else ":memory:"
 
     def graph_names(self) -> list[str]:
@@ -137,7 +141,10 @@ class Project:
         return file.name.startswith(".env") or file.suffix == ".env"
 
     def variables(self) -> dict[str, str]:
-        """What the project adds to the environment. A `.env` that is absent, as in any fresh clone, adds nothing."""
+        """What the project adds to the environment. A `.env` that is absent, as in any fresh clone, adds nothing.
+
+        Once they are read, this process sees through the masks that history has for their keys.
+        """
         manifest, file = self._manifest(), self.env_file()
         if manifest and isinstance(manifest.env, dict):
             variables = {name: str(value) for name, value in manifest.env.items()}
@@ -145,6 +152,7 @@ class Project:
             variables = _read_variables(file) if file else {}
         for name, value in variables.items():
             _check_locale_has(name + value, f"{file or self.path}: {name}")
+        mask_keys_of([*os.environ.items(), *variables.items()])
         return variables
 
     def interpreter(self) -> Interpreter:

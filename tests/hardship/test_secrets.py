@@ -191,6 +191,44 @@ def test_commands_and_the_server_show_no_key(stepgraph, project, tmp_path, capfd
     assert not leaks(history, tmp_path, *said, capfd.readouterr().err)
 
 
+COPYING = """
+from langgraph.config import get_store
+
+KEY = os.environ["MAPS_API_KEY"]
+
+
+def fail(state):
+    get_store().put(("errors",), "last", {"url": f"/geocode?key={KEY}"})
+    return {"value": "A long enough opening, which the next step has no reason to store again. " + KEY, "log": [KEY]}
+
+
+def ask(state):
+    interrupt({"rejected": KEY})
+    stored = get_store().get(("errors",), "last").value["url"]
+    return {"value": state["value"] + " was refused", "log": [state["log"] == [KEY], stored.endswith(KEY)]}
+
+
+graph = chain(fail=fail, ask=ask).compile()
+"""
+
+
+def test_a_key_in_the_state_is_masked_in_history_and_whole_in_the_next_run(stepgraph, tmp_path, history_url):
+    write_graph(tmp_path, COPYING)
+    write_manifest(tmp_path, graphs={"g": "./graph.py:graph"}, env=".env")
+    key, thread = "AIza-zq7x-maps-4444-zq7x", ("--thread", "t", "--history", history_url, "--json")
+    (tmp_path / ".env").write_text(f"MAPS_API_KEY={key}\n")
+    stepgraph("run", tmp_path, *thread, check=True)
+    assert not [table for table, cell in cells_of(history_url) if MARK.encode() in cell]
+
+    values = json.loads(stepgraph("run", tmp_path, *thread, "--resume", "1", check=True).stdout)["values"]
+    assert values["log"] == [key, True, True]
+    assert values["value"].endswith(f" {key} was refused")
+
+    (tmp_path / ".env").unlink()
+    without_key = json.loads(stepgraph("history", tmp_path, *thread, check=True).stdout)[-1]["values"]
+    assert re.search(r" \[hidden\*+ [0-9a-f]{12}\] was refused$", without_key["value"])
+
+
 def test_ordinary_settings_are_not_taken_for_keys():
     variables = {
         "PARTITION_KEY": "customer_name",

@@ -56,7 +56,7 @@ class _LogAsOf(StoreLog):
 
     def seen_by(self, thread: str, jump: Jump | None = None, *, with_vectors: bool = True) -> list[StoreWrite]:
         own = self._history.query("SELECT * FROM stepgraph_store_writes WHERE thread = ? ORDER BY id", thread)
-        return [*self._shared.values(), *map(StoreWrite._make, own)]
+        return [*self._shared.values(), *map(StoreWrite.from_row, own)]
 
     def written_since(self, write: str, other_than: str) -> list[StoreWrite]:
         return []

@@ -79,7 +79,7 @@ class BranchReader:
         self._last_call = calls[-1].id if calls else self._last_call
         for call in without_mended_failures(calls):
             self._calls.setdefault(call.origins[0], []).append(call)
-        for write in map(StoreWrite._make, self._history.query(_WRITES, self._thread, self._last_write)):
+        for write in map(StoreWrite.from_row, self._history.query(_WRITES, self._thread, self._last_write)):
             self._last_write = write.id
             self._writes.setdefault(write.origins.partition(" ")[0], []).append(write)
 

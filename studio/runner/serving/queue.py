@@ -10,6 +10,7 @@ from dataclasses import asdict, dataclass, fields
 from typing import Any, Literal, NamedTuple
 
 from engine.checkpoint.history import History
+from engine.checkpoint.masks import masked, unmasked
 from engine.database import Statement
 from engine.worker.protocol.settings import RunSettings
 from studio.runner.serving.feed import RunEvent
@@ -137,11 +138,12 @@ class RunQueue:
 
     def relaying(self, run: ServedRun, events: Iterable[RunEvent]) -> list[Statement]:
         adding = "INSERT INTO studio_run_events VALUES (?, ?, ?, ?, ?) ON CONFLICT DO NOTHING"
-        return [(adding, (run.id, each.number, run.thread, each.name, each.data)) for each in events]
+        return [(adding, (run.id, each.number, run.thread, each.name, masked(each.data))) for each in events]
 
     def relayed(self, id: str, after: int) -> list[RunEvent]:
         statement = "SELECT number, event, data FROM studio_run_events WHERE run = ? AND number > ? ORDER BY number"
-        return [RunEvent(*row) for row in self._history.query(statement, id, after)]
+        rows = self._history.query(statement, id, after)
+        return [RunEvent(number, name, unmasked(data)) for number, name, data in rows]
 
     def sweep(self) -> None:
         """Drops what was kept only for clients that come late: relayed events, and stateless runs."""

@@ -17,6 +17,7 @@ from typing import Any
 from engine.checkpoint.call_records import Call, Request, Response
 from engine.checkpoint.differences import Patch, difference
 from engine.checkpoint.history import History
+from engine.checkpoint.masks import unmasked
 from engine.checkpoint.quotes import unquoted
 from engine.checkpoint.records import Progress, Route, Tree
 from engine.checkpoint.rows import Row, read_progress, unpack
@@ -196,7 +197,7 @@ class _Export:
 
     def _store_write(self, row: Fields) -> Fields:
         item, scrub = json.loads(row["item"]), self._scrub
-        value = json.loads(row["value"] or "null")
+        value = json.loads(unmasked(row["value"] or "null"))
         return {
             "id": row["id"],
             "origins": row["origins"],
