@@ -8,7 +8,7 @@ from engine.errors import HistoryError
 from engine.worker.protocol.loading import Loaded, LoadFailed
 from engine.worker.protocol.running import CallsHeld, Printed, Progressed, RunEnded, RunPaused, Streamed
 from engine.worker.protocol.wire import Event
-from studio.runner.runner import Job
+from studio.runner.bookkeeping import Job
 
 if TYPE_CHECKING:
     from studio.ui.session import Session

@@ -15,8 +15,9 @@ from engine.worker.protocol.running import Hit, Printed, Proceed
 from engine.worker.protocol.settings import RunSettings
 from studio.project.project import Project
 from studio.project.settings import GraphSettings, ProjectSettings
+from studio.runner.bookkeeping import Job
 from studio.runner.history.records import RunRecord, run_that_made
-from studio.runner.runner import Job, LiveRun, Runner
+from studio.runner.runner import LiveRun, Runner
 from studio.runner.threads.moment import Moment, moment_at
 from studio.runner.threads.thread import Step, Thread
 from studio.runner.threads.trail import Trails

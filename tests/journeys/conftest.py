@@ -1,6 +1,6 @@
 import pytest
 
-from studio.runner.runner import Runner
+from studio.runner.workers.spare import Spare
 from tests.journeys.designer import Designer
 from tests.journeys.person import Person
 
@@ -8,7 +8,7 @@ from tests.journeys.person import Person
 @pytest.fixture(autouse=True)
 def spare_only_after_a_reload(monkeypatch):
     """Most journeys load their graph once, and a spare worker would import its libraries again for nothing."""
-    monkeypatch.setattr(Runner, "wants_spare", property(lambda runner: runner._loads > 1))
+    monkeypatch.setattr(Spare, "has_libraries", False)
 
 
 @pytest.fixture

@@ -79,8 +79,8 @@ class ThreadsPanel(QWidget):
         copy, catalogue = new_thread_id(), self._session.runner.catalogue
         with self._session.reporting():
             duplicate_thread(catalogue.history, self.current.id, copy, f"{self.current.title} (copy)")
-            if self._session.live:
-                catalogue.end_run(copy, self._session.live.id, "stopped", None)
+            if self._session.live and (run := self._session.live.entry.run):
+                catalogue.end_run(copy, run, "stopped", None)
             self._session.open_thread(copy)
 
     def ask_to_delete(self) -> None:
