@@ -5,14 +5,14 @@ from __future__ import annotations
 import json
 import zlib
 from collections.abc import Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 from ..errors import HistoryError
 from .call_records import Call, Request, Response
 from .history import History
 from .records import Checkpoint, Tree, new_checkpoint_id
 from .rows import pack, to_json, unpack
-from .shared_parts import put_together, take_apart
+from .shared_parts import Dismantler, assembler, take_apart
 
 SCHEMA = (
     """CREATE TABLE IF NOT EXISTS stepgraph_calls (
@@ -21,19 +21,21 @@ SCHEMA = (
         thread TEXT NOT NULL, digest TEXT NOT NULL, body BLOB NOT NULL, PRIMARY KEY (thread, digest))""",
 )
 _ADD_PART = "INSERT INTO stepgraph_call_parts VALUES (?, ?, ?) ON CONFLICT DO NOTHING"
-_PARTS_KEPT = 4_096
 
 
 class CallLog:
     def __init__(self, history: History, thread: str) -> None:
         self._history, self._thread = history, thread
-        self._part = lru_cache(_PARTS_KEPT)(self._read_part)
+        self._prompts, self._put_together = Dismantler(), assembler(self._read_part)
 
     def append(self, call: Call, request: Request, response: Response) -> None:
         """Gives the call its id, under the lock, so that `calls(after=...)` misses none."""
-        parts: dict[str, str] = {}
-        body = pack(to_json([[take_apart(field, parts) for field in record] for record in (request, response)]))
+        parts = self._prompts.parts
         with self._history.lock:
+            rest = request._replace(input=None), response
+            fields = [[take_apart(field, parts) for field in record] for record in rest]
+            fields[0][Request._fields.index("input")] = self._prompts.take_apart(request.input)
+            body = pack(to_json(fields))
             new = [(self._thread, digest, pack(parts[digest])) for digest in parts.keys() - self._written]
             row = (self._thread, new_checkpoint_id(call.checkpoint), json.dumps(call[1:]), body)
             self._history.write_to(
@@ -41,6 +43,7 @@ class CallLog:
                 [*((_ADD_PART, part) for part in new), ("INSERT INTO stepgraph_calls VALUES (?, ?, ?, ?)", row)],
             )
             self._written.update(parts)
+            parts.clear()
 
     def calls(self, after: str = "") -> list[Call]:
         """Those of all branches, in the order in which they ended."""
@@ -93,7 +96,7 @@ class CallLog:
         statement = "SELECT body FROM stepgraph_calls WHERE thread = ? AND id = ?"
         try:
             [(body,)] = self._history.query(statement, self._thread, call.id)
-            return [put_together(field, self._part) for field in json.loads(unpack(body))[index]]
+            return list(map(self._put_together, json.loads(unpack(body))[index]))
         except (LookupError, RecursionError, TypeError, ValueError, zlib.error) as error:
             raise _damaged(error) from error
 

@@ -8,15 +8,21 @@ changed its system message shares all but a few pieces with the one before. A lo
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Callable
+from functools import lru_cache, partial
 from hashlib import blake2b
-from typing import Any
+from itertools import chain
 
+from .memo import Memo
 from .records import Tree
 from .rows import to_json
 
 _LONGEST_LIST, _LONGEST_TEXT, _LARGEST_ITEM = 8, 1_000, 4_000
-_CUTS = "01"
+_PARTS_KEPT = 4_096
+_DIGEST = re.compile(".{20}")
+# From 2 to 32 digests, up to one that ends in 0 or 1.
+_PIECE = re.compile(".{20}(?:.{19}[^01]){0,30}(?:.{20})?")
 
 
 def take_apart(tree: Tree, parts: dict[str, str]) -> Tree:
@@ -26,20 +32,49 @@ def take_apart(tree: Tree, parts: dict[str, str]) -> Tree:
         return {name: take_apart(value, parts) for name, value in tree.items()}
     if cls is str and len(tree) > _LONGEST_TEXT:
         return {"$": "lines", "v": _pieces([_put(to_json([line]), parts) for line in _passages(tree)], parts)}
-    if cls is list and tree and type(tree[0]) in (dict, list, str):
+    if _is_worth_sharing(tree):
         return {"$": "parts", "v": _pieces([_put_item(item, parts) for item in tree], parts)}
     return tree
 
 
+class Dismantler:
+    """Takes apart one prompt after another, and spends time only on the messages that are new."""
+
+    def __init__(self) -> None:
+        self.parts: dict[str, str] = {}
+        """A part is put here at least once. Empty it only when they have been stored."""
+        self._digests_of = Memo(partial(_put_item, parts=self.parts))
+        self._put_piece = lru_cache(_PARTS_KEPT)(partial(_put_piece, parts=self.parts))
+
+    def take_apart(self, tree: Tree) -> Tree:
+        if _is_worth_sharing(tree):
+            return {"$": "parts", "v": _cut(self._digests_of(tree), self._put_piece)}
+        return take_apart(tree, self.parts)
+
+
 def put_together(tree: Tree, read: Callable[[str], str]) -> Tree:
     """`read` gives a part's JSON from its digest."""
+    return _assembled(tree, lambda digest: put_together(json.loads(read(digest)), read))
+
+
+def assembler(read: Callable[[str], str]) -> Callable[[Tree], Tree]:
+    """`put_together` for one prompt after another. A message that they share is read once, and is one object in all."""
+
+    @lru_cache(_PARTS_KEPT)
+    def items_in(digest: str) -> Tree:
+        return _assembled(json.loads(read(digest)), items_in)
+
+    return partial(_assembled, items_in=items_in)
+
+
+def _assembled(tree: Tree, items_in: Callable[[str], Tree]) -> Tree:
     if type(tree) is list:
-        return [put_together(item, read) for item in tree] if tree and type(tree[0]) is not float else tree
+        return [_assembled(item, items_in) for item in tree] if tree and type(tree[0]) is not float else tree
     if type(tree) is not dict:
         return tree
     if tree.get("$") not in ("parts", "lines"):
-        return {name: put_together(value, read) for name, value in tree.items()}
-    items: list[Any] = [item for digest in tree["v"] for item in put_together(json.loads(read(digest)), read)]
+        return {name: _assembled(value, items_in) for name, value in tree.items()}
+    items = list(chain.from_iterable(map(items_in, tree["v"])))
     return items if tree["$"] == "parts" else "".join(items)
 
 
@@ -67,6 +102,10 @@ class Rewriter:
         return self._digests[digest]
 
 
+def _is_worth_sharing(tree: Tree) -> bool:
+    return type(tree) is list and bool(tree) and type(tree[0]) in (dict, list, str)
+
+
 def _put_item(item: Tree, parts: dict[str, str]) -> str:
     text = to_json([item])
     return _put(text if len(text) <= _LARGEST_ITEM else to_json([take_apart(item, parts)]), parts)
@@ -90,11 +129,14 @@ def _passages(text: str) -> list[str]:
 
 
 def _pieces(digests: list[str], parts: dict[str, str]) -> list[str]:
+    return _cut(digests, partial(_put_piece, parts=parts))
+
+
+def _cut(digests: list[str], put_piece: Callable[[str], str]) -> list[str]:
     while len(digests) > _LONGEST_LIST:
-        pieces: list[list[str]] = [[]]
-        for digest in digests:
-            pieces[-1].append(digest)
-            if (digest[-1] in _CUTS and len(pieces[-1]) > 1) or len(pieces[-1]) == 4 * _LONGEST_LIST:
-                pieces.append([])
-        digests = [_put(to_json({"$": "parts", "v": piece}), parts) for piece in pieces if piece]
+        digests = list(map(put_piece, _PIECE.findall("".join(digests))))
     return digests
+
+
+def _put_piece(digests: str, parts: dict[str, str]) -> str:
+    return _put(to_json({"$": "parts", "v": _DIGEST.findall(digests)}), parts)

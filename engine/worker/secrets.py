@@ -15,12 +15,12 @@ _given: dict[str, str] = {}
 
 
 def without_secrets(text: str) -> str:
-    pattern, names = _secrets()
+    pattern, names = known_secrets()
     return pattern.sub(lambda found: f"[{names[found[0]]}]", text) if names else text
 
 
 @cache
-def _secrets() -> tuple[re.Pattern[str], dict[str, str]]:
+def known_secrets() -> tuple[re.Pattern[str], dict[str, str]]:
     """Each secret's variable, by its value."""
     named = secrets_among(os.environ.items())
     names = {value: name for value, name in (_given | named).items() if len(value) >= SHORTEST_SECRET}
@@ -39,4 +39,4 @@ def hide_too(name: str, secret: str) -> None:
 
 def look_again() -> None:
     """For once the project is imported, since it may have loaded more variables itself."""
-    _secrets.cache_clear()
+    known_secrets.cache_clear()

@@ -1,5 +1,7 @@
 """A recorded replay in a loaded worker, and what the records take."""
 
+from contextlib import closing
+
 from tests.model_server import ModelServer
 from tests.projects import write_graph, write_manifest
 
@@ -26,6 +28,8 @@ def replaying(trial):
     from engine.worker.protocol.running import RunEnded, StartRun
     from studio.cli.loading import loaded_runner, wait_for
     from studio.project.project import find_project
+    from studio.runner.retracing.branches import transcript_of
+    from studio.runner.retracing.retracer import Retracer
     from studio.runner.threads.thread import Thread
 
     calls = trial.size(100)
@@ -47,7 +51,13 @@ def replaying(trial):
             start = Thread(history, "t").scopes[""][0].id
             seconds = trial.seconds(lambda: run(checkpoint=start, calls="recorded"))
             assert Thread(history, "t").calls.totals().recorded_calls == calls
-    return {"time": seconds, "size": size}
+            with closing(Retracer(project)) as retracer:
+
+                def test():
+                    assert retracer.play(transcript_of(runner.catalogue, "t"), is_test=False).calls == calls
+
+                tested = trial.seconds(test)
+    return {"time": seconds, "size": size, "test": tested}
 
 
 BENCHMARKS = [
@@ -57,6 +67,7 @@ BENCHMARKS = [
         [
             Line("A recorded replay of 100 model calls, in a loaded worker", unit="ms", peers=(), ceiling=500),
             Line("The records of those calls", figure="size", unit="MB", peers=()),
+            Line("Those calls as a test, in a new worker", figure="test", unit="ms", peers=()),
         ],
     )
 ]

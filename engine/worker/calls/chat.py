@@ -12,8 +12,8 @@ from langchain_core.outputs import ChatGeneration, ChatGenerationChunk, ChatResu
 from ...checkpoint.call_records import Request, Response
 from ...checkpoint.records import Tree
 from .exchange import Wrapper, model_wrappers
-from .matching import NOT_SENT
 from .models import ModelExchange, pieces_of
+from .prompts import stored_prompt
 from .storing import revived, stored
 
 
@@ -23,8 +23,7 @@ def wrappers_for(base: type) -> dict[str, Wrapper]:
 
 class ChatExchange(ModelExchange):
     def request(self) -> Request:
-        prompt = stored([_as_sent(message) for message in self.first_argument("messages")])
-        messages = [{"$": "message", "v": fields} for fields in prompt]
+        messages = stored_prompt(self.first_argument("messages"))
         return self.request_for("chat", messages, self.subject._get_invocation_params(**self.options))
 
     def response_of(self, result: Any) -> Response:
@@ -97,11 +96,6 @@ class ChatExchange(ModelExchange):
         if message.additional_kwargs.get("parsed") is not None and hasattr(form, "model_validate_json"):
             message.additional_kwargs["parsed"] = form.model_validate_json(message.text)
         return message
-
-
-def _as_sent(message: Any) -> dict[str, Any]:
-    fields = {name: value for name, value in vars(message).items() if value and name not in NOT_SENT}
-    return {"type": message.type, "content": message.content, **fields}
 
 
 def _stored_reply(message: Any) -> Tree:

@@ -96,6 +96,10 @@ class Exchange:
             live.keep(self.streamed_response(self._chunks) if is_stream else self.response_of(self._chunks[0]))
 
 
+def is_within_a_call() -> bool:
+    return _inside.get() is not None
+
+
 def _decided(exchange: Exchange) -> Decision | None:
     decision = exchange.decide()
     return decision.result() if isinstance(decision, Future) else decision

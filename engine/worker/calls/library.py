@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from threading import Lock
@@ -10,7 +9,7 @@ from typing import NamedTuple, Protocol
 
 from ...checkpoint.call_records import Call, Kind, Request, Response
 from ...errors import HistoryError
-from .matching import differences, key_of, renamed_ids
+from .matching import differences, is_comparable, key_of, renamed_ids
 from .storing import revived, with_texts
 from .switch import Refused, Reuse
 
@@ -128,7 +127,7 @@ def callee_of(kind: Kind, name: str) -> str:
 
 def _response_for(request: Request, record: Record) -> Response:
     response = record.response()
-    if '{"$": "opaque"' in json.dumps(request.input):
+    if not is_comparable(request):
         raise Unfit("A part of what it is given cannot be stored, and so cannot be compared.")
     # A hand-off returns the messages that it was given, and most commands name the call that they answer.
     if request.kind == "tool" and (ids := renamed_ids(record.request(), request)):

@@ -7,12 +7,15 @@ place among the others, which still says which result answers which call.
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 from hashlib import blake2b
-from typing import Any
+from itertools import chain, count
+from operator import attrgetter
+from typing import Any, NamedTuple
 
 from ...checkpoint.call_records import Request
+from ...checkpoint.memo import Memo
 from ...checkpoint.records import Tree
 from .printed import without_call_details
 
@@ -38,10 +41,6 @@ class Essence:
             "tools": list(request.tools),
             "given" if request.kind == "tool" else "parameters": self._value(dict(request.parameters)),
         }
-
-    @property
-    def key(self) -> str:
-        return blake2b(json.dumps(self.tree, sort_keys=True).encode(), digest_size=12).hexdigest()
 
     def _value(self, tree: Tree) -> Tree:
         if type(tree) is list:
@@ -76,8 +75,46 @@ class Essence:
         }
 
 
+class _Gist(NamedTuple):
+    """The essence of one message of a prompt. Its tool calls are numbered among themselves, in the order of `ids`."""
+
+    digest: str
+    ids: Sequence[str]
+    is_opaque: bool
+
+
+def _gist_of(message: Tree) -> _Gist:
+    essence = Essence(Request("chat", "", message))
+    return _Gist(_digest_of(essence.tree), list(essence.call_ids), _holds_opaque(message))
+
+
+_gists_of = Memo(_gist_of)
+
+
 def key_of(request: Request) -> str:
-    return Essence(request).key
+    if request.kind != "chat" or type(request.input) is not list:
+        return _digest_of(Essence(request).tree)
+    gists = _gists_of(request.input)
+    ids = list(chain.from_iterable(map(attrgetter("ids"), gists)))
+    # Any one of the places at which an id stands does as its number.
+    numbers = map(dict(zip(ids, count())).get, ids)
+    prompt = ["".join(map(attrgetter("digest"), gists)), *numbers]
+    return _digest_of([Essence(request._replace(input=None)).tree, prompt])
+
+
+def is_comparable(request: Request) -> bool:
+    """Not if a part of its input could only be described."""
+    if request.kind != "chat" or type(request.input) is not list:
+        return not _holds_opaque(request.input)
+    return not any(map(attrgetter("is_opaque"), _gists_of(request.input)))
+
+
+def _holds_opaque(tree: Tree) -> bool:
+    return '{"$": "opaque"' in json.dumps(tree)
+
+
+def _digest_of(tree: Tree) -> str:
+    return blake2b(json.dumps(tree, sort_keys=True).encode(), digest_size=12).hexdigest()
 
 
 def renamed_ids(then: Request, now: Request) -> dict[str, str]:

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from engine.checkpoint.shared_parts import put_together, take_apart
+from engine.checkpoint.shared_parts import Dismantler, assembler, put_together, take_apart
 
 
 def message(number):
@@ -28,3 +28,20 @@ def test_the_prompts_of_a_chat_share_their_parts(prompt):
 
     # Stored in full, four times the turns would take sixteen times the room.
     assert size_of(320) < 6 * size_of(80)
+
+
+def test_a_chat_is_taken_apart_and_put_together_a_new_message_at_a_time():
+    messages, stored, dismantler, handled = [*map(message, range(300))], {}, Dismantler(), 0
+    put_together_again, before = assembler(stored.__getitem__), []
+    for turn in range(2, 300):
+        prompt = [message(-turn), *messages[:turn]]
+        kept = dismantler.take_apart(prompt)
+        handled += len(dismantler.parts)
+        stored.update(dismantler.parts)
+        dismantler.parts.clear()
+        again = put_together_again(kept)
+        assert again == prompt
+        assert all(old is new for old, new in zip(before[1:], again[1:], strict=False))
+        before = again
+    assert kept == take_apart(prompt, {})
+    assert handled < 10 * len(messages)
