@@ -11,9 +11,9 @@ from studio.layout.geometry import Box, Point
 from studio.layout.graphviz import Graphviz, GraphvizStopped
 from studio.layout.ranking import NODE_GAP, Row, Size, Skeleton, dot_rows, plain_rows, skeleton_of
 
-_ROW_GAP = 34
-_ROW_GAP_IN_SUBGRAPH = 24
-_LABEL_ROOM = 36
+_ROW_GAP = 24
+_ROW_GAP_IN_SUBGRAPH = 20
+_LABEL_ROOM = 30
 _LOOP_ROOM = 40
 _EMPTY_GRAPH_GAP = 240
 _COLUMN_GAP = 48
@@ -60,7 +60,7 @@ def _side_room(diagram: Diagram, skeleton: Skeleton) -> tuple[dict[NodePath, flo
             left[source] = right[source] = _LOOP_ROOM + link.label_width
     for host, helper in skeleton.partners.items():
         between = filter(None, (diagram.links.get((host, helper)), diagram.links.get((helper, host))))
-        left[helper] += max(52, *(link.label_width for link in between)) + 8
+        left[helper] += max(20, *(link.label_width + 8 for link in between))
     return left, right
 
 
@@ -129,8 +129,8 @@ def _side_by_side(diagram: Diagram, columns: list[Row], boxes: Mapping[NodePath,
 
 def _extra_gap(link: Link, two_way: bool, swing: float) -> float:
     """An edge needs height for its label, and to curve in if it swings far sideways."""
-    for_curve = min(abs(swing) * 0.14, 110)
-    return max(for_curve, for_curve / 2 + _LABEL_ROOM * bool(link.label)) + _LABEL_ROOM * two_way
+    for_curve = min(abs(swing) * 0.12, 110)
+    return max(for_curve, for_curve / 3 + _LABEL_ROOM * bool(link.label)) + _LABEL_ROOM * two_way
 
 
 def _shelved(loose: list[NodePath], boxes: Mapping[NodePath, Box], graph: Box) -> dict[NodePath, Box]:

@@ -13,11 +13,11 @@ from studio.printable import one_line
 EdgeKey = tuple[NodePath, NodePath]
 Direction = Literal["down", "right"]
 
-CARD_HEIGHT = 52
+CARD_HEIGHT = 48
 CARD_PADDING = 14
 LABEL_HEIGHT = 20
-_CARD_WIDTH = 170
-WIDEST_FOR_SUMMARY = 250
+_CARD_WIDTH = 140
+WIDEST_FOR_SUMMARY = 260
 # Marks come and go during a run. Their room is kept for them, so that no card changes size.
 _BADGE_ROOM = 58
 _NOTE_ROOM = 52
@@ -30,7 +30,7 @@ class TextStyle:
 
 
 NAME = TextStyle(14, bold=True)
-QUIET = TextStyle(11)
+QUIET = TextStyle(12)
 
 Measure = Callable[[str, TextStyle], float]
 """Gives the width of a line of text."""
@@ -122,7 +122,7 @@ def diagram_of(
     unknown.update(node.id for node in shape.nodes if not node.targets_known)
 
     def terminal(name: str, title: str) -> Card:
-        width, height = (58, 20) if path else (76, 26)
+        width, height = (54, 16) if path else (76, 24)
         return Card((*path, name), title, "", width, height, "terminal", name in unknown)
 
     def card(node: NodeShape) -> Card:

@@ -14,8 +14,8 @@ from studio.layout.obstacles import Obstacles, nearest_free
 from studio.layout.ports import Approach, choose_approaches, spread_ports
 from studio.layout.routing import CLEARANCE, EdgeRouter, Port, direct_route
 
-FRAME_HEADER = 32
-_FRAME_PADDING = Point(22, 12)
+FRAME_HEADER = 26
+_FRAME_PADDING = Point(18, 8)
 _LABEL_SHARES = (0.5, 0.42, 0.58, 0.34, 0.66, 0.26, 0.74, 0.18, 0.82)
 _WIDE_FAN = 4
 _MOST_SEPARATE_CHANGES = 24
@@ -64,6 +64,12 @@ class Drawing:
     def bounds(self) -> Box:
         routes = (route.bounds for route in self.routes.values())
         return Box.around((*self.boxes.values(), *routes, *(stub.mark for stub in self.stubs.values())))
+
+    def cards_in(self, area: Box) -> list[NodePath]:
+        return [path for path, box in self.boxes.items() if box.overlaps(area)]
+
+    def routes_in(self, area: Box) -> list[tuple[EdgeKey, Route]]:
+        return [(key, route) for key, route in self.routes.items() if route.bounds.overlaps(area)]
 
     def overlaid(self, part: "Drawing") -> "Drawing":
         return Drawing(

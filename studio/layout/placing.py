@@ -18,7 +18,7 @@ Positions = Mapping[NodePath, Point]
 ARRANGING_SECONDS = 5
 """How long `dot` may take before the plain arrangement is used."""
 
-_CLEARANCE = 22
+_CLEARANCE = 18
 _STRIDE = Point(48, 44)
 _EDGE_ROOM = 44
 _MOST_CARDS_IN_A_LINE = 3

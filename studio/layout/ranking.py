@@ -14,7 +14,7 @@ from studio.layout.graphviz import POINTS_PER_INCH, Graphviz
 Row = dict[NodePath, float]
 """The x of each node's centre."""
 
-NODE_GAP = 48
+NODE_GAP = 36
 _BIG_FAN = 8
 _LONGEST_PLAIN_ROW = 12
 _STOREY = 110

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
@@ -12,11 +11,8 @@ from PySide6.QtWidgets import QSplitter, QTabBar, QWidget
 
 from engine.constants import END, START
 from engine.worker.protocol.shape import GraphShape, NodePath, Place
-from studio.errors import StepgraphError
-from studio.layout.positions import FILE_NAME, SavedLayout, load_layout, save_layout
 from studio.layout.succession import node_paths, renamed_nodes
 from studio.runner.failures import place_text
-from studio.source.sketch import main_graph_in
 from studio.ui.canvas import Canvas, Marks
 from studio.ui.drafting.drafter import Drafter
 from studio.ui.drafting.edges import EdgeDrafting
@@ -25,15 +21,16 @@ from studio.ui.drafting.name_box import NameBox
 from studio.ui.drafting.nodes import NodeDrafting
 from studio.ui.drafting.outlook import wiring_of
 from studio.ui.editor import CodePane
-from studio.ui.editor.watching import FileWatcher
+from studio.ui.layout_file import LayoutFile
 from studio.ui.marking import marks_of
 from studio.ui.pins.wording import tags_of
 from studio.ui.session import Session
 from studio.ui.widgets.notice_bar import NoticeBar
-from studio.ui.widgets.parts import STRETCH, column, row
+from studio.ui.widgets.parts import STRETCH, column, holder, row
 
 GRAPH, BOTH, CODE = range(3)
 _ROOM_FOR_CODE = 640
+_TAB_HEIGHT = 34
 _PLACED_MESSAGE = re.compile(r"(.+?\.py):(\d+): (.*)", re.DOTALL)
 
 
@@ -49,24 +46,31 @@ class Stage(QWidget):
         self.shape = GraphShape()
         self._asked_for: GraphShape | None = None
         self._is_drawn = self._is_preview = self._shows_old_graph = False
-        self._saved, self._layout_file = SavedLayout(), FileWatcher(self)
         self._today = GraphShape()
         self._instead: Marks | None = None
         self._findings: Mapping[NodePath, str] = {}
         self.canvas, self.tabs, self.notices = Canvas(), QTabBar(expanding=False), NoticeBar()
         self.name_box, self.code = NameBox(self.canvas), CodePane(session, editing.documents)
+        self._layout_file = LayoutFile(session, self.canvas, self)
         self._drafter = Drafter(self.canvas, self.name_box, editing)
         self.nodes, self.edges = NodeDrafting(self._drafter), EdgeDrafting(self._drafter)
         self.tabs.setAccessibleName("View")
         for title in ("Graph", "Graph + code", "Code"):
             self.tabs.addTab(title)
+        heading = holder(row(STRETCH, self.code.title, margins=(0, 0, 10, 0)))
+        heading.setFixedHeight(_TAB_HEIGHT)
+        self._code_side = holder(column(heading, self.code, spacing=0))
+        self._code_side.hide()
         self.splitter = QSplitter(childrenCollapsible=False, handleWidth=1)
         self.splitter.addWidget(self.canvas)
-        self.splitter.addWidget(self.code)
+        self.splitter.addWidget(self._code_side)
         self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
         self.setProperty("role", "stage")
-        top = row(self.tabs, STRETCH, self.code.title, margins=(0, 0, 10, 0))
-        self.setLayout(column(top, self.notices, self.splitter, spacing=0))
+        self.setLayout(column(self.splitter, self.notices, spacing=0))
+        # The tabs lie over the canvas, since a graph is short of height and seldom reaches that corner.
+        self.tabs.setParent(self)
+        self.tabs.adjustSize()
+        self.canvas.keep_clear_of(self.tabs)
         self.splitter.setSizePolicy(self.canvas.sizePolicy())
 
         self.tabs.currentChanged.connect(self._lay_out)
@@ -80,7 +84,7 @@ class Stage(QWidget):
         self.canvas.node_opened.connect(self.show_code)
         self.canvas.selection_changed.connect(self._follow_selection)
         self.canvas.nodes_moved.connect(self._save_positions)
-        self._layout_file.stirred.connect(self._follow_saved_layout)
+        self._layout_file.refused.connect(self._complain)
         session.graph_changed.connect(self._show_todays_graph)
         editing.outlook.changed.connect(self._show_todays_graph)
         session.step_chosen.connect(self._show_graph_of_step)
@@ -165,7 +169,8 @@ class Stage(QWidget):
 
     def _lay_out(self, view: int) -> None:
         self.canvas.setVisible(view != CODE)
-        self.code.setVisible(view != GRAPH)
+        for each in (self._code_side, self.code):
+            each.setVisible(view != GRAPH)
         # A graph can be zoomed and code cannot, so where room is short the code has more of it.
         code = max(self.width() // 2, min(_ROOM_FOR_CODE, self.width() * 2 // 3))
         self.splitter.setSizes([self.width() - code, code])
@@ -190,7 +195,7 @@ class Stage(QWidget):
     def _follow_renames(self, renamed: Mapping[NodePath, NodePath]) -> None:
         self._session.breakpoints.follow_renames(renamed)
         self._session.pins.follow_renames(renamed)
-        if renamed and self._saved.positions:
+        if renamed and self._layout_file.has_positions:
             self._save_positions()
 
     def _show_graph_of_step(self) -> None:
@@ -214,9 +219,8 @@ class Stage(QWidget):
             node.subgraph and (old := before.node_at((node.id,))) and not old.subgraph for node in shape.nodes
         )
         if not self._is_drawn or has_grown or (was_preview and wiring_of(shape) != wiring_of(before)):
-            self._is_drawn, self._saved = True, self._saved_layout()
-            self._layout_file.watch([self._session.project.root / FILE_NAME])
-            self.canvas.show_graph(shape, self._saved.positions, self._saved.direction)
+            self._is_drawn = True
+            self._layout_file.draw(shape)
         elif shape != before:
             self.canvas.update_graph(shape)
         if awaits_code:
@@ -255,35 +259,9 @@ class Stage(QWidget):
         }
         self.canvas.show_locks({path: lock.reason for path, lock in locks.nodes.items()}, edges)
 
-    def _saved_layout(self) -> SavedLayout:
-        try:
-            return load_layout(self._session.project.root, self._positions_key())
-        except StepgraphError as error:
-            self._complain(str(error))
-            return SavedLayout()
-
-    def _follow_saved_layout(self) -> None:
-        """Another window or another git branch has its positions drawn, so that the next drag does not undo them."""
-        with suppress(StepgraphError):
-            before, self._saved = self._saved, load_layout(self._session.project.root, self._positions_key())
-            if self._saved.positions and self._saved != before and not self._session.is_closed:
-                self.canvas.show_graph(self.shape, self._saved.positions, self._saved.direction)
-
     def _save_positions(self) -> None:
-        try:
-            if not self._shows_old_graph:
-                layout = SavedLayout(self.canvas.positions(), self.canvas.direction)
-                save_layout(self._session.project.root, self._positions_key(), layout)
-                self._saved = self._saved_layout()
-        except StepgraphError as error:
-            self._complain(str(error))
-
-    def _positions_key(self) -> str:
-        project, graph = self._session.project, self._session.runner.graph or ""
-        if project.has_manifest:
-            return graph
-        # The worker names a lone file's graph only once it has loaded.
-        return f"{project.path.name}:{graph or main_graph_in(project.path, project.root)}"
+        if not self._shows_old_graph:
+            self._layout_file.save()
 
     def _complain(self, message: str) -> None:
         project, link = self._session.project, None

@@ -44,7 +44,7 @@ from studio.ui.why.mistakes import Mistakes
 from studio.ui.why.search import SearchPanel
 from studio.ui.widgets.parts import column, rule
 
-_DEFAULT_SIZES = {"across": [220, 760, 400], "down": [600, 230]}
+_DEFAULT_SIZES = {"across": [200, 760, 390], "down": [600, 160]}
 
 
 class Workspace(QWidget):
@@ -57,7 +57,7 @@ class Workspace(QWidget):
         # With no parent it would be left to Python's collector, which may run on any thread and take its timers along.
         session.setParent(self)
         self.session: Session = session
-        self._actions = actions
+        self._actions, self._sizes = actions, dict(sizes)
         self.editing: Editing = Editing(session)
         self.input = InputPanel(session, actions)
         self.survey = Survey(self.editing)
@@ -133,9 +133,9 @@ class Workspace(QWidget):
             self.side.add(title, page)
         down.setStretchFactor(0, 1)
         across.setStretchFactor(1, 1)
-        self._splitters = {"across": across, "down": down}
-        for name, splitter in self._splitters.items():
+        for name, splitter in {"across": across, "down": down}.items():
             splitter.setSizes(sizes[name])
+            splitter.splitterMoved.connect(partial(self._keep_sizes, name, splitter))
 
     def _lay_out_bottom(self, down: QSplitter) -> None:
         bottom, self.bottom_tabs = QStackedWidget(), BottomPanel(self._actions["full_height"])
@@ -155,8 +155,12 @@ class Workspace(QWidget):
         self.review.needed.connect(bottom.setCurrentIndex)
 
     def panel_sizes(self) -> dict[str, list[int]]:
-        """Without those of a row in which a panel is hidden."""
-        return {name: splitter.sizes() for name, splitter in self._splitters.items() if all(splitter.sizes())}
+        return self._sizes
+
+    def _keep_sizes(self, name: str, splitter: QSplitter, *_: int) -> None:
+        """Only as the person drags them, and not while a panel is hidden."""
+        if all(splitter.sizes()):
+            self._sizes[name] = splitter.sizes()
 
     def shut_down(self) -> None:
         for trial in self.findChildren(TrialWindow):

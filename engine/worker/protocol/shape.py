@@ -100,8 +100,8 @@ class GraphShape:
 
 def caption_of(docstring: str) -> str:
     line = docstring.strip().partition("\n")[0].strip().rstrip(".")
-    # It follows the name like a caption, so it starts in lower case unless it starts with an acronym.
-    line = line[:1].lower() + line[1:] if line[1:2].islower() else line
+    # It follows the name like a caption, so it starts in lower case unless it starts with an acronym or a name.
+    line = line[:1].lower() + line[1:] if line.partition(" ")[0][1:].islower() else line
     return line if len(line) <= _LONGEST_SUMMARY else f"{line[:_LONGEST_SUMMARY].rstrip()}…"
 
 

@@ -1,4 +1,4 @@
-"""Paints the board, and turns the mouse and the keyboard into gestures and signals."""
+"""Turns the mouse and the keyboard into gestures on the board, and into signals."""
 
 import html
 from functools import partial
@@ -20,26 +20,21 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QFrame, QGraphicsScene, QGraphicsView, QToolTip, QWidget
 
-from engine.worker.protocol.shape import NodePath
 from studio.layout.geometry import Point
 from studio.ui.canvas import parts
 from studio.ui.canvas.board import Board, Selection
 from studio.ui.canvas.camera import Camera
-from studio.ui.canvas.detail import DetailPainter
 from studio.ui.canvas.gestures import Connect, Gesture, MoveNodes, Pan, Reconnect, RubberBand
-from studio.ui.canvas.ground import paint_ground
 from studio.ui.canvas.lettering import Lettering
 from studio.ui.canvas.overview import Overview
+from studio.ui.canvas.painting import paint_board
 from studio.ui.theme import colours
 
 TEMPLATE_MIME = "application/x-stepgraph-template"
 """A drag of this type carries a template's key, in UTF-8."""
 
-_LEAST_ZOOM_FOR_DETAIL = 0.2
-_MOST_CARDS_IN_DETAIL = 160
 _ZOOM_PER_WHEEL_UNIT = 1.0014
 _SHAKE = 4
-_STALE_OPACITY = 0.5
 
 
 class BoardView(QGraphicsView):
@@ -57,6 +52,7 @@ class BoardView(QGraphicsView):
     nodes_moved = Signal()
     menu_requested = Signal(QPoint)
     _gesture_ended = Signal()
+    _stepped_to = Signal(object)
 
     def __init__(self, parent: QWidget | None = None) -> None:
         super().__init__(parent)
@@ -77,13 +73,6 @@ class BoardView(QGraphicsView):
         self.setViewportUpdateMode(QGraphicsView.ViewportUpdateMode.FullViewportUpdate)
         self.viewport().setMouseTracking(True)
 
-    def select_node(self, path: NodePath) -> None:
-        """Selects a node, or the closed subgraph that hides it, and scrolls to it."""
-        path = self._board.stand_in(path)
-        if path in self._board.drawing.boxes:
-            self._select(Selection.of_nodes([path]))
-            self._camera.reveal(self._board.drawing.boxes[path])
-
     def _select(self, selection: Selection) -> None:
         if selection != self._board.selection:
             self._board.selection, self._menu_point = selection, None
@@ -96,20 +85,9 @@ class BoardView(QGraphicsView):
         return None if self._frozen else parts.hit_at(self._board, point, self._camera.zoom)
 
     def drawBackground(self, painter: QPainter, rect: QRectF | QRect) -> None:
-        palette, area, zoom = colours(), self._camera.area, self._camera.zoom
-        paint_ground(painter, area, zoom, palette)
-        painter.setOpacity(_STALE_OPACITY if self._board.stale else 1)
-        # Handles and stubs reach beyond their card.
-        near = area.grown(40)
-        paths = [path for path, box in self._board.drawing.boxes.items() if box.overlaps(near)]
-        if zoom < _LEAST_ZOOM_FOR_DETAIL or len(paths) > _MOST_CARDS_IN_DETAIL:
-            self._overview.paint_edges(painter, palette)
-            self._overview.paint_nodes(painter, palette)
-        else:
-            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            DetailPainter(painter, self._board, palette, self._lettering).paint(paths, near)
+        paint_board(painter, self._board, self._camera, self._overview, self._lettering, colours())
         if self._gesture:
-            self._gesture.paint(painter, palette)
+            self._gesture.paint(painter, colours())
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if not self._gesture and event.button() in (Qt.MouseButton.LeftButton, Qt.MouseButton.MiddleButton):
@@ -235,7 +213,7 @@ class BoardView(QGraphicsView):
             self._hold_space(True)
         elif key in (Qt.Key.Key_Up, Qt.Key.Key_Down) and not self._gesture:
             if path := self._board.neighbour_in_reading_order(1 if key == Qt.Key.Key_Down else -1):
-                self.select_node(path)
+                self._stepped_to.emit(path)
         elif key in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and len(self._board.selection.nodes) == 1:
             self.node_opened.emit(*self._board.selection.nodes)
         else:

@@ -4,14 +4,14 @@ from collections.abc import Collection
 
 from PySide6.QtCore import QObject, QPoint, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QTransform
-from PySide6.QtWidgets import QGraphicsView
+from PySide6.QtWidgets import QGraphicsView, QWidget
 
 from studio.layout.geometry import Box, Point
 from studio.ui.canvas.ink import box_of, rect_of
 
 _CLOSEST = 3.0
 _FARTHEST = 0.1
-_MARGIN = 18
+_MARGIN = 12
 _EXTENT = 1e7
 
 
@@ -22,8 +22,10 @@ class Camera(QObject):
         super().__init__(view)
         self._view = view
         self._farthest = _FARTHEST
-        self.fitted = True
-        """Whether the view is still as `fit` left it."""
+        self.covers: list[QWidget] = []
+        """What lies over the view, at its top or bottom."""
+        self.is_framed = True
+        """Whether the view is still as the framing left it."""
         # Far larger than any graph, so that panning never meets an end.
         view.setSceneRect(-_EXTENT, -_EXTENT, 2 * _EXTENT, 2 * _EXTENT)
         view.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -35,12 +37,16 @@ class Camera(QObject):
         return self._view.transform().m11()
 
     @property
+    def view(self) -> Box:
+        return box_of(QRectF(self._view.viewport().rect()))
+
+    @property
     def area(self) -> Box:
-        return box_of(self._view.viewportTransform().inverted()[0].mapRect(QRectF(self._view.viewport().rect())))
+        return self._under(self.view)
 
     @property
     def middle(self) -> QPointF:
-        return QRectF(self._view.viewport().rect()).center()
+        return QPointF(*self.view.centre)
 
     def to_scene(self, position: QPointF) -> Point:
         point = self._view.viewportTransform().inverted()[0].map(position)
@@ -55,7 +61,7 @@ class Camera(QObject):
         self._view.setTransform(QTransform.fromScale(zoom, zoom))
         self._view.horizontalScrollBar().setValue(round(point.x * zoom - position.x()))
         self._view.verticalScrollBar().setValue(round(point.y * zoom - position.y()))
-        self.fitted = False
+        self.is_framed = False
         self.changed.emit()
 
     def zoom_to(self, zoom: float, anchor: QPointF) -> None:
@@ -64,18 +70,43 @@ class Camera(QObject):
     def shows(self, box: Box) -> bool:
         return rect_of(self.area).contains(rect_of(box))
 
-    def reveal(self, box: Box) -> None:
-        if not self.shows(box):
-            self.pin(Point(box.centre.x, min(box.centre.y, box.top + self.area.height / 3)), self.middle)
+    def look_at(self, box: Box, bounds: Box, zoom: float) -> None:
+        """Puts a box in the middle, or as near to it as leaves no room bare that the rest of `bounds` could fill."""
+        room = self._room_clear_of(self._covered)
 
-    def fit(self, bounds: Box, cards: Collection[Box], controls: Box) -> None:
-        """Shows all of `bounds`, as large as it can be with no card behind the controls at the bottom."""
-        whole = box_of(QRectF(self._view.viewport().rect())).grown(-_MARGIN)
-        for room in (whole, whole._replace(bottom=controls.top - _MARGIN / 2)):
+        def middle(wish: float, low: float, high: float, extent: float) -> float:
+            half = min(extent / zoom, high - low) / 2
+            return min(max(wish, low + half), high - half)
+
+        x = middle(box.centre.x, bounds.left, bounds.right, room.width)
+        y = middle(min(box.centre.y, box.top + room.height / zoom / 3), bounds.top, bounds.bottom, room.height)
+        self.pin(Point(x, y), QPointF(*room.centre), zoom)
+
+    def fit(self, bounds: Box, cards: Collection[Box]) -> None:
+        """Shows all of `bounds`, as large as it can be with no card behind a cover."""
+        avoided: set[Box] = set()
+        while True:
+            room = self._room_clear_of(avoided)
             zoom = max(min(1, room.width / bounds.width, room.height / bounds.height), 1e-4)
             self.pin(bounds.centre, QPointF(*room.centre), zoom)
-            hidden = box_of(self._view.viewportTransform().inverted()[0].mapRect(rect_of(controls)))
-            if not any(map(hidden.overlaps, cards)):
+            hiding = {each for each in self._covered - avoided if any(map(self._under(each).overlaps, cards))}
+            if not hiding:
                 break
-        self._farthest = min(_FARTHEST, self.zoom / 2)
-        self.fitted = True
+            avoided |= hiding
+        self._farthest = min(_FARTHEST, zoom / 2)
+
+    def is_covered(self, box: Box) -> bool:
+        return any(self._under(each).overlaps(box) for each in self._covered)
+
+    @property
+    def _covered(self) -> set[Box]:
+        return {box_of(each.geometry().toRectF()) for each in self.covers}
+
+    def _room_clear_of(self, covered: Collection[Box]) -> Box:
+        room, middle = self.view.grown(-_MARGIN), self.view.centre.y
+        top = max([room.top, *(each.bottom + _MARGIN / 2 for each in covered if each.bottom < middle)])
+        bottom = min([room.bottom, *(each.top - _MARGIN / 2 for each in covered if each.top > middle)])
+        return room._replace(top=top, bottom=bottom)
+
+    def _under(self, part_of_view: Box) -> Box:
+        return box_of(self._view.viewportTransform().inverted()[0].mapRect(rect_of(part_of_view)))

@@ -1,34 +1,29 @@
-"""The canvas as the window sees it: which graph it shows, how that is arranged, and the controls on top."""
+"""The canvas as the window sees it: it is told what to show, and asked what is selected and where things are."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from PySide6.QtCore import QPoint, QPointF, QRectF, Qt, Signal
+from PySide6.QtCore import QPoint, QPointF, Signal
 from PySide6.QtGui import QResizeEvent
-from PySide6.QtWidgets import QHBoxLayout, QPushButton, QWidget
+from PySide6.QtWidgets import QWidget
 
 from engine.worker.protocol.shape import GraphShape, NodePath
-from studio.layout.diagram import Diagram, Direction, EdgeKey, diagram_of
+from studio.layout.diagram import Direction, EdgeKey
 from studio.layout.geometry import Box, Point
-from studio.layout.placing import Positions, needs_arranging, place, place_near
-from studio.layout.succession import node_paths, renamed_nodes
+from studio.layout.succession import renamed_nodes
 from studio.ui.canvas import parts
-from studio.ui.canvas.arranger import Arrangement, Arranger
 from studio.ui.canvas.board import Selection
 from studio.ui.canvas.board_view import BoardView
-from studio.ui.canvas.ink import box_of
+from studio.ui.canvas.controls import Controls
+from studio.ui.canvas.framing import Framing
 from studio.ui.canvas.marks import Marks
 from studio.ui.canvas.minimap import Minimap
 from studio.ui.canvas.picture import save_picture
-from studio.ui.theme import text_font
-from studio.ui.widgets.parts import label
+from studio.ui.canvas.placement import Placement
 
 _ZOOM_STEP = 1.25
 _COPY_GAP = 40
-_ROOM_FOR_BADGES = 8
-_NARROW = 400
-_READABLE_ZOOM = 0.6
 
 
 class Canvas(BoardView):
@@ -37,46 +32,38 @@ class Canvas(BoardView):
 
     def __init__(self, parent: QWidget | None = None) -> None:
         super().__init__(parent)
-        self._shape = GraphShape()
-        self._closed: set[NodePath] = set()
-        self.direction: Direction = "down"
-        self._wishes: dict[NodePath, parts.Spot] = {}
         self._held_back: GraphShape | None = None
         """An update that came in the middle of a gesture, which it would have spoilt."""
-        self._awaited: Diagram | None = None
-        self._known: Positions = {}
-        """The positions that the awaited arrangement keeps."""
-        self._as_arranged: Positions = {}
-        """The last arrangement made from nothing. While it stands, there are no places of the user's to keep."""
-        self._announce_move = False
         self._to_select: Collection[NodePath] = ()
-
-        self._arranger = arranger = Arranger()
-        arranger.finished.connect(self._take_arrangement, Qt.ConnectionType.QueuedConnection)
-        self.destroyed.connect(lambda: arranger.stop())
-
-        self._buttons = QWidget(self)
-        row = QHBoxLayout(self._buttons)
-        row.setContentsMargins(0, 0, 0, 0)
-        row.setSpacing(0)
-        row.setSizeConstraint(QHBoxLayout.SizeConstraint.SetFixedSize)
-        row.addWidget(_flat_button("Fit", "Fit the graph in view", self.fit))
-        row.addWidget(arrange_button := _flat_button("Arrange", "Arrange the graph", self.arrange))
-        row.addWidget(zoom_button := _flat_button("100%", "Zoom to 100%", self.reset_zoom))
-        self._legend = label(role="quiet")
-        self._legend.setFont(text_font(11))
-        self._legend.setIndent(12)
-        row.addWidget(self._legend)
-        self._arrange_button, self._zoom_button = arrange_button, zoom_button
-        self._buttons.hide()
+        self._placement = Placement(self._board, self._lettering.width, self)
+        self._controls = Controls(self, self.fit, self.arrange, self.reset_zoom)
+        self._framing = Framing(self._board, self._camera)
         self._minimap = Minimap(self._board, self._camera, self._overview, self)
-
+        self.keep_clear_of(self._controls)
         self.setAccessibleName("Graph")
+        self._placement.postponed.connect(self._freeze)
+        self._placement.drawn.connect(self._announce_drawing)
         self._camera.changed.connect(self._show_zoom)
         for change in (self._camera.changed, self.arranged, self.nodes_moved):
             change.connect(self._minimap.show_if_useful)
-        self.fold_toggled.connect(self.toggle_subgraph)
+        self.fold_toggled.connect(self._placement.toggle_subgraph)
+        self._stepped_to.connect(self.select_node)
         self._gesture_ended.connect(self._catch_up)
+
+    @property
+    def shape(self) -> GraphShape:
+        return self._held_back or self._placement.shape
+
+    @property
+    def direction(self) -> Direction:
+        return self._placement.direction
+
+    @property
+    def is_arranging(self) -> bool:
+        return self._placement.is_arranging
+
+    def positions(self) -> dict[NodePath, Point]:
+        return self._placement.positions()
 
     def show_graph(
         self,
@@ -84,32 +71,31 @@ class Canvas(BoardView):
         positions: Mapping[NodePath, tuple[float, float]] | None = None,
         direction: Direction = "down",
     ) -> None:
-        """Shows another graph, fitted. Nodes that `positions` leaves out are arranged."""
-        self._shape, self.direction, self._held_back = shape, direction, None
-        self._closed.clear()
-        self._wishes.clear()
-        self._announce_move = False
-        self._buttons.show()
-        self._camera.fitted = True
-        self._arrange_later(self._diagram(), {path: Point(*point) for path, point in (positions or {}).items()})
+        """Shows another graph. Nodes that `positions` leaves out are arranged."""
+        self._held_back = None
+        self._framing.take_over(whole=False)
+        self._placement.show(shape, {path: Point(*point) for path, point in (positions or {}).items()}, direction)
 
     def update_graph(self, shape: GraphShape) -> None:
         """Shows the same graph after an edit, keeping the view, the selection and the nodes' places."""
         self._held_back = shape if self._gesture else None
         if self._held_back:
             return
-        renamed = renamed_nodes(self._shape, shape)
-        known = dict(self._known if self._awaited else self._board.positions)
-        known |= {new: known[old] for old, new in renamed.items() if old in known}
-        self._closed = {renamed.get(path, path) for path in self._closed}
+        renamed = renamed_nodes(self._placement.shape, shape)
         if renamed.keys() & self._board.selection.nodes:
             self._to_select = [renamed.get(path, path) for path in self._board.selection.nodes]
-        self._shape = shape
-        self._redraw(known)
+        self._placement.update(shape, renamed)
+
+    def arrange(self, direction: Direction | None = None) -> None:
+        """Arranges every node afresh. `nodes_moved` follows, since saved positions are then out of date."""
+        # The arrangement of nothing would be saved over the user's own.
+        if self._board.drawing.boxes:
+            self._framing.take_over(whole=False)
+            self._placement.arrange(direction)
 
     def place_next(self, path: NodePath, spot: parts.Spot) -> None:
         """Says where a node goes in the next `update_graph`."""
-        self._wishes[path] = spot
+        self._placement.wishes[path] = spot
 
     def spot_in_mind(self) -> parts.Spot:
         """For a node that was not dragged: the selected edge, the context menu's place, or the selection's graph."""
@@ -129,34 +115,12 @@ class Canvas(BoardView):
             for path, box in boxes.items()
         }
 
-    def arrange(self, direction: Direction | None = None) -> None:
-        """Arranges every node afresh. `nodes_moved` follows, since saved positions are then out of date."""
-        if not self._board.drawing.boxes:
-            # The arrangement of nothing would be saved over the user's own.
-            return
-        self.direction = direction or self.direction
-        self._announce_move = self._camera.fitted = True
-        self._arrange_later(self._diagram(), {})
-
-    def toggle_subgraph(self, path: NodePath) -> None:
-        """Closes an open subgraph into a card, or opens it again."""
-        self._closed ^= {path}
-        self._redraw({} if self._board.positions == self._as_arranged else self._board.positions)
-
-    @property
-    def is_arranging(self) -> bool:
-        return self._awaited is not None
-
-    def positions(self) -> dict[NodePath, Point]:
-        # The board also remembers deleted nodes, so that undoing puts them back where they were.
-        present = node_paths(self._shape)
-        positions = self._known if self._awaited else self._board.positions
-        return {path: point for path, point in positions.items() if path in present}
-
     def show_marks(self, marks: Marks) -> None:
         self._board.mark(marks)
         self._select(self._board.visible_selection())
-        self._explain_lines()
+        self._controls.explain_lines(self._board.drawing)
+        if not self._gesture:
+            self._framing.follow_run()
         self.viewport().update()
 
     def show_locks(self, nodes: Mapping[NodePath, str], edges: Mapping[EdgeKey, str]) -> None:
@@ -176,12 +140,15 @@ class Canvas(BoardView):
         self.viewport().update()
 
     def select_nodes(self, paths: Collection[NodePath]) -> None:
-        if self._awaited:
+        """One node alone is scrolled to, or else the closed subgraph that hides it."""
+        boxes = self._board.drawing.boxes
+        if self.is_arranging:
             self._to_select = paths
-        elif len(paths) == 1:
-            super().select_node(*paths)
-        else:
-            self._select(Selection.of_nodes(path for path in paths if path in self._board.drawing.cards))
+        elif len(paths) != 1:
+            self._select(Selection.of_nodes(path for path in paths if path in boxes))
+        elif (path := self._board.stand_in(*paths)) in boxes:
+            self._select(Selection.of_nodes([path]))
+            self._framing.reveal(boxes[path])
 
     def select_node(self, path: NodePath) -> None:
         self.select_nodes([path])
@@ -214,10 +181,13 @@ class Canvas(BoardView):
     def spot_centre(self, spot: parts.Spot) -> QPoint | None:
         return self._camera.to_viewport(self._board.origin(spot.graph).plus(spot.middle)) if spot.middle else None
 
+    def keep_clear_of(self, cover: QWidget) -> None:
+        """For a widget that lies over the top or the bottom, in the same coordinates."""
+        self._camera.covers.append(cover)
+
     def fit(self) -> None:
-        drawing = self._board.drawing
-        if drawing.boxes:
-            self._camera.fit(drawing.bounds, drawing.boxes.values(), box_of(QRectF(self._buttons.geometry())))
+        self._framing.take_over(whole=True)
+        self._framing.reframe()
 
     def zoom_in(self) -> None:
         self._camera.zoom_to(self._camera.zoom * _ZOOM_STEP, self._camera.middle)
@@ -230,95 +200,41 @@ class Canvas(BoardView):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)
-        self._buttons.adjustSize()
-        self._buttons.move(10, self.height() - self._buttons.height() - 8)
-        self._minimap.move(self.width() - self._minimap.width() - 16, self.height() - self._minimap.height() - 16)
-        if self._camera.fitted:
-            self._refit()
+        self._controls.adjustSize()
+        self._controls.move(10, self.height() - self._controls.height() - 8)
+        self._minimap.move(self.width() - self._minimap.width() - 10, self.height() - self._minimap.height() - 10)
+        if self._camera.is_framed:
+            self._framing.reframe()
         elif event.oldSize().isValid():
             # Otherwise opening the code could leave nothing but bare ground in view.
             middle = QPointF(event.oldSize().width() / 2, self._camera.middle.y())
             self._camera.pin(self._camera.to_scene(middle), self._camera.middle)
 
-    def _refit(self) -> None:
-        """Squeezed in beside the code, a selected node that can be read is of more use than a graph that cannot."""
-        self.fit()
-        selected = self._board.visible_selection().nodes
-        if selected and self.width() < _NARROW and self._camera.zoom < _READABLE_ZOOM:
-            self._camera.pin(parts.grip(self._board, min(selected)), self._camera.middle, _READABLE_ZOOM)
-            self._camera.fitted = True
-
-    def _diagram(self) -> Diagram:
-        return diagram_of(self._shape, self._lettering.width, self._closed, self.direction)
-
     def _catch_up(self) -> None:
         if self._held_back:
             self.update_graph(self._held_back)
 
-    def _redraw(self, known: Positions) -> None:
-        diagram = self._diagram()
-        wishes, self._wishes = self._wishes, {}
-        for path, spot in wishes.items():
-            if spot.middle and any(path in level.cards for level in diagram.levels()):
-                known = place_near(diagram, known, path, spot.middle, spot.edge)
-                self._announce_move = True
-        if self._awaited or needs_arranging(diagram, known):
-            self._arrange_later(diagram, known)
-            return
-        self._board.show(diagram, place(diagram, known))
-        self._announce_drawing(refit=not self._camera.shows(self._board.drawing.bounds.grown(_ROOM_FOR_BADGES)))
-
-    def _arrange_later(self, diagram: Diagram, known: Positions) -> None:
+    def _freeze(self) -> None:
+        self._frozen = True
         self._cancel_gesture()
-        self._known = known
-        self._await(diagram)
-        self._arranger.start(diagram, known)
+        self._controls.show_arranging(True)
 
-    def _await(self, diagram: Diagram | None) -> None:
-        self._awaited = diagram
-        self._frozen = diagram is not None
-        self._arrange_button.setText("Arranging…" if diagram else "Arrange")
-
-    def _take_arrangement(self, arrangement: Arrangement) -> None:
-        # One that was replaced may still have been on its way.
-        if arrangement.diagram is self._awaited:
-            self._await(None)
-            self._as_arranged = {} if self._known else arrangement.positions
-            self._board.show(arrangement.diagram, arrangement.positions, arrangement.drawing)
-            self._announce_drawing(refit=True)
-
-    def _announce_drawing(self, refit: bool) -> None:
+    def _announce_drawing(self, is_arranged: bool, has_moved: bool) -> None:
+        self._frozen = False
         self._select(self._board.visible_selection())
-        self._explain_lines()
-        if refit and self._camera.fitted:
-            self._refit()
+        self._controls.show_arranging(False)
+        self._controls.explain_lines(self._board.drawing)
+        if is_arranged:
+            self._framing.reframe()
+        else:
+            self._framing.follow_edit()
         if self._to_select:
             self.select_nodes(self._to_select)
             self._to_select = ()
         self.viewport().update()
-        if self._announce_move:
-            self._announce_move = False
+        if has_moved:
             self.nodes_moved.emit()
         self.arranged.emit()
 
-    def _explain_lines(self) -> None:
-        drawing = self._board.drawing
-        has_inferred = any(route.link.style == "dotted" for route in drawing.routes.values())
-        entries = ["┈┈ inferred"] * has_inferred + ["?  unknown targets"] * bool(drawing.stubs)
-        self._legend.setText("     ".join(entries))
-        self._buttons.adjustSize()
-
     def _show_zoom(self) -> None:
-        zoom = self._camera.zoom
-        self._zoom_button.setText(f"{zoom:.0%}" if zoom >= 0.01 else "<1%")
-
-
-def _flat_button(text: str, name: str, action: Callable[[], None]) -> QPushButton:
-    button = QPushButton(text)
-    button.setFont(text_font(12))
-    button.setProperty("role", "flat")
-    button.setAccessibleName(name)
-    button.setToolTip(name)
-    button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-    button.clicked.connect(action)
-    return button
+        self._controls.show_zoom(self._camera.zoom)

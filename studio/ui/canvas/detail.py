@@ -20,8 +20,8 @@ CORNER_RADIUS = 9
 _SMALL_BOLD = TextStyle(11, bold=True)
 _TAG = TextStyle(10, bold=True)
 _FRAME_TITLE = TextStyle(12, bold=True)
-_TITLE_LINE = 17
-_QUIET_LINE = 36
+_QUIET_LINE = 33
+_LARGEST_NAME = 26
 _FOLD_WIDTH = 12
 _CROWD = 60
 
@@ -32,10 +32,12 @@ class DetailPainter:
     board: Board
     palette: Palette
     lettering: Lettering
+    names_only: bool = False
+    """From afar, the small print gives its room to the names."""
 
     def paint(self, paths: list[NodePath], area: Box) -> None:
         drawing, board = self.board.drawing, self.board
-        routes = [(key, route) for key, route in drawing.routes.items() if route.bounds.overlaps(area)]
+        routes = drawing.routes_in(area)
         routes.sort(key=lambda item: (item[0] in board.selection.edges, item[0] in board.marks.taken))
         for path in paths:
             if drawing.cards[path].inside:
@@ -48,7 +50,7 @@ class DetailPainter:
             else:
                 ink.stroke(self.painter, route.curves, pen)
         for key, route in routes:
-            if key in board.edge_locks or (route.label and route.label.overlaps(area)):
+            if not self.names_only and (key in board.edge_locks or (route.label and route.label.overlaps(area))):
                 self._edge_label(key, route)
             if route.link.joins:
                 self._join_bar(key, route)
@@ -77,9 +79,7 @@ class DetailPainter:
         if key in self.board.marks.untested:
             return ink.pen(self.palette.amber, 1.3, route.link.style)
         # Qt strokes a line of one pixel several times faster than any other.
-        pen = ink.pen(self.palette.quiet, 1 if crowded else 1.3, route.link.style)
-        pen.setCosmetic(crowded)
-        return pen
+        return ink.pen(self.palette.quiet, 1 if crowded else 1.3, route.link.style, is_cosmetic=crowded)
 
     def _edge_label(self, key: EdgeKey, route: Route) -> None:
         colour = self._edge_pen(key, route).color().name()
@@ -119,7 +119,7 @@ class DetailPainter:
         if mark.words:
             words = self.lettering.elided(one_line(mark.words), QUIET, self._badge_box(card, box).left - right - 12)
             colour = ink.status_colour(mark.status, self.palette) or self.palette.quiet
-            self.lettering.write(self.painter, words, QUIET, colour, Point(right + 8, box.top + _TITLE_LINE))
+            self.lettering.write(self.painter, words, QUIET, colour, Point(right + 8, box.top + parts.TITLE_LINE))
 
     def _card(self, card: Card, box: Box) -> None:
         closed = card.kind == "subgraph"
@@ -129,8 +129,17 @@ class DetailPainter:
         fill = ink.heated(self.palette.card, mark.heat, self.palette) if mark.heat else self.palette.card
         fill = washes.get(mark.status, fill)
         self._body(card, box, CORNER_RADIUS, fill, outline)
-        self._title(card, box, NAME, self.palette.violet if closed else self.palette.text)
-        self._quiet_line(card, box)
+        colour = self.palette.violet if closed else self.palette.text
+        if self.names_only:
+            self._large_name(card, box, self.palette.green if mark.status == "ran" else colour)
+        else:
+            self._title(card, box, NAME, colour)
+            self._quiet_line(card, box)
+
+    def _large_name(self, card: Card, box: Box, colour: str) -> None:
+        growth = (box.width - CARD_PADDING) / (self.lettering.width(card.title, NAME) or 1)
+        style = TextStyle(min(int(NAME.pixels * growth), _LARGEST_NAME), bold=True)
+        self.lettering.write_centred(self.painter, card.title, style, colour, box.centre)
 
     def _body(self, card: Card, box: Box, radius: float, fill: str, outline: QPen) -> None:
         status = self.board.marks.of(card.path).status
@@ -150,7 +159,7 @@ class DetailPainter:
 
     def _title(self, card: Card, box: Box, style: TextStyle, colour: str) -> float:
         """Paints the top line, and says where the name and its lock end."""
-        start = Point(box.left + CARD_PADDING, box.top + _TITLE_LINE)
+        start = Point(box.left + CARD_PADDING, box.top + parts.TITLE_LINE)
         if card.kind == "subgraph":
             fold, heading = parts.fold_centre(box), Point(0, 1) if card.inside else Point(1, 0)
             ink.triangle(self.painter, fold.plus(heading, -3), fold.plus(heading, 3), 3.5, colour)
@@ -176,7 +185,7 @@ class DetailPainter:
     def _badge_box(self, card: Card, box: Box) -> Box:
         text = self._badge_text(card)
         width = self.lettering.width(text, _SMALL_BOLD) + 15 if text else 0
-        return Box(box.right - 10 - width, box.top + _TITLE_LINE - 8.5, box.right - 10, box.top + _TITLE_LINE + 8.5)
+        return Box.centred(Point(box.right - 10 - width / 2, box.top + parts.TITLE_LINE), width, 17)
 
     def _quiet_line(self, card: Card, box: Box) -> None:
         """Where both do not fit, the summary gives way to the note."""

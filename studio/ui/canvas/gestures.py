@@ -45,7 +45,7 @@ class Pan(Gesture):
     def __init__(self, camera: Camera, start: QPointF, clicked: Callable[[], None] = lambda: None) -> None:
         self._camera, self._start, self._clicked = camera, start, clicked
         self._held = camera.to_scene(start)
-        self._was_fitted = camera.fitted
+        self._was_framed = camera.is_framed
 
     def drag(self, position: QPointF) -> None:
         self._camera.pin(self._held, position)
@@ -55,7 +55,7 @@ class Pan(Gesture):
 
     def cancel(self) -> None:
         self.drag(self._start)
-        self._camera.fitted = self._was_fitted
+        self._camera.is_framed = self._was_framed
 
 
 class MoveNodes(Gesture):

@@ -1,6 +1,7 @@
 """The few shapes that the canvas is painted with."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QBrush, QColor, QPainter, QPainterPath, QPen
@@ -33,8 +34,11 @@ def heated(colour: str, heat: float, palette: Palette) -> str:
     return "#" + "".join(f"{round(start + (end - start) * share):02x}" for start, end in parts)
 
 
-def pen(colour: str, width: float = 1, style: str = "solid") -> QPen:
+@lru_cache
+def pen(colour: str, width: float = 1, style: str = "solid", *, is_cosmetic: bool = False) -> QPen:
+    """Pens are shared, so leave it as it is. A cosmetic one has the same width at any zoom."""
     result = QPen(QColor(colour), width)
+    result.setCosmetic(is_cosmetic)
     result.setCapStyle(Qt.PenCapStyle.FlatCap)
     if dashes := _DASHES[style]:
         result.setDashPattern([length / width for length in dashes])

@@ -8,6 +8,8 @@ from engine.worker.protocol.shape import NodePath
 
 Status = Literal["idle", "ran", "next", "running", "waiting", "failed", "untested"]
 
+_URGENCY: dict[Status, int] = {"next": 0, "running": 1, "waiting": 2, "failed": 3}
+
 
 @dataclass(frozen=True)
 class NodeMark:
@@ -58,6 +60,14 @@ class Marks:
     pins: Mapping[NodePath, Tag] = field(default_factory=dict)
     untested: frozenset[tuple[NodePath, NodePath]] = frozenset()
     """The edges that no test takes."""
+
+    @property
+    def place_of_run(self) -> NodePath | None:
+        """The node that most needs a look, and of a subgraph and a node in it, the inner one."""
+        urgent = (
+            (_URGENCY[mark.status], len(path), path) for path, mark in self.nodes.items() if mark.status in _URGENCY
+        )
+        return max(urgent, default=(0, 0, None))[2]
 
     def of(self, path: NodePath) -> NodeMark:
         return self.nodes.get(path, UNMARKED)

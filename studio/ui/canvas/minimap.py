@@ -4,7 +4,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QTransform
 from PySide6.QtWidgets import QWidget
 
-from studio.layout.geometry import Point
+from studio.layout.geometry import Box, Point
 from studio.ui.canvas import ink
 from studio.ui.canvas.board import Board
 from studio.ui.canvas.camera import Camera
@@ -19,20 +19,20 @@ class Minimap(QWidget):
     def __init__(self, board: Board, camera: Camera, overview: Overview, parent: QWidget) -> None:
         super().__init__(parent)
         self._board, self._camera, self._overview = board, camera, overview
+        self._bounds: Box | None = None
+        """As they were before a drag, in which the map keeps its scale."""
         self.setFixedSize(122, 98)
         self.setAccessibleName("Minimap")
         self.setCursor(Qt.CursorShape.PointingHandCursor)
         self.hide()
 
     def show_if_useful(self) -> None:
-        drawing = self._board.drawing
+        self._bounds = self._board.drawing.bounds if self._board.drawing.boxes else None
         # In a narrow canvas it would cover the graph, and be hardly smaller.
-        has_room = self._camera.area.width * self._camera.zoom > 4 * self.width()
-        self.setVisible(has_room and bool(drawing.boxes) and not self._camera.shows(drawing.bounds))
+        has_room = self._camera.view.width > 4 * self.width()
+        self.setVisible(has_room and self._bounds is not None and not self._camera.shows(self._bounds))
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        if not self._board.drawing.boxes:
-            return
         palette, outline = colours(), ink.box_of(QRectF(self.rect()))
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
@@ -48,12 +48,13 @@ class Minimap(QWidget):
         self.mouseMoveEvent(event)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        if self._board.drawing.boxes and event.buttons() & Qt.MouseButton.LeftButton:
+        if event.buttons() & Qt.MouseButton.LeftButton:
             point = self._from_scene().inverted()[0].map(event.position())
             self._camera.pin(Point(point.x(), point.y()), self._camera.middle)
 
     def _from_scene(self) -> QTransform:
-        bounds = self._board.drawing.bounds
+        bounds = self._bounds
+        assert bounds
         room = ink.box_of(QRectF(self.rect())).grown(-_PADDING)
         scale = min(room.width / bounds.width, room.height / bounds.height, _LARGEST_SCALE)
         shift = QPointF(*room.centre.plus(bounds.centre, -scale))

@@ -13,6 +13,8 @@ from studio.layout.routing import Port
 from studio.printable import one_line
 from studio.ui.canvas.board import Board, Selection
 
+TITLE_LINE = 15
+
 _REACH = 9
 _EDGE_REACH = 6
 """On the screen, whatever the zoom."""
@@ -67,7 +69,7 @@ def finding_centre(box: Box) -> Point:
 
 
 def fold_centre(box: Box) -> Point:
-    return Point(box.left + CARD_PADDING + 3, box.top + 17)
+    return Point(box.left + CARD_PADDING + 3, box.top + TITLE_LINE)
 
 
 def grip(board: Board, path: NodePath) -> Point:

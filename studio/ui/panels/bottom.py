@@ -1,9 +1,12 @@
 """The row of tabs under the stage, which can take the stage's room too."""
 
+from PySide6.QtCore import QSize
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QTabWidget
 
 from studio.ui.widgets.parts import action_button, holder, row
+
+_HEIGHT_FOR_LISTS = 230
 
 
 class BottomPanel(QTabWidget):
@@ -14,3 +17,13 @@ class BottomPanel(QTabWidget):
         self.height_button.setAccessibleName(full_height.text())
         self.setCornerWidget(holder(row(self.height_button, margins=(0, 2, 6, 0))))
         self.tabBarDoubleClicked.connect(lambda: full_height.trigger())
+        self.currentChanged.connect(self.updateGeometry)
+
+    def minimumSizeHint(self) -> QSize:
+        """The first tab, the timeline, takes only what its lanes need, and leaves the rest to the graph."""
+        timeline = self.widget(0)
+        if timeline and timeline is self.currentWidget() and not self.isHidden():
+            height = self.tabBar().sizeHint().height() + timeline.minimumSizeHint().height()
+        else:
+            height = _HEIGHT_FOR_LISTS
+        return QSize(super().minimumSizeHint().width(), height)

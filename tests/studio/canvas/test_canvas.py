@@ -13,6 +13,7 @@ from studio.palette import DARK, LIGHT
 from studio.ui.canvas import Canvas, Marks, NodeMark, Spot
 from studio.ui.canvas.marks import Dot
 from studio.ui.canvas.minimap import Minimap
+from studio.ui.canvas.parts import fold_centre
 from studio.ui.theme import apply_theme
 from tests.studio.layout.graphs import SUPPORT, graph, tangle
 
@@ -49,7 +50,30 @@ def test_the_view_stays_fitted_until_the_user_zooms(canvas, qtbot):
     canvas.resize(520, 380)
     assert canvas.transform().m11() == 1
     press(qtbot, canvas, "Fit the graph in view")
-    assert canvas.transform().m11() < 0.7
+    assert canvas.transform().m11() < 0.75
+
+
+def test_a_long_graph_opens_readable_and_follows_the_run_until_the_user_looks_away(canvas, mouse, until_arranged):
+    def is_in_view(name):
+        return canvas.rect().contains(canvas.node_centre((name,)))
+
+    def run_to(name):
+        canvas.show_marks(Marks({(name,): NodeMark("running")}))
+
+    with until_arranged():
+        canvas.show_graph(graph("START n0", *(f"n{each} n{each + 1}" for each in range(40))))
+    assert canvas.transform().m11() == 0.8 and is_in_view(START) and not is_in_view("n20")
+    run_to("n20")
+    assert is_in_view("n20")
+    canvas.zoom_in()
+    run_to("n30")
+    assert is_in_view("n30")
+    mouse.drag(QPoint(20, 20), QPoint(20, 700))
+    run_to("n31")
+    assert not is_in_view("n31")
+    canvas.fit()
+    canvas.resize(900, 700)
+    assert is_in_view(START) and is_in_view("n40")
 
 
 def test_the_minimap_shows_only_while_part_of_the_graph_is_out_of_view(canvas, until_arranged):
@@ -147,13 +171,16 @@ def test_arrange_undoes_dragging(canvas, mouse, qtbot, heard, until_arranged):
 
 
 def test_a_subgraph_closes_and_opens(canvas, mouse, until_arranged):
+    def fold():
+        return canvas.mapFromScene(*fold_centre(canvas._board.drawing.boxes[RESEARCH]))
+
     arranged = canvas.positions()
     with until_arranged():
-        mouse.click(canvas.node_centre(RESEARCH) + QPoint(-90, 0))
+        mouse.click(fold())
     canvas.select_node(SEARCH)
     assert canvas.selected_nodes() == [RESEARCH]
     with until_arranged():
-        mouse.click(canvas.node_centre(RESEARCH) + QPoint(-68, -9))
+        mouse.click(fold())
     assert canvas.positions() == arranged
 
 
@@ -170,7 +197,7 @@ def test_marks_are_painted_in_the_palette_in_force(canvas, qapp, palette):
     assert palette.amber in colours_near(canvas, canvas.port_centre(REVIEW) + QPoint(30, 0))
     assert palette.green in colours_near(canvas, canvas.edge_centre((START,), ("triage",)))
     assert palette.green not in colours_near(canvas, canvas.edge_centre(REPLY, (END,)))
-    assert palette.red in colours_near(canvas, canvas.node_centre(TOOLS) - QPoint(85, 0))
+    assert palette.red in colours_near(canvas, canvas.node_centre(TOOLS) - QPoint(70, 0))
 
 
 def test_an_undeclared_edge_is_drawn_while_it_is_marked_taken(canvas, mouse):
@@ -191,6 +218,7 @@ def test_tooltips_give_errors_and_locks_as_plain_text(canvas):
 def test_a_large_graph_is_shown_without_detail(canvas, until_arranged):
     with until_arranged():
         canvas.show_graph(tangle(300, seed=1))
+    canvas.fit()
     canvas.show_marks(Marks({("n150",): NodeMark("failed")}))
     assert DARK.red in colours_near(canvas, canvas.node_centre(("n150",)))
 

@@ -108,7 +108,7 @@ def test_the_wheel_zooms_at_the_cursor(canvas):
 
 def test_a_click_at_the_left_edge_toggles_a_breakpoint(canvas, mouse, heard):
     toggles = heard(canvas.breakpoint_toggled)
-    mouse.click(canvas.node_centre(TOOLS) - QPoint(83, 0))
+    mouse.click(canvas.node_centre(TOOLS) - QPoint(68, 0))
     assert (toggles, canvas.selected_nodes()) == ([(TOOLS,)], [])
 
 
@@ -167,5 +167,5 @@ def test_a_click_on_the_minimap_moves_the_view_there(canvas, qtbot):
     for _ in range(5):
         canvas.zoom_in()
     minimap = canvas.findChild(Minimap)
-    qtbot.mouseClick(minimap, LEFT, pos=QPoint(minimap.width() // 2, minimap.height() - 10))
+    qtbot.mouseClick(minimap, LEFT, pos=QPoint(minimap.width() // 2, minimap.height() - 18))
     assert abs(canvas.node_centre((END,)).y() - canvas.height() / 2) < 20 * canvas.transform().m11()
