@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Generator, Iterable, Sequence
+from collections.abc import Generator, Iterable, Mapping, Sequence
 from datetime import datetime, timezone
 from operator import attrgetter
 from threading import RLock
@@ -11,9 +11,10 @@ from typing import Any, NamedTuple
 from ..checkpoint.decoder import decode
 from ..checkpoint.encoder import encode
 from ..errors import UnstorableValueError
-from .base import IndexConfig, SearchOp
+from .base import NOT_PROVIDED, IndexConfig, Item, SearchOp
+from .base.namespaces import check_writable
 from .base.records import Namespace, item_value
-from .shelf import Change, Fields, ShelfStore
+from .shelf import NO_VECTORS, Change, Fields, ShelfStore
 from .vectors import Vectors
 
 _UNCHANGING = frozenset([str, int, float, bool, bytes, type(None), datetime])
@@ -22,9 +23,32 @@ _UNCHANGING = frozenset([str, int, float, bool, bytes, type(None), datetime])
 class InMemoryStore(ShelfStore):
     """Values are copied in and out, as a database would, so only `put` changes what is stored."""
 
+    shelf: MemoryShelf
+
     def __init__(self, *, index: IndexConfig | None = None) -> None:
         super().__init__(index)
         self.shelf = MemoryShelf()
+
+    # Making an op and a batch of it takes as long as the work. A subclass may count on seeing them, though.
+
+    def get(self, namespace: Namespace, key: str, *, refresh_ttl: bool | None = None) -> Item | None:
+        if type(self) is InMemoryStore and type(namespace) is tuple:
+            with self.shelf.lock:
+                row = self.shelf.find(namespace, str(key))
+            if row:
+                return Item(namespace, row.key, _copy(row.value), row.created_at, row.updated_at)
+        return super().get(namespace, key, refresh_ttl=refresh_ttl)
+
+    def put(
+        self, namespace: Namespace, key: str, value: Mapping[str, Any], index: Any = None, *, ttl: Any = NOT_PROVIDED
+    ) -> None:
+        if type(self) is not InMemoryStore or type(value) is not dict or self._index or ttl is not NOT_PROVIDED:
+            return super().put(namespace, key, value, index, ttl=ttl)
+        check_writable(namespace)
+        now = datetime.now(timezone.utc)
+        row = MemoryRow(tuple(namespace), str(key), _copy(value), now, now, NO_VECTORS)
+        with self.shelf.lock:
+            return self.shelf.place(row)
 
 
 class MemoryRow(NamedTuple):
@@ -117,7 +141,10 @@ def _copy(value: Any) -> Any:
                 copy[key] = _copy(item)
         return copy
     if type(value) is list:
-        return [item if type(item) in _UNCHANGING else _copy(item) for item in value]
+        for item in value:
+            if type(item) not in _UNCHANGING:
+                return [item if type(item) in _UNCHANGING else _copy(item) for item in value]
+        return value.copy()
     try:
         return decode(encode(value))
     except UnstorableValueError:

@@ -30,7 +30,7 @@ Change: TypeAlias = tuple[PutOp, Vectors]
 # Few enough to stay in the processor's cache, so a search needs little memory however many items there are.
 _SCORED_AT_ONCE = 256
 _NOTHING_EMBEDDED = Embedded({}, {})
-_NO_VECTORS = Vectors()
+NO_VECTORS = Vectors()
 
 
 class Shelf(Protocol[Row]):
@@ -90,7 +90,7 @@ class ShelfStore(BaseStore):
                         if self.supports_ttl and op.refresh_ttl:
                             shelf.refresh([row])
                 elif isinstance(op, PutOp):
-                    changes.append((op, embedded.items.get(len(results), _NO_VECTORS)))
+                    changes.append((op, embedded.items.get(len(results), NO_VECTORS)))
                 elif isinstance(op, SearchOp):
                     result = _search(shelf, op, embedded.queries.get(len(results)))
                 elif isinstance(op, ListNamespacesOp):
