@@ -20,3 +20,18 @@ def test_a_traceback_keeps_the_frames_of_a_package_named_like_ours(tmp_path):
 def test_a_secret_is_hidden_in_a_list_that_starts_as_a_vector_does():
     hide_too("SEARCH_KEY", "sk-scored-0123456789")
     assert stored([0.93, "found with sk-scored-0123456789"]) == [0.93, "found with [SEARCH_KEY]"]
+
+
+@pytest.mark.parametrize(
+    ("statement", "message"),
+    [
+        ("exec('def f(:')", "SyntaxError: invalid syntax (<string>, line 1)"),
+        ("raise OSError('Failed: test_x.py:12: wrong')", "OSError: Failed: test_x.py:12: wrong"),
+    ],
+)
+def test_an_error_about_generated_code_is_placed_at_the_line_that_raised_it(tmp_path, statement, message):
+    file = str(tmp_path / "graph.py")
+    with pytest.raises((SyntaxError, OSError)) as raised:
+        exec(compile(f"\n{statement}", file, "exec"))
+    failure = describe_failure(raised.value, tmp_path)
+    assert (failure.place.file, failure.place.line, failure.message) == (file, 2, message)
