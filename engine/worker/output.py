@@ -12,6 +12,7 @@ from threading import RLock, Timer
 from ..pregel.frame import active_frame
 from ..pregel.task import Task
 from .protocol.running import Printed
+from .protocol.shape import NodePath
 from .protocol.wire import Event
 from .secrets import without_secrets
 
@@ -21,7 +22,7 @@ _CUT = f"\n[Output past {_MOST_KEPT:,} characters is left out.]\n"
 
 
 class Output(io.TextIOBase):
-    """Stands in for standard output and error. Each line is sent at once, so a crash loses none of it.
+    """Replaces standard output and error. Each line is sent at once, so a crash loses none of it.
 
     Only a flood is gathered into batches: one event for each of its lines would leave the window no time to draw.
     """
@@ -29,21 +30,27 @@ class Output(io.TextIOBase):
     encoding = "utf-8"
 
     def __init__(self, send: Callable[[Event], None]) -> None:
-        self._send, self._lock = send, RLock()
+        self._send = send
+        self._lock = RLock()
         self._written: dict[str | None, io.StringIO] = {}
+        """By task, until the task ends and its output is stored."""
         self._unsent: dict[str | None, Printed] = {}
-        self._burst_ends, self._lines_in_burst = 0.0, 0
+        self._burst_ends = 0.0
+        self._lines_in_burst = 0
         self._is_in_child = False
-        self._plain, self.buffer = sys.stdout, sys.stdout.buffer
+        self._stdout = sys.stdout
+        self.buffer = sys.stdout.buffer
 
     def install(self) -> None:
         sys.stdout = sys.stderr = self
         if sys.platform != "win32":
-            os.register_at_fork(after_in_child=self._step_aside)
+            os.register_at_fork(after_in_child=self._reset_in_child)
 
-    def _step_aside(self) -> None:
-        """A forked child has no line to the runner, and a thread that it lacks may have been holding the lock."""
-        self._is_in_child, self._lock, self._unsent = True, RLock(), {}
+    def _reset_in_child(self) -> None:
+        """A forked child cannot reach the runner, and a thread that it lacks may have been holding the lock."""
+        self._is_in_child = True
+        self._lock = RLock()
+        self._unsent = {}
 
     def writable(self) -> bool:
         return True
@@ -55,49 +62,56 @@ class Output(io.TextIOBase):
         """Scripts call this to ask for UTF-8 or line buffering, which they have already."""
 
     def write(self, text: str) -> int:
+        if not isinstance(text, str):
+            # Click and Typer write b"" to a stream, and send it bytes from then on unless that raises.
+            raise TypeError(f"write() argument must be str, not {type(text).__name__}")
         if self._is_in_child:
-            self._plain.write(without_secrets(text))
-            return len(text)
-        frame = active_frame.get()
-        task = frame.task.id if frame else None
-        with self._lock:
-            written = self._written.setdefault(task, io.StringIO())
-            room = _MOST_KEPT - written.tell()
-            if room >= 0 and text:
-                kept = without_secrets(text[: room + _MOST_KEPT])
-                kept = kept if len(kept) <= room else kept[:room] + _CUT
-                written.write(kept)
-                earlier = self._unsent.pop(task, None)
-                node = frame.run.path_of(frame.task) if frame else ()
-                self._unsent[task] = Printed(earlier.text + kept if earlier else kept, task, node)
-                if "\n" in kept and not self._is_flooding():
-                    self._send_whole(self._unsent.pop(task))
+            self._stdout.write(without_secrets(text))
+        elif text:
+            with self._lock:
+                self._keep(text, *_printing_task())
         return len(text)
+
+    def _keep(self, text: str, task: str | None, node: NodePath) -> None:
+        written = self._written.setdefault(task, io.StringIO())
+        room = _MOST_KEPT - written.tell()
+        if room < 0:
+            return
+        # Secrets are hidden before the cut, which could split one.
+        kept = without_secrets(text[: room + _MOST_KEPT])
+        if len(kept) > room:
+            kept = kept[:room] + _CUT
+        written.write(kept)
+        earlier = self._unsent.pop(task, None)
+        self._unsent[task] = Printed(earlier.text + kept if earlier else kept, task, node)
+        if "\n" in kept and self._may_send_line():
+            self._send_masked(self._unsent.pop(task))
 
     def flush(self) -> None:
         with self._lock:
-            if self._unsent and not self._is_flooding():
+            if self._unsent and self._may_send_line():
                 self.send_all()
         self.buffer.flush()
 
     def send_all(self) -> None:
         with self._lock:
             while self._unsent:
-                self._send_whole(self._unsent.popitem()[1])
+                self._send_masked(self._unsent.popitem()[1])
 
-    def _send_whole(self, printed: Printed) -> None:
+    def _send_masked(self, printed: Printed) -> None:
         """A secret may have been printed a piece at a time."""
         self._send(Printed(without_secrets(printed.text), printed.task, printed.node))
 
-    def _is_flooding(self) -> bool:
-        """Counts a line. Whatever is held back for a flood is sent when the burst ends."""
+    def _may_send_line(self) -> bool:
+        """Counts a line against the rate limit. Whatever the limit holds back is sent when the burst ends."""
         now = time.monotonic()
         if now >= self._burst_ends:
-            self._burst_ends, self._lines_in_burst = now + _BURST_SECONDS, 0
+            self._burst_ends = now + _BURST_SECONDS
+            self._lines_in_burst = 0
         self._lines_in_burst += 1
         if self._lines_in_burst == _BURST_LINES:
             Timer(self._burst_ends - now, self.send_all).start()
-        return self._lines_in_burst >= _BURST_LINES
+        return self._lines_in_burst < _BURST_LINES
 
     def take(self, task: Task | None) -> str:
         """All that a task printed or, for None, that was printed outside any."""
@@ -107,3 +121,11 @@ class Output(io.TextIOBase):
             self.send_all()
             written = self._written.pop(task.id if task else None, None)
         return without_secrets(written.getvalue()) if written else ""
+
+
+def _printing_task() -> tuple[str | None, NodePath]:
+    """Its id and node. A `@task` call is no task of the step, so what it prints is kept with its caller."""
+    frame = active_frame.get()
+    while frame and frame.task.caller:
+        frame = frame.task.caller
+    return (frame.task.id, frame.run.path_of(frame.task)) if frame else (None, ())

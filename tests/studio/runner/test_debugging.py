@@ -133,3 +133,16 @@ def test_a_key_that_is_printed_or_raised_stays_out_of_history(load, tmp_path):
     assert runner.start({}).failure.message == "PermissionError: [SOME_API_KEY]"
     stored = repr(runner.catalogue.history.last_halt("t", "", runner.thread.latest.id))
     assert "using [SOME_API_KEY]" in stored and "sk-0123" not in stored
+
+
+def test_what_click_and_a_subtask_print_is_kept_with_the_node(load, tmp_path):
+    code = """
+        import click
+        from langgraph.func import task
+
+        inner = task(lambda: print("subtask"), name="inner")
+        graph = chain(a=lambda state: click.echo("click") or inner().result()).compile()
+        """
+    runner = load(write_graph(tmp_path, code))
+    assert runner.start({}).status == "done"
+    assert [text for _, text in printed_on_branch(runner.thread, runner.thread.latest, 100)] == ["click\nsubtask\n"]
