@@ -73,15 +73,19 @@ class Lookout:
             return following is None or following.checkpoint.source == "loop"
         if breakpoint.kind != "change":
             return True
-        key, old, new = breakpoint.key, self._stored.trees(self._parent_of(row)), self._stored.trees(row)
+        parent, key = self._parent_of(row), breakpoint.key
+        old = self._stored.trees(parent) if parent else {}
+        new = self._stored.trees(row)
         return (key in old) != (key in new) or difference(old.get(key), new.get(key)) is not None
 
     def _counted(self, breakpoint: Breakpoint, row: Row) -> Hit | None:
         hit = self._if_condition_holds(breakpoint, row)
         if hit is None or hit.fault:
             return hit
-        if breakpoint.kind == "when" and self._if_condition_holds(breakpoint, self._parent_of(row)) == hit:
-            return None
+        if breakpoint.kind == "when" and (parent := self._parent_of(row)):
+            was_true_already = self._if_condition_holds(breakpoint, parent) == hit
+            if was_true_already:
+                return None
         met = self._met[breakpoint]
         return hit if met.setdefault(row.checkpoint.id, len(met) + 1) >= breakpoint.from_hit else None
 
@@ -93,8 +97,9 @@ class Lookout:
             return Hit(breakpoint, outcome.error)
         return Hit(breakpoint) if outcome.is_true else None
 
-    def _parent_of(self, row: Row) -> Row:
-        return self._stored.row(row.ns, row.checkpoint.parent or "")
+    def _parent_of(self, row: Row) -> Row | None:
+        """A thread that began with an edit has a first step that is no input."""
+        return self._stored.row(row.ns, row.checkpoint.parent) if row.checkpoint.parent else None
 
     def _error_hit(self, row: Row, raisers: Sequence[NodePath]) -> Hit | None:
         watching = (each for each in self._breakpoints if each.kind == "error")

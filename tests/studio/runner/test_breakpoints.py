@@ -78,6 +78,17 @@ def test_a_count_holds_across_a_state_edit(load, tmp_path):
     assert [place(runner, each.checkpoint) for each in pauses(runner, runner.start())] == [(0, 2), (0, 3), (0, 4)]
 
 
+def test_a_change_is_found_backwards_in_a_thread_that_began_with_an_edit(load, tmp_path):
+    runner = load(write_graph(tmp_path, "graph = chain(a=None).compile()"))
+    runner.submit(EditState("t", {"value": 1}))
+    assert runner.until(RunEnded).status == "edited"
+    first = runner.thread.latest.id
+    runner.start({})
+    for breakpoint in (Breakpoint("change", key="value"), Breakpoint("when", condition="value")):
+        runner.set_breakpoints([breakpoint])
+        assert hits_backwards(runner) == [first]
+
+
 @pytest.mark.parametrize(
     ("condition", "fault"),
     [
