@@ -43,6 +43,13 @@ def private_home(_homes, monkeypatch):
     monkeypatch.setenv("STEPGRAPH_HOME", mkdtemp(dir=_homes))
 
 
+@pytest.fixture(autouse=True)
+def history_is_quick(request, monkeypatch):
+    """On a busy machine the window would often stop waiting for history. test_slow_history.py is about that."""
+    if "qapp" in request.fixturenames:
+        monkeypatch.setattr("studio.ui.background.PATIENCE_SECONDS", float(os.environ.get("STEPGRAPH_PATIENCE", 30)))
+
+
 @pytest.fixture
 def stepgraph(request):
     if request.node.get_closest_marker("in_process"):

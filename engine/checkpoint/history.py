@@ -195,6 +195,11 @@ class History(Database):
 
     def rows_since(self, thread: str, serial: int) -> tuple[list[Row], int]:
         """The thread's new rows in every namespace, oldest first, and the serial to ask with next time."""
+        rows, serial = self.each_row_since(thread, serial)
+        return list(rows), serial
+
+    def each_row_since(self, thread: str, serial: int) -> tuple[Iterator[Row], int]:
+        """The same, but a row is parsed only when it is reached."""
         # The plus keeps SQLite off the thread's index where only the newest rows are wanted.
         where = f"{'+' if serial else ''}thread = ? AND serial > ?"
         found = self.query(
@@ -202,7 +207,7 @@ class History(Database):
         )
         # SQLite would copy every body to sort them.
         found.sort()
-        return [_read(read_row, *row[1:]) for row in found], found[-1][0] if found else serial
+        return (_read(read_row, *row[1:]) for row in found), found[-1][0] if found else serial
 
     def scopes(self) -> list[tuple[str, str]]:
         """Each thread with each of its namespaces."""
@@ -211,16 +216,8 @@ class History(Database):
     def halts(self, thread: str, ns: str, checkpoint: str) -> list[Halt]:
         """How the step after a checkpoint stood at the end of each run that left it unfinished, oldest first."""
         where = "thread = ? AND ns = ? AND checkpoint = ?"
-        halts: list[Halt] = []
-        last_run = None
-        for run, task, body in self.query(
-            f"SELECT run, task, body FROM stepgraph_progress WHERE {where} ORDER BY serial", thread, ns, checkpoint
-        ):
-            if run != last_run:
-                halts.append(dict(halts[-1]) if halts else {})
-                last_run = run
-            halts[-1][task] = _read(read_progress, body)
-        return halts
+        statement = f"SELECT run, task, body FROM stepgraph_progress WHERE {where} ORDER BY serial"
+        return halts_in(self.query(statement, thread, ns, checkpoint))
 
     def last_halt(self, thread: str, ns: str, checkpoint: str) -> Halt:
         halts = self.halts(thread, ns, checkpoint)
@@ -228,6 +225,18 @@ class History(Database):
 
     def _rows(self, statement: str, *parameters: Any) -> list[Row]:
         return [_read(read_row, *row) for row in self.query(statement, *parameters)]
+
+
+def halts_in(notes: Iterable[tuple[str, str, bytes]]) -> list[Halt]:
+    """`notes` are the run, task and body of each that was made after one checkpoint, oldest first."""
+    halts: list[Halt] = []
+    last_run = None
+    for run, task, body in notes:
+        if run != last_run:
+            halts.append(dict(halts[-1]) if halts else {})
+            last_run = run
+        halts[-1][task] = _read(read_progress, body)
+    return halts
 
 
 def _read(reader: Callable[..., Record], *columns: Any) -> Record:

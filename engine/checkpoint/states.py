@@ -27,12 +27,14 @@ class States:
     def __init__(self, history: History, thread: str) -> None:
         self._history, self._thread = history, thread
         self._links: dict[str, Link] = {}
+        self._rows: dict[str, Row] = {}
         self._marks: dict[str, Tree] = {}
         self._last: tuple[str | None, Tree] = (None, {})
 
     def add(self, rows: Iterable[Row]) -> None:
         """Takes note of rows that have been read already, so that they are not read again."""
         for row in rows:
+            self._rows[row.checkpoint.id] = row
             self._links.setdefault(row.checkpoint.id, (row.checkpoint.parent, row.change, row.weight))
 
     def at(self, row: Row) -> dict[str, Tree]:
@@ -116,11 +118,11 @@ class States:
         if not row.checkpoint.parents:
             return {}
         ns, name = list(row.checkpoint.parents.items())[-1]
-        outer = self._history.find(self._thread, ns, name)
+        outer = self._rows.get(name) or self._history.find(self._thread, ns, name)
         return self.at(outer) if outer else {}
 
     def _find(self, ns: str, name: str) -> Row:
-        if row := self._history.find(self._thread, ns, name):
+        if row := self._rows.get(name) or self._history.find(self._thread, ns, name):
             return row
         raise HistoryError(f"Checkpoint {name} was deleted while it was being read.")
 

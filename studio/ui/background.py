@@ -1,7 +1,7 @@
 """Does work off the window's thread, one piece at a time, and brings each result back to it."""
 
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from functools import partial
 from typing import Any, TypeVar
 
@@ -14,6 +14,9 @@ _Result = TypeVar("_Result")
 _Deliver = Callable[[Any], object]
 _Refuse = Callable[[str], object]
 
+PATIENCE_SECONDS = 0.025
+"""Waiting so long cannot be felt, and spares quick work the flicker of saying that it is under way."""
+
 
 class Background(QObject):
     _posted = Signal(object)
@@ -22,12 +25,18 @@ class Background(QObject):
         super().__init__(parent)
         self._thread = ThreadPoolExecutor(max_workers=1)
         self._awaited: dict[_Deliver, Future[Any]] = {}
+        self._overdue: Future[Any] | None = None
         self._is_closed = False
         self._posted.connect(self._call, Qt.ConnectionType.QueuedConnection)
 
     @property
     def is_idle(self) -> bool:
         return not self._awaited
+
+    @property
+    def is_overdue(self) -> bool:
+        """Work that was given to `hurry` has outlasted its patience, and is not done yet."""
+        return self._overdue is not None and not self._overdue.done()
 
     def run(
         self, work: Callable[[], _Result], deliver: Callable[[_Result], object], refuse: _Refuse | None = None
@@ -42,6 +51,16 @@ class Background(QObject):
             outdated.cancel()
         self._awaited[deliver] = future = self._thread.submit(work)
         future.add_done_callback(lambda done: self.post(partial(self._deliver, done, deliver, refuse)))
+
+    def hurry(self, work: Callable[[], _Result], deliver: Callable[[_Result], object], refuse: _Refuse) -> None:
+        """Like `run`, but work that is quick is delivered before this returns."""
+        patience = 0 if self.is_overdue else PATIENCE_SECONDS
+        self.run(work, deliver, refuse)
+        if future := self._awaited.get(deliver):
+            if wait([future], patience).done:
+                self._deliver(future, deliver, refuse)
+            else:
+                self._overdue = future
 
     def post(self, function: Callable[[], object]) -> None:
         """Has it called on the window's thread. This is how work reports its progress."""

@@ -1,10 +1,9 @@
-"""Follows a session's runner: turns the worker's events into readings of history, and into the session's signals."""
+"""Follows a session's runner: turns the worker's events into the session's signals, and glances at history between."""
 
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, QTimer
 
-from engine.errors import HistoryError
 from engine.worker.protocol.loading import Loaded, LoadFailed
 from engine.worker.protocol.running import CallsHeld, Printed, Progressed, RunEnded, RunPaused, Streamed
 from engine.worker.protocol.wire import Event
@@ -51,16 +50,19 @@ class Follower(QObject):
         live = session.runner.live
         if live and live.job is not self._job:
             self._job = live.job
-            if session.thread_on_show:
-                session.runs = session.runner.catalogue.runs(session.thread_on_show.id)
+            self._glance.start()
             session.threads_changed.emit()
 
     def _follow_run(self) -> None:
         session = self._session
-        if session.live and not session.is_closed:
-            with session.reporting():
-                # Parallel subgraphs go on to their next step after one of them has paused.
-                self._catch_up(ns=session.live.paused.ns if session.live.paused else "")
+        if session.is_history_slow:
+            self._glance.start()
+        elif session.runner.live:
+            session.in_history(lambda: None, self._show_glance)
+
+    def _show_glance(self, _: None) -> None:
+        is_racing = len(self._session.show_news()) > _RACING_STEPS and self._session.runner.is_busy
+        self._glance.setInterval(_RACING_GLANCE_MILLISECONDS if is_racing else _GLANCE_MILLISECONDS)
 
     def _flush(self, prints: list[Printed]) -> None:
         if prints:
@@ -73,8 +75,8 @@ class Follower(QObject):
             case Loaded() | LoadFailed():
                 session.note_load()
             case RunPaused(checkpoint=checkpoint):
-                self._glance.stop()
-                self._catch_up(checkpoint)
+                self._rest()
+                session.catch_up(checkpoint)
                 session.threads_changed.emit()
                 session.run_halted.emit()
             case Streamed(begun=begun):
@@ -85,25 +87,18 @@ class Follower(QObject):
                     self._follow_run()
                 session.streamed.emit()
             case CallsHeld(first=first):
-                self._follow_run()
+                session.show_news()
                 session.moment_changed.emit()
                 if first:
                     session.call_held.emit()
             case RunEnded():
-                try:
-                    self._end_run(event)
-                except HistoryError:
-                    # The run is over, even if history cannot be read just now.
-                    session.moment_changed.emit()
-                    raise
+                self._rest()
+                self._end_run(event)
 
     def _end_run(self, ended: RunEnded) -> None:
         session = self._session
         job, thread = self._job, session.thread_on_show
         if job and thread and job.thread == thread.id:
-            session.runs = session.runner.catalogue.runs(thread.id)
-            if not session.runs and not session.runner.is_busy:
-                session.show_thread(None)
             # Stopping and editing leave the person where they were, which may be inside a subgraph.
             ns = (
                 job.ns
@@ -112,7 +107,9 @@ class Follower(QObject):
                 if ended.status == "stopped" and session.step
                 else ""
             )
-            self._catch_up(ns=ns)
+            session.catch_up(ns=ns)
+            if not (session.runs or session.runner.is_busy or session.opening):
+                session.open_thread(None)
         if ended.misanswered:
             session.misanswered.emit(*ended.misanswered)
         if ended.failure and not (session.moment and session.moment.failure == ended.failure):
@@ -123,6 +120,7 @@ class Follower(QObject):
         if not session.runner.is_busy:
             session.run_halted.emit()
 
-    def _catch_up(self, checkpoint: str | None = None, ns: str = "") -> None:
-        is_racing = len(self._session.catch_up(checkpoint, ns)) > _RACING_STEPS and self._session.runner.is_busy
-        self._glance.setInterval(_RACING_GLANCE_MILLISECONDS if is_racing else _GLANCE_MILLISECONDS)
+    def _rest(self) -> None:
+        """The runner has read ahead of a halt, so no glance is needed until the run goes on."""
+        self._glance.stop()
+        self._glance.setInterval(_GLANCE_MILLISECONDS)

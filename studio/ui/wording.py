@@ -36,6 +36,8 @@ def age(then: float) -> str:
 def status_of(session: Session) -> tuple[str, str]:
     """What is going on, and the tone to say it in."""
     runner, moment = session.runner, session.moment
+    if session.opening:
+        return "Opening the thread…", "quiet"
     if runner.live and runner.live.deadline:
         return "Stopping…", "quiet"
     if runner.live and runner.live.held and (call := runner.live.held.first):

@@ -23,7 +23,7 @@ def browse(catalogue, name):
     thread, seen = Thread(catalogue.history, name), {}
     trails, runs = Trails(thread), catalogue.runs(name)
     shape = [catalogue.shape(run.shape) for run in runs][-1]
-    seen["settings"] = [[each.context, each.config] for each in (catalogue.settings_of(name, run.id) for run in runs)]
+    seen["settings"] = [[run.settings.context, run.settings.config] for run in runs]
     for step in thread.steps.values():
         moment = moment_at(thread, trails, step, None)
         tasks = [*moment.finished, *moment.pending]

@@ -46,7 +46,7 @@ def test_a_recorded_agent_is_replayed_checked_after_a_change_and_kept_as_a_test(
     change(ROUTE, '{"tools": "tools", END: END}')
     person.press("Ctrl+Shift+W")
     assert "Step 3: agent now leads to END, not recall." in told()
-    assert (session.step, len(thread.steps), thread.is_behind) == (answered, steps, False)
+    assert (session.step, len(thread.steps), thread.refresh()) == (answered, steps, [])
     click_on_card("Go on from here")
     person.wait_until(lambda: person.status == "Done" and len(thread.branches[""]) == 3)
     assert not any(isinstance(card, UnrecordedCard) for card in space.attention.cards)

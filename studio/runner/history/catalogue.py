@@ -25,6 +25,9 @@ _THREADS = """
     SELECT thread.id, graph, title, branches, steps, status, failure, updated FROM studio_threads thread
     JOIN studio_runs run ON run.thread = thread.id
     AND run.id = (SELECT max(id) FROM studio_runs WHERE studio_runs.thread = thread.id)"""
+_RUNS = """
+    SELECT id, shape, code_version, status, failure, settings FROM studio_runs WHERE thread = ? AND id >= ?
+    ORDER BY id"""
 # A tree has as many leaves as it has nodes that are no node's parent. Steps are numbered from 0, and an input's own
 # checkpoint is not one.
 _COUNT = """
@@ -77,23 +80,15 @@ class Catalogue:
         rows = self.history.query(statement, checkpoint)
         return rows[0][0] if rows else None
 
-    def runs(self, thread: str) -> list[RunRecord]:
-        statement = "SELECT id, shape, code_version, status, failure FROM studio_runs WHERE thread = ? ORDER BY id"
-        rows = self.history.query(statement, thread)
-        return [
-            RunRecord(id, shape, version, status, _failure(failure)) for id, shape, version, status, failure in rows
-        ]
-
-    def settings_of(self, thread: str, run: str) -> RunSettings:
-        """What the run was given, less its secrets."""
-        [(text,)] = self.history.query("SELECT settings FROM studio_runs WHERE thread = ? AND id = ?", thread, run)
-        return RunSettings.from_fields(json.loads(text))
+    def runs(self, thread: str, since: str = "") -> list[RunRecord]:
+        """Oldest first, from the run `since` on."""
+        return [_run(*row) for row in self.history.query(_RUNS, thread, since)]
 
     def settings_at(self, thread: str, checkpoint: str | None = None) -> RunSettings | None:
         """Those of the run that made the checkpoint, or else of the thread's last run."""
         runs = self.runs(thread)
         run = run_that_made(runs, checkpoint) if checkpoint else runs[-1] if runs else None
-        return self.settings_of(thread, run.id) if run else None
+        return run.settings if run else None
 
     def shape(self, digest: str) -> GraphShape:
         if digest not in self._shapes:
@@ -188,6 +183,10 @@ def counting_steps(thread: str) -> Statement:
 def _summary(*columns: Any) -> ThreadSummary:
     id, graph, title, branches, steps, status, failure, updated = columns
     return ThreadSummary(id, graph, title, branches, steps, status, _failure(failure), updated)
+
+
+def _run(id: str, shape: str, version: str, status: Status, failure: str | None, settings: str) -> RunRecord:
+    return RunRecord(id, shape, version, status, _failure(failure), settings)
 
 
 def _failure(text: str | None) -> Failure | None:

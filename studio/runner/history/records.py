@@ -1,5 +1,6 @@
 """What the catalogue says of a thread and of a run."""
 
+import json
 from bisect import bisect
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -36,6 +37,12 @@ class RunRecord:
     code_version: str
     status: Status
     failure: Failure | None
+    stored_settings: str
+
+    @property
+    def settings(self) -> RunSettings:
+        """What the run was given, less its secrets."""
+        return RunSettings.from_fields(json.loads(self.stored_settings))
 
 
 @dataclass(frozen=True)

@@ -24,7 +24,7 @@ def transcript_of(catalogue: Catalogue, thread: str, tip: str | None = None) -> 
     if summary is None or latest is None:
         raise StepgraphError(f"There is no thread {thread!r}. `stepgraph history` lists the threads.")
     runs, tip = catalogue.runs(thread), tip or latest.checkpoint.id
-    settings = {run.id: catalogue.settings_of(thread, run.id) for run in runs}
+    settings = {run.id: run.settings for run in runs}
 
     def settings_at(checkpoint: str) -> RunSettings:
         return settings[(run_that_made(runs, checkpoint) or runs[0]).id]

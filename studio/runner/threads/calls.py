@@ -69,30 +69,25 @@ def totals_by_node(calls: Iterable[Call]) -> dict[NodePath, Totals]:
 
 
 class ThreadCalls:
-    """Reads nothing until it is asked, and then only what is new."""
-
     def __init__(self, history: History, thread: str) -> None:
         self.log = CallLog(history, thread)
         self._calls: list[Call] = []
         self._by_origin: dict[str, list[Call]] = {}
-        self._totals, self._is_stale = Totals(), True
+        self._totals = Totals()
 
-    def expire(self) -> None:
-        self._is_stale = True
+    def add(self, calls: Sequence[Call]) -> None:
+        self._calls += calls
+        for call in calls:
+            for each in call.origins:
+                self._by_origin.setdefault(each, []).append(call)
+        if calls:
+            self._totals = totals_of(self._calls)
 
     def all(self) -> Sequence[Call]:
         """On every branch, in the order in which they ended."""
-        if self._is_stale:
-            new, self._is_stale = self.log.calls(self._calls[-1].id if self._calls else ""), False
-            self._calls += new
-            for call in new:
-                for each in call.origins:
-                    self._by_origin.setdefault(each, []).append(call)
         return self._calls
 
     def totals(self) -> Totals:
-        if len(calls := self.all()) != self._totals.calls:
-            self._totals = totals_of(calls)
         return self._totals
 
     def of_run(self, runs: Sequence["RunRecord"], run: str) -> Sequence[Call]:
@@ -102,7 +97,6 @@ class ThreadCalls:
 
     def of_task(self, before: "Step", task: str) -> list[Call]:
         """With those of the subgraphs that it called, and of its earlier tries. Each is followed by those within it."""
-        self.all()
         calls: list[Call] = []
         # An edit or a fork may carry a task over from the step before it.
         for step in before.lineage():

@@ -1,16 +1,24 @@
-"""A thread as the window and the command line read it: straight from history, with no worker and no user code."""
+"""A thread as the window and the command line read it: straight from history, with no worker and no user code.
 
-from collections.abc import Iterator, Sequence
+Only `read` waits for the database, and it changes nothing that can be seen until `take_in`. So one thread of the
+process may read while another draws.
+"""
+
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import takewhile
 from typing import Any
 
+from engine.checkpoint.call_records import Call
 from engine.checkpoint.history import Halt, History
 from engine.checkpoint.records import Checkpoint, Route, Tree, due
 from engine.checkpoint.rows import Row
 from engine.checkpoint.states import States, by_key
 from engine.worker.protocol.shape import NodePath
-from studio.runner.history.housekeeping import branch_names, name_branch
+from studio.runner.history.housekeeping import branch_names
 from studio.runner.threads.calls import ThreadCalls
+from studio.runner.threads.halts import Tallies, halts_since
 
 ROOT = "__root__"
 
@@ -78,43 +86,77 @@ class Step:
         return self.branch.steps[-1]
 
 
+@dataclass(frozen=True)
+class _News:
+    halts: dict[str, list[Halt]]
+    rows: list[Row]
+    calls: list[Call]
+    names: dict[str, str]
+
+
 class Thread:
-    def __init__(self, history: History, id: str) -> None:
+    def __init__(self, history: History, id: str, *, reads: bool = True) -> None:
         self.id, self._history = id, history
         self._states = States(history, id)
-        self._serial = 0
-        self._halts: dict[str, Halt] = {}
+        self._read_up_to: tuple[Tallies, int, str] = ({}, 0, "")
+        self._news: deque[_News] = deque()
+        self._halts: dict[str, list[Halt]] = {}
         self._calls: dict[str, dict[str, list[Step]]] = {}
+        self._names: dict[str, str] = {}
         self.steps: dict[str, Step] = {}
         self.scopes: dict[str, list[Step]] = {"": []}
         """The steps of each namespace, oldest first."""
         self.branches: dict[str, list[Branch]] = {}
         self.calls = ThreadCalls(history, id)
-        self._names = branch_names(history, id)
-        self.refresh()
+        self.revision = 0
+        """Grows whenever the thread changes."""
+        if reads:
+            self.refresh()
 
     @property
     def latest(self) -> Step | None:
         return self.scopes[""][-1] if self.scopes[""] else None
 
     @property
-    def is_behind(self) -> bool:
-        return bool(self._history.rows_since(self.id, self._serial)[0])
+    def has_news(self) -> bool:
+        return bool(self._news)
 
     def refresh(self) -> list[Step]:
-        """Reads what has been saved since, and returns the new steps."""
-        rows, self._serial = self._history.rows_since(self.id, self._serial)
-        self._states.add(rows)
-        self._halts.clear()
-        self.calls.expire()
-        return [self._add(row) for row in rows]
+        self.read()
+        return self.take_in()
+
+    def read(self, is_wanted: Callable[[], bool] = lambda: True) -> None:
+        """Reads what has been saved since. A thread that ceases to be wanted meanwhile is left unfit for use."""
+        tallies, serial, last_call = self._read_up_to
+        names = {} if serial else branch_names(self._history, self.id)
+        # In this order, a step that is committed meanwhile is seen with its calls, or else with its notes.
+        halts, tallies = halts_since(self._history, self.id, tallies)
+        unparsed, serial = self._history.each_row_since(self.id, serial)
+        rows, calls = list(takewhile(lambda _: is_wanted(), unparsed)), self.calls.log.calls(last_call)
+        if halts or rows or calls:
+            self._news.append(_News(halts, rows, calls, names))
+        self._read_up_to = (tallies, serial, calls[-1].id if calls else last_call)
+
+    def take_in(self) -> list[Step]:
+        """Adds what has been read, and returns the new steps."""
+        added: list[Step] = []
+        while self._news:
+            news = self._news.popleft()
+            self._halts |= news.halts
+            self._names |= news.names
+            self._states.add(news.rows)
+            self.calls.add(news.calls)
+            added += [self._add(row) for row in news.rows]
+            self.revision += 1
+        return added
 
     def name_of(self, branch: Branch) -> str:
         return self._names.get(branch.steps[0].id) or (f"fork {branch.index}" if branch.index else "main")
 
     def rename(self, branch: Branch, name: str) -> None:
-        name_branch(self._history, self.id, branch.steps[0].id, name)
+        """Only here: `name_branch` stores it."""
         self._names[branch.steps[0].id] = name
+        self.revision += 1
 
     def values(self, step: Step) -> dict[str, Tree]:
         return by_key(self._states.at(step.row))
@@ -138,15 +180,14 @@ class Thread:
 
     def is_untried_edit(self, step: Step) -> bool:
         """Its open questions were carried over, and so were asked of the state before it."""
-        return step.checkpoint.source == "update" and len(self._history.halts(self.id, step.ns, step.id)) == 1
+        return step.checkpoint.source == "update" and len(self._halts.get(step.id, ())) == 1
 
     def halt(self, step: Step) -> Halt:
         """How the tasks after a step stood when they stopped: as they stand now, or as they were when they asked."""
-        if step.id not in self._halts:
-            halts = self._history.halts(self.id, step.ns, step.id)
-            asking = [halt for halt in halts if any(each.waiting for each in halt.values())] if step.outcome else []
-            self._halts[step.id] = asking[0] if asking else halts[-1] if halts and not step.outcome else {}
-        return self._halts[step.id]
+        halts = self._halts.get(step.id, [])
+        if halts and step.outcome:
+            return next((halt for halt in halts if any(each.waiting for each in halt.values())), {})
+        return halts[-1] if halts else {}
 
     def inner_steps(self, step: Step, task: str, *, finished: bool) -> list[Step]:
         """The last step of each subgraph that a task called: when it finished, or where it had come to before that."""
@@ -191,3 +232,11 @@ class Thread:
         step.path = tuple(node for node, _ in calls)
         if calls:
             self._calls.setdefault(calls[-1][1], {}).setdefault(caller, []).append(step)
+
+
+def take_apart(steps: dict[str, Step]) -> None:
+    """Frees the steps of a thread that is gone, one by one. Their cycles would leave that to the collector."""
+    while steps:
+        step = steps.popitem()[1]
+        step.branch.steps.pop()
+        step.parent, step.children = None, []

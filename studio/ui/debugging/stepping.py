@@ -32,7 +32,9 @@ class Stepping:
     def can_run(self) -> bool:
         runner = self._session.runner
         may_load = runner.is_loading or not runner.load_failed or bool(self._documents.desk.unsaved)
-        return bool(runner.loaded) and not (runner.is_busy or self._session.holder) and may_load
+        return (
+            bool(runner.loaded) and not (runner.is_busy or self._session.holder or self._session.opening) and may_load
+        )
 
     @property
     def verb(self) -> str:
@@ -178,7 +180,7 @@ class Stepping:
     def _start(self, step: Step | None, pace: Pace, **given: Any) -> None:
         session = self._session
         if session.thread_on_show is None:
-            session.show_thread(new_thread_id())
+            session.begin_thread(new_thread_id())
         assert session.thread_on_show
         given |= {"checkpoint": step.id, "ns": step.ns} if step else {}
         thread, pins = session.thread_on_show.id, session.pins.for_run()

@@ -81,9 +81,7 @@ class SettingsChoice(QObject):
         thread, record = self._session.thread_on_show, self._record_of_step()
         run = (thread.id, record.id) if thread and record else None
         if run != self._run:
-            self._run, self.recorded = run, None
-            with self._session.reporting():
-                self.recorded = run and self._session.runner.catalogue.settings_of(*run)
+            self._run, self.recorded = run, record and record.settings
             self.changed.emit()
 
     def _record_of_step(self) -> RunRecord | None:

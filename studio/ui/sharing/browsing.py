@@ -69,9 +69,8 @@ class SettingsPanel(MomentPanel):
         self.setLayout(column(self.tree, label("SECRETS", "heading"), self.removed, margins=(14, 12, 14, 12)))
 
     def redraw(self) -> None:
-        thread, run = self.session.thread_on_show, self.session.older_run
-        if thread and run:
-            settings = self.session.runner.catalogue.settings_of(thread.id, run.id)
+        if run := self.session.older_run:
+            settings = run.settings
             preset = f"{settings.preset}, version {settings.version}{', changed' * settings.is_changed}"
             facts = {"context": settings.context, "config": settings.config, "code version": run.code_version}
             self.tree.show_state(({"preset": preset} if settings.preset else {}) | facts, None, lambda *_: "")

@@ -138,10 +138,8 @@ class StorePanel(MomentPanel):
         self.redraw()
 
     def go_to_writer(self) -> None:
-        [item], session = self.selected, self.session
-        session.open_thread(item.thread)
-        if step := session.thread_on_show and session.thread_on_show.steps.get(item.checkpoint):
-            session.select(step.outcome or step)
+        [item] = self.selected
+        self.session.open_thread(item.thread, at=item.checkpoint)
 
     def _save(self, before: Item | None, namespace: Namespace, key: str, value: Tree) -> None:
         name = item_name(namespace, key)

@@ -27,7 +27,7 @@ TRAVEL_COMMANDS = (
           lambda w: w.session.runner.loaded),
     _Work("new_thread", "Thread/list", "New thread", lambda w: w.session.open_thread(None), "Ctrl+T", short_text="+"),
     _Work("search_threads", "Thread/list", "Find a thread", lambda w: w.sidebar.threads.begin_search(), "Ctrl+Shift+T",
-          lambda w: w.sidebar.threads.summaries),
+          lambda w: w.session.listing.threads),
     _Work("rename_thread", "Thread/one", "Rename the thread…", lambda w: w.sidebar.threads.rename(), "",
           lambda w: w.sidebar.threads.current),
     _Work("duplicate_thread", "Thread/one", "Duplicate the thread", lambda w: w.sidebar.threads.duplicate(), "",

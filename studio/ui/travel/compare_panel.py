@@ -8,6 +8,7 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, Qt, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QTreeView, QTreeWidget, QTreeWidgetItem, QWidget
 
+from studio.runner.threads.mirror import Mirror
 from studio.runner.threads.thread import Step, Thread
 from studio.runner.why.comparison import Comparison, Difference, Side, excerpts, label_of
 from studio.ui.session import Session
@@ -58,10 +59,10 @@ class ComparePanel(QWidget):
 
     def choose_other(self) -> None:
         """Offers what the selected step, or its branch, can be compared with."""
-        thread, step, runner = self._session.thread_on_show, self._session.step, self._session.runner
+        thread, step = self._session.thread_on_show, self._session.step
         assert thread and step
         branches = (each for each in thread.branches[step.ns] if each is not step.branch)
-        threads = (each for each in runner.catalogue.threads(runner.graph) if each.id != thread.id)
+        threads = (each for each in self._session.listing.threads.values() if each.id != thread.id)
         choices = [
             *(
                 Choice(thread.name_of(each), "branch", partial(self._with_branch, thread, step, each.steps[-1]))
@@ -79,11 +80,14 @@ class ComparePanel(QWidget):
         self._show_branches(*(Side(thread, each.tip(), thread.name_of(each.branch)) for each in (step, other)))
 
     def _with_thread(self, thread: Thread, step: Step, other_id: str) -> None:
-        with self._session.reporting():
-            other = Thread(self._session.runner.catalogue.history, other_id)
-            if other.latest:
+        mirror = Mirror(self._session.runner.catalogue, other_id)
+
+        def show(_: None) -> None:
+            if (other := mirror.thread).latest:
                 left = Side(thread, step.outermost.tip(), self._title_of(thread))
                 self._show_branches(left, Side(other, other.latest, self._title_of(other)))
+
+        self._session.in_history(partial(mirror.open, lambda: not self._session.is_closed), show)
 
     def _show_branches(self, left: Side, right: Side) -> None:
         self._pinned, comparison = None, Comparison.of_branches(left, right)
@@ -141,7 +145,7 @@ class ComparePanel(QWidget):
         restyle(self.verdict, tone=tone)
 
     def _title_of(self, thread: Thread) -> str:
-        summary = self._session.runner.catalogue.thread(thread.id)
+        summary = self._session.listing.threads.get(thread.id)
         return summary.title if summary else thread.id
 
     def _close(self) -> None:

@@ -1,6 +1,5 @@
 """Watches for what other processes do to the history, which tells nobody of their commits."""
 
-from collections.abc import Callable
 from contextlib import suppress
 from threading import Thread
 
@@ -18,7 +17,6 @@ class Lookout(QObject):
     """Asks on another thread, so that a server which has stopped answering does not hold up the window."""
 
     looked = Signal()
-    """The database has just answered, and so is worth reading."""
     _answered = Signal(object)
 
     def __init__(self, session: Session, parent: QObject) -> None:
@@ -31,28 +29,26 @@ class Lookout(QObject):
         self._timer.start(_IDLE_MILLISECONDS)
 
     def _look(self) -> None:
-        Thread(target=self._ask, args=(self._session.runner.catalogue.claims.elsewhere,), daemon=True).start()
+        Thread(target=self._ask, daemon=True).start()
 
-    def _ask(self, question: Callable[[], dict[str, Holder]]) -> None:
+    def _ask(self) -> None:
         answer: dict[str, Holder] | str
         try:
-            answer = question()
+            answer = self._session.runner.catalogue.claims.elsewhere()
+            self._session.read()
         except HistoryError as error:
             answer = str(error)
         # The window may have closed meanwhile.
         with suppress(RuntimeError):
             self._answered.emit(answer)
 
-    def _speak_for_a_silent_worker(self) -> None:
+    def _speak_for_a_silent_worker(self, has_moved: bool) -> None:
         """One whose node holds the GIL cannot say how far it has come. History can."""
         session, live, thread = self._session, self._session.live, self._session.thread_on_show
         before, self._reported = self._reported, live.running if live and not live.paused else None
-        if live and thread and live.running is before is self._reported:
-            with session.reporting():
-                if thread.is_behind or not live.running:
-                    session.read_again()
-                    live.running = tuple((route.target,) for route in thread.latest.next) if thread.latest else ()
-                    session.moment_changed.emit()
+        if live and thread and live.running is before is self._reported and (has_moved or not live.running):
+            live.running = tuple((route.target,) for route in thread.latest.next) if thread.latest else ()
+            session.moment_changed.emit()
 
     def _take(self, answer: dict[str, Holder] | str) -> None:
         session = self._session
@@ -61,8 +57,9 @@ class Lookout(QObject):
         before, self._is_failing = (session.holder, self._is_failing), isinstance(answer, str)
         if isinstance(answer, dict):
             session.runner.elsewhere = answer
-            self._speak_for_a_silent_worker()
             self.looked.emit()
+            with session.reporting():
+                self._speak_for_a_silent_worker(has_moved=bool(session.show_news()))
         # While the database was away, a run may have ended with nothing able to say so.
         if (session.holder, self._is_failing) != before:
             if isinstance(answer, str):

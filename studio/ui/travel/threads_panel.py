@@ -27,7 +27,6 @@ class ThreadsPanel(QWidget):
         self.summaries: dict[str, ThreadSummary] = {}
         """Newest first."""
         self._rows: dict[str, DotRow] = {}
-        self._revision: object = None
         self.list = DotList("Threads", 48)
         self.search = QLineEdit(placeholderText="Search threads", clearButtonEnabled=True)
         self.search.setAccessibleName("Search threads")
@@ -52,12 +51,12 @@ class ThreadsPanel(QWidget):
         self.search.returnPressed.connect(self._open_first_match)
         session.threads_changed.connect(self._redraw)
         session.step_chosen.connect(self._withdraw_question)
-        Lookout(session, self).looked.connect(self._look_again)
+        Lookout(session, self).looked.connect(self._renew_ages)
 
     @property
     def current(self) -> ThreadSummary | None:
         thread = self._session.thread_on_show
-        return self.summaries.get(thread.id) if thread else None
+        return self._session.listing.threads.get(thread.id) if thread and not self._session.opening else None
 
     @property
     def is_at_rest(self) -> bool:
@@ -76,12 +75,15 @@ class ThreadsPanel(QWidget):
 
     def duplicate(self) -> None:
         assert self.current
-        copy, catalogue = new_thread_id(), self._session.runner.catalogue
-        with self._session.reporting():
-            duplicate_thread(catalogue.history, self.current.id, copy, f"{self.current.title} (copy)")
-            if self._session.live and (run := self._session.live.entry.run):
-                catalogue.end_run(copy, run, "stopped", None)
-            self._session.open_thread(copy)
+        session, original, copy = self._session, self.current, new_thread_id()
+        catalogue, paused_run = session.runner.catalogue, session.live and session.live.entry.run
+
+        def work() -> None:
+            duplicate_thread(catalogue.history, original.id, copy, f"{original.title} (copy)")
+            if paused_run:
+                catalogue.end_run(copy, paused_run, "stopped", None)
+
+        session.in_history(work, partial(self._move_on, original.id, copy))
 
     def ask_to_delete(self) -> None:
         assert self.current
@@ -100,9 +102,8 @@ class ThreadsPanel(QWidget):
 
     def _rename(self, thread: str, title: str) -> None:
         if title:
-            with self._session.reporting():
-                rename_thread(self._session.runner.catalogue.history, thread, title)
-            self._redraw()
+            renaming = partial(rename_thread, self._session.runner.catalogue.history, thread, title)
+            self._session.in_history(renaming, lambda _: self._redraw())
 
     def _delete(self) -> None:
         session, thread = self._session, self.current
@@ -116,9 +117,16 @@ class ThreadsPanel(QWidget):
             self._remove(thread.id)
 
     def _remove(self, thread: str) -> None:
-        with self._session.reporting():
-            delete_thread(self._session.runner.catalogue.history, thread)
-            self._session.open_thread(None)
+        session = self._session
+        # It leaves the window first, so that nothing can be run in it while it is being deleted.
+        self._move_on(thread, None)
+        session.in_history(partial(delete_thread, session.runner.catalogue.history, thread), lambda _: self._redraw())
+
+    def _move_on(self, thread: str, to: str | None, _: None = None) -> None:
+        """Unless the person has gone elsewhere meanwhile."""
+        if self.current and self.current.id == thread:
+            self._session.open_thread(to)
+        self._redraw()
 
     def _withdraw_question(self) -> None:
         self.confirmation.hide()
@@ -130,32 +138,23 @@ class ThreadsPanel(QWidget):
         menu = self._actions.menu_of("rename_thread", "duplicate_thread", "compare", "delete_thread")
         menu.popup(self.list.viewport().mapToGlobal(point))
 
-    def _look_again(self) -> None:
-        before = self.current
-        self._rows.clear()  # Their ages have moved on.
-        with self._session.reporting():
-            self._redraw()
-            if before and not self._session.live:
-                if self.current is None:
-                    self._session.open_thread(None)
-                elif self.current.updated != before.updated or self.current.status == "running":
-                    self._session.read_again()
+    def _renew_ages(self) -> None:
+        self._rows = {}
+        self._redraw()
 
     def _redraw(self) -> None:
-        runner, thread = self._session.runner, self._session.thread_on_show
-        with self._session.reporting():
-            if (revision := (runner.graph, runner.catalogue.revision())) != self._revision:
-                threads = runner.catalogue.threads(runner.graph) if runner.graph else []
-                self._revision, self.summaries, self._rows = revision, {each.id: each for each in threads}, {}
+        runner, thread, opening = self._session.runner, self._session.thread_on_show, self._session.opening
+        if self.summaries is not (summaries := self._session.listing.threads):
+            self.summaries, self._rows = summaries, {}
         self._rows = self._rows or {id: thread_row(each, runner) for id, each in self.summaries.items()}
         if runner.live and (running := self.summaries.get(runner.live.job.thread)):
             self._rows[running.id] = thread_row(running, runner)
         rows, words = list(self._rows.values()), self.search.text().casefold().split()
         if words:
             rows = [each for each in rows if _matches(each, words)]
-        elif self.current is None:
+        elif self.current is None and not opening:
             rows.insert(0, DotRow(thread and thread.id, "quiet", "New thread", "not run yet"))
-        self.list.show_rows(rows, thread and thread.id)
+        self.list.show_rows(rows, opening or (thread and thread.id))
         self._no_match.setVisible(not rows)
         self.search.setVisible(bool(words) or self.search.hasFocus() or len(rows) > _MOST_WITHOUT_SEARCH)
 

@@ -1,19 +1,30 @@
-"""Places the steps of a thread on a grid: a lane for each branch, a column for each generation."""
+"""The steps of a thread on a grid: a lane for each branch, a column for each step's number.
 
+Nothing is placed ahead. A dot is worked out when it is asked for, so a long thread costs no more than a short one.
+"""
+
+from bisect import bisect_left
 from collections import defaultdict
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from functools import cache
 from typing import Literal, NamedTuple
+
+from engine.checkpoint.records import Source
+from studio.runner.threads.moment import Standing
+from studio.runner.threads.thread import Branch, Step, Thread
+from studio.runner.why.comparison import label_of
 
 Kind = Literal["step", "edit", "replay"]
 
+_KINDS: dict[Source, Kind] = {"input": "step", "loop": "step", "update": "edit", "fork": "replay"}
 
-class TimelineStep(NamedTuple):
+
+class Dot(NamedTuple):
     id: str
-    parent: str | None
     number: int
     label: str
-    kind: Kind = "step"
-    status: Literal["", "paused", "waiting", "failed", "done"] = ""
+    kind: Kind
+    status: Standing | None
 
 
 class Place(NamedTuple):
@@ -21,60 +32,75 @@ class Place(NamedTuple):
     column: int
 
 
-@dataclass
-class Lane:
+class Lane(NamedTuple):
     name: str
+    steps: Sequence[Step]
     first_column: int
-    steps: list[TimelineStep] = field(default_factory=list)
-
-    @property
-    def last_column(self) -> int:
-        return self.first_column + len(self.steps) - 1
+    last_column: int
+    """Before the first, in a lane that has no dot yet."""
 
 
 class Lanes:
-    """A step's first child continues its lane, and each later child opens a new one. No step ever moves."""
+    """One namespace of a thread, as it stands now."""
 
-    def __init__(self) -> None:
-        self.lanes: list[Lane] = []
-        self.places: dict[str, Place] = {}
-        self.numbers: list[int] = []
-        """For each column, the number of the first step placed in it."""
+    def __init__(
+        self, thread: Thread | None = None, ns: str = "", standing: Callable[[Step], Standing] | None = None
+    ) -> None:
+        """`standing` says how a branch's last step stands. Without it a run is under way, and none does."""
+        self._thread, self._ns, self._standing = thread, ns, standing and cache(standing)
+        self.lanes = [self._lane(thread, each) for each in thread.branches.get(ns, ())] if thread else []
+        self.columns = max((lane.last_column + 1 for lane in self.lanes), default=0)
         self.forks: defaultdict[int, list[tuple[int, int]]] = defaultdict(list)
         """For each column, the lanes that open there, as (parent's lane, new lane)."""
+        for index, lane in enumerate(self.lanes):
+            if lane.first_column <= lane.last_column and (parent := _dot_before(lane.steps[0])):
+                self.forks[lane.first_column].append((parent.branch.index, index))
 
-    def add(self, step: TimelineStep) -> None:
-        """Places a step after its parent. A step that is already here is replaced where it stands."""
-        if place := self.places.get(step.id):
-            lane = self.lanes[place.lane]
-            lane.steps[place.column - lane.first_column] = step
-            return
-        parent = self.places.get(step.parent or "")
-        column = parent.column + 1 if parent else 0
-        if parent and self.lanes[parent.lane].last_column == parent.column:
-            index = parent.lane
-        else:
-            index = len(self.lanes)
-            self.lanes.append(Lane(f"fork {index}" if index else "main", column))
-            if parent:
-                self.forks[column].append((parent.lane, index))
-        self.lanes[index].steps.append(step)
-        self.places[step.id] = Place(index, column)
-        if column == len(self.numbers):
-            self.numbers.append(step.number)
+    def place_of(self, step_id: str | None) -> Place | None:
+        step = self._thread.steps.get(step_id or "") if self._thread else None
+        if step and step.ns == self._ns and self._step_at(place := Place(step.branch.index, _column(step))) is step:
+            return place
+        return None
 
-    def at(self, place: Place) -> TimelineStep | None:
+    def at(self, place: Place) -> Dot | None:
+        step = self._step_at(place)
+        if step is None:
+            return None
+        status = self._standing(step) if self._standing and not step.children else None
+        return Dot(step.id, place.column, label_of(step), _KINDS[step.checkpoint.source], status)
+
+    def end_of(self, lane: int) -> Dot | None:
+        return self.at(Place(lane, self.lanes[lane].last_column))
+
+    def neighbour(self, place: Place, dx: int, dy: int) -> Dot | None:
+        """The step `dx` generations on and `dy` lanes down, or the nearest one to it."""
+        index, column = place.lane, max(place.column + dx, 0)
+        while column < self.lanes[index].first_column and (parent := _dot_before(self.lanes[index].steps[0])):
+            index = parent.branch.index
+        index = min(max(index + dy, 0), len(self.lanes) - 1)
+        lane = self.lanes[index]
+        return self.at(Place(index, min(max(column, lane.first_column), lane.last_column)))
+
+    def _lane(self, thread: Thread, branch: Branch) -> Lane:
+        # An input has a dot only if its run failed on it, which leaves no later dot to stand for it.
+        last = branch.steps[-1]
+        last_column = _column(last) if self._standing else last.number
+        return Lane(thread.name_of(branch), branch.steps, _column(branch.steps[0]), last_column)
+
+    def _step_at(self, place: Place) -> Step | None:
         if not 0 <= place.lane < len(self.lanes):
             return None
         lane = self.lanes[place.lane]
-        inside = lane.first_column <= place.column <= lane.last_column
-        return lane.steps[place.column - lane.first_column] if inside else None
+        if not lane.first_column <= place.column <= lane.last_column:
+            return None
+        # An input has the number of the step before it.
+        index = bisect_left(lane.steps, place.column, key=lambda step: step.number)
+        return lane.steps[min(index, len(lane.steps) - 1)]
 
-    def neighbour(self, step_id: str, dx: int, dy: int) -> str:
-        """The step `dx` generations on and `dy` lanes down, or the nearest one to it."""
-        index, column = self.places[step_id]
-        column = max(column + dx, 0)
-        while column < self.lanes[index].first_column:
-            index = self.places[self.lanes[index].steps[0].parent or ""].lane
-        lane = self.lanes[min(max(index + dy, 0), len(self.lanes) - 1)]
-        return lane.steps[min(max(column - lane.first_column, 0), len(lane.steps) - 1)].id
+
+def _column(step: Step) -> int:
+    return step.number + step.is_input
+
+
+def _dot_before(step: Step) -> Step | None:
+    return next((each for each in step.lineage() if each is not step and not each.is_input), None)

@@ -1,7 +1,5 @@
 """The steps of a thread, drawn as a tree of branches."""
 
-from collections.abc import Iterable, Mapping, Sequence
-
 from PySide6.QtCore import QEvent, QPoint, QRect, Qt, Signal
 from PySide6.QtGui import (
     QContextMenuEvent,
@@ -17,7 +15,7 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QAbstractScrollArea, QFrame, QScrollBar, QToolTip, QWidget
 
 from studio.ui.theme import colours, text_font
-from studio.ui.widgets.lanes import Lane, Lanes, Place, TimelineStep
+from studio.ui.widgets.lanes import Dot, Lanes, Place
 from studio.ui.widgets.notices import as_tooltip, paint_notice
 from studio.ui.widgets.parts import STRETCH, column
 from studio.ui.widgets.timeline_painting import (
@@ -30,8 +28,6 @@ from studio.ui.widgets.timeline_painting import (
     centre,
     place_at,
 )
-
-__all__ = ["Timeline", "TimelineStep"]
 
 HINT = "← → move through steps     Right-click a step: replay, edit and fork, compare, name its branch"
 EMPTY = "Run the graph to see its steps here."
@@ -56,23 +52,11 @@ class Timeline(QAbstractScrollArea):
         self.horizontalScrollBar().setSingleStep(COLUMN_WIDTH // 3)
         self.verticalScrollBar().setSingleStep(LANE_HEIGHT // 3)
 
-    def show_steps(self, steps: Sequence[TimelineStep]) -> None:
-        """Shows these steps, oldest first, in place of the others. The selection stays if its step does."""
-        self._lanes = Lanes()
-        self.append_steps(steps)
-
-    def append_steps(self, steps: Iterable[TimelineStep]) -> None:
-        for step in steps:
-            self._lanes.add(step)
+    def show_lanes(self, lanes: Lanes) -> None:
+        """The selection stays if its step does."""
+        self._lanes = lanes
         self._fit_scroll_bars()
         self._mark(self._selected)
-
-    def name_lanes(self, names: Mapping[str, str]) -> None:
-        """Names the lane of each of these steps."""
-        for step_id, name in names.items():
-            if place := self._lanes.places.get(step_id):
-                self._lanes.lanes[place.lane].name = name
-        self.viewport().update()
 
     def cover_hint_with(self, notice: QWidget) -> None:
         """While it is shown, the notice takes the hint's place, so that the lanes do not move."""
@@ -94,23 +78,23 @@ class Timeline(QAbstractScrollArea):
         self._reveal_selection()
 
     def move_selection(self, dx: int, dy: int) -> None:
-        """Moves towards a parent or child, or to another lane. With nothing selected, takes the newest step."""
-        if self._selected is not None:
-            self._choose(self._lanes.neighbour(self._selected, dx, dy))
-        elif self._lanes.places:
-            self._choose(next(reversed(self._lanes.places)))
+        """Moves towards a parent or child, or to another lane. With nothing selected, takes the last lane's end."""
+        if place := self._selected_place():
+            self._choose(self._lanes.neighbour(place, dx, dy))
+        elif self._lanes.lanes:
+            self._choose(self._lanes.end_of(len(self._lanes.lanes) - 1))
 
     def step_centre(self, step_id: str) -> QPoint:
         """Where the step's dot is, in the viewport's coordinates."""
-        return centre(self._lanes.places[step_id]) - self._view().topLeft()
+        return centre(self._lanes.place_of(step_id) or Place(0, 0)) - self._view().topLeft()
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self.viewport()) as painter:
             painter.fillRect(event.rect(), colours().panel)
-            if self._lanes.places:
+            if self._lanes.columns:
                 self._paint_hint(painter)
                 TimelinePainting(painter, self._lanes, self._view(), self._selected_place()).paint()
-        if not self._lanes.places:
+        if not self._lanes.columns:
             paint_notice(self.viewport(), EMPTY)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
@@ -122,7 +106,7 @@ class Timeline(QAbstractScrollArea):
             self._reveal_selection()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        far = len(self._lanes.numbers)
+        far = self._lanes.columns
         moves: dict[int, tuple[int, int]] = {
             Qt.Key.Key_Left: (-1, 0),
             Qt.Key.Key_Right: (1, 0),
@@ -137,12 +121,12 @@ class Timeline(QAbstractScrollArea):
             super().keyPressEvent(event)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        if event.button() == Qt.MouseButton.LeftButton and (step := self._step_at(event.position().toPoint())):
-            self._choose(step.id)
+        if event.button() == Qt.MouseButton.LeftButton:
+            self._choose(self._step_at(event.position().toPoint()))
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        if lane := self._lane_named_at(event.position().toPoint()):
-            self._choose(lane.steps[-1].id)
+        if (lane := self._lane_named_at(event.position().toPoint())) is not None:
+            self._choose(self._lanes.end_of(lane))
             self.name_activated.emit()
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
@@ -150,7 +134,7 @@ class Timeline(QAbstractScrollArea):
             self._reveal_selection()
             self.menu_requested.emit(self._selected, self.viewport().mapToGlobal(self.step_centre(self._selected)))
         elif step := self._step_at(event.pos()):
-            self._choose(step.id)
+            self._choose(step)
             self.menu_requested.emit(step.id, event.globalPos())
 
     def wheelEvent(self, event: QWheelEvent) -> None:
@@ -164,7 +148,8 @@ class Timeline(QAbstractScrollArea):
         if not isinstance(event, QHelpEvent) or event.type() != QEvent.Type.ToolTip:
             return super().viewportEvent(event)
         step, lane = self._step_at(event.pos()), self._lane_named_at(event.pos())
-        QToolTip.showText(event.globalPos(), as_tooltip(_describe(step) if step else lane.name if lane else ""), self)
+        text = _describe(step) if step else "" if lane is None else self._lanes.lanes[lane].name
+        QToolTip.showText(event.globalPos(), as_tooltip(text), self)
         return True
 
     def _view(self) -> QRect:
@@ -172,29 +157,30 @@ class Timeline(QAbstractScrollArea):
         corner = QPoint(self.horizontalScrollBar().value(), self.verticalScrollBar().value())
         return QRect(corner, self.viewport().size()).adjusted(0, 0, 0, -_HINT_HEIGHT)
 
-    def _step_at(self, point: QPoint) -> TimelineStep | None:
+    def _step_at(self, point: QPoint) -> Dot | None:
         view = self._view()
         point = point + view.topLeft()
         return (
             self._lanes.at(place_at(point)) if view.adjusted(NAMES_WIDTH, RULER_HEIGHT, 0, 0).contains(point) else None
         )
 
-    def _lane_named_at(self, point: QPoint) -> Lane | None:
-        index, lanes = place_at(point + self._view().topLeft()).lane, self._lanes.lanes
-        return lanes[index] if point.x() < NAMES_WIDTH and 0 <= index < len(lanes) else None
+    def _lane_named_at(self, point: QPoint) -> int | None:
+        index = place_at(point + self._view().topLeft()).lane
+        return index if point.x() < NAMES_WIDTH and 0 <= index < len(self._lanes.lanes) else None
 
     def _selected_place(self) -> Place | None:
-        return self._lanes.places.get(self._selected or "")
+        return self._lanes.place_of(self._selected)
 
-    def _choose(self, step_id: str) -> None:
-        changed = step_id != self._selected
-        self.select(step_id)
-        if changed:
-            self.step_selected.emit(step_id)
+    def _choose(self, step: Dot | None) -> None:
+        if step:
+            changed = step.id != self._selected
+            self.select(step.id)
+            if changed:
+                self.step_selected.emit(step.id)
 
     def _mark(self, step_id: str | None) -> None:
-        self._selected = step_id if step_id in self._lanes.places else None
-        place = self._selected_place()
+        place = self._lanes.place_of(step_id)
+        self._selected = step_id if place else None
         step = self._lanes.at(place) if place else None
         self.setAccessibleDescription(_describe(step) if step else "")
         self.viewport().update()
@@ -206,7 +192,7 @@ class Timeline(QAbstractScrollArea):
             _scroll_between(self.verticalScrollBar(), box.bottom() + 1 - view.height(), box.top() - RULER_HEIGHT)
 
     def _fit_scroll_bars(self) -> None:
-        end, view = cell(Place(len(self._lanes.lanes), len(self._lanes.numbers))).topLeft(), self._view()
+        end, view = cell(Place(len(self._lanes.lanes), self._lanes.columns)).topLeft(), self._view()
         self.horizontalScrollBar().setRange(0, max(end.x() - view.width(), 0))
         self.horizontalScrollBar().setPageStep(view.width())
         self.verticalScrollBar().setRange(0, max(end.y() - view.height(), 0))
@@ -224,6 +210,6 @@ def _scroll_between(bar: QScrollBar, least: int, most: int) -> None:
     bar.setValue(min(max(bar.value(), least), most))
 
 
-def _describe(step: TimelineStep) -> str:
+def _describe(step: Dot) -> str:
     notes = [step.kind if step.kind != "step" else "", step.status]
     return " · ".join(filter(None, [f"Step {step.number}: {step.label}", *notes]))

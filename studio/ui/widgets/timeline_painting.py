@@ -4,7 +4,7 @@ from PySide6.QtCore import QPoint, QPointF, QRect, QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetrics, QPainter, QPainterPath, QPen
 
 from studio.ui.theme import colours, text_font
-from studio.ui.widgets.lanes import Lanes, Place, TimelineStep
+from studio.ui.widgets.lanes import Dot, Lanes, Place
 
 COLUMN_WIDTH = 90
 LANE_HEIGHT = 64
@@ -44,7 +44,7 @@ class TimelinePainting:
         first, last = place_at(view.topLeft()), place_at(view.bottomRight())
         self._rows = range(max(first.lane, 0), min(last.lane + 1, len(lanes.lanes)))
         # One column more, for the lines that lead out of view.
-        self._columns = range(max(first.column, 0), min(last.column + 2, len(lanes.numbers)))
+        self._columns = range(max(first.column, 0), min(last.column + 2, lanes.columns))
 
     def paint(self) -> None:
         view = self._view
@@ -77,9 +77,9 @@ class TimelinePainting:
                 self._painter.setPen(_pen(self._lane_colour(row), 2))
                 self._painter.drawLine(centre(Place(row, first)), centre(Place(row, last)))
 
-    def _paint_dot(self, step: TimelineStep, place: Place) -> None:
+    def _paint_dot(self, step: Dot, place: Place) -> None:
         painter, palette, middle = self._painter, self._colours, QPointF(centre(place))
-        colour = {"waiting": palette.amber, "failed": palette.red}.get(step.status, self._lane_colour(place.lane))
+        colour = {"waiting": palette.amber, "failed": palette.red}.get(step.status or "", self._lane_colour(place.lane))
         hollow = step.kind != "step"
         if place == self._selected:
             painter.setPen(_pen(colour, 1.8))
@@ -90,10 +90,10 @@ class TimelinePainting:
         painter.setBrush(QColor(palette.panel if hollow else colour))
         painter.drawEllipse(middle, radius, radius)
         painter.setPen(_pen(colour if hollow else palette.on_accent, 1.7))
-        for stroke in _SIGNS.get(step.status, ()):
+        for stroke in _SIGNS.get(step.status or "", ()):
             painter.drawPolyline([middle + QPointF(x, y) for x, y in stroke])
 
-    def _paint_label(self, step: TimelineStep, place: Place) -> None:
+    def _paint_label(self, step: Dot, place: Place) -> None:
         painter = self._painter
         painter.setFont(text_font(12, bold=place == self._selected))
         painter.setPen(self._colours.text)
@@ -105,7 +105,7 @@ class TimelinePainting:
         self._painter.setPen(self._colours.quiet)
         for column in self._columns:
             box = QRectF(cell(Place(0, column)).left(), self._view.top() + 10, COLUMN_WIDTH, RULER_HEIGHT - 10)
-            self._painter.drawText(box, Qt.AlignmentFlag.AlignCenter, str(self._lanes.numbers[column]))
+            self._painter.drawText(box, Qt.AlignmentFlag.AlignCenter, str(column))
 
     def _paint_names(self) -> None:
         for row in self._rows:

@@ -5,13 +5,28 @@ from PySide6.QtCore import QEvent, QPoint, QPointF, Qt
 from PySide6.QtGui import QContextMenuEvent, QHelpEvent, QWheelEvent
 from PySide6.QtWidgets import QApplication, QToolTip
 
+from engine.checkpoint.history import open_history
+from engine.checkpoint.records import Checkpoint, Result
+from engine.checkpoint.rows import Row
 from studio.palette import DARK
+from studio.runner.threads.thread import Thread
 from studio.ui.widgets.lanes import Lanes
-from studio.ui.widgets.timeline import Timeline, TimelineStep
+from studio.ui.widgets.timeline import Timeline
+
+
+def step(id, parent, source="loop"):
+    return Row("", Checkpoint(id, parent, 0, source, (), results=[Result("<b>node", ())]), None, 0)
 
 
 def chain(prefix, count, parent=None):
-    return [TimelineStep(f"{prefix}{n}", f"{prefix}{n - 1}" if n else parent, n, "<b>node") for n in range(count)]
+    return [step(f"{prefix}{n}", f"{prefix}{n - 1}" if n else parent) for n in range(count)]
+
+
+def lanes_of(rows, standing=None):
+    thread = Thread(open_history(":memory:"), "t", reads=False)
+    for row in rows:
+        thread._add(row)
+    return Lanes(thread, "", standing)
 
 
 MAIN, FORK = chain("m", 5), chain("f", 3, parent="m2")
@@ -20,7 +35,7 @@ MAIN, FORK = chain("m", 5), chain("f", 3, parent="m2")
 @pytest.fixture
 def timeline(show):
     timeline = show(Timeline(), 900, 200)
-    timeline.show_steps(MAIN + FORK)
+    timeline.show_lanes(lanes_of(MAIN + FORK))
     return timeline
 
 
@@ -35,19 +50,27 @@ def colour(timeline, step_id, dx=0):
     return timeline.viewport().grab().toImage().pixelColor(timeline.step_centre(step_id) + QPoint(dx, 0)).name()
 
 
-@given(st.lists(st.integers(0, 30), max_size=30))
+@given(st.lists(st.tuples(st.integers(0, 30), st.booleans()), max_size=30))
 def test_every_step_has_its_own_place_after_its_parent(picks):
-    lanes, has_child = Lanes(), set()
-    lanes.add(TimelineStep("0", None, 0, ""))
-    for number, pick in enumerate(picks, 1):
-        step = TimelineStep(str(number), str(pick % number), number, "")
-        lanes.add(step)
-        place, parent = lanes.places[step.id], lanes.places[step.parent]
-        assert lanes.at(place) is step
-        assert place.column == parent.column + 1
-        assert (place.lane == parent.lane) == (step.parent not in has_child)
-        assert lanes.neighbour(step.id, -1, 0) == step.parent
-        has_child.add(step.parent)
+    rows, parents = [step("0", None)], {}
+    for number, (pick, has_input) in enumerate(picks, 1):
+        name = str(number)
+        parent = parents[name] = str(pick % number)
+        rows += [step(f"in{name}", parent, "input"), step(name, f"in{name}")] if has_input else [step(name, parent)]
+    lanes, has_child = lanes_of(rows), set()
+    for name, parent in parents.items():
+        place, before = lanes.place_of(name), lanes.place_of(parent)
+        assert lanes.at(place).id == name and lanes.place_of(f"in{name}") is None
+        assert place.column == before.column + 1
+        assert (place.lane == before.lane) == (parent not in has_child)
+        assert lanes.neighbour(place, -1, 0).id == parent
+        has_child.add(parent)
+
+
+def test_an_input_has_a_dot_only_once_its_run_has_failed_on_it():
+    rows = [*MAIN, step("in", "m4", "input")]
+    assert lanes_of(rows).place_of("in") is None
+    assert lanes_of(rows, lambda _: "failed").place_of("in") == (0, 5)
 
 
 def test_a_click_selects_and_select_is_silent(timeline, chosen, qtbot):
@@ -71,22 +94,21 @@ def test_a_right_click_asks_for_the_menu(timeline, qtbot):
 
 
 def test_dots_show_lane_kind_and_status(timeline):
-    timeline.append_steps([FORK[0]._replace(kind="edit")])
-    timeline.append_steps([FORK[2]._replace(status="failed")])
-    timeline.append_steps([MAIN[4]._replace(status="waiting")])
+    standings = {"f2": "failed", "m4": "waiting"}
+    timeline.show_lanes(lanes_of([*MAIN, step("f0", "m2", "update"), *FORK[1:]], lambda tip: standings[tip.id]))
     assert [colour(timeline, step) for step in ("m0", "f1", "f0")] == [DARK.blue, DARK.violet, DARK.panel]
     assert [colour(timeline, step, dx=-6) for step in ("f2", "m4")] == [DARK.red, DARK.amber]
 
 
 def test_the_far_end_of_a_long_thread_is_reached(timeline):
-    timeline.append_steps(chain("x", 100_000, parent="f0"))
+    timeline.show_lanes(lanes_of(MAIN + chain("x", 100_000, parent="m2")))
     timeline.select("x99999")
     assert timeline.viewport().rect().contains(timeline.step_centre("x99999"))
     assert colour(timeline, "x99999") == DARK.violet
 
 
 def test_the_wheel_scrolls_sideways(timeline):
-    timeline.show_steps(chain("m", 50))
+    timeline.show_lanes(lanes_of(chain("m", 50)))
     before = timeline.step_centre("m9").x()
     buttons = (Qt.MouseButton.NoButton, Qt.KeyboardModifier.NoModifier, Qt.ScrollPhase.NoScrollPhase, False)
     QApplication.sendEvent(
@@ -103,9 +125,9 @@ def test_the_tooltip_gives_the_whole_label_as_text(timeline):
 
 def test_the_selection_goes_with_its_step(timeline, chosen):
     timeline.select("m1")
-    timeline.show_steps(MAIN)
+    timeline.show_lanes(lanes_of(MAIN))
     assert timeline.selected() == "m1"
-    timeline.show_steps([])
+    timeline.show_lanes(Lanes())
     timeline.move_selection(1, 0)
     timeline.grab()
     assert (timeline.selected(), chosen) == (None, [])
