@@ -58,10 +58,12 @@ def explain(error: Exception, handling: ErrorHandling) -> str | None:
         return None
     if isinstance(handling, str):
         return handling
-    if isinstance(handling, (bool, type, tuple)):
-        is_handled = isinstance(handling, bool) or isinstance(error, handling)
-        return TOOL_CALL_ERROR_TEMPLATE.format(error=repr(error)) if is_handled else None
-    return handling(error) if isinstance(error, _errors_taken_by(handling)) else None
+    kinds: Any = Exception if handling is True else handling
+    if isinstance(kinds, tuple) or (isinstance(kinds, type) and issubclass(kinds, Exception)):
+        return TOOL_CALL_ERROR_TEMPLATE.format(error=repr(error)) if isinstance(error, kinds) else None
+    # Any other class, such as `str`, is a function of the error.
+    handler: Callable[..., str] = kinds
+    return handler(error) if isinstance(error, _errors_taken_by(handler)) else None
 
 
 def _errors_taken_by(handler: Callable[..., str]) -> tuple[type[BaseException], ...]:

@@ -58,12 +58,11 @@ class Replies(NamedTuple):
         if isinstance(part, ToolMessage):
             return [part]
         if not isinstance(part.update, (dict, list)):
-            return []
+            return _as_messages(getattr(part.update, self.key or "", []))
         if isinstance(part.update, list) != (self.key is None):
             wanted = "list of messages" if self.key is None else "dict"
             raise ValueError(f"The tool {call['name']!r} must give its Command's update as a {wanted}, like the state.")
-        messages = part.update if isinstance(part.update, list) else part.update.get(self.key, [])
-        return convert_to_messages(messages if isinstance(messages, (list, tuple)) else [messages])
+        return _as_messages(part.update if isinstance(part.update, list) else part.update.get(self.key, []))
 
     def combine(self, replies: list[Any]) -> Any:
         parts = [part for reply in replies for part in (reply if isinstance(reply, list) else [reply])]
@@ -77,6 +76,10 @@ class Replies(NamedTuple):
 
     def _update(self, messages: list[Any]) -> Any:
         return messages if self.key is None else {self.key: messages}
+
+
+def _as_messages(written: Any) -> Sequence[Any]:
+    return convert_to_messages(written if isinstance(written, (list, tuple)) else [written])
 
 
 def _clears_all(messages: Sequence[Any]) -> bool:

@@ -125,7 +125,7 @@ def on_numbers(error: int):
 
 
 HANDLINGS = [True, False, "Try again.", ValueError, (KeyError, ToolException), on_value_errors, on_tool_errors]
-HANDLINGS += [on_numbers, lambda error: type(error).__name__, None]
+HANDLINGS += [on_numbers, lambda error: type(error).__name__, None, str]
 
 
 @pytest.mark.parametrize("is_async", [False, True])
@@ -234,6 +234,20 @@ def test_commands(lg):
     messages = [[calling(call("reply", index=index), plain_call)] for index in range(len(replies))]
     hand_offs = answers(lg, node, call("reply", index=8), plain_call, call("reply", "3", index=8))
     return hand_offs, [[output_of(lg, node, input) for input in (each, {"messages": each})] for each in messages]
+
+
+@parity
+def test_a_command_whose_update_is_a_dataclass(lg):
+    @dataclass
+    class Update:
+        messages: list
+
+    def reply():
+        """Replies."""
+        return lg.Command(update=Update([ToolMessage("ok", tool_call_id="1", name="reply")]))
+
+    graph = lg.chain(lg.MessagesState, tools=tool_node(lg, reply)).compile()
+    return told(lg.invoke(graph, {"messages": [calling(call("reply"))]})["messages"][1:])
 
 
 @parity
