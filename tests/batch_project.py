@@ -40,7 +40,7 @@ def work(state, runtime):
             raise ValueError(f"no good {runtime.context.api_key}".strip())
         case "crash":
             os._exit(7)
-        case "hang":
+        case "hang" if not os.path.exists("go"):
             threading.Event().wait()
         case "ask":
             return {"answer": [interrupt("Sure?"), runtime.store.get(("notes",), f"row {state['n']}").value]}

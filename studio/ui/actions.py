@@ -6,7 +6,9 @@ from typing import Any, Generic, TypeVar
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QMenu, QWidget
+from PySide6.QtWidgets import QMenu, QPushButton, QWidget
+
+from studio.ui.widgets.parts import button
 
 Target = TypeVar("Target")
 
@@ -89,6 +91,14 @@ class Actions:
                 menu.addSeparator()
         menu.aboutToHide.connect(menu.deleteLater)
         return menu
+
+    def more_button(self, name: str, *keys: str) -> QPushButton:
+        """Opens the menu of those keys beneath itself."""
+        more: QPushButton = button(
+            "⋯", lambda: self.menu_of(*keys).popup(more.mapToGlobal(more.rect().bottomLeft())), "flat"
+        )
+        more.setAccessibleName(name)
+        return more
 
     def _perform(self, command: Command[Target], subject: Target | None) -> None:
         if subject is not None:

@@ -61,6 +61,11 @@ def passages(messages: Sequence[Tree | Coming], span: range) -> list[Passage]:
     ]
 
 
+def transcript(messages: Sequence[Tree | Coming]) -> str:
+    """All of them as plain text, with nothing folded."""
+    return "\n\n".join(f"{each.heading}\n{each.text}".strip() for each in passages(messages, range(len(messages))))
+
+
 def _marked(passage: Passage, source: Tree | Coming) -> Passage:
     if isinstance(source, Coming):
         return replace(passage, node=path_text(source.node), is_streaming=source.is_streaming)
@@ -91,12 +96,13 @@ def _passages(index: int, unread: dict[int, _Read]) -> Iterator[Passage]:
         )
         yield Passage(index, kind, heading, read.parts)
     for number, call in enumerate(message.calls):
+        heading = signature(call.name, call.arguments)
         if (place := _result_of(call, unread)) is None:
-            yield Passage(index, "tool", _signature(call), call=number)
+            yield Passage(index, "tool", heading, call=number)
         else:
             result = unread.pop(place)
             parts = result.parts or (Part("text", '""'),)
-            yield Passage(index, "tool", _signature(call), parts, result.message.failed, call=number, result=place)
+            yield Passage(index, "tool", heading, parts, result.message.failed, call=number, result=place)
     for bad in (each for each in read.bad_calls if isinstance(each, dict)):
         cause = Part("text", str(bad.get("error") or "The arguments are not valid JSON."))
         yield Passage(index, "tool", f"{bad.get('name')}({bad.get('args')})", (cause,), failed=True)
@@ -111,11 +117,11 @@ def _result_of(call: ToolCall, unread: dict[int, _Read]) -> int | None:
     return None
 
 
-def _signature(call: ToolCall) -> str:
+def signature(name: str, given: Tree) -> str:
     """A person may approve the call on the strength of this, so nothing in it may be hidden or reordered."""
-    arguments = plain(call.arguments)
+    arguments = plain(given)
     if isinstance(arguments, str):  # JSON that is not whole yet
-        return printable(f"{call.name}({arguments})")
+        return printable(f"{name}({arguments})")
     labelled = {f"{key}=": item for key, item in arguments.items()} if isinstance(arguments, dict) else {"": arguments}
     listed = ", ".join(label + json.dumps(item, ensure_ascii=False) for label, item in labelled.items())
-    return printable(f"{call.name}({listed})")
+    return printable(f"{name}({listed})")

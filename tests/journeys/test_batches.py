@@ -101,3 +101,9 @@ def test_debugging_goes_on_beside_a_batch_and_what_was_stopped_is_kept(person, r
     person.choose("Show an earlier batch")
     person.pick("Batch 1")
     person.wait_until(lambda: column(person, "STATUS") == ["done", "stopped", "not run"])
+
+    (tmp_path / "go").touch()
+    person.click(person.space.batch.continue_button)
+    person.wait_until(lambda: column(person, "STATUS") == ["done"] * 3 and not person.space.batch.desk.run)
+    assert (tmp_path / "begun.log").read_text().split() == ["0", "1", "21", "2"]
+    assert not person.space.batch.continue_button.isVisible()

@@ -121,6 +121,9 @@ def test_an_answer_that_fails_its_schema_is_marked_and_the_question_stays_open(p
     person.press("F5")
     person.sees("Waiting for your answer in ask")
     row = person.question.form.control("row")
+    person.canvas.setFocus()
+    person.press("F5")
+    assert row.hasFocus() and not person.space.session.runner.is_busy
     person.click(person.question.send_button)
     assert row.accessibleDescription() == "This is required."
     person.type_into(row, "13")

@@ -71,15 +71,21 @@ class Batches:
         return self._rows("batch = ? ORDER BY number", batch.id)
 
     def catch_up(self, batch: Batch) -> list[BatchRow]:
-        """A waiting row that was opened, and has gone on since, takes the outcome that it came to. Gives those rows."""
+        """A row that was opened unfinished, and has gone on since, takes the outcome it came to. Gives those rows."""
         ended = []
-        for row in self._rows(f"batch = ? AND status = 'waiting' AND {_IS_OPENED}", batch.id):
+        for row in self._rows(f"batch = ? AND status IN ('waiting', 'stopped') AND {_IS_OPENED}", batch.id):
             run, before = self._catalogue.runs(row.thread)[-1], self.detail(row)
             if created_at(run.id) > before.ended and run.status in ("done", "waiting", "failed"):
                 ended.append(ended_row(self._history, batch, row, before.input, run.status, run.failure))
         if ended:
             self.save(ended)
         return [row for row, _ in ended]
+
+    def left_to_run(self, batch: Batch) -> list[BatchRow]:
+        """A row that has been opened is a thread in somebody's hands, and is theirs to continue."""
+        return self._rows(
+            f"batch = ? AND status IN ('not run', 'stopped') AND NOT {_IS_OPENED} ORDER BY number", batch.id
+        )
 
     def detail(self, row: BatchRow) -> Detail:
         found = self._database.query("SELECT detail FROM studio_batch_rows WHERE thread = ?", row.thread)

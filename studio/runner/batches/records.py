@@ -78,6 +78,10 @@ class Tally:
         self.input_tokens += row.input_tokens * times
         self.output_tokens += row.output_tokens * times
 
+    @property
+    def unfinished(self) -> int:
+        return self.statuses["stopped"] + self.statuses["not run"]
+
     def __str__(self) -> str:
         order: tuple[RowStatus, ...] = ("done", "waiting", "failed", "stopped", "running", "not run")
         parts = [f"{self.statuses[status]:,} {status}" for status in order if self.statuses[status]]

@@ -51,6 +51,8 @@ class Order:
     """The longest that a row may take."""
     against: Batch | None = None
     """One that it is to be compared with. It is refused unless they have the same inputs."""
+    continues: bool = False
+    """It runs what is left of the batch that is its source, and makes no new one."""
 
 
 @dataclass(frozen=True)
@@ -66,6 +68,7 @@ class _Flight:
     input: Tree
     started: float = 0
     is_suspect: bool = False
+    continues: bool = False
     cancelled: float | None = None
 
 
@@ -93,7 +96,8 @@ class BatchRun:
         """False if it was stopped. What has been done is kept, even if this raises."""
         with closing(Catalogue(self._project.history)) as self._catalogue:
             try:
-                report(self._begin())
+                source = self._order.source
+                report(self._take_up(source) if self._order.continues and isinstance(source, Batch) else self._begin())
                 try:
                     for _ in self._flying():
                         report(self._save())
@@ -109,25 +113,39 @@ class BatchRun:
         return True
 
     def _begin(self) -> Progress:
-        project, order, id = self._project, self._order, new_checkpoint_id()
-        self._serve = replace(request_to_serve(project, [order.graph or ""]), batch=id)
-        self._variables, self._batches = project.variables(), Batches(self._catalogue)
-        name, graph = self._load()
+        order, id = self._order, new_checkpoint_id()
+        name, graph, kept = self._prepare(id)
         if isinstance(order.source, Batch):
             file, inputs = order.source.file, self._batches.inputs_of(order.source)
         else:
             file, inputs = order.source.name, read_inputs(order.source, graph.input_schema)
         if order.against and order.against.inputs != digest_of(inputs):
             raise WrongCall(f"{order.against.title} ran other inputs than {file} holds, so their rows do not pair.")
-        secrecy = Secrecy(self._variables, graph.context_schema)
-        settings = secrecy.completed(order.settings, {})
-        kept = secrecy.kept(settings)
-        self._settings = replace(settings, withheld=kept.withheld)
-        self._catalogue.claims.take(id)
         graph = replace(graph, shape=with_inferred_edges(graph.shape))
         self._batch, rows = self._batches.add(id, name, graph, file, inputs, kept)
         self._waiting.extend(_Flight(row, input.value) for row, input in zip(rows, inputs, strict=True))
         return Progress(self._batch, rows)
+
+    def _take_up(self, batch: Batch) -> Progress:
+        if self._prepare(batch.id)[1].code_version != batch.code_version:
+            raise StepgraphError(f"The code has changed since {batch.title} began, so it cannot go on. Run it again.")
+        self._batch, left = batch, self._batches.left_to_run(batch)
+        if not left:
+            raise WrongCall(f"{batch.title} has no rows left to run. A row that was opened goes on in its own thread.")
+        self._waiting.extend(_Flight(row, self._batches.detail(row).input) for row in left)
+        return Progress(batch, self._batches.rows(batch))
+
+    def _prepare(self, batch: str) -> tuple[str, ServedGraph, RunSettings]:
+        """Claims the batch and loads its graph. The settings that it gives are without their secrets."""
+        self._catalogue.claims.take(batch)
+        self._serve = replace(request_to_serve(self._project, [self._order.graph or ""]), batch=batch)
+        self._variables, self._batches = self._project.variables(), Batches(self._catalogue)
+        name, graph = self._load()
+        secrecy = Secrecy(self._variables, graph.context_schema)
+        settings = secrecy.completed(self._order.settings, {})
+        kept = secrecy.kept(settings)
+        self._settings = replace(settings, withheld=kept.withheld)
+        return name, graph, kept
 
     def _load(self) -> tuple[str, ServedGraph]:
         self._worker, self._is_worn = Worker(self._project.python(), self._variables, self._receive), False
@@ -177,8 +195,9 @@ class BatchRun:
         flight.row = self._changed[row.number] = row._replace(status="running", run=row.run or new_checkpoint_id())
         flight.started, flight.cancelled, self._flights[id] = time.monotonic(), None, flight
         call = {"input": flight.input, "assistant_id": batch.settings.preset_id or batch.graph, "stream_mode": []}
-        continues = flight.is_suspect and self._catalogue.history.find(row.thread, "") is not None
-        self._worker.send(CarryRun(id, row.thread, batch.graph, "", call, self._settings, continues))
+        may_have_steps = flight.is_suspect or self._order.continues
+        flight.continues = may_have_steps and self._catalogue.history.find(row.thread, "") is not None
+        self._worker.send(CarryRun(id, row.thread, batch.graph, "", call, self._settings, flight.continues))
 
     def _take(self, carried: RunCarried) -> None:
         flight, ended = self._flights.pop(carried.run), carried.ended
@@ -216,9 +235,12 @@ class BatchRun:
     def _end(
         self, flight: _Flight, status: RowStatus, failure: Failure | None = None, carried: RunCarried | None = None
     ) -> None:
-        row = flight.row._replace(seconds=carried.seconds if carried else time.monotonic() - flight.started)
+        seconds = carried.seconds if carried else time.monotonic() - flight.started
+        row = flight.row._replace(seconds=flight.row.seconds + seconds)
         row, detail = ended_row(self._catalogue.history, self._batch, row, flight.input, status, failure)
-        self._unsaved.append((row, detail._replace(made_ids=carried.made_ids if carried else None)))
+        self._unsaved.append(
+            (row, detail._replace(made_ids=carried.made_ids if carried and not flight.continues else None))
+        )
         self._changed[row.number] = row
 
     def _save(self) -> Progress:

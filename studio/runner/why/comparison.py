@@ -1,4 +1,4 @@
-"""Sets two branches side by side, and says where they first part. Ids that were made up on the way do not count."""
+"""Sets two branches side by side, and says where they first part. Generated ids and token counts do not count."""
 
 import re
 from collections.abc import Iterator
@@ -16,7 +16,7 @@ from studio.values.preview import preview
 from studio.values.tags import MISSING, Tree, tag_of
 
 _UUID = re.compile(r"[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}", re.IGNORECASE)
-_MESSAGE_IDS = frozenset({"id", "tool_call_id", "call_id"})
+_OF_THE_CALL = frozenset({"id", "tool_call_id", "call_id", "response_metadata", "usage_metadata"})
 # Within a message, these hold the user's own data, in which an `id` means something.
 _DATA_FIELDS = frozenset({"args", "arguments", "input", "artifact"})
 _LETTERS_OF_CONTEXT = 4
@@ -83,7 +83,7 @@ def differences(
     is_same_kind = _kind_of(left) == _kind_of(right)
     if is_same_kind and isinstance(ours, dict) and isinstance(theirs, dict):
         in_message = in_message or is_message(left)
-        for key in (key for key in ours | theirs if not (in_message and key in _MESSAGE_IDS)):
+        for key in (key for key in ours | theirs if not (in_message and key in _OF_THE_CALL)):
             parts = ours.get(key, MISSING), theirs.get(key, MISSING)
             yield from differences(*parts, (*path, key), in_message=in_message and key not in _DATA_FIELDS)
     elif is_same_kind and isinstance(ours, list) and isinstance(theirs, list):

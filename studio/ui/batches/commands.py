@@ -29,15 +29,17 @@ _ROWS_AT_ONCE = (1, 2, 4, 8, 16, 32, 64)
 _TIME_LIMITS = (10, 30, 60, 300, 1_800, 7_200)
 
 
-def run_batch(w: "Workspace", source: Path | Batch, settings: RunSettings | None = None) -> None:
+def run_batch(
+    w: "Workspace", source: Path | Batch, settings: RunSettings | None = None, *, continues: bool = False
+) -> None:
     """With no settings, it takes those of the Input tab. One that is run again is shown beside the first."""
     with suppress(InvalidForm):
         settings = w.input.settings.choice.for_run(settings) if settings else w.input.settings.take()
         if w.editing.documents.save_all():
-            own, against = w.session.settings, source if isinstance(source, Batch) else None
+            own, against = w.session.settings, source if isinstance(source, Batch) and not continues else None
             w.batch.reveal(w.bottom_tabs)
             w.batch.desk.start(
-                Order(w.session.runner.graph, source, settings, own.rows_at_once, own.row_seconds, against)
+                Order(w.session.runner.graph, source, settings, own.rows_at_once, own.row_seconds, against, continues)
             )
             w.batch.table.setFocus()
 
@@ -60,6 +62,11 @@ def _run_again(w: "Workspace") -> None:
             Choice("The settings in the Input tab", w.input.settings.choice.settings.title, again),
         ]
         Picker(w.window(), "Run these inputs on today's code, with…", choices)
+
+
+def _continue(w: "Workspace") -> None:
+    assert w.batch.desk.shown
+    run_batch(w, w.batch.desk.shown.batch, w.batch.desk.shown.batch.settings, continues=True)
 
 
 def _choose_batch(w: "Workspace", beside: Batch | None = None) -> None:
@@ -125,6 +132,8 @@ BATCH_COMMANDS: "tuple[Command[Workspace], ...]" = (
     Command("run_batch", "Test/inputs", "Run a file of inputs…", _choose_file, applies=_can_start),
     _command("run_batch_again", "Run the batch again…", _run_again, lambda w: _can_start(w) and w.batch.desk.shown,
              "Run again…"),
+    _command("continue_batch", "Continue the batch", _continue, lambda w: _can_start(w) and w.batch.desk.is_unfinished,
+             "▶ Continue"),
     _command("stop_batch", "Stop the batch", lambda w: w.batch.desk.stop(), lambda w: w.batch.desk.run, "■ Stop"),
     _command("show_batch", "Show an earlier batch…", _choose_batch, lambda w: w.session.runner.graph),
     _command("compare_batches", "Compare the batch with…", _compare, lambda w: w.batch.desk.shown, "Compare…"),

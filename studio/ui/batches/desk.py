@@ -57,6 +57,10 @@ class BatchDesk(QObject):
         self._reading, self._running = Background(self), Background(self)
         session.run_halted.connect(self._look_for_answers)
 
+    @property
+    def is_unfinished(self) -> bool:
+        return bool(self.shown and self.shown.tally.unfinished and not self.run)
+
     def start(self, order: Order) -> None:
         self.run = run = BatchRun(self._session.project, order)
 
@@ -158,5 +162,5 @@ class BatchDesk(QObject):
 
     def _look_for_answers(self) -> None:
         for sheet in filter(None, (self.shown, self.other)):
-            if sheet.tally.statuses["waiting"]:
+            if sheet.tally.statuses["waiting"] or sheet.tally.statuses["stopped"]:
                 self.ask(partial(Batches.catch_up, batch=sheet.batch), partial(self._update, sheet))

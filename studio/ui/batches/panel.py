@@ -15,7 +15,7 @@ from studio.ui.session import Session
 from studio.ui.widgets.choices import ChoiceBox
 from studio.ui.widgets.notice_bar import NoticeBar
 from studio.ui.widgets.notices import as_tooltip
-from studio.ui.widgets.parts import STRETCH, ElidedLabel, action_button, button, column, restyle, row
+from studio.ui.widgets.parts import STRETCH, ElidedLabel, action_button, column, restyle, row
 from studio.ui.wording import duration
 
 _FILTERS = {"All rows": "", "Failed": "failed", "Waiting": "waiting", "Different": "different"}
@@ -40,15 +40,14 @@ class BatchPanel(QWidget):
         self.filter.addItems(list(_FILTERS))
         self.filter.setAccessibleName("Which rows to show")
         self.filter.setFixedWidth(104)
-        self.stop_button, self.again_button, compare = (
-            action_button(actions[key], "flat") for key in ("stop_batch", "run_batch_again", "compare_batches")
-        )
-        self.more = button("⋯", self._show_menu, "flat")
-        self.more.setAccessibleName("More about batches")
+        self.stop_button, self.continue_button, self.again_button, _ = buttons = [
+            action_button(actions[key], "flat")
+            for key in ("stop_batch", "continue_batch", "run_batch_again", "compare_batches")
+        ]
         for quiet in (self.totals, self.other_totals):
             quiet.setProperty("role", "quiet")
         top = row(
-            self.heading, STRETCH, self.filter, self.stop_button, self.again_button, compare, self.more, spacing=4
+            self.heading, STRETCH, self.filter, *buttons, actions.more_button("More about batches", *_MENU), spacing=4
         )
         lines = (row(each, STRETCH) for each in (self.other_totals, self.totals))
         body = column(
@@ -115,6 +114,7 @@ class BatchPanel(QWidget):
                 line.setText(f"{f'{sheet.batch.title}: ' if other else ''}{sheet.tally} · {sheet.batch.conditions}")
                 line.setToolTip(as_tooltip(line.text()))
         self.stop_button.setVisible(desk.run is not None)
+        self.continue_button.setVisible(desk.is_unfinished)
         self.again_button.setVisible(desk.run is None)
         self.progress.setVisible(desk.run is not None)
         self.progress.setMaximum(desk.running.batch.size if desk.running else 0)
@@ -156,9 +156,6 @@ class BatchPanel(QWidget):
         self.detail.setText(text)
         self.detail.setToolTip(as_tooltip(text))
         restyle(self.detail, role="quiet" if at is None else "")
-
-    def _show_menu(self) -> None:
-        self._actions.menu_of(*_MENU).popup(self.more.mapToGlobal(self.more.rect().bottomLeft()))
 
     def _show_row_menu(self, point: QPoint) -> None:
         self._actions.menu_of("open_row", "open_other_row").popup(self.table.viewport().mapToGlobal(point))

@@ -7,7 +7,7 @@ from studio.ui.actions import Command
 if TYPE_CHECKING:
     from studio.ui.workspace import Workspace
 
-MESSAGE_MENU = ("copy_message", "rewrite_message", "regenerate")
+MESSAGE_MENU = ("copy_message", "copy_conversation", "rewrite_message", "regenerate")
 
 
 def _write_message(workspace: "Workspace") -> None:
@@ -45,5 +45,7 @@ CHAT_COMMANDS: "tuple[Command[Workspace], ...]" = (
     _flip("next_alternative", "Next alternative", "Alt+PgDown", 1),
     Command("copy_message", "Thread/Chat", "Copy the selected message", lambda w: w.chat.copy(w.chat.view.selected),
             "Ctrl+Shift+C", lambda w: w.chat.isVisible() and w.chat.view.selected),
+    Command("copy_conversation", "Thread/Chat", "Copy the conversation", lambda w: w.chat.view.copy_all(), "",
+            lambda w: w.chat.isVisible() and w.chat.view.messages),
 )
 # fmt: on

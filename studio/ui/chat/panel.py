@@ -6,12 +6,13 @@ from functools import partial
 
 from PySide6.QtCore import QEvent, QObject, QTimer, Signal
 from PySide6.QtGui import QGuiApplication
-from PySide6.QtWidgets import QBoxLayout, QWidget
+from PySide6.QtWidgets import QBoxLayout
 
 from studio.text.markdown import warm_up
 from studio.ui.chat.composer import Composer
 from studio.ui.chat.talking import Send, Talking
 from studio.ui.debugging.stepping import Stepping
+from studio.ui.panels.attention import Attention
 from studio.ui.panels.panel import MomentPanel
 from studio.ui.session import Session
 from studio.ui.widgets.chat import ChatView
@@ -20,7 +21,7 @@ from studio.ui.widgets.form import InvalidForm
 from studio.ui.widgets.parts import column
 from studio.values.chat_input import message_of
 from studio.values.content import parts_of
-from studio.values.conversation import Passage
+from studio.values.conversation import Passage, signature
 from studio.values.tags import Tree
 
 _UNLIMITED = 2**24 - 1
@@ -29,7 +30,7 @@ _UNLIMITED = 2**24 - 1
 class ChatPanel(MomentPanel):
     said = Signal(str)
 
-    def __init__(self, session: Session, stepping: Stepping, take_input: Callable[[], Tree], cards: QWidget) -> None:
+    def __init__(self, session: Session, stepping: Stepping, take_input: Callable[[], Tree], cards: Attention) -> None:
         """`cards` are the questions and failures, which stand in the conversation while this tab is the one shown."""
         super().__init__(session)
         self._stepping, self._take_input, self._cards = stepping, take_input, cards
@@ -46,8 +47,8 @@ class ChatPanel(MomentPanel):
         self._frame = QTimer(self, singleShot=True, interval=0)
         self._frame.timeout.connect(self._show_conversation)
         session.streamed.connect(self._frame.start)
-        self.view.controls_for = self._controls_for
-        self.view.copied.connect(partial(self.said.emit, "Copied the code"))
+        self.view.controls_for, self.view.leaves_out = self._controls_for, self._is_on_a_card
+        self.view.copied.connect(lambda what: self.said.emit(f"Copied {what}"))
         self.view.document().documentLayout().documentSizeChanged.connect(self._close_up)
         self.box.entered.connect(self._send)
         self.box.recalled.connect(lambda: self.rewrite(self.talking.last("human")))
@@ -143,6 +144,12 @@ class ChatPanel(MomentPanel):
         else:
             is_chat = self.talking.input
             self.view.show_empty("Type a message to begin." if is_chat else "This graph's state holds no messages.")
+
+    def _is_on_a_card(self, passage: Passage) -> bool:
+        """A call that waits for a verdict is shown by its card, which follows the conversation."""
+        if passage.call is None or passage.result is not None:
+            return False
+        return any(passage.heading == signature(each.name, each.arguments) for each in self._cards.proposals)
 
     def _controls_for(self, passage: Passage, is_first: bool, is_active: bool) -> list[Control]:
         talking, index, controls = self.talking, passage.message, []

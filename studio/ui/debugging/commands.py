@@ -66,9 +66,18 @@ def _go_to_card(w: "Workspace") -> None:
     w.attention.focus_card()
 
 
+def _run(w: "Workspace") -> None:
+    if w.attention.awaits_answer:
+        _go_to_card(w)
+        w.said.emit("Answer the question to continue")
+    else:
+        w.attention.expect_question()
+        w.stepping.run()
+
+
 # fmt: off
 RUN_COMMANDS = (
-    _Work("run", "Run/go", "Run or continue", lambda w: w.stepping.run(), "F5", lambda w: w.stepping.can_run),
+    _Work("run", "Run/go", "Run or continue", _run, "F5", lambda w: w.stepping.can_run),
     _Work("pause", "Run/go", "Pause", lambda w: w.session.pause(), "F6", lambda w: w.session.runner.is_busy),
     _Work("stop", "Run/go", "Stop", lambda w: w.session.stop(), "Shift+F5",
           lambda w: w.session.runner.live or w.session.runner.is_busy, "■ Stop"),

@@ -21,7 +21,7 @@ from studio.ui.panels.cards import Card, FailureCard, ShowPlace, TrustCard
 from studio.ui.panels.questions import AnswerCard, QuestionCard, ReviewCard
 from studio.ui.session import Session
 from studio.ui.widgets.parts import STRETCH, button, column, holder, label, row
-from studio.values.reviews import Decision, read_review
+from studio.values.reviews import Decision, Proposal, read_review
 from studio.wording import path_text
 
 _QUESTIONS_TO_A_PAGE = 5
@@ -65,6 +65,22 @@ class Attention(QScrollArea):
     def cards(self) -> list[Card]:
         return [self._cards[key] for key in self._shown]
 
+    @property
+    def proposals(self) -> list[Proposal]:
+        return [call.proposal for card in self.cards if isinstance(card, ReviewCard) for call in card.calls]
+
+    @property
+    def awaits_answer(self) -> bool:
+        """Only an answer can take the run on. Running would just have its node ask the same again."""
+        session, moment, thread = self._session, self._session.moment, self._session.thread_on_show
+        if not (moment and thread and moment.questions) or session.live or session.older_run or moment.step.children:
+            return False
+        return (
+            all(task.status in ("ran", "waiting") for task in moment.pending)
+            and all(task.takes_answer for task, _ in moment.questions)
+            and not thread.is_untried_edit(moment.step)
+        )
+
     def sizeHint(self) -> QSize:
         return QSize(self.width(), max(self._layout.heightForWidth(self.viewport().width()), 0) + 2)
 
@@ -82,6 +98,10 @@ class Attention(QScrollArea):
         self._focused = set(self._shown)
         if fresh and not self.isAncestorOf(self.window().focusWidget()):
             self._cards[fresh[0]].setFocus()
+
+    def expect_question(self) -> None:
+        """The person has asked for a run, so a question that comes again takes the focus again."""
+        self._focused.clear()
 
     def focus_card(self) -> None:
         """Its first field, or else its first button."""

@@ -142,7 +142,7 @@ class CallReview(QWidget):
 
     def __init__(self, proposal: Proposal) -> None:
         super().__init__()
-        self._proposal, allowed = proposal, proposal.verdicts
+        self.proposal, allowed = proposal, proposal.verdicts
         self.decision: Decision | None = None
         self.form, self._complaint, self._verdict = ValueForm(), paragraph(role="error"), paragraph(tone="amber")
         self.form.set_schema(proposal.schema, proposal.arguments)
@@ -173,11 +173,11 @@ class CallReview(QWidget):
         self._complaint.hide()
         if approve := self.buttons.get("approve"):
             approve.setText(
-                "Approve" if same(self.form.value_so_far(), self._proposal.arguments) else "Approve as edited"
+                "Approve" if same(self.form.value_so_far(), self.proposal.arguments) else "Approve as edited"
             )
 
     def _decide(self, verdict: Verdict) -> None:
-        proposal, arguments = self._proposal, self._proposal.arguments
+        proposal, arguments = self.proposal, self.proposal.arguments
         if verdict == "respond" and not self.reason.text().strip():
             self.reason.complain("Type the reply.")
             return

@@ -30,7 +30,7 @@ class PresetBar(QWidget):
     def __init__(self, session: Session, choice: SettingsChoice, actions: Actions, check: Callable[[], bool]) -> None:
         """`check` says whether the form can be read, and marks it if not."""
         super().__init__()
-        self._session, self._choice, self._actions, self._check = session, choice, actions, check
+        self._session, self._choice, self._check = session, choice, check
         self._store = Presets(session.runner.catalogue.history)
         self._all: list[Preset] = []
         self._versions: list[Preset] = []
@@ -39,13 +39,15 @@ class PresetBar(QWidget):
         self.versions.setAccessibleName("Version of the preset")
         self.versions.setFixedWidth(68)
         self.versions.view().setMinimumWidth(170)
-        self.save_button, self.more = action_button(actions["save_preset"]), button("⋯", self._show_menu, "flat")
-        self.more.setAccessibleName("More about presets")
+        self.save_button, more = (
+            action_button(actions["save_preset"]),
+            actions.more_button("More about presets", *_MENU),
+        )
         self.name_field, self.complaint = NameField("Name of the preset", self.presets), paragraph(role="error")
         self._question = paragraph()
         self.delete_button, self.keep_button = button("Delete", self._delete), button("Keep", self._withdraw)
         self.confirmation = Card("red", self._question, row(self.delete_button, self.keep_button, STRETCH))
-        line = row(self.presets, self.versions, self.save_button, self.more, spacing=6)
+        line = row(self.presets, self.versions, self.save_button, more, spacing=6)
         line.setStretch(0, 1)
         self.setLayout(column(line, self.name_field, self.complaint, self.confirmation, spacing=6))
         self.presets.activated.connect(self._choose_preset)
@@ -139,9 +141,6 @@ class PresetBar(QWidget):
 
     def _choose_preset(self, index: int) -> None:
         self._choice.choose(self._all[index - 1].settings if index else RunSettings())
-
-    def _show_menu(self) -> None:
-        self._actions.menu_of(*_MENU).popup(self.more.mapToGlobal(self.more.rect().bottomLeft()))
 
     def _complain(self, text: str) -> None:
         self.complaint.setText(text)

@@ -1,71 +1,40 @@
-"""Messages as a conversation, in which one passage can be selected.
+"""Messages as a conversation, in which one passage can be selected, and each has its links and small controls."""
 
-The document holds only a window of the messages. Scrolling to either end of it slides the window along, so a step
-costs the same however long the conversation is, and the text can still be selected and copied.
-"""
-
-from collections import Counter
 from collections.abc import Callable, Sequence
 
 from PySide6.QtCore import QEvent, QPoint, QPointF, QRectF, Qt, QUrl, Signal, SignalInstance
-from PySide6.QtGui import (
-    QDesktopServices,
-    QGuiApplication,
-    QKeyEvent,
-    QMouseEvent,
-    QPainter,
-    QPaintEvent,
-    QTextDocument,
-)
-from PySide6.QtWidgets import QFrame, QTextBrowser, QWidget
+from PySide6.QtGui import QDesktopServices, QGuiApplication, QKeyEvent, QKeySequence, QMouseEvent, QPainter, QPaintEvent
+from PySide6.QtWidgets import QWidget
 
-from studio.text.markdown import Row, Words, code_around, is_safe_link
-from studio.ui.widgets.chat_document import COPY, Card, ChatDocument, PassageKey
+from studio.text.markdown import code_around, is_safe_link
+from studio.ui.widgets.chat_document import COPY, Card, PassageKey
 from studio.ui.widgets.chat_painting import Control, paint_controls, paint_ground, placed
-from studio.ui.widgets.chat_rows import LESS, MORE, SPEECH_LIMIT, PassageRows
-from studio.ui.widgets.chat_window import reach_back, reach_on
+from studio.ui.widgets.chat_rows import LESS, MORE
+from studio.ui.widgets.chat_scroll import EARLIER, LATER, ChatScroll
 from studio.ui.widgets.notices import as_tooltip, paint_notice
-from studio.values.conversation import Coming, Passage, passages
+from studio.values.conversation import Coming, Passage, transcript
 from studio.values.tags import Tree
-from studio.wording import counted
-
-_EARLIER, _LATER = "slide:earlier", "slide:later"
 
 
-class ChatView(QTextBrowser):
+class ChatView(ChatScroll):
     selection_changed = Signal()
     edit_requested = Signal()
     add_requested = Signal()
     delete_requested = Signal()
-    copied = Signal()
+    copied = Signal(str)
+    """Says what."""
 
     def __init__(self, parent: QWidget | None = None) -> None:
         self.controls_for: Callable[[Passage, bool, bool], Sequence[Control]] = lambda *passage: ()
         """Is told whether the passage is its message's first, and whether it is selected or under the pointer."""
-        self._messages: Sequence[Tree | Coming] = ()
-        self._span = range(0)
-        self._cards: list[Card] = []
-        self._unfolded: Counter[PassageKey] = Counter()
-        self._streamed: set[str] = set()
-        """The starts of the long replies that were seen to stream."""
         self._selected: PassageKey | None = None
         self._hovered: PassageKey | None = None
         self._notice = ""
-        self._following, self._writing = True, False
         super().__init__(parent)
-        # PySide may take a document that Qt made for deleted while it lives. It tracks one of our own exactly.
-        self.setDocument(document := QTextDocument(self))
-        self._text = ChatDocument(document)
         self.setAccessibleName("Conversation")
         self.setProperty("role", "chat")
-        self.setFrameShape(QFrame.Shape.NoFrame)
         self.setOpenLinks(False)
-        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.anchorClicked.connect(self._follow_link)
-        bar = self.verticalScrollBar()
-        bar.valueChanged.connect(self._on_scrolled)
-        bar.sliderReleased.connect(self._on_scrolled)
-        bar.rangeChanged.connect(self._follow)
 
     @property
     def selected(self) -> Passage | None:
@@ -83,20 +52,8 @@ class ChatView(QTextBrowser):
         return round(next(boxes, self._box(self._cards[-1]).bottom() if self._cards else 0))
 
     def show_messages(self, messages: Sequence[Tree | Coming]) -> None:
-        """Shows the end of the conversation, unless the person has scrolled away from it."""
-        self._messages, self._notice, count = messages, "There are no messages at this step.", len(messages)
-        self._following |= count <= self._span.start
-        if self._following:
-            self._write(range(reach_back(messages, count), count))
-        else:
-            stop = max(self._span.stop, reach_on(messages, self._span.start))
-            self._write(range(self._span.start, min(stop, count)))
-
-    def show_from_start(self, messages: Sequence[Tree | Coming]) -> None:
-        self._messages, self._following = messages, False
-        self._write(range(reach_on(messages, 0)))
-        self.verticalScrollBar().setValue(0)
-        self._following = False
+        self._notice = "There are no messages at this step."
+        super().show_messages(messages)
 
     def show_empty(self, text: str) -> None:
         self._unfolded.clear()
@@ -106,14 +63,13 @@ class ChatView(QTextBrowser):
         self._notice = text
         self.viewport().update()
 
-    def stay_put(self) -> None:
-        """Keeps what is in sight where it is, whichever messages are shown next."""
-        self._following = False
-
     def go_to_end(self) -> None:
-        self._following = True
         self._select(None)
-        self.show_messages(self._messages)
+        super().go_to_end()
+
+    def copy_all(self) -> None:
+        QGuiApplication.clipboard().setText(transcript(self.messages))
+        self.copied.emit("the conversation")
 
     def paintEvent(self, event: QPaintEvent) -> None:
         if not self._cards:
@@ -167,6 +123,7 @@ class ChatView(QTextBrowser):
             Qt.Key.Key_Delete: self.delete_requested,
         }
         cursor = self.textCursor()
+        is_all_selected = cursor.selectionEnd() - cursor.selectionStart() == self.document().characterCount() - 1
         if event.key() in requests and not (cursor.hasSelection() and cursor.charFormat().isAnchor()):
             requests[event.key()].emit()
         elif event.key() in (Qt.Key.Key_Up, Qt.Key.Key_Down):
@@ -174,14 +131,11 @@ class ChatView(QTextBrowser):
         elif event.key() == Qt.Key.Key_End:
             self.go_to_end()
         elif event.key() == Qt.Key.Key_Home:
-            self.show_from_start(self._messages)
+            self.show_from_start(self.messages)
+        elif event.matches(QKeySequence.StandardKey.Copy) and is_all_selected:
+            self.copy_all()
         else:
             super().keyPressEvent(event)
-
-    def changeEvent(self, event: QEvent) -> None:
-        super().changeEvent(event)
-        if event.type() == QEvent.Type.PaletteChange and self._cards:
-            self._write(self._span, afresh=True)
 
     def _select(self, card: Card | None) -> None:
         self._selected = card.key if card else None
@@ -203,12 +157,6 @@ class ChatView(QTextBrowser):
             top, bottom = box.top() - 60, box.bottom() + 60 - self.viewport().height()
             bar.setValue(bar.value() + round(min(top, max(bottom, 0))))
 
-    def _box(self, card: Card) -> QRectF:
-        return self._text.box(card, self.viewport().width()).translated(0, -self.verticalScrollBar().value())
-
-    def _in_sight(self) -> list[Card]:
-        return [card for card in self._cards if self._box(card).intersects(self.viewport().rect())]
-
     def _card_at(self, point: QPointF) -> Card | None:
         return next((card for card in self._cards if self._box(card).contains(point)), None)
 
@@ -221,84 +169,16 @@ class ChatView(QTextBrowser):
         found = (control for card in self._in_sight() for control, area in self._controls(card) if area.contains(point))
         return next(found, None)
 
-    def _clear(self) -> None:
-        self._cards = []
-        self._text.clear()
-
-    def _write(self, span: range, *, afresh: bool = False) -> None:
-        """Keeps the first passage in sight where it is, or else follows the end."""
-        anchors = {} if self._following else {card.key: self._box(card).top() for card in self._in_sight()}
-        self._span, self._writing = span, True
-        if afresh:
-            self._clear()
-        self._cards = self._cards_for(passages(self._messages, span))
-        earlier = _edge(-1, span.start, "earlier message", _EARLIER)
-        self._text.write(
-            [earlier, *self._cards, _edge(2**62, len(self._messages) - span.stop, "later message", _LATER)]
-        )
-        bar = self.verticalScrollBar()
-        bar.setMaximum(max(round(self.document().size().height()) - self.viewport().height(), 0))
-        if anchor := next((card for card in self._cards if card.key in anchors), None):
-            bar.setValue(bar.value() + round(self._box(anchor).top() - anchors[anchor.key]))
-        self._follow()
-        self._following |= bar.value() == bar.maximum() and span.stop == len(self._messages)
-        self._writing = False
-        self.viewport().update()
-
-    def _cards_for(self, found: list[Passage]) -> list[Card]:
-        known, cards, seen = {card.key: card for card in self._cards}, [], Counter[int]()
-        for passage in found:
-            seen[passage.message] += 1
-            key, start = (passage.message, seen[passage.message]), passage.text[:SPEECH_LIMIT]
-            if passage.is_streaming and len(start) == SPEECH_LIMIT:
-                self._streamed.add(start)
-            if key in known and known[key].passage == passage:
-                rows = known[key].rows
-            else:
-                rows = PassageRows(passage, self._unfolded[key], is_whole=start in self._streamed).rows
-            cards.append(Card(key, rows, passage))
-        return cards
-
-    def _follow(self) -> None:
-        if self._following:
-            self.verticalScrollBar().setValue(self.verticalScrollBar().maximum())
-
-    def _on_scrolled(self) -> None:
-        if self._writing:
-            return
-        bar = self.verticalScrollBar()
-        at_end, has_later = bar.value() == bar.maximum(), self._span.stop < len(self._messages)
-        self._following = at_end and not has_later
-        if not (bar.isSliderDown() or self._following) and (at_end or (bar.value() == 0 and self._span.start)):
-            self._slide(is_later=at_end)
-
-    def _slide(self, *, is_later: bool) -> None:
-        """Keeps what is in sight, with a passage to spare, and adds more on one side."""
-        self._following, span, cards = False, self._span, self._cards
-        in_sight = self._in_sight() or cards
-        if is_later:
-            start = cards[max(cards.index(in_sight[0]) - 1, 0)].key[0]
-            self._write(range(start, reach_on(self._messages, span.stop)))
-        else:
-            later = (card.key[0] for card in cards if card.key[0] > in_sight[-1].key[0] + 1)
-            self._write(range(reach_back(self._messages, span.start), next(later, span.stop)))
-
     def _follow_link(self, url: QUrl) -> None:
         link, cursor = url.toString(), self.textCursor()
         position = max(cursor.position() - cursor.hasSelection(), 0)
         card = next((card for card in self._cards if card.start < position <= card.end), None)
         if is_safe_link(link):
             QDesktopServices.openUrl(url)
-        elif link in (_EARLIER, _LATER):
-            self._slide(is_later=link == _LATER)
+        elif link in (EARLIER, LATER):
+            self._slide(is_later=link == LATER)
         elif card and link == COPY:
             QGuiApplication.clipboard().setText(code_around(card.rows, card.row_at(position)))
-            self.copied.emit()
+            self.copied.emit("the code")
         elif card and link in (MORE, LESS):
-            self._unfolded[card.key] = self._unfolded[card.key] + 1 if link == MORE else 0
-            self._following, self._cards = False, [each for each in self._cards if each is not card]
-            self._write(self._span)
-
-
-def _edge(place: int, count: int, noun: str, link: str) -> Card:
-    return Card((place, 0), [Row("text", (Words(counted(count, noun), ("small",), link),) if count else ())])
+            self._fold(card, shows_more=link == MORE)

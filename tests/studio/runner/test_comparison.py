@@ -13,14 +13,15 @@ def places(left, right):
     return [each.place for each in differences(left, right)]
 
 
-def test_generated_ids_are_not_differences():
+def test_generated_ids_and_token_counts_are_not_differences():
     left, right = (
         {
             "messages": [message(tool_calls=[{"id": call, "args": {}}]), message(tool_call_id=call)],
+            "reply": message(usage_metadata={"input_tokens": len(call)}, response_metadata={"id": call}),
             "ticket": f"ticket {uuid4()}",
             "key": {"$": "uuid", "v": str(uuid4())},
         }
-        for call in ("call_a", "call_b")
+        for call in ("call_a", "call_bb")
     )
     assert places(left, right) == []
 

@@ -60,6 +60,24 @@ def test_paging_passes_every_message_in_both_directions(chat, qtbot):
         assert len(seen) == 100
 
 
+def test_the_bar_and_a_copy_of_everything_cover_the_whole_conversation(chat, qtbot):
+    chat.show_messages(MESSAGES)
+    bar = chat.whole_bar
+    assert bar.value() == bar.maximum()
+    bar.setSliderDown(True)
+    for share, text in ((0.5, "text 2498."), (0, "text 0."), (1, "text 4999."), (0.1, "text 501.")):
+        bar.setValue(round(share * bar.maximum()))
+        assert in_sight(chat, text)
+    bar.setSliderDown(False)
+    before = bar.value()
+    qtbot.keyClick(chat, Qt.Key.Key_PageUp)
+    assert 0.09 * bar.maximum() < bar.value() < before
+    for key in (Qt.Key.Key_A, Qt.Key.Key_C):
+        qtbot.keyClick(chat, key, Qt.KeyboardModifier.ControlModifier)
+    copied = QGuiApplication.clipboard().text()
+    assert copied.startswith("HUMAN\ntext 0.\n\nAI\ntext 1.") and copied.endswith("text 4999.")
+
+
 def test_a_huge_message_unfolds_on_request(chat, qtbot):
     chat.show_messages([{"role": "tool", "content": "ten chars " * 1_000_000}])
     qtbot.mouseClick(chat.viewport(), Qt.MouseButton.LeftButton, pos=place(chat, "Show more"))
@@ -139,8 +157,6 @@ def test_streaming_side_by_side_ends_as_if_written_at_once(chat, show):
         return view.toPlainText(), view.document().size().height()
 
     fresh = show(ChatView())
-    for view in (chat, fresh):
-        view.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
     chat.show_messages(MESSAGES[:1])
     chat.setTextCursor(chat.document().find("text 0"))
     for end in range(0, len(REPLY) + 3, 3):
