@@ -10,6 +10,7 @@ from studio.analysis.parallel import parallel_faults
 from studio.analysis.wiring import gotos_beside_edges, missing_entry, unknown_targets, unreachable_nodes
 from studio.source.reading.answer_tracing import AnswerReader
 from studio.source.routes import with_inferred_edges
+from studio.source.syntax.resolver import Resolver
 
 _FOR_ANY_GRAPH = (gotos_beside_edges, parallel_faults)
 # These infer a fault from something's absence, and it may lie in a sketch's gap.
@@ -18,7 +19,7 @@ _FOR_WHOLE_GRAPHS = (missing_entry, unknown_targets, unreachable_nodes, endless_
 
 def check_graph(shape: GraphShape) -> list[Finding]:
     """Takes the worker's shape or a sketch, and reads the files that it names. Findings are in source order."""
-    reader = AnswerReader()
+    reader = AnswerReader(Resolver())
     findings = dict.fromkeys(_check(with_inferred_edges(shape, reader), reader, ()))
     return sorted(findings, key=lambda each: (each.place.file, each.place.line) if each.place else ("", 0))
 

@@ -9,7 +9,7 @@ from engine.constants import END, START
 from engine.worker.protocol.shape import EdgeShape, GraphShape, NodePath, NodeShape, Place, RouterShape
 from studio.analysis.findings import Finding, Fix, Kind
 from studio.source.reading.answer_tracing import Answer, AnswerReader
-from studio.source.routes import gotos
+from studio.source.reading.node_functions import gotos
 from studio.source.syntax.document import is_library
 
 

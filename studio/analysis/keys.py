@@ -8,11 +8,10 @@ from functools import cached_property
 from engine.constants import START
 from engine.worker.protocol.shape import GraphShape, NodeShape
 from studio.analysis.reach import arrows_of, reached_from
-from studio.source.reading.answer_tracing import can_return_nothing, helper_called, type_arguments
-from studio.source.reading.state import StateClass
-from studio.source.syntax.document import Function
-from studio.source.syntax.names import argument
-from studio.source.syntax.resolver import Code, Resolver
+from studio.source.reading.state import StateClass, schemas_given, state_classes
+from studio.source.syntax.code import Code
+from studio.source.syntax.resolver import Resolver
+from studio.source.syntax.signatures import can_return_nothing, type_arguments
 
 _NATURAL_REDUCERS = {"list": "operator.add", "dict": "operator.or_", "set": "operator.or_"}
 
@@ -32,17 +31,12 @@ class KeyReader:
     @cached_property
     def unreduced(self) -> dict[str, str | None]:
         """The keys that are known to have no reducer, each with the one that suits its type, if any does."""
-        places = [each.defined_at for each in self._shape.nodes] + [each.defined_at for each in self._shape.routers]
-        hinted = map(self._resolver.function_at, places)
-        schemas = [*self._schemas(self._shape).values(), *filter(None, map(_state_hint, filter(None, hinted)))]
-        # A key takes its reducer from any schema that gives it one.
-        fields = [
-            each
-            for schema in dict.fromkeys(map(self._resolver.resolve, schemas))
-            for each in self._fields(schema).items()
-        ]
-        reduced = {key for key, hint in fields if self._may_reduce(hint)}
-        return {key: _natural_reducer(hint) for key, hint in fields if key not in reduced}
+        classes = state_classes(self._resolver, self._shape, self._schemas(self._shape).values())
+        fields = (field for each in classes for field in each.fields.values())
+        hints = [(field.name, self._resolver.resolve(field.code.at(field.inner))) for field in fields]
+        # A key takes its reducer from any class that gives it one.
+        reduced = {key for key, hint in hints if self._may_reduce(hint)}
+        return {key: _natural_reducer(hint) for key, hint in hints if key not in reduced}
 
     def writes(self, node: NodeShape) -> Writes:
         if function := self._resolver.function_at(node.defined_at):
@@ -59,7 +53,7 @@ class KeyReader:
         for node in (each for each in subgraph.nodes if each.id in always):
             function = self._resolver.function_at(node.defined_at)
             keys.update(self.writes(node).sure, self._looked_up(function, _state_name(function)) if function else ())
-        return _surely(keys.intersection(self._fields(output) if output else ()))
+        return _surely(keys.intersection(StateClass(self._resolver, output).fields if output else ()))
 
     def _returned(self, function: Code) -> Writes:
         if function not in self._writes:
@@ -80,20 +74,18 @@ class KeyReader:
                 return self._keys_of(code.at(value))
             case ast.Name():
                 return self._keys_in_variable(code, code.syntax)
-            case ast.Call(func=maker) if code.names.title(maker) == "Command":
-                update = argument(code.syntax, None, "update")
-                is_here = argument(code.syntax, None, "graph") is None
-                return self._keys_of(code.at(update)) if update and is_here else Writes()
-            case ast.Call() if helper := helper_called(self._resolver, code):
+            case ast.Call() if code.callee == "Command":
+                update = code.argument(None, "update")
+                return self._keys_of(update) if update and not code.argument(None, "graph") else Writes()
+            case ast.Call() if helper := self._resolver.helper_called(code):
                 return self._returned(helper)
-            case ast.Call(func=maker, keywords=keywords) if code.names.title(maker) == "dict" or self._fields(
-                code.at(maker)
-            ):
-                return _surely(each.arg for each in keywords)
+            case ast.Call(func=maker, keywords=keywords):
+                if code.callee == "dict" or StateClass(self._resolver, code.at(maker)).fields:
+                    return _surely(each.arg for each in keywords)
         return Writes()
 
     def _keys_in_variable(self, code: Code, name: ast.Name) -> Writes:
-        function = code.at(code.names.document.scopes[name])
+        function = code.at(code.document.scopes[name])
         looked_up = self._looked_up(function, name.id)
         if isinstance(origin := self._resolver.resolve(code).syntax, ast.arg):
             # Returning the state writes every key in it, and a key that is looked up must be there.
@@ -110,23 +102,9 @@ class KeyReader:
                 case ast.Subscript(value=ast.Name(id=name), slice=key) if name == variable:
                     yield from filter(None, [self._resolver.text(function.at(key))])
 
-    def _schemas(self, shape: GraphShape) -> dict[str | None, Code]:
-        for code in self._resolver.calls_at(shape.declared_at):
-            match code.syntax:
-                case ast.Call(func=maker, args=args, keywords=keywords) if code.names.title(maker) == "StateGraph":
-                    given = [
-                        *(("state_schema", each) for each in args[:1]),
-                        *((each.arg, each.value) for each in keywords),
-                    ]
-                    return {
-                        role: code.at(each) for role, each in given if role not in ("context_schema", "config_schema")
-                    }
-        return {}
-
-    def _fields(self, schema: Code) -> dict[str, Code]:
-        """Each key of a class, with its hint."""
-        fields = StateClass(self._resolver, self._resolver.resolve(schema)).fields
-        return {key: self._resolver.resolve(field.code.at(field.inner)) for key, field in fields.items()}
+    def _schemas(self, shape: GraphShape) -> dict[str, Code]:
+        calls = self._resolver.calls_at(shape.declared_at)
+        return next((schemas_given(each) for each in calls if each.callee == "StateGraph"), {})
 
     def _may_reduce(self, hint: Code) -> bool:
         if marks := type_arguments(self._resolver, hint, "Annotated")[1:]:
@@ -141,18 +119,8 @@ def _natural_reducer(hint: Code) -> str | None:
     return _NATURAL_REDUCERS.get((hint.names.title(hint.syntax) or "").lower())
 
 
-def _state_parameter(function: Code) -> ast.arg | None:
-    parameters = function.syntax.args.args if isinstance(function.syntax, Function) else []
-    return next((each for each in parameters if each.arg != "self"), None)
-
-
 def _state_name(function: Code) -> str | None:
-    return getattr(_state_parameter(function), "arg", None)
-
-
-def _state_hint(function: Code) -> Code | None:
-    parameter = _state_parameter(function)
-    return function.at(parameter.annotation) if parameter and parameter.annotation else None
+    return next((each.arg for each in function.parameters()), None)
 
 
 def _surely(keys: Iterable[str | None]) -> Writes:

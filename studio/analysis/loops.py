@@ -1,15 +1,14 @@
 """Finds the loops that a run can never leave."""
 
-import ast
 from collections.abc import Hashable, Iterator
 
 from engine.worker.protocol.shape import GraphShape, NodeShape
 from studio.analysis.findings import Finding
 from studio.analysis.flow import Flow, listed
 from studio.analysis.reach import among, circles, components, reversed_arrows
-from studio.source.reading.answer_tracing import helper_called
-from studio.source.routes import node_answers, node_functions
-from studio.source.syntax.resolver import Code, Resolver
+from studio.source.reading.node_functions import node_answers, node_functions
+from studio.source.syntax.code import Code
+from studio.source.syntax.resolver import Resolver
 
 _PAUSES = ("interrupt", "NodeInterrupt", "input")
 
@@ -84,21 +83,16 @@ def _pauses(resolver: Resolver, shape: GraphShape, node: NodeShape) -> bool:
         return True
     functions = [function for place in node_functions(node, resolver) if (function := resolver.function_at(place))]
     for function in functions:
-        for call in (each for each in function.members() if isinstance(each, ast.Call)):
-            if function.names.title(call.func) in _PAUSES:
+        for call in map(function.at, function.members()):
+            if call.callee in _PAUSES:
                 return True
-            if (helper := helper_called(resolver, function.at(call))) and helper not in functions:
+            if (helper := resolver.helper_called(call)) and helper not in functions:
                 functions.append(helper)
     return any(_stops_at(resolver, call, node.id) for call in resolver.calls_at(shape.compiled_at))
 
 
 def _stops_at(resolver: Resolver, compilation: Code, node: str) -> bool:
-    assert isinstance(compilation.syntax, ast.Call)
-    for keyword in compilation.syntax.keywords:
-        if keyword.arg in ("interrupt_before", "interrupt_after", None):
-            stops = resolver.resolve(compilation.at(keyword.value))
-            if not isinstance(stops.syntax, ast.List | ast.Tuple):
-                return True
-            if any(resolver.text(stops.at(each)) in (node, None) for each in stops.syntax.elts):
-                return True
-    return False
+    """A list that cannot be read may hold any node."""
+    given = (compilation.argument(None, keyword) for keyword in ("interrupt_before", "interrupt_after", None))
+    lists = (resolver.resolve(each).items() for each in given if each)
+    return any(stops is None or any(resolver.text(each) in (node, None) for each in stops) for stops in lists)

@@ -11,6 +11,7 @@ from engine.constants import END, START
 from engine.worker.protocol.shape import EdgeShape, GraphShape, NodeShape, RouterShape
 from studio.source import edits as e
 from studio.source.edits.clipboard import pasted_names
+from studio.source.edits.compound import parts_of
 from studio.source.edits.templates import NODE_TEMPLATES, SUBGRAPH_STEP, worker_of
 from studio.source.syntax.document import SourceError
 
@@ -28,7 +29,7 @@ def foreseen(shape: GraphShape, edits: Sequence[e.Edit]) -> GraphShape:
 
 def copied_part(shape: GraphShape, names: Iterable[str]) -> GraphShape:
     """The nodes, the edges between them and their gotos. A router comes whole if it leads to one, or only ends."""
-    chosen = {_Graph(shape).node(name).id for name in names}
+    chosen = {node.id for node in map(_Graph(shape).node, names)}
     branches = [edge for edge in shape.edges if edge.kind == "router" and edge.source in chosen]
     routed = {edge.source for edge in branches if edge.target in chosen}
     routed |= {edge.source for edge in branches} - {edge.source for edge in branches if edge.target != END}
@@ -83,21 +84,12 @@ class _Graph:
                 self._remove(lambda edge: (edge.source, edge.target) == (source, target))
             case e.ReconnectEdge():
                 self._reconnect(edit)
-            case e.InsertNode(name, source, target):
-                for step in inserting(self._between(source, target)[0], self.node(name).id, self.edges):
-                    self.apply(step)
             case e.MakeJoin(sources, target):
                 self._join(sources, target)
             case e.SplitJoin(target):
                 if not (join := [edge for edge in self.edges if edge.kind == "join" and edge.target == target]):
                     raise self._error(f"No join leads to {target!r}.")
-                self._swap(join, lambda edge: replace(edge, kind="fixed"))
-            case e.SetEntryPoint(target):
-                self._close_entries()
-                self._add(EdgeShape(START, self.node(target).id))
-            case e.SetConditionalEntry(targets):
-                self._close_entries()
-                self._add_router(START, targets)
+                self.edges = [replace(edge, kind="fixed") if edge in join else edge for edge in self.edges]
             case e.AddRouter(source, targets):
                 self._add_router(source, targets)
             case e.RemoveRouter(source):
@@ -112,8 +104,10 @@ class _Graph:
                 self._remove([self._branch(source, target, label)].__contains__)
             case e.SetDefer(name, deferred):
                 self.nodes[name] = replace(self.node(name), deferred=deferred)
-            case e.SetRetry(name) | e.SetCache(name):
+            case e.SetRetry(name) | e.SetCache(name) | e.InsertNode(name) | e.SetEntryPoint(name):
                 self.node(name)
+        for part in parts_of(edit, self._shape()) or ():
+            self.apply(part)
 
     def node(self, name: str) -> NodeShape:
         if name in (START, END):
@@ -164,15 +158,11 @@ class _Graph:
         self.edges += dict.fromkeys(edges)
 
     def _rename(self, old: str, new: str) -> None:
-        node, names = replace(self.node(old), id=self._free(new)), {old: new}
-        self.nodes = {names.get(name, name): node if name == old else each for name, each in self.nodes.items()}
+        self.nodes[old] = replace(self.node(old), id=self._free(new))
+        self.nodes = {each.id: each for each in self.nodes.values()}
         self.routers = [replace(each, source=new) if each.source == old else each for each in self.routers]
-        self._swap(
-            [edge for edge in self.edges if old in (edge.source, edge.target)],
-            lambda edge: replace(
-                edge, source=names.get(edge.source, edge.source), target=names.get(edge.target, edge.target)
-            ),
-        )
+        self.edges = [replace(each, source=new) if each.source == old else each for each in self.edges]
+        self.edges = [replace(each, target=new) if each.target == old else each for each in self.edges]
 
     def _reconnect(self, edit: e.ReconnectEdge) -> None:
         edges = self._between(edit.source, edit.target)
@@ -210,10 +200,6 @@ class _Graph:
         if any(router.source == source for router in self.routers):
             raise self._error(f"{source!r} already has a router. Add a branch to that one.")
 
-    def _close_entries(self) -> None:
-        self._remove_routers(START)
-        self._remove(lambda edge: edge.source == START)
-
     def _remove_routers(self, source: str) -> None:
         self.routers = [router for router in self.routers if router.source != source]
         self._remove(lambda edge: edge.kind == "router" and edge.source == source)
@@ -245,10 +231,6 @@ class _Graph:
         self.edges.remove(old)
         self._add(new)
 
-    def _swap(self, edges: list[EdgeShape], changed: Callable[[EdgeShape], EdgeShape]) -> None:
-        chosen = set(edges)
-        self.edges = [changed(edge) if edge in chosen else edge for edge in self.edges]
-
     def _between(self, source: str, target: str) -> list[EdgeShape]:
         if not (edges := [edge for edge in self.edges if (edge.source, edge.target) == (source, target)]):
             raise self._error(f"There is no edge from {source!r} to {target!r}.")
@@ -267,14 +249,3 @@ class _Graph:
 
     def _error(self, reason: str) -> SourceError:
         return SourceError(self._place, reason)
-
-
-def inserting(edge: EdgeShape, name: str, edges: Sequence[EdgeShape]) -> list[e.Edit]:
-    """The simpler edits that lead an edge through a node. In a join, the node takes the source's place."""
-    source, target = edge.source, edge.target
-    if edge.kind == "join":
-        return [e.ReconnectEdge(source, target, name, target), e.AddEdge(source, name)]
-    leaving = [each for each in edges if each.source == name and each.kind == "router"]
-    onward: e.Edit = e.AddBranch(name, target) if leaving else e.AddEdge(name, target)
-    is_there = any((each.source, each.target) == (name, target) for each in edges)
-    return [e.ReconnectEdge(source, target, source, name), *([] if is_there else [onward])]

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from itertools import groupby
 
-from engine.constants import START
 from engine.worker.protocol.shape import GraphShape
 from studio.source import edits as e
 from studio.source.change import SourceChange
+from studio.source.edits.compound import parts_of
 from studio.source.edits.descriptions import describe
-from studio.source.foresee import foreseen, inserting
+from studio.source.foresee import foreseen
 from studio.source.syntax.document import SourceError, reading_unsaved
 from studio.source.writing.call_writer import CallWriter
 from studio.source.writing.clipboard.copying import copy_nodes
@@ -46,7 +46,7 @@ def _write_all(work: Workbench, edits: Sequence[e.Edit]) -> None:
             remove(work, _still_there(work.shape, [edit for edit in group if isinstance(edit, Removal)]))
             continue
         for edit in group:
-            if (steps := _simpler(work.shape, edit)) is not None:
+            if (steps := parts_of(edit, work.shape)) is not None:
                 _write_all(work, steps)
             else:
                 _write(work, edit)
@@ -59,35 +59,14 @@ def _still_there(shape: GraphShape, edits: list[Removal]) -> list[Removal]:
     return [edit for edit in edits if not isinstance(edit, e.RemoveEdge) or (edit.source, edit.target) in edges]
 
 
-def _simpler(shape: GraphShape, edit: e.Edit) -> list[e.Edit] | None:
-    """The edits that this one is made of, if any."""
-    entries = [edge.target for edge in shape.edges if edge.source == START and not edge.conditional]
-    unrouted: list[e.Edit] = [e.RemoveRouter(START)] if any(each.source == START for each in shape.routers) else []
-    match edit:
-        case e.DuplicateNode(name):
-            return [e.Paste(copy_nodes(shape, [name]))]
-        case e.InsertNode(name, source, target):
-            edge = next(each for each in shape.edges if (each.source, each.target) == (source, target))
-            return inserting(edge, name, shape.edges)
-        case e.SetEntryPoint(target):
-            others = [e.RemoveEdge(START, each) for each in entries if each != target]
-            if target in entries:
-                return [*unrouted, *others]
-            if entries:
-                return [*unrouted, *others[1:], e.ReconnectEdge(START, entries[0], START, target)]
-            return [*unrouted, e.AddEdge(START, target)]
-        case e.SetConditionalEntry(targets):
-            others = [e.RemoveEdge(START, each) for each in entries if each not in targets]
-            return [*unrouted, e.AddRouter(START, targets), *others]
-    return None
-
-
 def _write(work: Workbench, edit: e.Edit) -> None:
     match edit:
         case e.AddNode():
             adding.add_node(work, edit)
         case e.RenameNode():
             rename_node(work, edit)
+        case e.DuplicateNode(name):
+            paste(work, copy_nodes(work.shape, [name]))
         case e.Paste(clip):
             paste(work, clip)
         case e.AddEdge(source, target):

@@ -1,6 +1,6 @@
 """What a person can ask of a graph. `__start__` and `__end__` are legal ends of an edge.
 
-`rewrite.plan_edits` turns a sequence of these into one change of the source, each edit seeing the graph that
+`planning.plan_edits` turns a sequence of these into one change of the source, each edit seeing the graph that
 the one before it left. `foresee.foreseen` gives the graph that will result. A branch is known by its source,
 target and label, as its `EdgeShape` has them.
 """
@@ -186,7 +186,7 @@ class SetDefer:
 
 @dataclass(frozen=True)
 class Paste:
-    """Adds what `copying.copy_nodes` took from any graph. `clip.pasted_names` says what the nodes will be called."""
+    """Adds what `copying.copy_nodes` took from any graph. `pasted_names` says what the nodes will be called."""
 
     clip: Clip
 

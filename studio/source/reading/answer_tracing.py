@@ -1,4 +1,10 @@
-"""Where a router or a node says to go next, read from its body."""
+"""Where a router or a node says to go next, read from its body.
+
+The trace starts at each `return` and works backwards: through conditionals, lists, variables, lookups in a dict and
+calls of the project's helpers, until it comes to a string. That is an answer, and it keeps the expression that spells
+it, so an edit can change it. Anything else at the end of a trail is an answer with no name, which tells the caller
+that the list is not complete. Tests are never weighed: every value that could come out is taken to come out.
+"""
 
 import ast
 from collections.abc import Iterator
@@ -6,9 +12,10 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from engine.worker.protocol.shape import Place
-from studio.source.syntax.document import Function, is_library
+from studio.source.syntax.code import Code
 from studio.source.syntax.names import argument
-from studio.source.syntax.resolver import Code, Resolver
+from studio.source.syntax.resolver import Resolver
+from studio.source.syntax.signatures import can_return_nothing, return_hint, type_arguments
 
 Way = Literal["return", "send", "goto", "parent"]
 """A plain return goes through the router's path map. "parent" is a `goto` in the graph above."""
@@ -40,8 +47,8 @@ class Reading:
 class AnswerReader:
     """Reads each file and function once, however often it is asked about."""
 
-    def __init__(self, learned: dict[str, str] | None = None, resolver: Resolver | None = None) -> None:
-        self.resolver = resolver or Resolver(learned=learned)
+    def __init__(self, resolver: Resolver) -> None:
+        self.resolver = resolver
         self._readings: dict[Place | None, Reading | None] = {}
 
     def read(self, defined_at: Place | None) -> Reading | None:
@@ -65,20 +72,6 @@ class AnswerReader:
             for part in ast.walk(hint.syntax)
             for choice in type_arguments(self.resolver, hint.at(part), "Literal")
         ]
-
-
-def return_hint(resolver: Resolver, function: Code) -> Code | None:
-    hint = getattr(function.syntax, "returns", None)
-    return hint and resolver.resolve(function.at(hint))
-
-
-def type_arguments(resolver: Resolver, hint: Code, generic: str) -> list[Code]:
-    """What stands in the brackets of a hint such as `Literal[...]`, if the hint is of that generic."""
-    hint = resolver.resolve(hint)
-    if not isinstance(hint.syntax, ast.Subscript) or hint.names.title(hint.syntax.value) != generic:
-        return []
-    inside = hint.syntax.slice
-    return [hint.at(each) for each in (inside.elts if isinstance(inside, ast.Tuple) else [inside])]
 
 
 @dataclass(frozen=True)
@@ -174,13 +167,13 @@ class _Tracer:
             yield from self._trace(code, trail, argument(call, None, "goto") or argument(call, None, None))
         elif title in ("cast", "list", "tuple", "sorted") and call.args:
             yield from self._trace(code, trail, call.args[-1])
-        elif helper := helper_called(self._resolver, code):
+        elif helper := self._resolver.helper_called(code):
             yield from self._results(helper, replace(trail, call=code))
         else:
             yield _answer(None, code, trail)
 
     def _variable(self, code: Code, name: ast.Name, trail: _Trail) -> Iterator[Answer]:
-        document = code.names.document
+        document = code.document
         uses = [each for each in document.members[document.scopes[name]] if _is_named(each, name.id)]
         screens = (code.at(each) for use in uses for each in _compared(document.parents[use]))
         trail = replace(trail, screens=(*trail.screens, *screens))
@@ -209,43 +202,14 @@ class _Tracer:
 
     def _given(self, call: Code, parameter: Code) -> Code | None:
         """The argument that a call passes for a parameter of the helper that it calls."""
-        assert isinstance(call.syntax, ast.Call) and isinstance(parameter.syntax, ast.arg)
-        helper = helper_called(self._resolver, call)
-        function = parameter.names.document.scopes[parameter.syntax]
-        if helper is None or helper.syntax is not function or not isinstance(function, Function):
+        assert isinstance(parameter.syntax, ast.arg)
+        helper = self._resolver.helper_called(call)
+        function = parameter.document.scopes[parameter.syntax]
+        if helper is None or helper.syntax is not function:
             return None
-        positional = [each for each in function.args.args if each.arg not in ("self", "cls")]
+        positional = helper.parameters()
         position = positional.index(parameter.syntax) if parameter.syntax in positional else None
-        given = argument(call.syntax, position, parameter.syntax.arg)
-        return call.at(given) if given else None
-
-
-def helper_called(resolver: Resolver, call: Code) -> Code | None:
-    """The project's own function that a call runs."""
-    if not isinstance(call.syntax, ast.Call):
-        return None
-    function = resolver.resolve(call.at(call.syntax.func))
-    return function if isinstance(function.syntax, Function) and not is_library(function.place) else None
-
-
-def can_return_nothing(function: Code) -> bool:
-    if not isinstance(function.syntax, ast.FunctionDef | ast.AsyncFunctionDef):
-        return False
-    has_bare_return = any(isinstance(each, ast.Return) and each.value is None for each in function.members())
-    return has_bare_return or not _always_exits(function.syntax.body)
-
-
-def _always_exits(block: list[ast.stmt]) -> bool:
-    match block[-1:]:
-        case [ast.Return() | ast.Raise()]:
-            return True
-        case [ast.If(body=body, orelse=otherwise)]:
-            return _always_exits(body) and _always_exits(otherwise)
-        case [ast.With(body=body) | ast.AsyncWith(body=body)]:
-            return _always_exits(body)
-        case [ast.Try(body=body, handlers=handlers, orelse=otherwise)]:
-            return _always_exits(otherwise or body) and all(_always_exits(each.body) for each in handlers)
-    return False
+        return call.argument(position, parameter.syntax.arg)
 
 
 def _compared(test: ast.AST) -> list[ast.expr]:

@@ -8,11 +8,13 @@ has changed since the graph was built, the edit is refused instead of landing on
 import ast
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import cached_property
 
 from engine.worker.protocol.shape import EdgeShape, GraphShape, NodeShape, Place, RouterShape
 from studio.source.reading.calls import EDGE_METHODS, NODE_METHODS, PARAMETERS, ROUTER_METHODS, BuilderCall
 from studio.source.syntax.document import SourceError, is_library, last_line, read_document
 from studio.source.syntax.names import Names, root_name
+from studio.source.syntax.resolver import Resolver
 
 IN_LIBRARY = "This is built inside a library, not in your code."
 IN_LOOP = "This is built in a loop. Change it in the code."
@@ -23,8 +25,8 @@ _ELSEWHERE = "This is added away from where the graph is created, or the file ha
 _CROWDED = "This shares its line with another statement. Give it a line of its own."
 
 _Variable = ast.Name | ast.Attribute
-_LOOPS = (ast.For, ast.AsyncFor, ast.While, ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
-_BRANCHES = (ast.If, ast.IfExp, ast.BoolOp, ast.Try, ast.TryStar, ast.Match)
+Loop = ast.For | ast.AsyncFor | ast.While | ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
+_Condition = ast.If | ast.IfExp | ast.BoolOp | ast.Try | ast.TryStar | ast.Match
 
 
 class Builder:
@@ -39,7 +41,7 @@ class Builder:
         self.names = Names(self.document)
         self.creation = self._find_creation(shape.declared_at)
         self._around_creation = set(self.document.ancestors(self.creation))
-        if any(isinstance(each, _LOOPS) for each in self._around_creation):
+        if any(isinstance(each, Loop) for each in self._around_creation):
             raise SourceError(shape.declared_at, IN_LOOP)
         self.calls = self._find_calls()
         self._by_place: dict[Place | None, list[BuilderCall]] = defaultdict(list)
@@ -53,6 +55,11 @@ class Builder:
         self.shape = shape
         self._node_calls = self._match_nodes()
         self._call_nodes = {call: name for name, call in self._node_calls.items()}
+
+    @cached_property
+    def resolver(self) -> Resolver:
+        """For the files that the builder's own leads to. It knows the constants that the built graph has revealed."""
+        return Resolver(home=self.names)
 
     def chain(self, receiver: ast.expr) -> Iterator[BuilderCall]:
         """The builder calls that are chained onto an expression, in order."""
@@ -76,9 +83,9 @@ class Builder:
     def obstacle(self, call: BuilderCall) -> str | None:
         """Why the call's position keeps it from being edited."""
         around = [each for each in self.document.ancestors(call.syntax) if each not in self._around_creation]
-        if any(isinstance(each, _LOOPS) for each in around):
+        if any(isinstance(each, Loop) for each in around):
             return IN_LOOP
-        if any(isinstance(each, _BRANCHES) for each in around):
+        if any(isinstance(each, _Condition) for each in around):
             return CONDITIONAL
         return None if self.document.has_own_lines(self.document.statement(call.syntax)) else _CROWDED
 

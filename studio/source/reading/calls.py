@@ -1,12 +1,11 @@
 """One call on a graph builder, with its arguments found by meaning, not by position."""
 
 import ast
-import re
 from dataclasses import dataclass
 
 from engine.constants import END, START
 from engine.worker.protocol.shape import Place
-from studio.source.syntax.document import Document, last_line
+from studio.source.syntax.document import Definition, Document, last_line, without_comments
 from studio.source.syntax.names import Names, argument
 
 # For each method, what its positional parameters mean and what they are called.
@@ -60,7 +59,7 @@ class BuilderCall:
         """The text between the receiver and the dot."""
         start = self.document.end(self.attribute.value)
         between = self.document.text[start : self.document.end(self.attribute)]
-        return between[: re.sub(r"#[^\r\n]*", lambda comment: " " * len(comment[0]), between).index(".")]
+        return between[: without_comments(between).index(".")]
 
     @property
     def dot(self) -> int:
@@ -100,7 +99,7 @@ class BuilderCall:
         if (name := self.argument("node")) is None:
             return None
         if self.has_implicit_name and not self.names.text(name):
-            is_function = isinstance(self.names.definition(name), ast.FunctionDef | ast.AsyncFunctionDef)
+            is_function = isinstance(self.names.definition(name), Definition)
             return self.names.title(name) if is_function else None
         return self.names.text(name)
 

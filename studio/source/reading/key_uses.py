@@ -4,11 +4,10 @@ import ast
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from engine.worker.protocol.shape import GraphShape
-from studio.source.reading.answer_tracing import helper_called
-from studio.source.syntax.document import Function, is_library
+from studio.source.syntax.code import Code
+from studio.source.syntax.document import Function
 from studio.source.syntax.names import argument
-from studio.source.syntax.resolver import Code, Resolver
+from studio.source.syntax.resolver import Resolver
 
 _BY_KEY = ("get", "pop", "setdefault")
 
@@ -21,16 +20,6 @@ class KeyUse:
     """An entry of a result, which could be left out of it."""
 
 
-def functions_of(shape: GraphShape, resolver: Resolver) -> list[Code]:
-    places = [node.defined_at for node in shape.nodes] + [router.defined_at for router in shape.routers]
-    found = (resolver.function_at(place) for place in places if place and not is_library(place))
-    return list(dict.fromkeys(filter(None, found)))
-
-
-def state_parameter(function: Code) -> ast.arg | None:
-    return next(iter(_parameters(function)), None)
-
-
 class KeyFinder:
     def __init__(self, resolver: Resolver, key: str) -> None:
         self._resolver = resolver
@@ -38,14 +27,14 @@ class KeyFinder:
         self._seen: set[ast.AST] = set()
 
     def uses_in(self, function: Code) -> Iterator[KeyUse]:
-        if parameter := state_parameter(function):
+        for parameter in function.parameters()[:1]:
             yield from self._accesses(function.at(parameter))
         for result in function.results():
             yield from self._updates(result)
 
     def uses_around(self, field: Code) -> Iterator[KeyUse]:
         """In the methods and validators of the class that declares the key."""
-        for each in ast.walk(field.names.document.parents[field.syntax]):
+        for each in ast.walk(field.document.parents[field.syntax]):
             match each:
                 case ast.Attribute(value=ast.Name(id="self"), attr=name) if name == self._key:
                     yield KeyUse(field.at(each), is_update=False)
@@ -57,7 +46,7 @@ class KeyFinder:
 
     def _references(self, binder: Code) -> Iterator[ast.Name]:
         name = binder.syntax.arg if isinstance(binder.syntax, ast.arg) else ast.unparse(binder.syntax)
-        for each in ast.walk(binder.names.document.scopes[binder.syntax]):
+        for each in ast.walk(binder.document.scopes[binder.syntax]):
             if isinstance(each, ast.Name) and each.id == name and binder.syntax in binder.names.binders(each):
                 yield each
 
@@ -66,7 +55,7 @@ class KeyFinder:
         if binder.syntax in self._seen:
             return
         self._seen.add(binder.syntax)
-        parents = binder.names.document.parents
+        parents = binder.document.parents
         for use in self._references(binder):
             parent = parents[use]
             call = parents[parent]
@@ -87,12 +76,12 @@ class KeyFinder:
                 case ast.Assign(targets=[ast.Name() as alias], value=value) if value is use:
                     yield from self._accesses(binder.at(alias))
                 case ast.Call(args=given) if use in given and (
-                    helper := helper_called(self._resolver, binder.at(parent))
+                    helper := self._resolver.helper_called(binder.at(parent))
                 ):
-                    for parameter in _parameters(helper)[given.index(use) :][:1]:
+                    for parameter in helper.parameters()[given.index(use) :][:1]:
                         yield from self._accesses(helper.at(parameter))
-                case ast.keyword(arg=name) if helper := helper_called(self._resolver, binder.at(call)):
-                    for parameter in (each for each in _parameters(helper) if each.arg == name):
+                case ast.keyword(arg=name) if helper := self._resolver.helper_called(binder.at(call)):
+                    for parameter in (each for each in helper.parameters() if each.arg == name):
                         yield from self._accesses(helper.at(parameter))
 
     def _updates(self, code: Code) -> Iterator[KeyUse]:
@@ -112,9 +101,7 @@ class KeyFinder:
                 yield from self._updates(code.at(part))
             case ast.Name():
                 for binder in code.names.binders(syntax):
-                    if isinstance(code.names.document.scopes[binder], Function) and (
-                        value := code.names.assigned(binder)
-                    ):
+                    if isinstance(code.document.scopes[binder], Function) and (value := code.names.assigned(binder)):
                         yield from self._updates(code.at(value))
                         yield from self._accesses(code.at(binder))
                         yield from self._appended(code.at(binder))
@@ -122,7 +109,7 @@ class KeyFinder:
                 yield from self._call(code, syntax)
 
     def _appended(self, binder: Code) -> Iterator[KeyUse]:
-        parents = binder.names.document.parents
+        parents = binder.document.parents
         for use in self._references(binder):
             match parents[parents[use]]:
                 case ast.Call(func=ast.Attribute(attr="append" | "extend") as method, args=added) if (
@@ -136,7 +123,7 @@ class KeyFinder:
             yield from self._entries(code, [argument(call, None, "update"), argument(call, None, "goto")])
         elif title == "Send":
             yield from self._entries(code, [argument(call, 1, "arg")])
-        elif helper := helper_called(self._resolver, code):
+        elif helper := self._resolver.helper_called(code):
             for result in helper.results():
                 yield from self._updates(result)
         elif title in ("dict", "cast", "replace") or isinstance(
@@ -152,9 +139,3 @@ class KeyFinder:
                 yield KeyUse(file.at(part), is_update=True)
             elif part.arg in (None, "update"):
                 yield from self._updates(file.at(part.value))
-
-
-def _parameters(function: Code) -> list[ast.arg]:
-    assert isinstance(function.syntax, Function)
-    parameters = function.syntax.args
-    return [each for each in (*parameters.posonlyargs, *parameters.args) if each.arg not in ("self", "cls")]

@@ -19,6 +19,10 @@ class Lock:
     reason: str
     place: Place | None
 
+    @staticmethod
+    def of(error: SourceError) -> "Lock":
+        return Lock(error.reason, error.place)
+
 
 @dataclass(frozen=True)
 class Locks:
@@ -38,7 +42,7 @@ def find_locks(shape: GraphShape) -> Locks:
         try:
             builder = Builder(graph)
         except SourceError as error:
-            graphs[path] = Lock(error.reason, error.place)
+            graphs[path] = Lock.of(error)
         for node in graph.nodes:
             if lock := graphs.get(path) or _lock(builder.node_call, node):
                 nodes[*path, node.id] = lock
@@ -59,5 +63,5 @@ def _lock(find_call: Callable[[_Part], object], part: _Part) -> Lock | None:
     try:
         find_call(part)
     except SourceError as error:
-        return Lock(error.reason, error.place)
+        return Lock.of(error)
     return None

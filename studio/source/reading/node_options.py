@@ -64,7 +64,7 @@ def read_options(shape: GraphShape, node: str) -> NodeOptions:
     try:
         call = Builder(shape).named_call(node)
     except SourceError as error:
-        return NodeOptions(None, False, None, False, dict.fromkeys(options, Lock(error.reason, error.place)))
+        return NodeOptions(None, False, None, False, dict.fromkeys(options, Lock.of(error)))
     for option in options:
         try:
             if option == "retry":
@@ -74,7 +74,7 @@ def read_options(shape: GraphShape, node: str) -> NodeOptions:
             else:
                 deferred = is_deferred(call)
         except SourceError as error:
-            locks[option] = Lock(error.reason, error.place)
+            locks[option] = Lock.of(error)
     return NodeOptions(attempts, cache is not None, seconds, deferred, locks)
 
 

@@ -1,21 +1,25 @@
 """Reads the keys of a graph's state from its class, and from the classes that it inherits from."""
 
 import ast
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Literal
 
 from engine.worker.protocol.shape import GraphShape, Place
 from studio.source.reading.builder import Builder
 from studio.source.reading.locks import Lock
+from studio.source.reading.node_functions import functions_of
+from studio.source.syntax.code import Code
 from studio.source.syntax.document import SourceError, is_library
 from studio.source.syntax.names import argument
-from studio.source.syntax.resolver import Code, Resolver
+from studio.source.syntax.resolver import Resolver
 
 Kind = Literal["typeddict", "dataclass", "pydantic", "plain", "unknown"]
 
 REDUCERS = {"operator.add": "append, or sum", "operator.or_": "merge dicts or sets", "add_messages": "a conversation"}
 """The usual ones, with what each is for. They are imported when they are chosen."""
 
+_SCHEMA_OPTIONS = ("input_schema", "output_schema", "input", "output")
 _WRAPPERS = ("NotRequired", "Required", "ReadOnly")
 _NO_KEYS = "This state is a plain dict, so it declares no keys. Give it a class in the code."
 _NO_CLASS = "The class of this state cannot be found in the project's files. Change it in the code."
@@ -44,9 +48,26 @@ class StateSchema:
 
 def read_state(shape: GraphShape) -> StateSchema:
     try:
-        return Schema(Builder(shape), Resolver()).describe()
+        return Schema(Builder(shape)).describe()
     except SourceError as error:
-        return StateSchema("", "unknown", (), error.place, Lock(error.reason, error.place))
+        return StateSchema("", "unknown", (), error.place, Lock.of(error))
+
+
+def schemas_given(creation: Code) -> dict[str, Code]:
+    """The classes in a `StateGraph(...)` call that give it keys, by the keyword that passes each."""
+    given = {"state_schema": creation.argument(0, "state_schema")}
+    given |= {option: creation.argument(None, option) for option in _SCHEMA_OPTIONS}
+    return {option: schema for option, schema in given.items() if schema}
+
+
+def state_hint(function: Code) -> Code | None:
+    return next((function.at(each.annotation) for each in function.parameters()[:1] if each.annotation), None)
+
+
+def state_classes(resolver: Resolver, shape: GraphShape, given: Iterable[Code]) -> list["StateClass"]:
+    """All that give keys to a graph: those that it is `given`, and the types of its functions' states."""
+    hints = filter(None, map(state_hint, functions_of(shape, resolver)))
+    return [StateClass(resolver, each) for each in dict.fromkeys(map(resolver.resolve, (*given, *hints)))]
 
 
 class Field:
@@ -82,7 +103,7 @@ class Field:
         )
 
     def _text(self, syntax: ast.expr) -> str:
-        code = self.code.names.document.code(syntax)
+        code = self.code.document.code(syntax)
         return ast.unparse(syntax) if syntax.lineno != syntax.end_lineno else code
 
     def _reducer_name(self) -> str | None:
@@ -96,8 +117,8 @@ class Field:
 
 
 class StateClass:
-    def __init__(self, resolver: Resolver, code: Code) -> None:
-        self.code = code
+    def __init__(self, resolver: Resolver, written: Code) -> None:
+        self.code = code = resolver.resolve(written)
         self.syntax = code.syntax if isinstance(code.syntax, ast.ClassDef) else None
         self.kind: Kind = "unknown"
         self.fields: dict[str, Field] = {}
@@ -125,11 +146,10 @@ class StateClass:
 class Schema:
     """The state that a builder is given."""
 
-    def __init__(self, builder: Builder, resolver: Resolver) -> None:
+    def __init__(self, builder: Builder) -> None:
         self._builder = builder
         self.written = argument(builder.creation, 0, "state_schema")
-        file = resolver.adopt(builder.document)
-        self.state = StateClass(resolver, resolver.resolve(file.at(self.written or builder.creation)))
+        self.state = StateClass(builder.resolver, Code(builder.names, self.written or builder.creation))
         self.is_library = is_library(self.state.code.place)
 
     def describe(self) -> StateSchema:
@@ -143,6 +163,6 @@ class Schema:
         return StateSchema(name, state.kind, keys, place if self.is_library else state.code.place, None)
 
     def _describe_key(self, field: Field) -> StateKey:
-        owner = field.code.names.document.parents[field.statement]
+        owner = field.code.document.parents[field.statement]
         assert isinstance(owner, ast.ClassDef)
         return replace(field.describe(), inherited_from=None if owner is self.state.syntax else owner.name)

@@ -3,11 +3,11 @@
 import ast
 from collections.abc import Iterator
 
-from studio.source.reading.answer_tracing import return_hint, type_arguments
-from studio.source.sketch.blueprints import Blueprint, find_blueprint
-from studio.source.syntax.document import Function
-from studio.source.syntax.names import argument
-from studio.source.syntax.resolver import Code, Resolver
+from studio.source.reading.blueprints import Blueprint, find_blueprint
+from studio.source.syntax.code import Code
+from studio.source.syntax.document import Definition, Function
+from studio.source.syntax.resolver import Resolver
+from studio.source.syntax.signatures import return_hint, type_arguments
 
 _WRAPPERS = ("partial", "RunnableLambda")
 
@@ -16,7 +16,7 @@ class Action:
     def __init__(self, resolver: Resolver, given: Code) -> None:
         self._resolver = resolver
         self.value = resolver.product(given)
-        self.maker = self.value.names.title(self.value.syntax.func) if isinstance(self.value.syntax, ast.Call) else None
+        self.maker = self.value.callee
         """The class or function whose call gives the action, such as `ToolNode`."""
         self.function = self._function_of(self.value)
 
@@ -42,7 +42,7 @@ class Action:
     @property
     def docstring(self) -> str:
         function = self.function and self.function.syntax
-        if not isinstance(function, ast.FunctionDef | ast.AsyncFunctionDef) or function.name == "__call__":
+        if not isinstance(function, Definition) or function.name == "__call__":
             return ""
         return ast.get_docstring(function) or ""
 
@@ -78,7 +78,7 @@ class Action:
 
     def _function_of(self, value: Code) -> Code | None:
         match value.syntax:
-            case ast.Call(func=maker, args=[wrapped, *_]) if value.names.title(maker) in _WRAPPERS:
+            case ast.Call(args=[wrapped, *_]) if value.callee in _WRAPPERS:
                 return self._function_of(self._resolver.product(value.at(wrapped)))
             case ast.Call():
                 value = self._resolver.member(value, "__call__") or value
@@ -96,12 +96,9 @@ class Action:
                     yield function.at(each)
 
     def _named(self, call: Code, default: str) -> str | None:
-        assert isinstance(call.syntax, ast.Call)
-        name = argument(call.syntax, None, "name")
-        return self._resolver.text(call.at(name)) if name else default
+        return self._resolver.text(name) if (name := call.argument(None, "name")) else default
 
 
 def _opts_out_of_history(compilation: Code) -> bool:
-    assert isinstance(compilation.syntax, ast.Call)
-    saver = argument(compilation.syntax, 0, "checkpointer")
-    return isinstance(saver, ast.Constant) and saver.value is False
+    saver = compilation.argument(0, "checkpointer")
+    return saver is not None and ast.unparse(saver.syntax) == "False"

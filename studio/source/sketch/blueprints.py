@@ -1,41 +1,21 @@
-"""Follows a graph back through `compile()` to `StateGraph(...)`, and gathers the builder calls between them."""
+"""Gathers the builder calls that are sure to run before a graph is compiled, and notes where others may hide."""
 
 import ast
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from engine.worker.protocol.shape import Gap, GraphShape, Place
-from studio.source.reading.builder import Builder
+from studio.source.reading.blueprints import Blueprint, find_blueprint
+from studio.source.reading.builder import Builder, Loop
 from studio.source.reading.calls import PARAMETERS, BuilderCall
-from studio.source.syntax.document import Definition, Document, is_library, last_line
-from studio.source.syntax.resolver import Code, Resolver
+from studio.source.syntax.code import Code
+from studio.source.syntax.document import Definition, Document, last_line
+from studio.source.syntax.resolver import Resolver
 
-_KEEP_THE_GRAPH = ("with_config", "copy")
 _ADD_NOTHING = ("compile", "validate", "set_node_defaults")
 _DEEPEST = 3
 """How many methods may lie between the one that is known to run and the one that adds to the builder."""
 _HANDED_OVER = "The builder is handed to other code here. What that adds is drawn once the graph loads."
 _ADDED_ELSEWHERE = "This is added away from where the graph is created. It is drawn once the graph loads."
-
-
-@dataclass(frozen=True)
-class Blueprint:
-    creation: Code
-    compilation: Code | None
-
-
-def find_blueprint(resolver: Resolver, code: Code) -> Blueprint | None:
-    """Nothing where the value is not a graph or a builder of the project's own."""
-    compilation, seen = None, set()
-    while (code := resolver.product(code)) not in seen:
-        seen.add(code)
-        match code.syntax:
-            case ast.Call(func=maker) if code.names.title(maker) == "StateGraph" and not is_library(code.place):
-                return Blueprint(code, compilation)
-            case ast.Call(func=ast.Attribute(value=receiver, attr=method)) if method in (*PARAMETERS, *_KEEP_THE_GRAPH):
-                compilation = code if method == "compile" else compilation
-                code = code.at(receiver)
-    return None
 
 
 def reported_place(call: Code) -> Place:
@@ -61,7 +41,7 @@ def _doubt(document: Document, call: ast.Call, creation: ast.Call, depth: int = 
     """Why the call may not run exactly once for each builder that is created."""
     shared = set(document.ancestors(creation))
     for outer in (each for each in document.ancestors(call) if each not in shared):
-        if isinstance(outer, ast.For | ast.AsyncFor | ast.While | ast.ListComp | ast.GeneratorExp | ast.SetComp):
+        if isinstance(outer, Loop):
             return "This is built in a loop. It is drawn once the graph loads."
         if isinstance(outer, ast.If | ast.IfExp | ast.BoolOp | ast.Match | ast.ExceptHandler):
             return "This is built only under a condition. It is drawn once the graph loads."

@@ -14,13 +14,15 @@ from engine.worker.protocol.shape import (
     caption_of,
     tools_caption,
 )
+from studio.source.reading.blueprints import Blueprint
 from studio.source.reading.calls import EDGE_METHODS, ROUTER_METHODS, BuilderCall
-from studio.source.routes import tools_of
+from studio.source.reading.node_functions import tools_of
 from studio.source.sketch.actions import Action
-from studio.source.sketch.blueprints import Blueprint, gather_calls, reported_place
+from studio.source.sketch.blueprints import gather_calls, reported_place
+from studio.source.syntax.code import Code
 from studio.source.syntax.document import SourceError
 from studio.source.syntax.names import argument
-from studio.source.syntax.resolver import Code, Resolver
+from studio.source.syntax.resolver import Resolver
 
 
 def draw(resolver: Resolver, blueprint: Blueprint, enclosing: tuple[Code, ...] = ()) -> GraphShape:
@@ -109,7 +111,7 @@ class _Sheet:
             subgraph = draw(self._resolver, inner, self._enclosing)
             return NodeShape(name, "subgraph", "", place, defined_at, subgraph, deferred)
         if action.maker == "ToolNode":
-            tools = [getattr(each.syntax, "name", None) for each in tools_of(self._resolver, action.value) or ()]
+            tools = [getattr(each.syntax, "name", None) for each in tools_of(self._resolver, action.value)]
             summary = tools_caption(list(map(str, tools))) if tools and all(tools) else ""
             return NodeShape(name, "tools", summary, place, deferred=deferred)
         if action.function and action.maker != "RunnableLambda":
@@ -153,10 +155,9 @@ class _Sheet:
         raise _Computed
 
     def _items(self, collection: Code) -> list[Code]:
-        collection = self._written_out(collection)
-        if not isinstance(collection.syntax, ast.List | ast.Tuple):
+        if (items := self._written_out(collection).items()) is None:
             raise _Computed
-        return [collection.at(each) for each in collection.syntax.elts]
+        return items
 
     def _declared(self, call: BuilderCall, hinted: list[Code]) -> list[tuple[str, str | None]]:
         """The keys and values of the call's path map or, failing that, the items of its list or of the hint."""
@@ -173,7 +174,7 @@ class _Sheet:
     def _written_out(self, collection: Code) -> Code:
         """The literal behind a variable, provided that nothing adds to it."""
         if isinstance(variable := collection.syntax, ast.Name):
-            for each in collection.names.document.parents:
+            for each in collection.document.parents:
                 match each:
                     case (
                         ast.Subscript(value=ast.Name(id=name), ctx=ast.Store())

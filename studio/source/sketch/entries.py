@@ -7,11 +7,12 @@ from pathlib import Path
 from engine.errors import did_you_mean
 from engine.worker.protocol.shape import GraphShape, Place
 from studio.source.reading.answer_tracing import AnswerReader
+from studio.source.reading.blueprints import Blueprint, find_blueprint
 from studio.source.routes import with_inferred_edges
-from studio.source.sketch.blueprints import Blueprint, find_blueprint
 from studio.source.sketch.drawing import draw
+from studio.source.syntax.code import Code
 from studio.source.syntax.document import Function, SourceError
-from studio.source.syntax.resolver import Code, Resolver
+from studio.source.syntax.resolver import Resolver
 
 _USUAL_NAMES = ("graph", "app", "agent")
 
@@ -33,7 +34,7 @@ def sketch_graph(file: Path | str, name: str | None, root: Path, *import_paths: 
     if (blueprint := _blueprint_of_entry(resolver, entry)) is None:
         reason = f"{name!r} is built by a library or chosen when the code runs, so it is drawn only once it loads."
         raise next(iter(resolver.failures), SourceError(entry.place, reason))
-    return with_inferred_edges(draw(resolver, blueprint), AnswerReader(resolver=resolver))
+    return with_inferred_edges(draw(resolver, blueprint), AnswerReader(resolver))
 
 
 def graphs_in(file: Path, root: Path) -> list[str]:

@@ -1,7 +1,10 @@
-"""Adds and drops the items between a pair of brackets, and leaves the layout around them as it was."""
+"""Adds and drops the items between a pair of brackets, and leaves the layout around them as it was.
+
+Adding is one splice after the last item. Dropping has to decide what becomes of commas, line breaks and comments, so
+there the text between the brackets, and no more, is parsed with LibCST, whose tree keeps them.
+"""
 
 import ast
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import TypeVar
@@ -10,9 +13,10 @@ import libcst as cst
 
 from studio.source.splicing.draft import Draft
 from studio.source.splicing.style import Style
-from studio.source.syntax.document import Definition, Document, Located, last_line
+from studio.source.syntax.document import Definition, Document, Located, last_line, without_comments
 from studio.source.syntax.names import Names
 
+NO_SPACE = cst.SimpleWhitespace("")
 Bracketed = ast.Call | ast.List | ast.Tuple | ast.Dict | ast.Subscript
 _Item = TypeVar("_Item", cst.Arg, cst.BaseElement, cst.BaseDictElement, cst.ImportAlias)
 _NARROWEST_MARGIN, _WIDEST_MARGIN = 88, 120
@@ -49,7 +53,7 @@ def append_item(draft: Draft, holder: Bracketed, code: str) -> None:
         draft.replace(closing, closing, code)
         return
     end = document.end(items[-1])
-    rest = _without_comments(document.text[end:closing])
+    rest = without_comments(document.text[end:closing])
     # `ast` leaves an item's own parentheses out of it.
     end, rest = end + rest.rfind(")") + 1, rest[rest.rfind(")") + 1 :]
     is_one_a_line = len({item.lineno for item in items}) == len(items) and document.line(last_line(holder)).lstrip()
@@ -85,23 +89,6 @@ def drop_items(draft: Draft, gone: Iterable[ast.expr]) -> None:
         draft.replace(*span, code)
 
 
-def drop_imported(draft: Draft, statement: ast.ImportFrom, gone: set[ast.alias]) -> None:
-    layout = cst.Module([], default_newline=draft.document.newline)
-    line = cst.parse_statement(draft.document.code(statement), layout.config_for_parsing)
-    written = cst.ensure_type(cst.ensure_type(line, cst.SimpleStatementLine).body[0], cst.ImportFrom)
-    assert not isinstance(written.names, cst.ImportStar)
-    aliases, is_gone = written.names, [alias in gone for alias in statement.names]
-    if written.lpar and written.rpar:
-        closing = written.rpar.whitespace_before
-        if isinstance(comma := aliases[-1].comma, cst.Comma) and not comma.whitespace_after.empty:
-            closing = comma.whitespace_after
-        opening, kept, closing = _without(written.lpar.whitespace_after, aliases, closing, is_gone)
-        written = written.with_changes(names=kept, lpar=cst.LeftParen(opening), rpar=cst.RightParen(closing))
-    else:
-        written = written.with_changes(names=_without(_NO_SPACE, aliases, _NO_SPACE, is_gone)[1])
-    draft.rewrite(statement, layout.code_for_node(written))
-
-
 def _would_overflow(document: Document, call: ast.Call, code: str) -> bool:
     """Whether a call on one line would make it longer than the file's lines of code run."""
     length = len(document.line(call.lineno).rstrip()) + len(f", {code}")
@@ -130,13 +117,9 @@ def _opening(document: Document, holder: Bracketed) -> int:
     before: Located
     match holder:
         case ast.Call(func=before) | ast.Subscript(value=before):
-            after = _without_comments(document.text[document.end(before) : document.end(holder)])
+            after = without_comments(document.text[document.end(before) : document.end(holder)])
             return document.end(before) + len(after) - len(after.lstrip(") \t\r\n\\"))
     return document.start(holder)
-
-
-def _without_comments(punctuation: str) -> str:
-    return re.sub(r"#[^\r\n]*", lambda comment: " " * len(comment[0]), punctuation)
 
 
 def _trimmed(document: Document, holder: Bracketed, inside: str, is_gone: list[bool]) -> str:
@@ -147,8 +130,8 @@ def _trimmed(document: Document, holder: Bracketed, inside: str, is_gone: list[b
         # In a call, the last argument owns the space before the closing bracket.
         *others, last = call.args
         closing = last.comma.whitespace_after if isinstance(last.comma, cst.Comma) else last.whitespace_after_arg
-        arguments = [*others, last.with_changes(whitespace_after_arg=_NO_SPACE)]
-        opening, kept, closing = _without(call.whitespace_before_args, arguments, closing, is_gone)
+        arguments = [*others, last.with_changes(whitespace_after_arg=NO_SPACE)]
+        opening, kept, closing = without_items(call.whitespace_before_args, arguments, closing, is_gone)
         if kept:
             kept[-1] = kept[-1].with_changes(whitespace_after_arg=closing)
         call = call.with_changes(args=kept, whitespace_before_args=opening if kept else closing)
@@ -156,10 +139,10 @@ def _trimmed(document: Document, holder: Bracketed, inside: str, is_gone: list[b
     if isinstance(holder, ast.Dict):
         table = cst.ensure_type(cst.parse_expression(f"{{{inside}}}", config), cst.Dict)
         within = table.lbrace.whitespace_after, table.elements, table.rbrace.whitespace_before
-        opening, pairs, closing = _without(*within, is_gone)
+        opening, pairs, closing = without_items(*within, is_gone)
         return layout.code_for_node(cst.Dict(pairs, cst.LeftCurlyBrace(opening), cst.RightCurlyBrace(closing)))
     row = cst.ensure_type(cst.parse_expression(f"[{inside}]", config), cst.List)
-    opening, items, closing = _without(
+    opening, items, closing = without_items(
         row.lbracket.whitespace_after, row.elements, row.rbracket.whitespace_before, is_gone
     )
     if isinstance(holder, ast.Tuple):
@@ -167,12 +150,12 @@ def _trimmed(document: Document, holder: Bracketed, inside: str, is_gone: list[b
     return layout.code_for_node(cst.List(items, cst.LeftSquareBracket(opening), cst.RightSquareBracket(closing)))
 
 
-def _without(
+def without_items(
     opening: _Space, items: Sequence[_Item], closing: _Space, is_gone: list[bool]
 ) -> tuple[_Space, list[_Item], _Space]:
     """Drops items from between two brackets. Returns the new opening space, items and closing space."""
     commas: list[cst.Comma | None] = [item.comma if isinstance(item.comma, cst.Comma) else None for item in items]
-    following = [*(comma.whitespace_after if comma else _NO_SPACE for comma in commas[:-1]), closing]
+    following = [*(comma.whitespace_after if comma else NO_SPACE for comma in commas[:-1]), closing]
     kept: list[_Item] = []
     spaces: list[_Space] = [opening]
     for item, goes, space in zip(items, is_gone, following, strict=True):
@@ -182,7 +165,7 @@ def _without(
             kept.append(item)
             spaces.append(space)
     if not kept:
-        return _NO_SPACE, [], spaces[0] if "#" in cst.Module([]).code_for_node(spaces[0]) else _NO_SPACE
+        return NO_SPACE, [], spaces[0] if "#" in cst.Module([]).code_for_node(spaces[0]) else NO_SPACE
     last_comma = cst.Comma() if commas[-1] else cst.MaybeSentinel.DEFAULT
     new_commas = [*(cst.Comma(whitespace_after=space) for space in spaces[1:-1]), last_comma]
     return spaces[0], [item.with_changes(comma=comma) for item, comma in zip(kept, new_commas, strict=True)], spaces[-1]
@@ -196,6 +179,3 @@ def _close_up(before: _Space, after: _Space, *, is_last: bool, is_first: bool) -
         return after.with_changes(first_line=before.first_line, empty_lines=[*before.empty_lines, *after.empty_lines])
     has_comment = before.first_line.comment or any(line.comment for line in before.empty_lines)
     return after if is_last and not has_comment else before
-
-
-_NO_SPACE = cst.SimpleWhitespace("")

@@ -1,13 +1,12 @@
-"""Brings in the names that new code needs, from `langgraph` or `engine` as the file does, and drops unused ones."""
+"""Brings in the names that new code needs, from `langgraph` or `engine` as the file does."""
 
 import ast
 import sys
 
 import libcst as cst
 
-from studio.source.splicing.bracketed_items import drop_imported
 from studio.source.splicing.draft import Draft
-from studio.source.splicing.erasing import erase_statements
+from studio.source.splicing.imported_names import add_imported, import_order
 from studio.source.splicing.style import Style
 from studio.source.syntax.document import Definition, Document, first_line, last_line
 from studio.source.syntax.names import PACKAGES, TERMINALS, Names
@@ -73,10 +72,10 @@ class Imports:
                 alias = cst.ImportAlias(cst.Name(name), None if spelling == name else cst.AsName(cst.Name(spelling)))
                 aliases.setdefault(module, []).append(alias)
         for module, additions in aliases.items():
-            additions.sort(key=_import_order)
+            additions.sort(key=import_order)
             for each in self._statements:
                 if isinstance(each, ast.ImportFrom) and _module(each) == module and each.names[0].name != "*":
-                    self._extend(draft, each, additions)
+                    add_imported(draft, each, additions)
                     break
             else:
                 lines.append(
@@ -106,39 +105,11 @@ class Imports:
         tree = self._document.tree
         return first_line(tree.body[0 if ast.get_docstring(tree) is None else 1])
 
-    def _extend(self, draft: Draft, statement: ast.ImportFrom, additions: list[cst.ImportAlias]) -> None:
-        document = self._document
-        layout = cst.Module([], default_newline=document.newline)
-        line = cst.parse_statement(document.code(statement), layout.config_for_parsing)
-        written = cst.ensure_type(cst.ensure_type(line, cst.SimpleStatementLine).body[0], cst.ImportFrom)
-        assert not isinstance(written.names, cst.ImportStar)
-        aliases = list(written.names)
-        separator = cst.Comma(whitespace_after=cst.SimpleWhitespace(" "))
-        if written.lpar and isinstance(opening := written.lpar.whitespace_after, cst.ParenthesizedWhitespace):
-            separator = cst.Comma(whitespace_after=cst.ParenthesizedWhitespace(last_line=opening.last_line))
-
-        for addition in additions:
-            order = [_import_order(each) for each in aliases]
-            index = sum(key < _import_order(addition) for key in order) if order == sorted(order) else len(order)
-            if index == len(aliases) and not written.lpar:
-                aliases.append(addition)
-            else:
-                # Never last in brackets, where the closing comma and comment would have to move to make room.
-                aliases.insert(min(index, len(aliases) - 1), addition.with_changes(comma=separator))
-        code = layout.code_for_node(written.with_changes(names=aliases))
-        draft.rewrite(statement, code)
-
 
 def _module(statement: ast.Import | ast.ImportFrom) -> str:
     if isinstance(statement, ast.Import):
         return statement.names[0].name
     return "." * statement.level + (statement.module or "")
-
-
-def _import_order(alias: cst.ImportAlias) -> tuple[bool, bool, str]:
-    """Constants, then classes, then functions, as isort has it."""
-    name = alias.evaluated_name
-    return not name.isupper(), not name[0].isupper(), name
 
 
 def _statement_order(module: str, is_from: bool) -> tuple[bool, bool, str]:
@@ -164,24 +135,3 @@ def package_of(document: Document) -> str:
     # A user's own module may be called `engine` too, so only the graph's module decides.
     modules = (_module(each) for each in document.parents if isinstance(each, _Import))
     return "engine" if any(each.startswith("engine.graph") for each in modules) else "langgraph"
-
-
-def drop_orphaned_imports(draft: Draft, before: Document) -> None:
-    """Drops the imports that the file used `before` and uses no more."""
-    orphans = _used_names(before) - _used_names(draft.document)
-    emptied: set[ast.stmt] = set()
-    for statement in draft.document.tree.body:
-        if isinstance(statement, _Import) and draft.document.has_own_lines(statement):
-            gone = {alias for alias in statement.names if (alias.asname or alias.name) in orphans}
-            if len(gone) == len(statement.names):
-                emptied.add(statement)
-            elif gone and isinstance(statement, ast.ImportFrom):
-                drop_imported(draft, statement, gone)
-    erase_statements(draft, emptied)
-
-
-def _used_names(document: Document) -> set[str]:
-    """Strings count, for the sake of `__all__` and of quoted types."""
-    strings = (each.value for each in document.parents if isinstance(each, ast.Constant))
-    quoted = (each for each in strings if isinstance(each, str) and each[:1].isupper())
-    return {each.id for each in document.parents if isinstance(each, ast.Name)}.union(quoted)

@@ -1,12 +1,16 @@
-"""Takes one answer out of a function, with the `if` that chose it, so that what is left reads as if written so."""
+"""Takes one answer out of a function, with the `if` that chose it, so that what is left reads as if written so.
+
+The search climbs from the answer to the smallest thing that can go: an item of a list, one side of a conditional
+expression, a statement, or an arm of an `if`. An arm goes only if it does no other work that would outlive it. Where
+the last arm goes, the one before it loses its test, so that the function still answers on every path.
+"""
 
 import ast
-from collections import Counter
 
 from studio.source.splicing.bracketed_items import drop_items
 from studio.source.splicing.draft import Draft
 from studio.source.splicing.erasing import erase_statements
-from studio.source.syntax.document import Definition, Document, first_line, last_line
+from studio.source.syntax.document import Document, first_line, last_line
 from studio.source.syntax.names import Names
 
 
@@ -37,43 +41,6 @@ def prune(draft: Draft, names: Names, answer: ast.AST) -> bool:
         case _:
             return False
     return True
-
-
-def drop_orphaned_local(draft: Draft, original: Document) -> bool:
-    """Drops one assignment that only the pruned tests read, unless it may have an effect. Says whether it did."""
-    document = draft.document
-    before = _unread_locals(original)
-    for key, statement in _unread_locals(document).items():
-        can_go = document.has_own_lines(statement) and len(document.block(statement)) > 1
-        if key not in before and can_go and _only_reads(document, statement):
-            erase_statements(draft, {statement})
-            return True
-    return False
-
-
-def _only_reads(document: Document, statement: ast.stmt) -> bool:
-    function = document.parents[statement]
-    assert isinstance(function, Definition)
-    harmless = {"len", *(f"{each.arg}.get" for each in function.args.args if each.arg != "self")}
-    return not any(
-        isinstance(each, ast.Await | ast.Yield | ast.YieldFrom | ast.NamedExpr)
-        or (isinstance(each, ast.Call) and ast.unparse(each.func) not in harmless)
-        for each in ast.walk(statement)
-    )
-
-
-def _unread_locals(document: Document) -> dict[tuple[str, str], ast.stmt]:
-    """By the names of the function and of the variable."""
-    found: dict[tuple[str, str], ast.stmt] = {}
-    for function in (each for each in document.members if isinstance(each, Definition)):
-        parts = list(ast.walk(function))
-        words = Counter(each.id for each in parts if isinstance(each, ast.Name))
-        words.update(name for each in parts if isinstance(each, ast.Global | ast.Nonlocal) for name in each.names)
-        for statement in function.body:
-            match statement:
-                case ast.Assign(targets=[ast.Name(id=name)]) | ast.AnnAssign(target=ast.Name(id=name)):
-                    found |= {(function.name, name): statement} if words[name] == 1 else {}
-    return found
 
 
 def _prune_statement(draft: Draft, statement: ast.stmt) -> bool:

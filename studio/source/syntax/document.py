@@ -21,6 +21,8 @@ Definition = ast.FunctionDef | ast.AsyncFunctionDef
 Function = Definition | ast.Lambda
 Scope = ast.Module | ast.ClassDef | Function
 
+ENGINE_FOLDER = Path(__file__).parents[3] / "engine"
+
 
 class SourceError(StepgraphError):
     """A reason that belongs to a line of the user's code."""
@@ -71,6 +73,10 @@ class Document:
 
     def statement(self, node: ast.AST) -> ast.stmt:
         return next(each for each in (node, *self.ancestors(node)) if isinstance(each, ast.stmt))
+
+    def top_statement(self, node: ast.AST) -> ast.stmt:
+        """The statement at the top level of the file that holds the node."""
+        return self.statement([node, *self.ancestors(node)][-2])
 
     def block(self, statement: ast.stmt) -> list[ast.stmt]:
         """The statement and its siblings."""
@@ -135,9 +141,14 @@ def last_line(node: Located) -> int:
     return node.end_lineno or node.lineno
 
 
+def without_comments(punctuation: str) -> str:
+    """Blanks them out, so offsets hold. Only for the text between expressions, where no string can hold a `#`."""
+    return re.sub(r"#[^\r\n]*", lambda comment: " " * len(comment[0]), punctuation)
+
+
 def is_library(place: Place) -> bool:
     path = Path(place.file)
-    return not {"site-packages", "dist-packages"}.isdisjoint(path.parts) or path.is_relative_to(_ENGINE)
+    return not {"site-packages", "dist-packages"}.isdisjoint(path.parts) or path.is_relative_to(ENGINE_FOLDER)
 
 
 @contextmanager
@@ -168,5 +179,4 @@ def _parser_of(path: Path) -> Callable[[bytes], Document]:
     return lru_cache(maxsize=3)(partial(Document, path))
 
 
-_ENGINE = Path(__file__).parents[3] / "engine"
 _unsaved: ContextVar[Mapping[Path, bytes]] = ContextVar("unsaved")

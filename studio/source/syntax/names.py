@@ -5,7 +5,7 @@ from collections import defaultdict
 from functools import cached_property
 
 from engine.constants import END, START
-from studio.source.syntax.document import Document, Scope
+from studio.source.syntax.document import Definition, Document, Scope
 
 PACKAGES = ("langgraph", "engine")
 TERMINALS = {"START": START, "END": END}
@@ -24,7 +24,7 @@ class Names:
             if isinstance(node, ast.Name):
                 if isinstance(node.ctx, ast.Store):
                     binders[scope, node.id].append(node)
-            elif isinstance(node, _DEFINITIONS):
+            elif isinstance(node, Definition | ast.ClassDef):
                 binders[scope, node.name].append(node)
             elif isinstance(node, ast.arg):
                 binders[scope, node.arg].append(node)
@@ -133,6 +133,3 @@ def argument(call: ast.Call, position: int | None, keyword: str | None) -> ast.e
 def _is_one_binding(binders: list[ast.AST]) -> bool:
     """Repeating an import does not count as binding its name again."""
     return len({each.name if isinstance(each, ast.alias) else each for each in binders}) == 1
-
-
-_DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)

@@ -1,52 +1,35 @@
-"""Follows an expression to the code that gives it its value, across the project's files, without running any."""
+"""Follows an expression to the code that gives it its value, across the project's files, without running any.
+
+`Names` answers within one file. This goes further, one hop at a time: from a name to what binds it, from an import to
+a module's member, and from an attribute to a member of its owner. It stops wherever the next hop would depend on what
+runs, and gives the expression that it has reached. So it never fails: callers look at the kind of syntax they get.
+"""
 
 import ast
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
-import engine
 from engine.worker.protocol.shape import Place
-from studio.source.syntax.document import Document, Function, Scope, SourceError, first_line, read_document
+from studio.source.syntax.code import Code
+from studio.source.syntax.document import (
+    ENGINE_FOLDER,
+    Function,
+    SourceError,
+    first_line,
+    is_library,
+    read_document,
+)
 from studio.source.syntax.names import PACKAGES, Names
-
-_ENGINE = Path(engine.__file__).parent
-
-
-@dataclass(frozen=True)
-class Code:
-    """A piece of syntax, with the file that gives its names their meaning."""
-
-    names: Names
-    syntax: ast.AST
-
-    def at(self, syntax: ast.AST) -> "Code":
-        return Code(self.names, syntax)
-
-    @property
-    def place(self) -> Place:
-        line = first_line(self.syntax) if isinstance(self.syntax, ast.expr | ast.stmt) else 1
-        return Place(str(self.names.document.path), line)
-
-    def members(self) -> list[ast.AST]:
-        """The syntax inside a function, class or module, without that of the scopes nested in it."""
-        return self.names.document.members[self.syntax] if isinstance(self.syntax, Scope) else []
-
-    def results(self) -> list["Code"]:
-        """The expressions that a function returns or yields."""
-        if isinstance(self.syntax, ast.Lambda):
-            return [self.at(self.syntax.body)]
-        exits = (each for each in self.members() if isinstance(each, ast.Return | ast.Yield | ast.YieldFrom))
-        return [self.at(each.value) for each in exits if each.value]
 
 
 class Resolver:
     """Reads each file once. `langgraph` imports lead into the engine, as they do when the code runs."""
 
-    def __init__(self, roots: Sequence[Path] = (), learned: dict[str, str] | None = None) -> None:
+    def __init__(self, roots: Sequence[Path] = (), home: Names | None = None) -> None:
+        """`home` has been read already. Reading it again could find it changed, with other syntax."""
         self._roots = roots
-        self._learned = learned
-        self._files: dict[Path, Names] = {}
+        self._learned = home.learned if home else None
+        self._files = {home.document.path: home} if home else {}
         self._modules: dict[tuple[Path, str, int], Code | None] = {}
         self._lines: dict[Names, dict[int, list[ast.AST]]] = {}
         self._resolved: dict[ast.AST, Code] = {}
@@ -58,12 +41,6 @@ class Resolver:
         if path not in self._files:
             self._files[path] = Names(read_document(Place(str(path), 1)), self._learned)
         return Code(self._files[path], self._files[path].document.tree)
-
-    def adopt(self, document: Document) -> Code:
-        """For a file that the caller has read already. Reading it again could find it changed, with other syntax."""
-        if document.path not in self._files or self._files[document.path].document is not document:
-            self._files[document.path] = Names(document, self._learned)
-        return self.file(document.path)
 
     def module(self, name: str, importer: Path, level: int = 0) -> Code | None:
         if (key := (importer, name, level)) not in self._modules:
@@ -101,7 +78,7 @@ class Resolver:
             results = (
                 {self.resolve(each) for each in callee.results()} if isinstance(callee.syntax, Function) else set()
             )
-            if len(results) != 1 or callee.names.document.path.is_relative_to(_ENGINE):
+            if len(results) != 1 or callee.document.path.is_relative_to(ENGINE_FOLDER):
                 break
             code = results.pop()
         return code
@@ -118,6 +95,13 @@ class Resolver:
             case ast.alias() | ast.Attribute() if isinstance((origin := self.resolve(code)).syntax, ast.expr):
                 return origin.names.text(origin.syntax)
         return None
+
+    def helper_called(self, call: Code) -> Code | None:
+        """The project's own function that a call runs."""
+        if not isinstance(call.syntax, ast.Call):
+            return None
+        function = self.resolve(call.at(call.syntax.func))
+        return function if isinstance(function.syntax, Function) and not is_library(function.place) else None
 
     def member(self, owner: Code, name: str) -> Code | None:
         """An attribute of a module, of a class or of an instance of one."""
@@ -142,7 +126,7 @@ class Resolver:
         return None
 
     def _step(self, code: Code) -> Code | None:
-        names, document = code.names, code.names.document
+        names, document = code.names, code.document
         match code.syntax:
             case ast.Name(id="self" | "cls"):
                 around = document.ancestors(code.syntax)
@@ -158,8 +142,8 @@ class Resolver:
                 return self.module(name if asname else name.partition(".")[0], document.path)
             case ast.Attribute(value=owner, attr=name):
                 holder = self.product(code.at(owner))
-                if holder.names.document.path.name == "__init__.py" and isinstance(holder.syntax, ast.Module):
-                    return self.member(holder, name) or self.module(name, holder.names.document.path, 1)
+                if holder.document.path.name == "__init__.py" and isinstance(holder.syntax, ast.Module):
+                    return self.member(holder, name) or self.module(name, holder.document.path, 1)
                 return self.member(holder, name)
             case ast.Await(value=value) | ast.NamedExpr(value=value):
                 return code.at(value)
@@ -169,7 +153,7 @@ class Resolver:
 
     def _imported(self, statement: Code, name: str) -> Code | None:
         assert isinstance(statement.syntax, ast.ImportFrom)
-        source, level, importer = statement.syntax.module or "", statement.syntax.level, statement.names.document.path
+        source, level, importer = statement.syntax.module or "", statement.syntax.level, statement.document.path
         module = self.module(source, importer, level)
         # A package that imports its own submodule must not be asked for that name again.
         found = self.member(module, name) if module and module.names is not statement.names else None
@@ -186,7 +170,7 @@ class Resolver:
         if parts[0] != "langgraph":
             yield from (folder.joinpath(*parts) for folder in (*beside, *self._roots, *around, *project_of(importer)))
         if parts[0] in PACKAGES:
-            yield _ENGINE.joinpath(*parts[1:])
+            yield ENGINE_FOLDER.joinpath(*parts[1:])
 
     def _readable(self, path: Path) -> Code | None:
         try:
@@ -200,7 +184,7 @@ class Resolver:
             return []
         if module.names not in self._lines:
             lines = self._lines[module.names] = {}
-            for each in module.names.document.parents:
+            for each in module.document.parents:
                 if isinstance(each, ast.Call):
                     lines.setdefault(each.func.end_lineno or each.lineno, []).append(each)
                 elif isinstance(each, Function):
@@ -216,7 +200,7 @@ def project_of(file: Path) -> list[Path]:
 
 def _last_binder(use: Code, binders: list[ast.AST]) -> Code | None:
     """The binder that is in force at a use. Nothing where that depends on what runs."""
-    document = use.names.document
+    document = use.document
     if len(binders) > 1:
         binders = [each for each in binders if not _is_for_scripts(use.at(each))]
         if isinstance(use.syntax, ast.Name) and binders and document.scopes[use.syntax] is document.scopes[binders[0]]:
@@ -230,7 +214,7 @@ def _last_binder(use: Code, binders: list[ast.AST]) -> Code | None:
 
 
 def _is_for_scripts(binder: Code) -> bool:
-    around = binder.names.document.ancestors(binder.syntax)
+    around = binder.document.ancestors(binder.syntax)
     return any(isinstance(each, ast.If) and ast.unparse(each.test) == "__name__ == '__main__'" for each in around)
 
 

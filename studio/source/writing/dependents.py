@@ -6,8 +6,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from studio.source.reading.calls import NODE_METHODS, ROUTER_METHODS
+from studio.source.syntax.code import Code
 from studio.source.syntax.document import Definition, SourceError
-from studio.source.syntax.resolver import Code
 from studio.source.writing.workbench import Workbench
 
 _METHODS = (*NODE_METHODS, *ROUTER_METHODS, "compile")
@@ -15,7 +15,7 @@ _METHODS = (*NODE_METHODS, *ROUTER_METHODS, "compile")
 
 def uses_of(work: Workbench, thing: Code, name: str, also_in: Iterable[Path] = ()) -> Iterator[Code]:
     """The names and imports that lead to a thing, in the graph's project and beside the thing's own file."""
-    known = {work.home.document.path, thing.names.document.path, *also_in}
+    known = {work.home.document.path, thing.document.path, *also_in}
     beside = {file for folder in {path.parent for path in known} for file in folder.glob("*.py")}
     for path in sorted(known | beside | work.project_files):
         # A file that cannot be read cannot be run either.
@@ -25,7 +25,7 @@ def uses_of(work: Workbench, thing: Code, name: str, also_in: Iterable[Path] = (
 
 
 def _uses_in(work: Workbench, file: Code, thing: Code, name: str) -> Iterator[Code]:
-    syntax = file.names.document.parents
+    syntax = file.document.parents
     spellings = {name, *(each.asname for each in syntax if isinstance(each, ast.alias) and each.name == name)}
     for each in syntax:
         match each:
@@ -44,13 +44,13 @@ def foreign_use(work: Workbench, mentions: Iterable[Code], own: Collection[ast.A
     seen: set[ast.AST] = set()
     queue = list(mentions)
     for code in queue:
-        around = [each for each in code.names.document.ancestors(code.syntax) if each not in building or each in own]
+        around = [each for each in code.document.ancestors(code.syntax) if each not in building or each in own]
         if call := next((each for each in around if each in own or _is_builder_call(each)), None):
             if call not in own:
                 return code
             continue
         function = next((each for each in around if isinstance(each, Definition)), None)
-        match function or code.names.document.statement(code.syntax):
+        match function or code.document.statement(code.syntax):
             case ast.FunctionDef(name=name) | ast.AsyncFunctionDef(name=name) as holder:
                 thing: ast.AST | None = holder
             case ast.Assign(targets=[ast.Name(id=name)], value=thing) | ast.AnnAssign(ast.Name(id=name), value=thing):
@@ -69,7 +69,8 @@ def _is_builder_call(syntax: ast.AST) -> bool:
 
 def call_around(use: Code, methods: tuple[str, ...]) -> ast.Call | None:
     """The call, of one of these functions or methods, that has the use as an argument."""
-    parents = use.names.document.parents
+    parents = use.document.parents
     call = parents[parents[use.syntax]] if isinstance(parents[use.syntax], ast.keyword) else parents[use.syntax]
-    is_match = isinstance(call, ast.Call) and call.func is not use.syntax and use.names.title(call.func) in methods
-    return call if is_match and isinstance(call, ast.Call) else None
+    return (
+        call if isinstance(call, ast.Call) and call.func is not use.syntax and use.at(call).callee in methods else None
+    )

@@ -18,11 +18,9 @@ class FunctionSite:
         self._document = document = builder.document
         self._is_top_level, self._floor = top_level_after is not None, top_level_after or 0
         self._neighbour = self._find_neighbour(use, NODE_METHODS) or self._find_neighbour(use, ROUTER_METHODS)
-        self._beside = self._neighbour or document.statement(
-            [builder.creation, *document.ancestors(builder.creation)][-2]
-        )
+        self._beside = self._neighbour or document.top_statement(builder.creation)
         if not self._neighbour and self._beside.lineno < self._floor:
-            self._beside = document.statement([use, *document.ancestors(use)][-2])
+            self._beside = document.top_statement(use)
         self._owner = document.scopes[self._beside]
 
     @property

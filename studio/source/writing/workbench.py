@@ -6,8 +6,6 @@ be written as if it were the only one, and nothing reaches the disk.
 """
 
 import os
-from collections.abc import Callable
-from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
@@ -15,14 +13,16 @@ from engine.worker.protocol.shape import GraphShape, Place
 from studio.source.change import FileChange, SourceChange
 from studio.source.reading.answer_tracing import AnswerReader
 from studio.source.reading.builder import Builder
-from studio.source.reading.calls import EDGE_METHODS, ROUTER_METHODS, BuilderCall
+from studio.source.reading.state import Schema
 from studio.source.splicing.draft import Draft
-from studio.source.splicing.imports import Imports, drop_orphaned_imports, package_of
-from studio.source.splicing.pruning import drop_orphaned_local
+from studio.source.splicing.imports import Imports, package_of
+from studio.source.splicing.orphans import drop_orphaned_imports, drop_orphaned_local
 from studio.source.splicing.style import Style
-from studio.source.syntax.document import Definition, Document, Function, SourceError, first_line, read_document
+from studio.source.syntax.code import Code
+from studio.source.syntax.document import Definition, Document, SourceError, read_document
 from studio.source.syntax.names import Names
-from studio.source.syntax.resolver import Code, Resolver, project_of
+from studio.source.syntax.resolver import project_of
+from studio.source.writing.relocating import moved, placed
 
 
 class Page:
@@ -59,11 +59,15 @@ class Workbench:
     def _begin(self, builder: Builder) -> None:
         self.builder = builder
         self.shape = builder.shape
-        self.resolver = Resolver(learned=builder.names.learned)
-        self.reader = AnswerReader(resolver=self.resolver)
+        self.resolver = builder.resolver
+        self.reader = AnswerReader(self.resolver)
         self.home = Page(builder.names, builder)
         """The builder's file."""
         self._pages = {self.home.document.path: self.home}
+
+    @property
+    def schema(self) -> Schema:
+        return Schema(self.builder)
 
     @cached_property
     def project_files(self) -> set[Path]:
@@ -82,7 +86,7 @@ class Workbench:
         return self._pages[path]
 
     def page_of(self, code: Code) -> Page:
-        return self.page(code.names.document.path)
+        return self.page(code.document.path)
 
     def settle(self, shape: GraphShape | None = None) -> None:
         """Ends a step. Pass the new shape if the step has changed the graph; its new parts need no places."""
@@ -95,14 +99,8 @@ class Workbench:
                 self._check_syntax(path)
         if not drafts and shape in (None, self.shape):
             return
-
-        def move(place: Place | None) -> Place | None:
-            return (
-                replace(place, line=drafts[place.file].moved(place.line)) if place and place.file in drafts else place
-            )
-
-        builder = Builder(_moved(shape or self.shape, move))
-        builder.match(_placed(builder))
+        builder = Builder(moved(shape or self.shape, drafts))
+        builder.match(placed(builder))
         self._begin(builder)
 
     def tidy_locals(self) -> None:
@@ -144,70 +142,3 @@ class Workbench:
         building.update(document.ancestors(self.builder.creation))
         functions = (each for each in document.members if isinstance(each, Definition) and each not in building)
         return any(page.draft.touches(document.start(each.body[0]), document.end(each)) for each in functions)
-
-
-def _moved(shape: GraphShape, move: Callable[[Place | None], Place | None]) -> GraphShape:
-    nodes = (
-        replace(
-            node,
-            declared_at=move(node.declared_at),
-            defined_at=move(node.defined_at),
-            subgraph=node.subgraph and _moved(node.subgraph, move),
-        )
-        for node in shape.nodes
-    )
-    routers = (replace(r, declared_at=move(r.declared_at), defined_at=move(r.defined_at)) for r in shape.routers)
-    return replace(
-        shape,
-        nodes=tuple(nodes),
-        edges=tuple(replace(edge, declared_at=move(edge.declared_at)) for edge in shape.edges),
-        routers=tuple(routers),
-        declared_at=move(shape.declared_at),
-        compiled_at=move(shape.compiled_at),
-    )
-
-
-def _placed(builder: Builder) -> GraphShape:
-    """Finds the calls behind new parts, and behind those that a chain's new layout has moved."""
-    shape = builder.shape
-    found: dict[tuple[str | None, ...], list[BuilderCall]] = {}
-    for call in builder.calls:
-        kind = "edge" if call.method in EDGE_METHODS else "router" if call.method in ROUTER_METHODS else call.method
-        for name in call.sources or [call.node]:
-            found.setdefault((kind, name, call.target), []).append(call)
-
-    def declared(place: Place | None, *key: str | None) -> Place | None:
-        calls = found.get(key, [])
-        if not calls or (place and place.file != calls[0].place.file):
-            return place
-        return min(calls, key=lambda call: abs(call.place.line - place.line) if place else -call.dot).place
-
-    def defined(*key: str | None) -> Place | None:
-        written = found[key][-1].function if key in found else None
-        function = written and builder.names.definition(written)
-        return Place(str(builder.document.path), first_line(function)) if isinstance(function, Function) else None
-
-    nodes = (
-        replace(
-            node,
-            declared_at=declared(node.declared_at, "add_node", node.id, None),
-            defined_at=defined("add_node", node.id, None) or node.defined_at,
-        )
-        for node in shape.nodes
-    )
-    routers = (
-        replace(
-            router,
-            declared_at=declared(router.declared_at, "router", router.source, None),
-            defined_at=router.defined_at or defined("router", router.source, None),
-        )
-        for router in shape.routers
-    )
-    edges = (
-        replace(edge, declared_at=declared(edge.declared_at, "edge", edge.source, edge.target))
-        if not edge.conditional
-        else edge
-        for edge in shape.edges
-    )
-    compiled_at = shape.compiled_at and declared(shape.compiled_at, "compile", None, None)
-    return replace(shape, nodes=tuple(nodes), edges=tuple(edges), routers=tuple(routers), compiled_at=compiled_at)

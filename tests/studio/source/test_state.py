@@ -4,7 +4,6 @@ from studio.source.edits import AddKey, RemoveKey, RenameKey, RetypeKey, SetRedu
 from studio.source.planning import plan_edits
 from studio.source.reading.builder import Builder
 from studio.source.reading.state import Schema, read_state
-from studio.source.syntax.resolver import Resolver
 
 BUILD = '\ngraph = StateGraph(State).add_node("n", lambda state: {}).add_edge(START, "n").compile()\n'
 HEADER = "from langgraph.graph import START, StateGraph\n"
@@ -139,4 +138,4 @@ def test_a_file_that_is_saved_while_its_state_is_being_read_is_read_as_it_was(sc
     script.write(CLASSES["typeddict"] + BUILD, HEADER)
     builder = Builder(script.shape())
     script.write(CLASSES["typeddict"] + "\n    y: str" + BUILD, HEADER)
-    assert [key.name for key in Schema(builder, Resolver()).describe().keys] == ["x"]
+    assert [key.name for key in Schema(builder).describe().keys] == ["x"]

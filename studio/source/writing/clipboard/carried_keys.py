@@ -4,32 +4,31 @@ from engine.worker.protocol.shape import GraphShape
 from studio.source.edits import AddKey
 from studio.source.edits.clipboard import ClipKey
 from studio.source.reading.builder import Builder
-from studio.source.reading.key_uses import KeyFinder, functions_of
+from studio.source.reading.key_uses import KeyFinder
+from studio.source.reading.node_functions import functions_of
 from studio.source.reading.state import REDUCERS, Schema, read_state
 from studio.source.syntax.document import SourceError
-from studio.source.syntax.resolver import Resolver
 from studio.source.writing.keys.editing import add_key
 from studio.source.writing.keys.fields import checked_code
 from studio.source.writing.workbench import Page, Workbench
 
 
 def keys_used(builder: Builder, part: GraphShape) -> tuple[ClipKey, ...]:
-    resolver = Resolver(learned=builder.names.learned)
-    functions = functions_of(part, resolver)
+    functions = functions_of(part, builder.resolver)
     implied = {key.name for node in part.nodes if node.subgraph for key in read_state(node.subgraph).keys}
     implied |= {"messages" for node in part.nodes if node.kind == "tools"}
 
     def is_used(name: str) -> bool:
-        finder = KeyFinder(resolver, name)
+        finder = KeyFinder(builder.resolver, name)
         return name in implied or any(use for function in functions for use in finder.uses_in(function))
 
-    keys = Schema(builder, resolver).describe().keys
+    keys = Schema(builder).describe().keys
     return tuple(ClipKey(key.name, key.type, key.reducer, key.default) for key in keys if is_used(key.name))
 
 
 def add_missing_keys(work: Workbench, keys: tuple[ClipKey, ...]) -> None:
     """A type that the file does not know becomes `Any`. A reducer changes results, so it has no such stand-in."""
-    state = Schema(work.builder, work.resolver).describe()
+    state = work.schema.describe()
     present = {key.name for key in state.keys}
     for key in (each for each in keys if each.name not in present and not state.lock):
         if key.reducer and key.reducer not in REDUCERS and not _is_known(work, key.reducer):
@@ -42,7 +41,7 @@ def add_missing_keys(work: Workbench, keys: tuple[ClipKey, ...]) -> None:
 
 
 def _is_known(work: Workbench, code: str) -> bool:
-    schema = Schema(work.builder, work.resolver)
+    schema = work.schema
     place = work.home.document.place(work.builder.creation) if schema.is_library else schema.state.code.place
     try:
         # On a page of its own, so that the trial leaves no import behind.

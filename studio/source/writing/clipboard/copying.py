@@ -10,7 +10,7 @@ from studio.source.foresee import copied_part
 from studio.source.reading.answer_tracing import Answer, AnswerReader
 from studio.source.reading.builder import UNLISTED, Builder
 from studio.source.reading.calls import BuilderCall, Entry
-from studio.source.routes import gotos
+from studio.source.reading.node_functions import gotos
 from studio.source.splicing.style import Style
 from studio.source.syntax.document import Definition, Located, SourceError, first_line, last_line
 from studio.source.syntax.names import argument
@@ -31,7 +31,7 @@ class _Copier:
     def __init__(self, builder: Builder) -> None:
         self._builder = builder
         self._document = builder.document
-        self._reader = AnswerReader(builder.names.learned)
+        self._reader = AnswerReader(builder.resolver)
         self._state = argument(builder.creation, 0, "state_schema")
         self._names: dict[str, int] = {}
         self._mentions: dict[str, int] = {}
@@ -78,7 +78,7 @@ class _Copier:
         document = self._document
         if syntax not in document.parents:
             return False
-        statement = [syntax, *document.ancestors(syntax)][-2]
+        statement = document.top_statement(syntax)
         return isinstance(statement, Definition) and statement not in document.ancestors(self._builder.creation)
 
     def _mark(self, syntax: ast.AST, node: str | None) -> None:

@@ -5,8 +5,8 @@ import ast
 from engine.constants import END
 from studio.source.edits import AddBranch, RelabelBranch
 from studio.source.splicing.bracketed_items import append_item, holder_of
+from studio.source.syntax.code import Code
 from studio.source.syntax.document import Function, SourceError
-from studio.source.syntax.resolver import Code
 from studio.source.writing.call_writer import CallWriter
 from studio.source.writing.edges.routing_functions import Route, RoutingFunction, label_of, routing_function_of
 from studio.source.writing.workbench import Workbench
@@ -55,7 +55,7 @@ def retarget(work: Workbench, routing: RoutingFunction, old: str, new: str, answ
         raise SourceError(send.place, "A Send needs a node to run, so it cannot lead to END. Remove the edge instead.")
     mentions = redirect(work, routing, old, new, answer, is_graph_wide=False)
     for mention in mentions:
-        if routing.call and routing.call.syntax in mention.names.document.ancestors(mention.syntax):
+        if routing.call and routing.call.syntax in mention.document.ancestors(mention.syntax):
             work.home.draft.rewrite(_expression(mention), CallWriter(work).spell(new, routing.call))
         else:
             respell(work, mention, new)
@@ -110,7 +110,9 @@ def respell(work: Workbench, mention: Code, name: str) -> None:
 
 
 def _write_path_map(work: Workbench, routing: RoutingFunction, routes: list[Route]) -> None:
-    routing.check_known()
+    if routing.is_open:
+        # A path map would shut out the answers that are not known.
+        raise routing.computed()
     call, string = routing.editable_call(), work.home.style.string
     code = CallWriter(work).spell_routes([(string(each.answer or each.target), each.target) for each in routes], call)
     if written := call.argument("map"):

@@ -1,16 +1,22 @@
-"""A router, or a node with a `goto`: every place where it names its targets, and whether those may be changed."""
+"""A router, or a node with a `goto`: every place where it names its targets, and whether those may be changed.
+
+There are three: `answers` in its body, `hints` in its return type, and `entries` in the builder's path map or
+`destinations`. An edit has to keep them in agreement. The first two are not its to change where the function belongs
+to a library, serves another graph or computes its answer; a router can then still be led elsewhere by its path map.
+"""
 
 import ast
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from engine.worker.protocol.shape import NodeShape, Place, RouterShape
-from studio.source.reading.answer_tracing import Answer, return_hint
+from studio.source.reading.answer_tracing import Answer
 from studio.source.reading.builder import UNLISTED
 from studio.source.reading.calls import NODE_METHODS, ROUTER_METHODS, BuilderCall, Entry
-from studio.source.routes import gotos
+from studio.source.reading.node_functions import gotos
+from studio.source.syntax.code import Code
 from studio.source.syntax.document import Definition, SourceError, is_library
-from studio.source.syntax.resolver import Code
+from studio.source.syntax.signatures import return_hint
 from studio.source.writing.dependents import call_around, foreign_use, uses_of
 from studio.source.writing.workbench import Workbench
 
@@ -104,11 +110,6 @@ class RoutingFunction:
             if sum(isinstance(use.ctx, ast.Load) for use in uses) > 1:
                 raise SourceError(call.place, f"Other code uses {variable.id} too. Change it in the code.")
         return call
-
-    def check_known(self) -> None:
-        """Raises unless all the targets are known, so that a new path map would leave none out."""
-        if self.is_open:
-            raise self.computed()
 
     def computed(self) -> SourceError:
         place = next((answer.place for answer in self.answers if answer.name is None), None)

@@ -10,8 +10,8 @@ from studio.source.splicing.erasing import erase_calls
 from studio.source.syntax.document import SourceError
 from studio.source.writing.call_writer import CallWriter
 from studio.source.writing.edges.branches import retarget
+from studio.source.writing.edges.cutting import Cut, cut_fixed_edges
 from studio.source.writing.edges.routing_functions import routing_function_of
-from studio.source.writing.nodes.removing import Cut, cut_fixed_edges
 from studio.source.writing.workbench import Workbench
 
 

@@ -5,13 +5,14 @@ import keyword
 import unicodedata
 from collections.abc import Iterator
 
-from engine.worker.protocol.shape import GraphShape
 from studio.source.edits import AddKey, RemoveKey, RenameKey, RetypeKey, SetReducer
 from studio.source.reading.builder import Builder
-from studio.source.reading.key_uses import KeyFinder, KeyUse, functions_of, state_parameter
-from studio.source.reading.state import Field, Schema, StateClass
+from studio.source.reading.key_uses import KeyFinder, KeyUse
+from studio.source.reading.node_functions import functions_of
+from studio.source.reading.state import Field, Schema, StateClass, schemas_given, state_classes, state_hint
 from studio.source.splicing.bracketed_items import drop_items
 from studio.source.splicing.erasing import erase_statements
+from studio.source.syntax.code import Code
 from studio.source.syntax.document import SourceError, is_library, last_line
 from studio.source.writing.dependents import call_around, uses_of
 from studio.source.writing.keys.fields import (
@@ -24,12 +25,9 @@ from studio.source.writing.keys.fields import (
 )
 from studio.source.writing.workbench import Workbench
 
-_SCHEMA_OPTIONS = ("state_schema", "input_schema", "output_schema", "input", "output")
-
 
 def add_key(work: Workbench, edit: AddKey) -> None:
-    schema = Schema(work.builder, work.resolver)
-    state = schema.state
+    schema, state = work.schema, work.schema.state
     if lock := schema.describe().lock:
         raise SourceError(lock.place, lock.reason)
     _check_new_name(work, state, edit.name)
@@ -46,7 +44,7 @@ def add_key(work: Workbench, edit: AddKey) -> None:
     )
     field += f" = {default}" if default else ""
     if schema.is_library:
-        _subclass(work, schema, field)
+        _subclass(work, field)
     else:
         assert state.syntax
         append_field(page, state.syntax, field)
@@ -99,11 +97,11 @@ def remove_key(work: Workbench, edit: RemoveKey) -> None:
     for use in (each for each in uses if not each.is_update):
         raise SourceError(use.code.place, f"The key {edit.name!r} is still used here. Change that first.")
     for page in {work.page_of(use.code) for use in uses}:
-        written = (use.code.syntax for use in uses if use.code.names.document is page.document)
+        written = (use.code.syntax for use in uses if use.code.document is page.document)
         entries = (each.value if isinstance(each, ast.keyword) else each for each in written)
         drop_items(page.draft, (each for each in entries if isinstance(each, ast.expr)))
     for field in fields:
-        document = field.code.names.document
+        document = field.code.document
         if not document.has_own_lines(field.statement):
             raise SourceError(field.code.place, "This shares its line with other code. Give it a line of its own.")
         erase_statements(work.page_of(field.code).draft, {field.statement, *_docstring_of(field)})
@@ -111,34 +109,25 @@ def remove_key(work: Workbench, edit: RemoveKey) -> None:
 
 
 def _own_field(work: Workbench, name: str) -> Field:
-    schema = Schema(work.builder, work.resolver)
-    if (field := schema.state.fields.get(name)) is None:
-        lock = schema.describe().lock
+    if (field := work.schema.state.fields.get(name)) is None:
+        lock = work.schema.describe().lock
         raise SourceError(work.shape.declared_at, lock.reason if lock else f"The state has no key named {name!r}.")
     return field
 
 
-def _sharing(work: Workbench, shape: GraphShape, key: str) -> Iterator[Builder]:
+def _sharing(builder: Builder, key: str) -> Iterator[Builder]:
     """The graph, and those inside it that have the key too, and so share its value."""
-    if shape.declared_at is None or is_library(shape.declared_at):
-        return
-    if key in Schema(builder := Builder(shape), work.resolver).state.fields:
+    if key in Schema(builder).state.fields:
         yield builder
-        for node in shape.nodes:
-            yield from _sharing(work, node.subgraph, key) if node.subgraph else ()
+        for inner in (node.subgraph for node in builder.shape.nodes):
+            if inner and inner.declared_at and not is_library(inner.declared_at):
+                yield from _sharing(Builder(inner), key)
 
 
 def _classes(work: Workbench, key: str) -> Iterator[StateClass]:
-    """All that give keys to those graphs: their states, inputs and outputs, and the types of their nodes' states."""
-    resolver = work.resolver
-    for builder in _sharing(work, work.shape, key):
-        file, creation = resolver.adopt(builder.document), builder.creation
-        options = (each.value for each in creation.keywords if each.arg in _SCHEMA_OPTIONS)
-        written = [file.at(each) for each in (*creation.args[:1], *options)]
-        for function in functions_of(builder.shape, resolver):
-            if (parameter := state_parameter(function)) and parameter.annotation:
-                written.append(function.at(parameter.annotation))
-        yield from (StateClass(resolver, each) for each in dict.fromkeys(map(resolver.resolve, written)))
+    for builder in _sharing(work.builder, key):
+        given = schemas_given(Code(builder.names, builder.creation)).values()
+        yield from state_classes(work.resolver, builder.shape, given)
 
 
 def _declarations(work: Workbench, key: str) -> list[Field]:
@@ -152,7 +141,7 @@ def _declarations(work: Workbench, key: str) -> list[Field]:
 
 def _uses(work: Workbench, key: str, fields: list[Field]) -> list[KeyUse]:
     finder = KeyFinder(work.resolver, key)
-    shapes = (builder.shape for builder in _sharing(work, work.shape, key))
+    shapes = (builder.shape for builder in _sharing(work.builder, key))
     uses = [use for shape in shapes for each in functions_of(shape, work.resolver) for use in finder.uses_in(each)]
     uses += [use for field in fields for use in finder.uses_around(field.code)]
     return list({use.code.syntax: use for use in uses}.values())
@@ -160,11 +149,11 @@ def _uses(work: Workbench, key: str, fields: list[Field]) -> list[KeyUse]:
 
 def _check_unshared(work: Workbench, key: str) -> None:
     """Refuses where code that the edit does not follow relies on the key."""
-    builders = list(_sharing(work, work.shape, key))
+    builders = list(_sharing(work.builder, key))
     for node in (node for builder in builders for node in builder.shape.nodes):
         if key == "messages" and node.kind == "tools":
             raise SourceError(node.declared_at, f"The tool node {node.id!r} reads 'messages', so that key has to stay.")
-    state = Schema(work.builder, work.resolver).state
+    state = work.schema.state
     assert state.syntax
     creations = {builder.creation for builder in builders}
     for use in uses_of(work, state.code, state.syntax.name):
@@ -183,20 +172,20 @@ def _check_new_name(work: Workbench, state: StateClass, name: str) -> None:
 
 
 def _docstring_of(field: Field) -> list[ast.stmt]:
-    block = field.code.names.document.block(field.statement)
+    block = field.code.document.block(field.statement)
     return [each for each in block[block.index(field.statement) + 1 :][:1] if is_docstring(each)]
 
 
-def _subclass(work: Workbench, schema: Schema, field: str) -> None:
+def _subclass(work: Workbench, field: str) -> None:
     """A library's class, such as `MessagesState`, gains a key through a subclass that takes its place."""
-    page, document = work.home, work.home.document
+    page, document, schema = work.home, work.home.document, work.schema
     assert schema.written
     name, base = page.style.claim("State"), document.code(schema.written)
     uses = [schema.written]
     for function in functions_of(work.shape, work.resolver):
-        parameter = state_parameter(function) if function.names.document is document else None
-        if parameter and parameter.annotation and document.code(parameter.annotation) == base:
-            uses.append(parameter.annotation)
+        hint = state_hint(function) if function.document is document else None
+        if hint and isinstance(hint.syntax, ast.expr) and document.code(hint.syntax) == base:
+            uses.append(hint.syntax)
     for use in uses:
         page.draft.rewrite(use, name)
 

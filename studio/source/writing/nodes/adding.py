@@ -9,16 +9,16 @@ from string import Template
 from engine.constants import END
 from studio.source.edits import AddKey, AddNode, AddRouter
 from studio.source.edits.templates import IMPORTS, NODE_TEMPLATES, SUBGRAPH_STEP, StateKind, template_code, worker_of
-from studio.source.reading.state import Schema, StateSchema
+from studio.source.reading.state import StateSchema
 from studio.source.splicing.erasing import erase_calls
 from studio.source.syntax.document import SourceError, last_line
 from studio.source.syntax.names import Names
 from studio.source.syntax.resolver import project_of
 from studio.source.writing.call_writer import CallWriter
+from studio.source.writing.edges.cutting import Cut, cut_fixed_edges
 from studio.source.writing.function_site import FunctionSite
 from studio.source.writing.keys.editing import add_key
 from studio.source.writing.keys.fields import is_docstring
-from studio.source.writing.nodes.removing import Cut, cut_fixed_edges
 from studio.source.writing.workbench import Workbench
 
 _MODEL_MAKER = re.compile(r"(Azure)?Chat(?!Prompt|Message)[A-Z]\w*|\w+_chat_model|real_model_or")
@@ -26,7 +26,7 @@ _MODEL_MAKER = re.compile(r"(Azure)?Chat(?!Prompt|Message)[A-Z]\w*|\w+_chat_mode
 
 def add_node(work: Workbench, edit: AddNode) -> None:
     name, template = edit.name, next(each for each in NODE_TEMPLATES if each.key == edit.template)
-    state = Schema(work.builder, work.resolver).describe()
+    state = work.schema.describe()
     kind = _kind_of(work, state)
     key = template.writes or ""
     if key and kind == "keyed":
@@ -71,7 +71,7 @@ def add_node(work: Workbench, edit: AddNode) -> None:
 
 def add_router(work: Workbench, edit: AddRouter) -> None:
     calls = CallWriter(work)
-    state = Schema(work.builder, work.resolver).describe()
+    state = work.schema.describe()
     site = FunctionSite(work, calls.router_site([edit.source, *edit.targets]))
     _write_router(work, calls, _Filler(work, site, state, "keyed"), edit.source, edit.targets)
     erase_calls(work.home.draft, cut_fixed_edges(work, Cut(edges={(edit.source, each) for each in edit.targets})))

@@ -20,12 +20,10 @@ def set_cache(work: Workbench, edit: SetCache) -> None:
     _set_policy(work, work.builder.named_call(edit.name), CACHE, edit.seconds, is_on=edit.cached)
     # A policy does nothing until the graph has a cache to keep results in.
     for code in compile_calls(work) if edit.cached else ():
-        assert isinstance(code.syntax, ast.Call)
-        if not any(keyword.arg in ("cache", None) for keyword in code.syntax.keywords):
+        if isinstance(code.syntax, ast.Call) and not (code.argument(None, "cache") or code.argument(None, None)):
             page = work.page_of(code)
-            append_item(
-                page.draft, code.syntax, f"cache={page.imports.require('langgraph.cache.memory', 'InMemoryCache')}()"
-            )
+            cache = page.imports.require("langgraph.cache.memory", "InMemoryCache")
+            append_item(page.draft, code.syntax, f"cache={cache}()")
 
 
 def set_defer(work: Workbench, edit: SetDefer) -> None:

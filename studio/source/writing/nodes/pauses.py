@@ -3,8 +3,9 @@
 import ast
 from collections.abc import Collection, Iterator
 
+from studio.source.splicing.bracketed_items import drop_items
+from studio.source.syntax.code import Code
 from studio.source.syntax.document import SourceError
-from studio.source.syntax.resolver import Code
 from studio.source.writing.dependents import foreign_use
 from studio.source.writing.workbench import Workbench
 
@@ -14,11 +15,9 @@ _KEYWORDS = ("interrupt_before", "interrupt_after", "as_node")
 def compile_calls(work: Workbench) -> list[Code]:
     """A builder that is returned or imported is compiled where its calls are not followed, so ask the shape too."""
     builder = work.builder
-    calls = {call.syntax: Code(builder.names, call.syntax) for call in builder.calls if call.method == "compile"}
-    for each in work.resolver.calls_at(work.shape.compiled_at):
-        if isinstance(each.syntax, ast.Call) and each.names.title(each.syntax.func) == "compile":
-            calls.setdefault(each.syntax, each)
-    return list(calls.values())
+    found = [Code(builder.names, call.syntax) for call in builder.calls if call.method == "compile"]
+    found += [each for each in work.resolver.calls_at(work.shape.compiled_at) if each.callee == "compile"]
+    return list(dict.fromkeys(found))
 
 
 def pause_mentions(work: Workbench, nodes: Collection[str]) -> list[Code]:
@@ -26,27 +25,40 @@ def pause_mentions(work: Workbench, nodes: Collection[str]) -> list[Code]:
     compiles = compile_calls(work)
     calls = [*compiles, *_calls_on_compiled(work, compiles)]
     for call in calls:
-        assert isinstance(call.syntax, ast.Call)
         # `**options` included, since it may hold them.
-        for keyword in call.syntax.keywords:
-            if keyword.arg in _KEYWORDS or (keyword.arg is None and call in compiles):
-                found |= {each.syntax: each for each in _mentions(work, call.at(keyword.value), nodes, set())}
+        for keyword in (*_KEYWORDS, None) if call in compiles else _KEYWORDS:
+            if given := call.argument(None, keyword):
+                found |= {each.syntax: each for each in _mentions(work, given, nodes, set())}
     if use := foreign_use(work, found.values(), [call.syntax for call in calls]):
         raise SourceError(use.place, "This graph pauses at the same list of nodes. Give it a list of its own.")
     return list(found.values())
 
 
+def drop_pauses(work: Workbench, nodes: Collection[str]) -> None:
+    mentions = pause_mentions(work, nodes)
+    for page in {work.page_of(mention) for mention in mentions}:
+        parents = page.document.parents
+        gone = {each.syntax for each in mentions if each.document is page.document}
+        items = set()
+        for syntax in gone:
+            assert isinstance(syntax, ast.expr)
+            row = parents[syntax]
+            if not isinstance(row, ast.List | ast.Tuple) or page.document.code(row)[0] not in "[(":
+                reason = "The graph is told here to pause or resume at this node. Take it out first."
+                raise SourceError(page.document.place(syntax), reason)
+            items.add(row if gone.issuperset(row.elts) and isinstance(parents[row], ast.keyword) else syntax)
+        drop_items(page.draft, items)
+
+
 def _calls_on_compiled(work: Workbench, compiles: list[Code]) -> Iterator[Code]:
     """Such as `graph.invoke(..., interrupt_before=...)`, in the files that compile the graph."""
     graphs = {each.syntax for each in compiles}
-    for file in map(work.resolver.file, {each.names.document.path for each in compiles}):
-        for each in file.names.document.parents:
-            match each:
-                case ast.Call(func=ast.Attribute(value=graph), keywords=given) if any(
-                    k.arg in _KEYWORDS for k in given
-                ):
+    for file in map(work.resolver.file, {each.document.path for each in compiles}):
+        for call in map(file.at, file.document.parents):
+            match call.syntax:
+                case ast.Call(func=ast.Attribute(value=graph)) if any(call.argument(None, each) for each in _KEYWORDS):
                     if work.resolver.product(file.at(graph)).syntax in graphs:
-                        yield file.at(each)
+                        yield call
 
 
 def _mentions(work: Workbench, code: Code, nodes: Collection[str], seen: set[ast.AST]) -> Iterator[Code]:

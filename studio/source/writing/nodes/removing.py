@@ -1,14 +1,18 @@
-"""Removes nodes and edges with everything that names them, or refuses if what is left would not run."""
+"""Removes nodes and edges with everything that names them, or refuses if what is left would not run.
+
+A target is named in up to three places: the body of a routing function, its hint, and a list in the builder. They go
+in that order. Each change to a function is a step of its own, after which it is read again, because dropping one arm
+of an `if` changes what the next one is. The builder's calls go last, so until then the shape still matches them.
+"""
 
 import ast
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 
 from engine.worker.protocol.shape import RouterShape
 from studio.source.edits import RemoveBranch, RemoveEdge, RemoveNode, RemoveRouter
 from studio.source.foresee import foreseen
 from studio.source.reading.answer_tracing import Answer
-from studio.source.reading.calls import EDGE_METHODS, ROUTER_METHODS, BuilderCall
+from studio.source.reading.calls import ROUTER_METHODS, BuilderCall
 from studio.source.splicing.bracketed_items import drop_items, holder_of, items_of
 from studio.source.splicing.erasing import erase_calls, erase_function
 from studio.source.splicing.pruning import prune
@@ -16,26 +20,13 @@ from studio.source.syntax.document import Definition, SourceError, is_library
 from studio.source.writing.call_writer import CallWriter
 from studio.source.writing.dependents import uses_of
 from studio.source.writing.edges.branches import respell
+from studio.source.writing.edges.cutting import Cut, cut_fixed_edges
 from studio.source.writing.edges.routing_functions import RoutingFunction, label_of, routing_functions
-from studio.source.writing.nodes.pauses import pause_mentions
-from studio.source.writing.nodes.untraced_names import refuse_strays
+from studio.source.writing.nodes.pauses import drop_pauses
+from studio.source.writing.nodes.untraced_names import refuse_untraced
 from studio.source.writing.workbench import Workbench
 
 Removal = RemoveNode | RemoveEdge | RemoveBranch | RemoveRouter
-
-
-@dataclass
-class Cut:
-    nodes: set[str] = field(default_factory=set)
-    routers: set[str] = field(default_factory=set)
-    """By their sources."""
-    edges: set[tuple[str | None, str | None]] = field(default_factory=set)
-    branches: set[tuple[str | None, str | None, str | None]] = field(default_factory=set)
-    """The source, the target and the answer, of which a fixed edge has none."""
-
-    def takes(self, source: str | None, target: str | None, answer: str | None = None) -> bool:
-        is_loose = source in self.nodes or target in self.nodes
-        return is_loose or (source, target) in self.edges or (source, target, answer) in self.branches
 
 
 def remove(work: Workbench, edits: Sequence[Removal]) -> None:
@@ -48,7 +39,7 @@ def remove(work: Workbench, edits: Sequence[Removal]) -> None:
     )
     cut.branches |= {(edit.source, edit.target, None) for edit in edits if isinstance(edit, RemoveEdge)}
     functions = [edit.name for edit in edits if isinstance(edit, RemoveNode) and edit.with_function]
-    refuse_strays(work, cut.nodes, going=cut.nodes | cut.routers)
+    refuse_untraced(work, cut.nodes, going=cut.nodes | cut.routers)
     is_pruned = False
     while (calls := _Remover(work, cut).step()) is None:
         is_pruned = True
@@ -60,25 +51,6 @@ def remove(work: Workbench, edits: Sequence[Removal]) -> None:
         work.tidy_locals()
     if functions or is_pruned:
         work.tidy_imports()
-
-
-def cut_fixed_edges(work: Workbench, cut: Cut) -> set[BuilderCall]:
-    """Takes members out of joins, and returns the calls that go whole."""
-    builder = work.builder
-    for edge in work.shape.edges:
-        if not edge.conditional and cut.takes(edge.source, edge.target):
-            builder.edge_call(edge)
-    calls = set()
-    # The shape shows neither a repeated call nor one in a branch that did not run, so go by the source too.
-    for call in (each for each in builder.calls if each.method in EDGE_METHODS):
-        if all(cut.takes(source, call.target) for source in call.sources):
-            calls.add(builder.editable(call))
-        elif gone := [
-            each for each in call.entries(call.argument("source")) or () if cut.takes(each.name, call.target)
-        ]:
-            builder.editable(call)
-            drop_items(work.home.draft, (each.syntax for each in gone))
-    return calls
 
 
 class _Remover:
@@ -99,7 +71,7 @@ class _Remover:
             routes = (each for each in routing.routes() if not cut.takes(routing.source, each.target, each.answer))
             left = {route.target for route in routes}
             if isinstance(routing.owner, RouterShape) and (
-                routing.source in cut.nodes | cut.routers or self._is_spent(routing, left)
+                routing.source in cut.nodes | cut.routers or not (left or routing.is_open)
             ):
                 calls.add(builder.router_call(routing.owner))
                 continue
@@ -118,7 +90,7 @@ class _Remover:
         for call, (source, target) in successors.items():
             CallWriter(self._work).add_edge(source, target, after=call)
         drop_items(self._work.home.draft, items)
-        self._cut_pauses()
+        drop_pauses(self._work, cut.nodes)
         for call in builder.calls:
             if call.node in cut.nodes or (call.method in ROUTER_METHODS and not cut.nodes.isdisjoint(call.sources)):
                 calls.add(builder.editable(call))
@@ -134,9 +106,6 @@ class _Remover:
                 routing.editable_call()
         is_listed = any(cut.takes(source, route.target, route.answer) for route in routing.routes())
         return is_listed or bool(self._gone(routing, routing.answers))
-
-    def _is_spent(self, routing: RoutingFunction, left: set[str]) -> bool:
-        return not left and not routing.is_open
 
     def _is_plain(self, routing: RoutingFunction) -> bool:
         """Whether a fixed edge could do what is left of a router's work."""
@@ -197,21 +166,6 @@ class _Remover:
             return [listed]
         return gone
 
-    def _cut_pauses(self) -> None:
-        mentions = pause_mentions(self._work, self._cut.nodes)
-        for page in {self._work.page_of(mention) for mention in mentions}:
-            parents = page.document.parents
-            gone = {each.syntax for each in mentions if each.names.document is page.document}
-            items = set()
-            for syntax in gone:
-                assert isinstance(syntax, ast.expr)
-                row = parents[syntax]
-                if not isinstance(row, ast.List | ast.Tuple) or page.document.code(row)[0] not in "[(":
-                    reason = "The graph is told here to pause or resume at this node. Take it out first."
-                    raise SourceError(page.document.place(syntax), reason)
-                items.add(row if gone.issuperset(row.elts) and isinstance(parents[row], ast.keyword) else syntax)
-            drop_items(page.draft, items)
-
 
 def _erase_functions(work: Workbench, nodes: list[str], calls: set[BuilderCall]) -> None:
     found = (work.resolver.function_at(node.defined_at) for node in work.shape.nodes if node.id in nodes)
@@ -221,8 +175,8 @@ def _erase_functions(work: Workbench, nodes: list[str], calls: set[BuilderCall])
         if not isinstance(syntax, Definition):
             continue
         for use in uses_of(work, function, syntax.name):
-            is_graphs_import = isinstance(use.syntax, ast.alias) and use.names.document is work.home.document
-            if not is_graphs_import and going.isdisjoint(use.names.document.ancestors(use.syntax)):
+            is_graphs_import = isinstance(use.syntax, ast.alias) and use.document is work.home.document
+            if not is_graphs_import and going.isdisjoint(use.document.ancestors(use.syntax)):
                 reason = f"{syntax.name} is still used here. Remove the node without its function."
                 raise SourceError(use.place, reason)
         erase_function(work.page_of(function).draft, syntax)

@@ -5,13 +5,13 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from studio.source.edits import RenameNode
+from studio.source.syntax.code import Code
 from studio.source.syntax.document import is_library
-from studio.source.syntax.resolver import Code
 from studio.source.writing.dependents import uses_of
 from studio.source.writing.edges.branches import redirect, respell
 from studio.source.writing.edges.routing_functions import routing_functions
 from studio.source.writing.nodes.pauses import pause_mentions
-from studio.source.writing.nodes.untraced_names import refuse_strays
+from studio.source.writing.nodes.untraced_names import refuse_untraced
 from studio.source.writing.workbench import Workbench
 
 
@@ -24,7 +24,7 @@ def rename_node(work: Workbench, edit: RenameNode) -> None:
     for edge in work.shape.edges:
         if old in (edge.source, edge.target) and not edge.conditional:
             builder.check_named(edge)
-    refuse_strays(work, {old})
+    refuse_untraced(work, {old})
     for routing in routing_functions(work):
         if routing.is_router and routing.source == old and routing.call is None:
             routing.editable_call()
@@ -75,17 +75,17 @@ def _constant_behind(work: Workbench, mention: Code) -> Code | None:
     syntax = mention.syntax
     if isinstance(syntax, ast.Attribute) and syntax.attr == "value":
         syntax = syntax.value
-    origin = work.resolver.resolve(work.resolver.file(mention.names.document.path).at(syntax))
+    origin = work.resolver.resolve(mention.at(syntax))
     is_constant = isinstance(origin.syntax, ast.Constant) and origin.syntax is not syntax
     return origin if is_constant and not is_library(origin.place) else None
 
 
 def _serves_only(work: Workbench, constant: Code, mentions: list[Code]) -> bool:
     """Whether the constant does nothing but name this node, so that its value can change instead of its uses."""
-    document = constant.names.document
+    document = constant.document
     match document.parents[constant.syntax]:
         case ast.Assign(targets=[ast.Name(id=name)]) | ast.AnnAssign(target=ast.Name(id=name)):
             within = {part for mention in mentions for part in ast.walk(mention.syntax)}
-            uses = uses_of(work, constant, name, (mention.names.document.path for mention in mentions))
+            uses = uses_of(work, constant, name, (mention.document.path for mention in mentions))
             return all(use.syntax in within or isinstance(use.syntax, ast.alias) for use in uses)
     return False

@@ -10,14 +10,14 @@ from pathlib import Path
 
 from studio.source.reading.builder import CONDITIONAL
 from studio.source.reading.calls import PARAMETERS
+from studio.source.syntax.code import Code
 from studio.source.syntax.document import Function, SourceError, is_library
-from studio.source.syntax.resolver import Code
 from studio.source.writing.edges.routing_functions import RoutingFunction, routing_functions
 from studio.source.writing.nodes.pauses import pause_mentions
 from studio.source.writing.workbench import Workbench
 
 
-def refuse_strays(work: Workbench, nodes: Collection[str], going: Collection[str] = ()) -> None:
+def refuse_untraced(work: Workbench, nodes: Collection[str], going: Collection[str] = ()) -> None:
     """What the sources in `going` choose no longer matters."""
     if not nodes:
         return
@@ -51,16 +51,16 @@ def _expressions(work: Workbench, everyone: Sequence[RoutingFunction]) -> Iterat
     """In the builder's file, and in those of the nodes' and routers' functions."""
     places = (each.owner.defined_at for each in everyone)
     functions = (work.resolver.function_at(place) for place in places if place and not is_library(place))
-    paths: set[Path] = {work.home.document.path, *(each.names.document.path for each in functions if each)}
+    paths: set[Path] = {work.home.document.path, *(each.document.path for each in functions if each)}
     for file in map(work.resolver.file, sorted(paths)):
-        for each in file.names.document.parents:
+        for each in file.document.parents:
             if isinstance(each, ast.Constant) or isinstance(getattr(each, "ctx", None), ast.Load):
                 yield file.at(each)
 
 
 def _can_travel(code: Code) -> bool:
     """Not so a key, a piece of text, a name that a builder is given, or a constant, whose uses count instead."""
-    document, syntax = code.names.document, code.syntax
+    document, syntax = code.document, code.syntax
     match document.parents[syntax]:
         case ast.Dict(keys=keys) if syntax in keys:
             return False
@@ -74,4 +74,4 @@ def _can_travel(code: Code) -> bool:
             return False
     rows = ast.List | ast.Tuple | ast.Dict | ast.keyword
     holder = next(each for each in document.ancestors(syntax) if not isinstance(each, rows))
-    return not (isinstance(holder, ast.Call) and code.names.title(holder.func) in PARAMETERS)
+    return code.at(holder).callee not in PARAMETERS
