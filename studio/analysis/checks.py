@@ -9,7 +9,7 @@ from studio.analysis.loops import endless_loops
 from studio.analysis.parallel import parallel_faults
 from studio.analysis.wiring import gotos_beside_edges, missing_entry, unknown_targets, unreachable_nodes
 from studio.source.reading.answer_tracing import AnswerReader
-from studio.source.routes import with_inferred_edges
+from studio.source.reading.inferred_edges import with_inferred_edges
 from studio.source.syntax.resolver import Resolver
 
 _FOR_ANY_GRAPH = (gotos_beside_edges, parallel_faults)

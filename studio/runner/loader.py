@@ -33,7 +33,7 @@ from studio.runner.workers.inquiries import Inquiries
 from studio.runner.workers.requests import request_to_load
 from studio.runner.workers.spare import Spare
 from studio.runner.workers.worker import Exited, Worker
-from studio.source.routes import with_inferred_edges
+from studio.source.reading.inferred_edges import with_inferred_edges
 
 Sequel = Callable[[], Event | None]
 """What is left to do on the front's thread, once another thread has done its part."""

@@ -8,7 +8,7 @@ from studio.source import edits as e
 from studio.source.change import SourceChange
 from studio.source.edits.compound import parts_of
 from studio.source.edits.descriptions import describe
-from studio.source.foresee import foreseen
+from studio.source.edits.foresee import foreseen
 from studio.source.syntax.document import SourceError, reading_unsaved
 from studio.source.writing.call_writer import CallWriter
 from studio.source.writing.clipboard.copying import copy_nodes

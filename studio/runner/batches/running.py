@@ -33,7 +33,7 @@ from studio.runner.history.catalogue import Catalogue
 from studio.runner.steering.secrecy import Secrecy
 from studio.runner.workers.requests import request_to_serve
 from studio.runner.workers.worker import Exited, Worker
-from studio.source.routes import with_inferred_edges
+from studio.source.reading.inferred_edges import with_inferred_edges
 from studio.values.tags import Tree
 
 _SECONDS_TO_CANCEL = 2.0

@@ -19,7 +19,7 @@ from studio.project.project import Project
 from studio.runner.failures import report_of
 from studio.runner.serving.refusals import Missing, Unavailable
 from studio.runner.workers.worker import Exited, Worker
-from studio.source.routes import with_inferred_edges
+from studio.source.reading.inferred_edges import with_inferred_edges
 
 _FAULTS = {"missing": Missing, "refused": WrongCall, "failed": StepgraphError}
 

@@ -8,7 +8,7 @@ from engine.errors import did_you_mean
 from engine.worker.protocol.shape import GraphShape, Place
 from studio.source.reading.answer_tracing import AnswerReader
 from studio.source.reading.blueprints import Blueprint, find_blueprint
-from studio.source.routes import with_inferred_edges
+from studio.source.reading.inferred_edges import with_inferred_edges
 from studio.source.sketch.drawing import draw
 from studio.source.syntax.code import Code
 from studio.source.syntax.document import Function, SourceError

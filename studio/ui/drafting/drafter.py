@@ -8,7 +8,7 @@ from engine.worker.protocol.shape import GraphShape, NodePath, title_of
 from studio.errors import StepgraphError
 from studio.layout.diagram import EdgeKey, last_nodes
 from studio.source.edits import AddEdge, Edit, InsertNode, ReconnectEdge, RemoveEdge
-from studio.source.foresee import foreseen
+from studio.source.edits.foresee import foreseen
 from studio.source.syntax.document import SourceError
 from studio.ui.canvas import Canvas, Spot
 from studio.ui.drafting.editing import Editing

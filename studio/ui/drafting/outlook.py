@@ -17,7 +17,7 @@ from studio.errors import StepgraphError
 from studio.project.project import Project
 from studio.runner.sketching import sketch_of
 from studio.source.edits import Edit
-from studio.source.foresee import foreseen
+from studio.source.edits.foresee import foreseen
 from studio.ui.background import Background
 from studio.ui.session import Session
 

@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QApplication
 
 from engine.constants import END, START
 from studio.source.edits import AddNode
-from studio.source.foresee import foreseen
+from studio.source.edits.foresee import foreseen
 from studio.ui.canvas import TEMPLATE_MIME, Spot
 from studio.ui.canvas.minimap import Minimap
 from tests.studio.layout.graphs import SUPPORT

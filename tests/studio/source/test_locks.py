@@ -64,7 +64,7 @@ def test_a_graph_in_a_library_is_locked_whole(script):
 
 
 def test_reading_does_not_import_libcst():
-    readers = ("change", "edits", "foresee", "reading.locks", "reading.node_options", "reading.state", "sketch")
+    readers = ("change", "edits.foresee", "reading.locks", "reading.node_options", "reading.state", "sketch")
     modules = ", ".join(f"studio.source.{name}" for name in readers)
     code = f"import sys, {modules}; sys.exit('libcst' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], cwd=CHECKOUT).returncode == 0

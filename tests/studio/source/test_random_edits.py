@@ -11,8 +11,8 @@ from engine.constants import END, START
 from studio.errors import StepgraphError
 from studio.source import edits as e
 from studio.source.edits.clipboard import Clip
+from studio.source.edits.foresee import foreseen
 from studio.source.edits.templates import NODE_TEMPLATES
-from studio.source.foresee import foreseen
 from studio.source.planning import plan_edits
 from studio.source.writing.clipboard.copying import copy_nodes
 

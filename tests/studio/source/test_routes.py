@@ -2,7 +2,7 @@ import pytest
 
 from engine.constants import END
 from studio.layout.diagram import diagram_of, estimated_width
-from studio.source.routes import with_inferred_edges
+from studio.source.reading.inferred_edges import with_inferred_edges
 from tests.built import built_shape, write
 
 

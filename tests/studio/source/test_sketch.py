@@ -5,8 +5,8 @@ import pytest
 from engine.constants import END, START
 from studio.source.edits import AddEdge, RemoveEdge
 from studio.source.planning import plan_edits
+from studio.source.reading.inferred_edges import with_inferred_edges
 from studio.source.reading.locks import find_locks
-from studio.source.routes import with_inferred_edges
 from studio.source.sketch import graphs_in, sketch_graph
 from studio.source.syntax.document import SourceError
 from tests.built import built_shape, code_at, write

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from engine.constants import END
 from engine.worker.protocol.shape import GraphShape, NodeShape, RouterShape
 from studio.source.edits.clipboard import Clip, ClipDefinition, ClipImport, ClipNode, ClipRouter
-from studio.source.foresee import copied_part
+from studio.source.edits.foresee import copied_part
 from studio.source.reading.answer_tracing import Answer, AnswerReader
 from studio.source.reading.builder import UNLISTED, Builder
 from studio.source.reading.calls import BuilderCall, Entry

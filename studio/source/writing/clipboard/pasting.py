@@ -8,7 +8,7 @@ from pathlib import Path
 from string import Template
 
 from studio.source.edits.clipboard import Clip, ClipDefinition, ClipImport, pasted_names
-from studio.source.foresee import pasted_target
+from studio.source.edits.foresee import pasted_target
 from studio.source.parsing import parse_expression, parse_module
 from studio.source.syntax.document import Definition, SourceError
 from studio.source.syntax.names import PACKAGES

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 
 from engine.worker.protocol.shape import RouterShape
 from studio.source.edits import RemoveBranch, RemoveEdge, RemoveNode, RemoveRouter
-from studio.source.foresee import foreseen
+from studio.source.edits.foresee import foreseen
 from studio.source.reading.answer_tracing import Answer
 from studio.source.reading.calls import ROUTER_METHODS, BuilderCall
 from studio.source.splicing.bracketed_items import drop_items, holder_of, items_of
