@@ -4,7 +4,6 @@ import subprocess
 import sys
 from contextlib import suppress
 from pathlib import Path
-from typing import Self
 
 
 class LastWill:
@@ -24,11 +23,6 @@ class LastWill:
                     # Out of reach of a signal to this process's whole group.
                     start_new_session=True,
                 )
-
-    @classmethod
-    def to_kill(cls, target: int) -> Self:
-        """A process, or a whole group where `target` is negative."""
-        return cls("kill", "-s", "KILL", "--", str(target))
 
     def revoke(self) -> None:
         if self._shell:

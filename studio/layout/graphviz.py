@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Self
 
-from studio.last_will import LastWill
+from studio.family import Family
 
 POINTS_PER_INCH = 72
 
@@ -22,15 +22,9 @@ class Graphviz:
     """A context whose calls to `render` share one process and one time limit."""
 
     def __init__(self, seconds: float) -> None:
-        self._process = subprocess.Popen(
-            # -P keeps this folder's modules from hiding those that pygraphviz imports.
-            [sys.executable, "-P", str(Path(__file__).with_name("graphviz_main.py"))],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-        )
-        self._will = LastWill.to_kill(self._process.pid)
+        # -P keeps this folder's modules from hiding those that pygraphviz imports.
+        self._family = Family([sys.executable, "-P", Path(__file__).with_name("graphviz_main.py")], subprocess.DEVNULL)
+        self._process = self._family.head
         self._time_limit = threading.Timer(seconds, self.stop)
 
     def __enter__(self) -> Self:
@@ -40,8 +34,7 @@ class Graphviz:
     def __exit__(self, *_: object) -> None:
         self._time_limit.cancel()
         self._time_limit.join()
-        self.stop()
-        self._will.revoke()
+        self._family.close()
         # Closing flushes a request that the process never read.
         with suppress(OSError), self._process:
             pass
@@ -49,7 +42,7 @@ class Graphviz:
 
     def stop(self) -> None:
         """May be called from any thread."""
-        self._process.kill()
+        self._family.kill()
 
     def render(self, source: str, program: str, output_format: str) -> bytes:
         requests, replies = self._process.stdin, self._process.stdout

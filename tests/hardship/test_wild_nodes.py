@@ -33,6 +33,17 @@ MISDEEDS = """
         while True:
             hoard.append(bytes(100_000_000))
 
+    def leak():
+        hoard = []
+        while True:
+            hoard.append(b"x" * 10_000_000)
+            ctypes.PyDLL(None).usleep(10_000)
+
+    def leak_in_a_child():
+        if not os.fork():
+            hoard = b"x" * 500_000_000
+        time.sleep(600)
+
     def long_text():
         return "x" * 70_000_000
 
@@ -90,6 +101,7 @@ FAILURES = {
     "killed": "signal 9",
     "recursion": "RecursionError",
     "greed": "MemoryError",
+    "leak": "more than 0.4 GB of memory (to allow more, set STEPGRAPH_MEMORY_GB)",
     **dict.fromkeys(
         ["long_text", "many_items", "one_text_many_times", "one_blob_many_times", "cube", "doubling"], "more than 64 MB"
     ),
@@ -97,8 +109,9 @@ FAILURES = {
 
 
 @pytest.fixture
-def project(tmp_path):
-    """Each of its workers is under a cap on memory."""
+def project(tmp_path, monkeypatch):
+    """Its workers are under a small cap on memory. The system's own limit saves the machine if that should fail."""
+    monkeypatch.setenv("STEPGRAPH_MEMORY_GB", "0.4")
     cap = f"\n    import resource\n    resource.setrlimit(resource.RLIMIT_DATA, ({CAP}, {CAP}))"
     write_graph(tmp_path, f"{cap}\n    resource.setrlimit(resource.RLIMIT_CORE, (0, 0)){MISDEEDS}")
     return write_manifest(tmp_path, graphs={"wild": "./graph.py:graph"})
@@ -138,11 +151,30 @@ def test_the_window_outlives_them_all(person, project):
         run("fine", "Done")
 
 
-@pytest.mark.parametrize("misdeed", ["segfault", "doubling"])
+@pytest.mark.parametrize("misdeed", ["segfault", "doubling", "leak_in_a_child"])
 def test_a_command_names_the_node_and_the_cause(stepgraph, project, misdeed):
     done = stepgraph("run", project, "--json", "--input", f'{{"value": "{misdeed}"}}')
     assert (done.returncode, done.json["values"]["log"]) == (1, ["first"])
-    assert "wild failed" in done.json["error"] and FAILURES[misdeed] in done.json["error"]
+    assert "wild failed" in done.json["error"] and FAILURES[misdeed.partition("_")[0]] in done.json["error"]
+
+
+@pytest.mark.in_process
+def test_a_row_past_the_cap_on_memory_fails_alone_and_a_cap_must_be_a_number(stepgraph, project, monkeypatch):
+    (rows := project / "rows.jsonl").write_text('{"value": "leak"}\n{"value": "fine"}\n')
+    done = stepgraph("batch", project, rows, "--jobs", "1", "--json")
+    assert [row["status"] for row in done.json["rows"]] == ["failed", "done"]
+    assert FAILURES["leak"] in done.stdout
+    monkeypatch.setenv("STEPGRAPH_MEMORY_GB", "8G")
+    assert "STEPGRAPH_MEMORY_GB is '8G'. Give it a number" in stepgraph("run", project).stderr
+
+
+def test_what_forks_have_in_common_counts_once(load, project):
+    with (project / "graph.py").open("a") as source:
+        source.write(
+            "model = b'x' * 100_000_000\n"
+            "graph = chain(pool=lambda state: {'log': multiprocessing.Pool(5).map(time.sleep, [1.3] * 5)}).compile()"
+        )
+    assert load(project).start({}).status == "done"
 
 
 def test_the_server_fails_each_such_run_alone(project, tmp_path_factory):

@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+import threading
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -16,10 +17,11 @@ import engine
 from engine.worker.protocol.running import Printed
 from engine.worker.protocol.wire import GREETING, LONGEST_LINE, Event, Request, from_line, to_line
 from studio.errors import StepgraphError
-from studio.last_will import LastWill
+from studio.family import Family
 from studio.project import history_address
 from studio.project.interpreters import Interpreter
 from studio.runner.adapters import adapter_for
+from studio.runner.workers.memory_cap import MemoryCap
 
 _BOOT = Path(engine.__file__).parent / "worker" / "boot.py"
 _LAST_WORDS = 4_000
@@ -32,7 +34,7 @@ class Exited:
     last_words: str
     """The end of what it wrote to standard error."""
     fault: str = ""
-    """Why it was ended, where talking to it had failed."""
+    """Why it was ended, if it was for something that it did."""
 
     @property
     def how(self) -> str:
@@ -53,27 +55,21 @@ class Worker:
         self._outbox: SimpleQueue[Request | None] = SimpleQueue()
         # The history's URL may hold a password, which a node that saved its environment would put into history.
         inherited = {name: value for name, value in os.environ.items() if name != history_address.VARIABLE}
+        environment = {**inherited, **Interpreter(python).activation(), **variables, "PYTHONIOENCODING": "utf-8"}
+        self._cap, self._has_exited = MemoryCap(environment), threading.Event()
         try:
-            self._process = subprocess.Popen(
-                [python, "-u", "-X", "faulthandler", _BOOT],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.PIPE,
-                env={**inherited, **Interpreter(python).activation(), **variables, "PYTHONIOENCODING": "utf-8"},
-                # A group of its own, so that whatever a node starts can be ended with it.
-                start_new_session=sys.platform != "win32",
-                creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-            )
+            # The worker leaves by itself when its pipe closes, but not while a node holds the GIL.
+            self._family = Family([python, "-u", "-X", "faulthandler", _BOOT], subprocess.PIPE, environment)
         except (OSError, ValueError) as error:
             raise StepgraphError(f"{python}: the interpreter cannot be started ({error}).") from error
-        # The worker leaves by itself when its pipe closes, but not while a node holds the GIL.
-        self._will = LastWill.to_kill(-self.pid)
-        # When memory runs out, Linux should end the worker, and not the window or another program.
+        self._process = self._family.head
+        # If memory runs out below the cap, Linux should end the worker, and not the window or another program.
         with suppress(OSError):
             Path(f"/proc/{self.pid}/oom_score_adj").write_text("1000")
         self._readers = [Thread(target=read, daemon=True) for read in (self._read_events, self._read_output)]
         self._watcher = Thread(target=self._watch, daemon=True)
-        for thread in (*self._readers, Thread(target=self._write, daemon=True), self._watcher):
+        helpers = [Thread(target=job, daemon=True) for job in (self._write, self._hold_to_cap)]
+        for thread in (*self._readers, *helpers, self._watcher):
             thread.start()
 
     @property
@@ -89,8 +85,7 @@ class Worker:
         self._outbox.put(request)
 
     def kill(self) -> None:
-        if self.is_alive:
-            self._kill_group()
+        self._family.kill()
 
     def end_for(self, fault: str) -> None:
         self._fault = fault
@@ -99,13 +94,9 @@ class Worker:
     def join(self) -> None:
         self._watcher.join()
 
-    def _kill_group(self) -> None:
-        if sys.platform == "win32":
-            command = ["taskkill", "/F", "/T", "/PID", str(self.pid)]
-            subprocess.run(command, capture_output=True, creationflags=subprocess.CREATE_NO_WINDOW, check=False)
-        else:
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(self.pid, signal.SIGKILL)
+    def _hold_to_cap(self) -> None:
+        if self._cap.wait_until_passed(self.pid, self._has_exited):
+            self.end_for(self._cap.fault)
 
     def _write(self) -> None:
         # On a thread, because a worker that is stuck stops reading, and a full pipe would block the sender.
@@ -161,9 +152,8 @@ class Worker:
 
     def _watch(self) -> None:
         code = self._process.wait()
-        if sys.platform != "win32":
-            self._kill_group()
-        self._will.revoke()
+        self._family.close()
+        self._has_exited.set()
         self._outbox.put(None)
         for reader in self._readers:
             # A child that left the group may hold the pipes open for ever.
