@@ -10,7 +10,10 @@ from typer.main import get_group
 from engine.errors import HistoryError
 from studio.cli.commands import app
 from studio.cli.failure import failure_as_json, print_failure
+from studio.cli.terminal import warn
 from studio.errors import StepgraphError, WrongCall
+
+_HELP = ("-h", "--help")
 
 
 def dispatch(arguments: list[str]) -> int:
@@ -36,7 +39,11 @@ def _carry_out(arguments: list[str], *, as_json: bool) -> int:
         print(f"stepgraph {version('stepgraph')}")
         return 0
     try:
-        app(_with_command(arguments), prog_name="stepgraph")
+        arguments = _with_command(arguments)
+        # The window has its own place to say what became of them.
+        if arguments[0] not in ("open", *_HELP):
+            _finish_cut_edits()
+        app(arguments, prog_name="stepgraph")
     except (StepgraphError, HistoryError) as error:
         print_failure(str(error), as_json)
         return 2 if isinstance(error, WrongCall) else 1
@@ -53,10 +60,20 @@ def _carry_out(arguments: list[str], *, as_json: bool) -> int:
     return 0
 
 
+def _finish_cut_edits() -> None:
+    from studio.project.home import intents_folder
+
+    if any(intents_folder().glob("*.json")):
+        from studio.text.intent import finish_cut_edits
+
+        for outcome in finish_cut_edits():
+            warn(outcome)
+
+
 def _with_command(arguments: list[str]) -> list[str]:
     commands = get_group(app).commands
     first = arguments[0] if arguments else ""
-    if first in (*commands, "-h", "--help"):
+    if first in (*commands, *_HELP):
         return arguments
     if not os.path.exists(first) and (close := get_close_matches(first, commands, n=1)):
         raise WrongCall(f"There is no command or project named {first!r}. Did you mean `stepgraph {close[0]}`?")

@@ -20,6 +20,11 @@ def examples_folder() -> Path:
     return home() / "examples" if os.environ.get(_OVERRIDE) else platformdirs.user_documents_path() / "Stepgraph"
 
 
+def intents_folder() -> Path:
+    """Where an edit of several files is noted while it is being made."""
+    return home() / "intents"
+
+
 def data_folder_path(project: Path) -> Path:
     digest = sha256(os.fsencode(project)).hexdigest()[:12]
     named_for = project.parent if project.suffix.lower() == ".json" else project

@@ -16,6 +16,7 @@ from studio.project.settings import AppSettings, ProjectSettings
 from studio.project.starters import own_copy
 from studio.runner.history.salvage import set_aside
 from studio.runner.sharing import SUFFIX, is_thread_file
+from studio.text.intent import finish_cut_edits
 from studio.ui.actions import Actions
 from studio.ui.command_search import choices_in
 from studio.ui.commands import MENUS, WINDOW_COMMANDS, WORKSPACE_COMMANDS
@@ -87,6 +88,7 @@ class Window(QMainWindow):
             return
         # Python starts while the panels are built.
         session.runner.expect_reload()
+        cut_edits = list(finish_cut_edits())
         workspace = self._show_workspace(session, project.title)
         session.refused.connect(partial(self._offer_a_way_on, project))
         session.run_halted.connect(self._offer_a_way_on_from_a_run)
@@ -96,6 +98,8 @@ class Window(QMainWindow):
         session.start()
         workspace.stage.canvas.setFocus()
         workspace.editing.documents.restore()
+        if cut_edits:
+            self._notices.tell(" ".join(cut_edits))
 
     def _show_thread_file(self, session: FileSession) -> None:
         self._close_workspace()

@@ -7,14 +7,16 @@ import signal
 import sys
 import time
 from collections import Counter
-from contextlib import closing, suppress
+from contextlib import closing, contextmanager, suppress
 
 import pytest
 
 from engine.worker.protocol.running import RunEnded, StartRun
+from studio.project.home import intents_folder
 from studio.project.project import find_project
 from studio.runner.history.catalogue import Catalogue
 from studio.runner.threads.thread import Thread
+from studio.text.intent import finish_cut_edits
 from tests.hardship.processes import descendants, kill_leaving_nothing, see_them_end, started, wait_until
 from tests.projects import write_graph
 
@@ -138,6 +140,60 @@ def test_a_killed_save_leaves_the_old_source_or_the_new_and_nothing_else(seed, k
         assert now == old.replace("def logs", "".join(f"# {number}\n" for number in range(len(typed))) + "def logs")
     else:
         assert now in (old, old.replace("first", "second"), old.replace('"first"', '"second"'))
+
+
+@pytest.fixture
+def cut_rename(tmp_path):
+    """Edits three files, in a process that is cut short."""
+    files = [tmp_path.resolve() / f"{name}.py" for name in "abc"]
+
+    @contextmanager
+    def cut(moment, signal_name="SIGKILL"):
+        for file in files:
+            file.write_bytes(b"old")
+        with started("tests.hardship.cut_edit", moment, signal_name, *files) as process:
+            os.waitid(os.P_PID, process.pid, os.WEXITED | os.WSTOPPED | os.WNOWAIT)
+            yield files
+        wait_until(lambda: not [*tmp_path.glob(".*.tmp"), *intents_folder().glob(".*.tmp")])
+
+    return cut
+
+
+def texts_of(files):
+    return [file.read_text() for file in files]
+
+
+@pytest.mark.parametrize("moment", range(5))
+def test_an_edit_of_several_files_is_whole_or_absent_after_a_kill_at_any_point(cut_rename, moment):
+    with cut_rename(moment) as files:
+        written = max(moment - 1, 0)
+        assert texts_of(files) == ["new"] * written + ["old"] * (3 - written)
+        said = list(finish_cut_edits())
+    assert texts_of(files) == ["new" if written else "old"] * 3
+    assert ["has now been finished" in each for each in said] == [True] * (written in (1, 2))
+    assert not os.listdir(intents_folder())
+
+
+@pytest.mark.parametrize("changed", [0, 2])
+def test_a_cut_edit_is_left_alone_while_it_may_go_on_and_once_a_file_has_changed(cut_rename, changed):
+    with cut_rename(2, "SIGSTOP") as files:
+        assert not list(finish_cut_edits())
+    files[changed].write_text("mine")
+    before = texts_of(files)
+    [said] = finish_cut_edits()
+    assert "cannot be finished" in said and str(files[changed]) in said
+    assert texts_of(files) == before
+
+
+@pytest.mark.in_process
+def test_the_next_command_or_window_finishes_a_cut_edit_and_says_so(cut_rename, stepgraph, person, tmp_path):
+    project = write_graph(tmp_path / "project", WIRED)
+    with cut_rename(2) as files:
+        assert "The edit “Rename” was cut short. It has now been finished" in stepgraph("history", project).stderr
+    assert texts_of(files) == ["new"] * 3
+    with cut_rename(3):
+        assert f"finished in {files[2]}." in person.start(project).space.stage.notices.text.text()
+    assert texts_of(files) == ["new"] * 3
 
 
 @pytest.mark.parametrize("when", ["graph = chain(stuck=stuck).compile()", "stuck(None)"])
