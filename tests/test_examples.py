@@ -18,8 +18,8 @@ def example(stepgraph, tmp_path):
         folder = tmp_path / name if (tmp_path / name).exists() else copy_example(name, tmp_path)
         if server:
             (folder / ".env").write_text(f"OPENAI_MODEL=small\n{server.dotenv()}")
-        input = json.dumps({"messages": [["user", said]]}) if said else (folder / "input.json").read_text()
-        done = stepgraph("run", folder, "--input", input, "--json")
+        input = ["--input", json.dumps({"messages": [["user", said]]})] if said else []
+        done = stepgraph("run", folder, *input, "--json")
         assert done.json["status"] == "done", done.stderr
         return done.json["values"]
 
@@ -32,6 +32,16 @@ def test_every_example_is_on_the_start_page_and_those_with_a_model_choose_it_ali
     for name in ("model.py", ".env.example"):
         copies = (*EXAMPLES.glob(f"*/{name}"), RESOURCES / "templates" / "common" / name)
         assert len({file.read_bytes() for file in copies}) == 1
+
+
+def test_a_new_project_runs_on_its_sample_input_or_says_what_is_wrong_with_that(stepgraph, tmp_path):
+    stepgraph("new", tmp_path, "--template", "react")
+    done = stepgraph("run", tmp_path, "--json")
+    assert done.stderr == "Starting on input.json, since there is no --input.\n"
+    assert [each["type"] for each in done.json["values"]["messages"]] == ["human", "ai", "tool", "ai"]
+    (tmp_path / "input.json").write_text('{"messages": [],}')
+    done = stepgraph("run", tmp_path)
+    assert done.returncode == 1 and "input.json: cannot be the input. Mend it, or pass --input. Line 1" in done.stderr
 
 
 def test_map_reduce_writes_a_section_for_each_heading(example):

@@ -45,7 +45,7 @@ def open_window(
 def run(
     project: ProjectPath,
     thread: ThreadId = None,
-    input: Annotated[str | None, text_option(metavar="JSON", help="The graph's input.")] = None,
+    input: Annotated[str | None, text_option(metavar="JSON", help="The input, in place of input.json.")] = None,
     resume: Annotated[str | None, text_option(metavar="JSON", help='An answer, or {"ID": answer} for several.')] = None,
     start: Annotated[str | None, text_option("--from", metavar="CHECKPOINT", help="Start a branch here.")] = None,
     edit: Annotated[str | None, text_option("--set", metavar="JSON", help="Set these state keys first.")] = None,

@@ -17,6 +17,7 @@ from studio.cli.terminal import say, warn
 from studio.errors import StepgraphError, WrongCall
 from studio.json_text import NotJson, read_json
 from studio.project.project import Project
+from studio.project.starters import SAMPLE_INPUT
 from studio.runner.batches.keeping import open_if_a_row
 from studio.runner.failures import place_text, report_of
 from studio.runner.history.catalogue import Catalogue
@@ -93,6 +94,8 @@ def run_thread(project: Project, graph: str | None, options: RunOptions, as_json
     if ended.failure:
         warn(report_of(ended.failure, project, with_traceback=True))
         report["error"] = report_of(ended.failure, project, with_traceback=False)
+        if not (known or options.input or options.edit or (project.root / SAMPLE_INPUT).is_file()):
+            warn(f"The input was empty. If the graph needs one, pass --input, or save it as {SAMPLE_INPUT}.")
     next_nodes = report.pop("next")
     say(json.dumps(report) if as_json else _for_people(report, next_nodes))
     return 1 if ended.failure else 0
@@ -128,7 +131,7 @@ def _carry_out(runner: Runner, thread_id: str, options: RunOptions, printed: Tex
             return edited
         ns, is_new = start.ns if start else "", False
         start = [step for step in thread.refresh() if step.ns == ns][-1]
-    input = options.input or ([{}] if is_new else [])
+    input = options.input or ([_first_input(runner.project)] if is_new else [])
     calls: CallMode = "recorded" if options.is_recorded else "live"
     run = StartRun(thread_id, input, options.resume, *_address_of(start), settings=settings, calls=calls)
     runner.submit(replace(run, streams=printed is sys.stdout and printed.isatty()))
@@ -137,6 +140,19 @@ def _carry_out(runner: Runner, thread_id: str, options: RunOptions, printed: Tex
         message = f"The answer does not fit the question, which stays open. {ended.misanswered[1]}"
         return replace(ended, failure=Failure(message))
     return ended
+
+
+def _first_input(project: Project) -> Any:
+    """The one that the window's form starts with."""
+    file = project.root / SAMPLE_INPUT
+    if not file.is_file():
+        return {}
+    try:
+        input = read_json(file.read_bytes())
+    except ValueError as error:
+        raise StepgraphError(f"{file}: cannot be the input. Mend it, or pass --input. {error}") from None
+    warn(f"Starting on {SAMPLE_INPUT}, since there is no --input.")
+    return input
 
 
 def _address_of(step: Step | None) -> tuple[str | None, str]:
