@@ -50,14 +50,14 @@ class Debugger:
         self.tokens = Tokens(send)
         self.unrecorded = UnrecordedCalls(send)
         self.pins = Substitute()
-        self._detective, self._process = Detective(root), os.getpid()
+        self.detective, self._process = Detective(root), os.getpid()
         self._running: dict[int, NodePath] = {}
         self._news, self._reporting = threading.Event(), threading.Lock()
         self.begin(None)
 
     def begin(self, request: StartRun | None) -> None:
         self.pauses.begin(request)
-        self._detective.begin()
+        self.detective.begin()
         self.unrecorded.begin()
         self.pins.begin(request)
         self._raised: dict[str, BaseException] = {}
@@ -125,17 +125,17 @@ class Debugger:
         self.pins.task_started(run, task, path)
 
     def node_returned(self, run: Run, task: Task, input: Any, output: Any) -> None:
-        self._detective.node_returned(task, input, output)
+        self.detective.node_returned(task, input, output)
 
     def step_ended(self, run: Run, values: Values) -> None:
-        self._detective.step_ended(run, values)
+        self.detective.step_ended(run, values)
 
     def task_ended(self, run: Run, task: Task) -> None:
         if os.getpid() != self._process:
             # A child that the node forked has come out of it too, and must not run the rest of the graph again.
             os._exit(0)
         path = self._running.pop(id(task))
-        self._detective.task_ended(run, task)
+        self.detective.task_ended(run, task)
         notes = {name: note for name, note in task.notes.items() if name in _LASTING_NOTES} if task.notes else {}
         # A lone task ends as its checkpoint is made, which says when it started.
         if len(run.tasks) > 1 or not task.finished:

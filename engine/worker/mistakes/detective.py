@@ -5,6 +5,7 @@ Notes are stored with the step. A cause is noted once in a run, however often a 
 
 from __future__ import annotations
 
+import traceback
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
@@ -77,6 +78,19 @@ class Detective:
                     self._check_type(run, task, key, written, values)
                     if type(written) is list:
                         self._check_for_doubles(run, task, key, written, values)
+
+    def sent_in_a_replay(self, run: Run, task: Task, address: str, *, is_surely_the_tasks: bool) -> None:
+        """Called on the thread that sends. One that runs none of the project's code may be a tracer's."""
+        if ("live call", run.path_of(task), address) in self._settled:
+            return
+        stack = (Place(frame.f_code.co_filename, line) for frame, line in traceback.walk_stack(None))
+        place = next(filter(self._own, stack), None)
+        if (place or is_surely_the_tasks) and self._is_new("live call", run, task, address):
+            detail = (
+                f"Its request to {address} was really made, since only LangChain's models and tools have records. "
+                "Call through one of those, or pin the node's output."
+            )
+            self._note("live call", run, task, address, "reached the network in a recorded replay", detail, place)
 
     def _find_dropped_keys(self, run: Run, task: Task, output: Any) -> None:
         node, keys = task.node, run.program.state.channels

@@ -21,7 +21,7 @@ class Failure:
 
 
 MistakeKind: TypeAlias = Literal[
-    "dropped key", "changed in place", "doubled items", "triggered twice", "wrong type", "ignored default"
+    "dropped key", "changed in place", "doubled items", "triggered twice", "wrong type", "ignored default", "live call"
 ]
 
 

@@ -20,6 +20,7 @@ from ..calls.matching import key_of
 from ..calls.switch import Decision, Live, Refused, Reuse, routed_to
 from ..protocol.running import StartRun
 from ..protocol.shape import NodePath
+from .network import watching_sends
 from .tool_effects import noting_effects, repeat_effects
 
 if TYPE_CHECKING:
@@ -45,7 +46,7 @@ def recording(request: StartRun, history: History, debugger: Debugger) -> Iterat
         library = Library(Record.in_history(call, lender.request, lender.response) for call in calls)
     recorder = Recorder(request, log, library, debugger)
     try:
-        with routed_to(recorder):
+        with routed_to(recorder), nullcontext() if request.calls == "live" else watching_sends(recorder.note_send):
             yield
     finally:
         # The program may have caught it, as `gather(return_exceptions=True)` does, and gone on to end some other way.
@@ -78,6 +79,14 @@ class Recorder:
         if found:
             return self._debugger.unrecorded.hold(call, found, lambda: self._live(frame, call, request))
         return self._live(frame, call, request)
+
+    def note_send(self, address: str) -> None:
+        from ..calls.exchange import is_within_a_call
+
+        # A model or a tool goes live only with the person's leave.
+        if not is_within_a_call() and (frame := self._calling_frame()):
+            saved, is_sure = _saved_frames(frame)[0], active_frame.get() is not None
+            self._debugger.detective.sent_in_a_replay(saved.run, saved.task, address, is_surely_the_tasks=is_sure)
 
     def _calling_frame(self) -> Frame | None:
         frame, outermost = active_frame.get(), self._debugger.outermost

@@ -7,9 +7,11 @@ from engine.worker.protocol.running import CallsHeld, MakeCall, RunEnded, StartR
 from studio.runner.history.housekeeping import delete_thread, duplicate_thread
 from studio.runner.threads.calls import mode_after, totals_by_node, totals_of
 from studio.runner.threads.thread import Thread
+from studio.runner.why.mistakes import sightings_at
 from studio.values.plain import plain
 from tests.calling_project import change_code, deeds_in, write_calling_project
 from tests.model_server import KEY, ModelServer, Reply, calling
+from tests.projects import line_of, write_graph
 
 
 @pytest.fixture
@@ -163,8 +165,48 @@ def test_a_replay_holds_each_call_that_has_no_record(load, server, tmp_path):
     assert said[2][2] == said[1][1][0]["id"]
     assert deeds_in(tmp_path) == ["remember", "weather", "weather"]
     assert [bool(call.reused) for call in person.last_calls("t")] == [False, True, False, False, False]
+    assert "live call" not in {each.kind for each in mistakes_in(person.thread("t"))}
 
     server.requests.clear()
     failure = person.replay("votes").failure
     assert "each of its recorded replies has been used" in failure.message
     assert not server.requests
+
+
+def test_a_replay_names_each_node_that_reaches_the_network_by_itself_even_on_an_old_connection(load, server, tmp_path):
+    code = f"""
+        import http.client, httpx
+        from concurrent.futures import ThreadPoolExecutor
+
+        PATH, BODY = "/v1/chat/completions", '{{"model": "small", "messages": [{{"role": "user", "content": "Hi"}}]}}'
+        connection = http.client.HTTPConnection("127.0.0.1", {server.server_port})
+
+        def post():
+            connection.request("POST", PATH, BODY)
+            connection.getresponse().read()
+
+        def pooled(state):
+            ThreadPoolExecutor().submit(post).result()
+
+        async def awaited(state):
+            async with httpx.AsyncClient(trust_env=False, verify=False) as client:
+                await client.post(f"http://127.0.0.1:{{connection.port}}{{PATH}}", content=BODY)
+
+        graph = chain(kept=lambda state: post(), quiet=None, pooled=pooled, awaited=awaited).compile()
+        """
+    person = Replayer(load(file := write_graph(tmp_path, code)))
+    assert person.run("t", {}).status == "done"
+    assert mistakes_in(person.thread("t")) == []
+    assert person.replay("t").status == "done"
+    mistakes, sending = mistakes_in(person.thread("t")), line_of(file, "connection.request")
+    assert [(each.title, each.place.line) for each in mistakes] == [
+        ("kept reached the network in a recorded replay", sending),
+        ("pooled reached the network in a recorded replay", sending),
+        ("awaited reached the network in a recorded replay", line_of(file, "client.post")),
+    ]
+    assert {each.key for each in mistakes} == {f"127.0.0.1:{server.server_port}"}
+    assert len(server.requests) == 6
+
+
+def mistakes_in(thread):
+    return [each.mistake for each in sightings_at(thread.steps.values())]
