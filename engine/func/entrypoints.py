@@ -24,7 +24,8 @@ class _LastReturn(State):
 
     def __init__(self) -> None:
         super().__init__({ROOT: LastValue(object), PREVIOUS: LastValue(object)})
-        self.keys, self.is_root = (ROOT,), True
+        self.keys = (ROOT,)
+        self.is_root = True
 
 
 class entrypoint:
@@ -67,20 +68,23 @@ class entrypoint:
         )
         graph = builder.add_edge(START, name).add_edge(name, END).compile(**self._resources)
         node = graph.program.nodes[name]
-        node.triggers, node.writes_of = (START,), _writes_of
-        wanted, returned = parameters[0].annotation, function_hints(function)[1]
+        node.triggers = (START,)
+        node.writes_of = _writes_of
+        input_class, returned = function_hints(function)
+        if get_origin(returned) is entrypoint.final:
+            returned = get_args(returned)[0]
         graph.program = replace(
             graph.program,
             state=_LastReturn(),
-            input=_view_of(None if wanted is inspect.Parameter.empty else wanted),
-            output=_view_of(get_args(returned)[0] if get_origin(returned) is entrypoint.final else returned),
+            input=_view_of(input_class or parameters[0].annotation),
+            output=_view_of(returned),
             entry=name,
         )
         return graph
 
 
 def _view_of(hint: Any) -> View:
-    return View(Any if hint in (None, entrypoint.final) else hint, (ROOT,))
+    return View(Any if hint in (None, inspect.Parameter.empty, entrypoint.final) else hint, (ROOT,))
 
 
 def _writes_of(returned: Any) -> list[Write]:

@@ -1,7 +1,7 @@
 """Runs the calls of `@task` functions, as subtasks of the task that made them.
 
 The loop never sees a subtask. It shares its caller's answers and saved results, and the caller does not end before
-it has. So when the caller starts again, each call finds its earlier self by its name and its place in line.
+it has. So when the caller starts again, each call finds its saved result by its name and its order among the calls.
 """
 
 from __future__ import annotations
@@ -47,6 +47,7 @@ class Subtask(Task):
         self.path = ("__pregel_push", parent.path, number, True)
         place = f"{parent.id}{caller.path}/{node.name}#{number}"
         self._id = str(UUID(bytes=blake2b(place.encode(), digest_size=16).digest()))
+        # With a LangGraph saver, the id has to be the one that LangGraph derives from the step of the first attempt.
         run = caller.run
         if run.journal and run.journal.name_question:
             self.calls.setdefault(ORIGIN, [run.checkpoint.id, run.checkpoint.step])
@@ -79,12 +80,13 @@ def start_subtask(caller: Frame, node: Node, input: Any) -> Any:
 
 
 class Subtasks:
-    """The subtasks of one attempt at one task. Each caller has its own limit, so none waits for its caller's place."""
+    """The subtasks of one attempt at one task. Each caller has its own limit, so nested calls cannot deadlock."""
 
     def __init__(self, run: Run) -> None:
         limit = run.settings.config.get("max_concurrency")
         self.threads = ThreadPoolExecutor(limit or DEFAULT_THREADS, thread_name_prefix="task")
-        self._loop, self._places = run.event_loop, asyncio.Semaphore(limit) if limit else nullcontext()
+        self._loop = run.event_loop
+        self._limit = asyncio.Semaphore(limit) if limit else nullcontext()
         self._futures: list[Future[Any] | asyncio.Future[Any]] = []
 
     def start(self, work: Procedure[Any]) -> Any:
@@ -92,18 +94,18 @@ class Subtasks:
         if self._loop is None:
             future = self.threads.submit(copy_context().run, drive, work)
         elif asyncio._get_running_loop() is self._loop:
-            future = self._loop.create_task(self._take_a_place(work))
+            future = self._loop.create_task(self._run_within_limit(work))
         else:
-            future = asyncio.run_coroutine_threadsafe(self._take_a_place(work), self._loop)
+            future = asyncio.run_coroutine_threadsafe(self._run_within_limit(work), self._loop)
         self._futures.append(future)
         return future
 
-    async def _take_a_place(self, work: Procedure[Any]) -> Any:
-        async with self._places:
+    async def _run_within_limit(self, work: Procedure[Any]) -> Any:
+        async with self._limit:
             return await adrive(work)
 
     def finish(self, ending: BaseException | None) -> Procedure[None]:
-        """Waits for the subtasks, or cancels them if their caller failed. If it asked, all their questions go along."""
+        """Waits for the subtasks, or cancels them if their caller failed. An interrupt takes theirs along."""
         has_failed = ending is not None and not isinstance(ending, GraphInterrupt)
         yield in_either_form(self._await_all if self._loop else self._wait_for_all, has_failed)
         if isinstance(ending, GraphInterrupt):
@@ -116,8 +118,9 @@ class Subtasks:
 
     async def _await_all(self, cancel: bool) -> None:
         futures = [asyncio.wrap_future(future) for future in self._futures]
-        for future in futures if cancel else ():
-            future.cancel()
+        if cancel:
+            for future in futures:
+                future.cancel()
         try:
             await asyncio.gather(*futures, return_exceptions=True)
         finally:

@@ -46,8 +46,8 @@ class TaskFunction(Generic[Arguments, Returned]):
         timeout: Any,
     ) -> None:
         update_wrapper(self, function)
-        self.func, name = function, name or name_of(function)
-        self.__name__ = name
+        self.func = function
+        self.__name__ = name = name or name_of(function)
         if cache:
             key_of = cache.key_func
             cache = replace(cache, key_func=lambda call: key_of(*call[0], **call[1]))
@@ -71,13 +71,13 @@ class TaskFunction(Generic[Arguments, Returned]):
 
 
 def _taking_one_input(function: Callable[..., Any]) -> Callable[..., Any]:
-    """The function as a node's action, which takes its arguments as one, and is still supplied `config` and so on."""
+    """The function as a node's action. Its input is `(arguments, keywords)`, and `config` and the like are injected."""
     parameters = parameters_of(function)
-    in_line = [each.name for each in parameters if each.kind in (each.POSITIONAL_ONLY, each.POSITIONAL_OR_KEYWORD)]
+    positional = [each.name for each in parameters if each.kind in (each.POSITIONAL_ONLY, each.POSITIONAL_OR_KEYWORD)]
 
     def call(input: Any, /, **supplied: Any) -> Any:
         arguments, keywords = input
-        unfilled = {name: value for name, value in supplied.items() if name not in in_line[: len(arguments)]}
+        unfilled = {name: value for name, value in supplied.items() if name not in positional[: len(arguments)]}
         return function(*arguments, **{**unfilled, **keywords})
 
     async def acall(input: Any, /, **supplied: Any) -> Any:

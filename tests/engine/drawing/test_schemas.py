@@ -5,6 +5,7 @@ from typing import NotRequired, TypedDict
 import pytest
 from pydantic import ValidationError
 
+from engine.func import entrypoint
 from engine.graph import START, StateGraph
 
 
@@ -58,3 +59,10 @@ def test_input_and_output_are_described_apart():
     graph = graph_of(Order, input_schema=Part, output_schema=Crate)
     assert (graph.InputType, graph.OutputType) == (Part, Crate)
     assert list(graph.get_output_schema().model_fields) == ["parts", "ready"]
+
+
+def test_an_entrypoint_whose_hints_are_strings_has_an_input_schema():
+    @entrypoint()
+    def flow(input: "Order"): ...
+
+    assert flow.get_input_jsonschema()["required"] == ["by_name"]
