@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from engine.compat.passing import PASSED_ON
+from engine.compat.reexports import REEXPORTS
 from tests.parity.sides import Side, logs
 
 CHANNELS = ["any_value", "base", "binop", "delta", "ephemeral_value", "last_value", "named_barrier_value", "topic"]
@@ -40,7 +40,7 @@ def test_public_names_import(module):
 def test_names_that_a_module_only_passes_on_import_too():
     lines = [
         f"from langgraph.{module} import {name}"
-        for module, sources in PASSED_ON.items()
+        for module, sources in REEXPORTS.items()
         for name in " ".join(sources.values()).split()
     ]
     code = "\n".join(["from langgraph.graph.message import AnyMessage, MessagesState, add_messages", *lines])

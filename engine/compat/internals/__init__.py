@@ -8,19 +8,23 @@ from __future__ import annotations
 from importlib import import_module
 from typing import Any
 
-HOMES: dict[str, dict[str, str]] = {
+PRIVATE_NAMES: dict[str, dict[str, str]] = {
     "_internal": {},
     "_internal._config": {"patch_configurable": "config"},
     "_internal._constants": dict.fromkeys(["CONFIG_KEY_READ", "CONFIG_KEY_RUNTIME", "CONFIG_KEY_SEND"], "config"),
-    "_internal._runnable": {"RunnableCallable": "runnable", "RunnableLike": "hollow"},
-    "_internal._typing": {"DeprecatedKwargs": "hollow"},
-    "prebuilt": {"ToolCallTransformer": "hollow"},
-    "prebuilt.chat_agent_executor": {"Prompt": "hollow", "StateSchemaType": "hollow", "_should_bind_tools": "runnable"},
-    "stream": {"StreamTransformer": "hollow"},
-    "stream.run_stream": {"AsyncSubgraphRunStream": "hollow", "SubgraphRunStream": "hollow"},
-    "stream.stream_channel": {"StreamChannel": "hollow"},
-    "stream.transformers": {"SubgraphStatus": "hollow", "_TasksLifecycleBase": "hollow"},
-    "typing": {"ContextT": "hollow"},
+    "_internal._runnable": {"RunnableCallable": "runnable", "RunnableLike": "placeholders"},
+    "_internal._typing": {"DeprecatedKwargs": "placeholders"},
+    "prebuilt": {"ToolCallTransformer": "placeholders"},
+    "prebuilt.chat_agent_executor": {
+        "Prompt": "placeholders",
+        "StateSchemaType": "placeholders",
+        "_should_bind_tools": "runnable",
+    },
+    "stream": {"StreamTransformer": "placeholders"},
+    "stream.run_stream": {"AsyncSubgraphRunStream": "placeholders", "SubgraphRunStream": "placeholders"},
+    "stream.stream_channel": {"StreamChannel": "placeholders"},
+    "stream.transformers": {"SubgraphStatus": "placeholders", "_TasksLifecycleBase": "placeholders"},
+    "typing": {"ContextT": "placeholders"},
     "utils": {},
     "utils.config": dict.fromkeys(["ensure_config", "get_config", "get_store"], "config"),
     "utils.runnable": {"RunnableCallable": "runnable"},
@@ -29,4 +33,4 @@ HOMES: dict[str, dict[str, str]] = {
 
 
 def look_up(module: str, name: str) -> Any:
-    return getattr(import_module(f".{HOMES[module][name]}", __name__), name)
+    return getattr(import_module(f".{PRIVATE_NAMES[module][name]}", __name__), name)

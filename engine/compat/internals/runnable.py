@@ -1,4 +1,4 @@
-"""The private names that stand on LangChain's runnables."""
+"""The private names that need LangChain's runnables, and so are imported apart from the others."""
 
 from __future__ import annotations
 
@@ -15,7 +15,8 @@ from ...pregel.settings import merge_configs
 
 _should_bind_tools = needs_binding
 
-_UNWRITTEN_HOOKS = ("AgentMiddleware.wrap_model_call", "AgentMiddleware.wrap_tool_call")
+# Bound to a middleware, these are the base class's defaults, which only raise.
+_DEFAULT_SYNC_HOOKS = ("AgentMiddleware.wrap_model_call", "AgentMiddleware.wrap_tool_call")
 
 
 class RunnableCallable(Runnable[Any, Any]):
@@ -38,7 +39,7 @@ class RunnableCallable(Runnable[Any, Any]):
     def is_only_async(self) -> bool:
         """An agent's model node has both forms, even where its middleware has left the sync hook to raise an error."""
         methods = (each for each in _enclosed_in(self.func, set()) if type(each) is MethodType)
-        return any(getattr(method, "__qualname__", None) in _UNWRITTEN_HOOKS for method in methods)
+        return any(getattr(method, "__qualname__", None) in _DEFAULT_SYNC_HOOKS for method in methods)
 
     def invoke(self, input: Any, config: RunnableConfig | None = None, **options: Any) -> Any:
         if self.trace:

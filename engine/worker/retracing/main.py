@@ -12,7 +12,7 @@ from queue import SimpleQueue
 from threading import Thread
 from typing import Any, NoReturn
 
-from ...compat.hook import lift
+from ...compat.hook import use_real_langgraph
 from ...constants import START
 from ..calls.hook import intercept
 from ..failures import describe_failure
@@ -74,7 +74,7 @@ class _Stage:
         loader = Loader(load)
         loader.prepare()
         if request.under_langgraph:
-            lift()
+            use_real_langgraph()
             _require_langgraph()
             self._entry = getattr(loader.module_of(load.source), load.name or "")
         else:

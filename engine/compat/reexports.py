@@ -12,7 +12,7 @@ from typing import Any
 _ENGINE = __name__.rsplit(".", 2)[0]
 _MESSAGES, _RUNNABLES = "langchain_core.messages", "langchain_core.runnables"
 
-PASSED_ON: dict[str, dict[str, str]] = {
+REEXPORTS: dict[str, dict[str, str]] = {
     "config": {_RUNNABLES: "RunnableConfig", ".store.base": "BaseStore"},
     "errors": {".types": "Command Interrupt"},
     "func": {".types": "CachePolicy RetryPolicy", ".store.base": "BaseStore", ".pregel": "Pregel"},
@@ -32,9 +32,9 @@ PASSED_ON: dict[str, dict[str, str]] = {
 """For each module under `langgraph`: where names come from, and which. A leading dot means the engine."""
 
 
-def pass_on(module: ModuleType) -> None:
+def add_reexports(module: ModuleType) -> None:
     """Lets one of the engine's modules answer for those names. Each loads on first use."""
-    sources = PASSED_ON.get(module.__name__.removeprefix(f"{_ENGINE}."), {})
+    sources = REEXPORTS.get(module.__name__.removeprefix(f"{_ENGINE}."), {})
     homes = {name: home for home, names in sources.items() for name in names.split()}
     own = vars(module).get("__getattr__")
 
