@@ -1,4 +1,4 @@
-"""The running task's surroundings, for code that is not handed them."""
+"""The running task's config, store and stream writer, for code that is not passed them."""
 
 from __future__ import annotations
 

@@ -25,7 +25,7 @@ MISSING: Final[Any] = object()
 
 
 def __getattr__(name: str) -> Any:
-    # Their older home. Imported late because `types` needs this module.
+    # Older programs import these from here. Imported late because `types` needs this module.
     if name in ("Send", "Interrupt"):
         from . import types
 

@@ -89,7 +89,7 @@ class UnknownInterruptError(RuntimeError):
 
 
 MOVE_ASIDE = "move it aside to start afresh."
-"""Ends the message about a damaged file. Only messages cross from a worker, so this is how a front knows one."""
+"""Ends each message about a damaged file. A worker sends only an error's text, so callers recognise it by this."""
 
 
 class HistoryError(Exception):
@@ -108,7 +108,7 @@ class DatabaseAwayError(HistoryError):
     """A database server cannot be reached. A write that was under way may have been made, or not."""
 
     pool: object = None
-    """Tells one database from another."""
+    """The pool that lost its connection, which tells the history's database from one of the user's."""
 
 
 class LangGraphFormatError(HistoryError):
@@ -165,6 +165,7 @@ def is_invalid_resume(error: BaseException) -> bool:
 
 
 def misanswered_question(error: BaseException) -> str | None:
+    """The id of the interrupt whose `response_schema` raised this error."""
     return getattr(error, "misanswered", None)
 
 
@@ -178,7 +179,7 @@ def blamed_key(error: BaseException) -> str | None:
 
 
 def did_you_mean(name: object, choices: Iterable[object]) -> str:
-    """The way out of a wrong name: the nearest choice, or all of them."""
+    """A sentence that suggests the nearest choice, or else lists them all."""
     from difflib import get_close_matches
 
     by_text = {str(choice): choice for choice in choices}

@@ -30,7 +30,7 @@ class ExecutionInfo:
 
 
 class BaseUser(Protocol):
-    """Whom a server has signed in."""
+    """The user that a server has authenticated."""
 
     @property
     def identity(self) -> str: ...
@@ -72,7 +72,8 @@ class Runtime(Generic[Context]):
 
     def merge(self, other: Runtime[Context]) -> Runtime[Context]:
         """This runtime, with whatever the other has set."""
-        return self.override(**{name: value for name, value in vars(other).items() if value not in (None, _ignore)})
+        given = {name: value for name, value in vars(other).items() if value is not None and value is not _ignore}
+        return self.override(**given)
 
     def patch_execution_info(self, **changes: Any) -> Runtime[Context]:
         if self.execution_info is None:

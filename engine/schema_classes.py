@@ -6,8 +6,17 @@ from typing import Any
 
 
 def is_model(cls: Any) -> bool:
-    """Asked by a dunder, since an alias such as `Annotated[Model, reducer]` passes on its class's other attributes."""
+    """Tests a dunder, since an alias such as `Annotated[Model, reducer]` forwards its class's other attributes."""
     return hasattr(cls, "__pydantic_root_model__")
+
+
+def is_root_model(cls: Any) -> bool:
+    return getattr(cls, "__pydantic_root_model__", False)
+
+
+def is_typed_dict(cls: Any) -> bool:
+    """Unlike `typing.is_typeddict`, it knows those of `typing_extensions` too."""
+    return hasattr(cls, "__total__")
 
 
 def declares_fields(cls: Any) -> bool:

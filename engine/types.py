@@ -7,10 +7,10 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any, ClassVar, Generic, Literal, NamedTuple, TypeAlias, TypeVar
 
-from .absent import absent
 from .constants import INTERRUPT, MISSING
 from .pregel.frame import current_frame
 from .pregel.policies import CachePolicy, RetryPolicy, TimeoutPolicy, TracePolicy, as_timeout, omit_payload
+from .unsupported import unsupported_class
 
 __all__ = [
     "All",
@@ -47,7 +47,7 @@ Value = TypeVar("Value")
 
 UNNAMED_INTERRUPT = "placeholder-id"
 
-PregelExecutableTask = absent("PregelExecutableTask", "Read tasks from get_state() or the 'tasks' stream.")
+PregelExecutableTask = unsupported_class("PregelExecutableTask", "Read tasks from get_state() or the 'tasks' stream.")
 
 
 @dataclass(unsafe_hash=True)
@@ -83,10 +83,12 @@ class Command(Generic[Target]):
         resume: Any = MISSING,
         goto: Send | Target | Sequence[Send | Target] = (),
     ) -> None:
-        # Beside an update or a goto, `None` is what a caller with nothing to answer passes, as `replace()` does.
-        answers = resume is not MISSING and not (resume is None and (update is not None or goto))
+        # `resume=None` alone answers with None. Beside an update or a goto it means no answer, as from `replace()`.
+        does_more = update is not None or bool(goto)
+        answers = resume is not MISSING and not (resume is None and does_more)
         vars(self).update(graph=graph, update=update, resume=resume if answers else None, goto=goto, answers=answers)
-        # A LangChain tool turns what it returns into text unless it has this base, which we may not import.
+        # A LangChain tool turns what it returns into text unless it has this base. The engine may not import
+        # LangChain, so the base is added once the user's code has.
         if len(Command.__bases__) == 1 and (tools := sys.modules.get("langchain_core.messages.tool")):
             Command.__bases__ = (Command.__bases__[0], tools.ToolOutputMixin)
 
@@ -96,7 +98,8 @@ class Command(Generic[Target]):
         return bool(vars(self)["answers"])
 
     def __repr__(self) -> str:
-        shown = (f"{each.name}={value!r}" for each in fields(self) if (value := getattr(self, each.name)))
+        values = {each.name: getattr(self, each.name) for each in fields(self)}
+        shown = [f"{name}={value!r}" for name, value in values.items() if value]
         return f"Command({', '.join(shown)})"
 
 
@@ -106,7 +109,7 @@ class Overwrite:
 
     value: Any
     type: str = field(default="__overwrite__", repr=False)
-    """Lets it be known again after a trip through plain JSON."""
+    """Identifies it after a round trip through plain JSON."""
 
 
 @dataclass(frozen=True)

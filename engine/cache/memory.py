@@ -27,7 +27,8 @@ class InMemoryCache(BaseCache[ValueT]):
 
     def get(self, keys: Sequence[FullKey]) -> dict[FullKey, ValueT]:
         now = time()
-        return {key: deepcopy(entry.value) for key in keys if (entry := self._entries.get(key)) and entry.expires > now}
+        found = {key: self._entries.get(key) for key in keys}
+        return {key: deepcopy(entry.value) for key, entry in found.items() if entry and entry.expires > now}
 
     def set(self, pairs: Mapping[FullKey, tuple[ValueT, float | None]]) -> None:
         entries = {key: _Entry(deepcopy(value), expiry_after(ttl)) for key, (value, ttl) in pairs.items()}
@@ -41,7 +42,7 @@ class InMemoryCache(BaseCache[ValueT]):
 
     def clear(self, namespaces: Sequence[Namespace] | None = None) -> None:
         with self._lock:
-            entries = self._entries.items()
-            self._entries = (
-                {} if namespaces is None else {key: each for key, each in entries if key[0] not in namespaces}
-            )
+            if namespaces is None:
+                self._entries = {}
+            else:
+                self._entries = {key: each for key, each in self._entries.items() if key[0] not in namespaces}

@@ -23,7 +23,7 @@ _FORMAT = Format(
             UNIQUE (namespace, key))""",
         "CREATE INDEX IF NOT EXISTS stepgraph_cache_expiry ON stepgraph_cache (expires)",
     ),
-    # Its entries are only missed, which loses nothing.
+    # LangGraph's own cache file is not refused: its entries are only misses.
     langgraph_tables=(),
     error=StoreError,
 )

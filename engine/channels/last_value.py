@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from ..absent import absent
 from ..constants import MISSING
 from ..errors import InvalidUpdateError
 from ..types import Overwrite
+from ..unsupported import unsupported_class
 from .base import FoldedChannel, Value
 
 
@@ -29,4 +29,4 @@ class LastValue(FoldedChannel[Value]):
         return last.value if type(last) is Overwrite else last
 
 
-LastValueAfterFinish = absent("LastValueAfterFinish", "Read the key in a node that has defer=True.")
+LastValueAfterFinish = unsupported_class("LastValueAfterFinish", "Read the key in a node that has defer=True.")

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from ..absent import absent
 from ..constants import MISSING
 from ..errors import InvalidUpdateError
+from ..unsupported import unsupported_class
 from .base import FoldedChannel
 
 
@@ -29,4 +29,6 @@ class NamedBarrierValue(FoldedChannel[None]):
         return None if stored == self.names else MISSING
 
 
-NamedBarrierValueAfterFinish = absent("NamedBarrierValueAfterFinish", "Join into a node that has defer=True.")
+NamedBarrierValueAfterFinish = unsupported_class(
+    "NamedBarrierValueAfterFinish", "Join into a node that has defer=True."
+)

@@ -35,13 +35,13 @@ class DrawableGraph(Graph):
         return mermaid_text(self, styles, curve_style, wrap_label_n_words, frontmatter_config or {})
 
     def draw_ascii(self) -> str:
-        """Needs grandalf, which lays out one connected piece at a time, and no edge from a node to itself."""
+        """Needs grandalf, which lays out one connected component at a time, and no edge from a node to itself."""
         loops = {edge.source for edge in self.edges if edge.source == edge.target}
         drawings = []
-        for piece in self._pieces():
-            nodes = {id: node for id, node in self.nodes.items() if id in piece}
-            nodes.update({id: nodes[id].copy(name=f"{nodes[id].name} (loops)") for id in loops & piece})
-            edges = [edge for edge in self.edges if edge.source in piece and edge.source != edge.target]
+        for component in self._components():
+            nodes = {id: node for id, node in self.nodes.items() if id in component}
+            nodes.update({id: nodes[id].copy(name=f"{nodes[id].name} (loops)") for id in loops & component})
+            edges = [edge for edge in self.edges if edge.source in component and edge.source != edge.target]
             drawings.append(Graph(nodes, edges).draw_ascii())
         return "\n\n".join(drawings)
 
@@ -76,14 +76,14 @@ class DrawableGraph(Graph):
             bundle["image/png"] = self.draw_mermaid_png()
         return bundle
 
-    def _pieces(self) -> Iterator[set[str]]:
+    def _components(self) -> Iterator[set[str]]:
         neighbours: dict[str, set[str]] = {id: set() for id in self.nodes}
         for edge in self.edges:
             neighbours[edge.source].add(edge.target)
             neighbours[edge.target].add(edge.source)
         while neighbours:
-            piece, frontier = set(), {next(iter(neighbours))}
+            component, frontier = set(), {next(iter(neighbours))}
             while frontier:
-                piece |= frontier
-                frontier = {other for id in frontier for other in neighbours.pop(id)} - piece
-            yield piece
+                component |= frontier
+                frontier = {other for id in frontier for other in neighbours.pop(id)} - component
+            yield component

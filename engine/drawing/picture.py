@@ -38,9 +38,8 @@ def dot_source(
 ) -> str:
     # Numbered, so that a name appears only as a label.
     ids = {id: f"n{number}" for number, id in enumerate(graph.nodes)}
-    fills = {
-        node.id: style for node, style in [(graph.first_node(), styles.first), (graph.last_node(), styles.last)] if node
-    }
+    ends = (graph.first_node(), styles.first), (graph.last_node(), styles.last)
+    fills = {node.id: style for node, style in ends if node}
     clusters = count()
 
     def statements(box: Box) -> Iterator[str]:

@@ -23,7 +23,9 @@ def read_graph(graph: Any, xray: int | bool) -> DrawableGraph:
 def _read(graph: Any, depth: float, holders: tuple[Any, ...]) -> DrawableGraph:
     drawing = DrawableGraph({node.id: node for node in _nodes_of(graph)}, _edges_of(graph))
     holders = (*holders, graph)
-    for name in graph.nodes if depth > 0 else ():
+    if depth <= 0:
+        return drawing
+    for name in graph.nodes:
         inner = graph.subgraph_at([name])
         # A graph may call itself.
         if inner and inner not in holders:
@@ -32,17 +34,21 @@ def _read(graph: Any, depth: float, holders: tuple[Any, ...]) -> DrawableGraph:
 
 
 def _nodes_of(graph: Any) -> Iterator[Node]:
+    stops = {"before": graph.interrupt_before_nodes, "after": graph.interrupt_after_nodes}
     for name, node in graph.nodes.items():
         if node.handler:
             yield Node(node.handler.name, node.handler.name, _runnable_of(node.handler), None)
         metadata = dict(node.metadata)
         if name in graph.program.deferred:
             metadata["defer"] = True
-        stops = {"before": graph.interrupt_before_nodes, "after": graph.interrupt_after_nodes}
-        if when := [side for side, names in stops.items() if (name != START if names == "*" else name in names)]:
+        if when := [side for side, names in stops.items() if _is_among(name, names)]:
             metadata["__interrupt"] = ",".join(when)
         yield Node(name, name, _runnable_of(node), metadata or None)
     yield Node(END, END, None, None)
+
+
+def _is_among(name: str, names: Any) -> bool:
+    return name != START if names == "*" else name in names
 
 
 def _runnable_of(node: program.Node) -> Runnable[Any, Any] | None:
@@ -83,7 +89,8 @@ def _choices_of(graph: Any, node: program.Node) -> Iterator[tuple[str, str | Non
 
 def _open(drawing: DrawableGraph, name: str, inner: DrawableGraph) -> None:
     """Puts a subgraph's own nodes in the place of the node that runs it."""
-    first, last = _trim(inner, START, "source", "target"), _trim(inner, END, "target", "source")
+    first = _trim(inner, START, near="source", far="target")
+    last = _trim(inner, END, near="target", far="source")
     del drawing.nodes[name]
     drawing.nodes.update({f"{name}:{id}": node.copy(id=f"{name}:{id}") for id, node in inner.nodes.items()})
     drawing.edges = [

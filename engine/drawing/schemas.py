@@ -15,6 +15,7 @@ from pydantic.json_schema import GenerateJsonSchema
 from ..constants import ROOT
 from ..graph.schemas import field_hints
 from ..pregel.state import View
+from ..schema_classes import is_model
 
 _ANY_TYPE = ConfigDict(arbitrary_types_allowed=True, protected_namespaces=())
 _CONFIG_KEYS = {
@@ -35,7 +36,7 @@ class _Lenient(GenerateJsonSchema):
 
 
 def input_model(name: str, view: View) -> type[BaseModel]:
-    return view.schema if _is_model(view.schema) else _root_model(name, view.schema)
+    return view.schema if is_model(view.schema) else _root_model(name, view.schema)
 
 
 def output_model(name: str, view: View) -> type[BaseModel]:
@@ -46,13 +47,13 @@ def output_model(name: str, view: View) -> type[BaseModel]:
 
 
 def config_model(name: str, context: Any, include: Collection[str]) -> type[BaseModel]:
-    hints = {} if context is None else {"configurable": _Twins().of(context)}
+    hints = {} if context is None else {"configurable": _Backporter().of(context)}
     hints.update((key, hint) for key, hint in _CONFIG_KEYS.items() if key in include)
     return _model(name, {key: (hint, None) for key, hint in hints.items()})
 
 
 def view_json_schema(name: str, view: View) -> dict[str, Any]:
-    if _is_model(view.schema) or typing_extensions.is_typeddict(view.schema):
+    if is_model(view.schema) or typing_extensions.is_typeddict(view.schema):
         return json_schema(view.schema)
     if view.keys == (ROOT,):
         return json_schema(_root_model(name, view.schema))
@@ -61,17 +62,18 @@ def view_json_schema(name: str, view: View) -> dict[str, Any]:
 
 def json_schema(hint: Any) -> dict[str, Any]:
     # Within a list, because pydantic takes no config for a class that could have its own.
-    listed: Any = GenericAlias(list, _Twins().of(hint))
+    listed: Any = GenericAlias(list, _Backporter().of(hint))
     wrapped = TypeAdapter(listed, config=_ANY_TYPE).json_schema(schema_generator=_Lenient)
     schema, definitions = wrapped["items"], wrapped.get("$defs", {})
+    # The class's definition is inlined, unless it is recursive.
     if "$ref" in schema and repr(schema["$ref"]) not in repr(definitions):
         schema = definitions.pop(schema["$ref"].rpartition("/")[2])
     return {"$defs": definitions, **schema} if definitions else dict(schema)
 
 
 def _keyed_model(name: str, schema: Any, defaults: dict[str, Any]) -> type[BaseModel]:
-    twins, hints = _Twins(), field_hints(schema)
-    return _model(name, {key: (twins.of(hints[key]), default) for key, default in defaults.items()})
+    backporter, hints = _Backporter(), field_hints(schema)
+    return _model(name, {key: (backporter.of(hints[key]), default) for key, default in defaults.items()})
 
 
 def _default_of(schema: Any, key: str) -> Any:
@@ -85,22 +87,19 @@ def _default_of(schema: Any, key: str) -> Any:
 def _model(name: str, fields: dict[str, Any]) -> type[BaseModel]:
     # Pydantic keeps names with a leading underscore for itself.
     hidden = {key: fields.pop(key) for key in list(fields) if key.startswith("_")}
-    fields.update((f"key{key}", (Annotated[hint, Field(alias=key)], rest)) for key, (hint, rest) in hidden.items())
+    for key, (hint, default) in hidden.items():
+        fields[f"key{key}"] = Annotated[hint, Field(alias=key)], default
     model: type[BaseModel] = create_model(name, __config__=_ANY_TYPE, **fields)
     return model
 
 
 def _root_model(name: str, hint: Any) -> type[BaseModel]:
-    body = {"__annotations__": {"root": _Twins().of(hint)}, "model_config": _ANY_TYPE, "__module__": __name__}
+    body = {"__annotations__": {"root": _Backporter().of(hint)}, "model_config": _ANY_TYPE, "__module__": __name__}
     return type(name, (RootModel,), body)
 
 
-def _is_model(hint: Any) -> bool:
-    return hasattr(hint, "__pydantic_root_model__")
-
-
-class _Twins:
-    """Before Python 3.12, pydantic refuses `typing.TypedDict`. This swaps each for a twin that it takes."""
+class _Backporter:
+    """Before Python 3.12, pydantic refuses `typing.TypedDict`. This swaps each in a hint for a backported copy."""
 
     def __init__(self) -> None:
         self._made: dict[Any, Any] = {}
@@ -120,13 +119,13 @@ class _Twins:
     def _of_class(self, cls: Any) -> Any:
         if cls in self._made:
             return self._made[cls]
-        # Each twin is noted before its fields are looked at, since they may refer to it.
+        # Each copy is noted before its fields are looked at, since they may refer to it.
         if typing_extensions.is_typeddict(cls):
-            twin = self._made[cls] = typing_extensions.TypedDict(cls.__name__, {}, total=cls.__total__)  # type: ignore[operator]
-            twin.__annotations__ = self._hints_of(cls)
-            twin.__required_keys__, twin.__optional_keys__ = cls.__required_keys__, cls.__optional_keys__
-            twin.__doc__, twin.__module__ = cls.__doc__, cls.__module__
-            return twin
+            backport = self._made[cls] = typing_extensions.TypedDict(cls.__name__, {}, total=cls.__total__)  # type: ignore[operator]
+            backport.__annotations__ = self._hints_of(cls)
+            backport.__required_keys__, backport.__optional_keys__ = cls.__required_keys__, cls.__optional_keys__
+            backport.__doc__, backport.__module__ = cls.__doc__, cls.__module__
+            return backport
         self._made[cls] = cls
         if hasattr(cls, "__dataclass_fields__"):
             hints = self._hints_of(cls)

@@ -3,8 +3,8 @@
 from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from ..absent import refuse
 from ..pregel.frame import current_frame
+from ..unsupported import refuse
 from .state import StateGraph
 
 if TYPE_CHECKING:

@@ -10,7 +10,7 @@ from ..constants import ROOT
 from ..managed.base import ManagedValue
 from ..pregel.action import function_of, parameters_of
 from ..pregel.state import View
-from ..schema_classes import declares_fields, is_model
+from ..schema_classes import declares_fields, is_model, is_typed_dict
 from ..types import Command
 
 Channel = BaseChannel[Any, Any, Any]
@@ -75,7 +75,7 @@ def goto_targets(hint: Any) -> tuple[Any, ...]:
 
 
 def _is_keyed(schema: Any) -> bool:
-    return hasattr(schema, "__total__") or declares_fields(schema)
+    return is_typed_dict(schema) or declares_fields(schema)
 
 
 def _has_fields(cls: type) -> bool:

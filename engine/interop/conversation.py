@@ -1,4 +1,4 @@
-"""Merges messages into a conversation. It runs at every step of a chat, so old messages are only skimmed, in C."""
+"""Merges messages into a conversation. It runs at every step of a chat, so appending is a fast path."""
 
 from __future__ import annotations
 
@@ -24,7 +24,8 @@ def merge_messages(left: Any, right: Any, format: str | None) -> list[Any]:
     old, new = _whole_messages(left), _whole_messages(right)
     new_ids = _give_ids(new)
     if REMOVE_ALL_MESSAGES in new_ids:
-        return new[len(new_ids) - new_ids[::-1].index(REMOVE_ALL_MESSAGES) :]
+        last_removal = max(index for index, id in enumerate(new_ids) if id == REMOVE_ALL_MESSAGES)
+        return new[last_removal + 1 :]
     merged = old + new if _only_appends(old, new, new_ids) else _merge_by_id(old, new)
     if format is None:
         return merged
@@ -38,6 +39,7 @@ def _only_appends(old: list[Any], new: list[Any], new_ids: list[str]) -> bool:
     distinct = {None, *new_ids}
     if len(distinct) <= len(new) or any(isinstance(message, RemoveMessage) for message in new):
         return False
+    # With `map`, the pass over the old messages runs in C.
     return distinct.isdisjoint(map(getattr, old, repeat("id")))
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import dataclasses
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 from uuid import UUID, uuid4
@@ -12,6 +11,7 @@ from langchain_core.messages import BaseMessage, convert_to_messages
 from langchain_core.runnables import config as langchain_configs
 
 from ..constants import TAG_HIDDEN, TAG_NOSTREAM
+from ..schema_classes import declares_fields
 from ..types import Command
 
 if TYPE_CHECKING:
@@ -35,18 +35,21 @@ def listen_to_langchain(config: dict[str, Any], outlet: Outlet, ns: Namespace) -
             config["callbacks"] = with_handler(config.get("callbacks"), handler(outlet, ns))
 
 
-class TokenHandler(BaseCallbackHandler):
+class StreamingHandler(BaseCallbackHandler):
+    """A chat model streams, even when it is invoked, if a handler has these two methods."""
+
     run_inline = True
 
-    def __init__(self, outlet: Outlet, ns: Namespace) -> None:
-        self._outlet, self._ns = outlet, ns
-        self._calls: dict[UUID, tuple[Namespace, dict[str, Any]]] = {}
-
-    # A chat model streams, even when it is invoked, if a handler has these two methods.
     def tap_output_iter(self, run_id: UUID, output: Any) -> Any:
         return output
 
     tap_output_aiter = tap_output_iter
+
+
+class TokenHandler(StreamingHandler):
+    def __init__(self, outlet: Outlet, ns: Namespace) -> None:
+        self._outlet, self._ns = outlet, ns
+        self._calls: dict[UUID, tuple[Namespace, dict[str, Any]]] = {}
 
     def on_chat_model_start(self, serialized: Any, messages: Any, *, run_id: UUID, **details: Any) -> None:
         tags, metadata = details.get("tags") or [], details.get("metadata") or {}
@@ -78,7 +81,8 @@ class ToolHandler(BaseCallbackHandler):
         self._calls: dict[UUID, tuple[Namespace, str]] = {}
 
     def on_tool_start(self, serialized: Any, input_str: str, *, run_id: UUID, **details: Any) -> None:
-        ns, call = _graph_ns(details.get("metadata") or {}), details.get("tool_call_id") or str(run_id)
+        ns = _graph_ns(details.get("metadata") or {})
+        call = details.get("tool_call_id") or str(run_id)
         if TAG_NOSTREAM not in (details.get("tags") or ()) and (self._outlet.subgraphs or ns == self._ns):
             self._calls[run_id] = ns, call
             started = {"event": "tool-started", "tool_call_id": call, "tool_name": serialized["name"]}
@@ -124,7 +128,8 @@ def mark_seen(outlet: Outlet, *states: Any) -> None:
 
 def _graph_ns(metadata: dict[str, Any]) -> Namespace:
     """A task's namespace, less its own part. A subtask's path holds its caller's, which is of the same graph."""
-    ns, path = metadata.get("langgraph_checkpoint_ns", "").split("|")[:-1], metadata.get("langgraph_path", ())
+    ns = metadata.get("langgraph_checkpoint_ns", "").split("|")[:-1]
+    path = metadata.get("langgraph_path", ())
     while len(path) > 1 and isinstance(path[1], tuple):
         ns, path = ns[:-1], path[1]
     return tuple(ns)
@@ -156,7 +161,6 @@ def _messages_in(value: Any, depth: int = 0) -> Iterator[BaseMessage]:
             if isinstance(item, (BaseMessage, Command)):
                 yield from _messages_in(item, depth)
     elif depth == 0:
-        is_object = dataclasses.is_dataclass(value) or hasattr(value, "model_fields_set")
-        fields = value if isinstance(value, dict) else getattr(value, "__dict__", {}) if is_object else {}
-        for item in fields.values():
+        fields = getattr(value, "__dict__", {}) if declares_fields(type(value)) else value
+        for item in fields.values() if isinstance(fields, dict) else ():
             yield from _messages_in(item, 1)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from typing import Any, NoReturn
 
-from ..absent import refuse
+from ..unsupported import refuse
 
 _BORROWED = {
     *("astream_log", "transform", "atransform", "batch_as_completed", "abatch_as_completed"),
@@ -56,7 +56,7 @@ class RunnableLike:
                 pool.submit(copy_context().run, self.invoke, *pair, **options)
                 for pair in zip(inputs, configs, strict=True)
             ]
-            return [(return_exceptions and call.exception()) or call.result() for call in calls]
+        return [call.exception() if return_exceptions and call.exception() else call.result() for call in calls]
 
     async def abatch(
         self, inputs: list[Any], config: Any = None, *, return_exceptions: bool = False, **options: Any
@@ -64,10 +64,10 @@ class RunnableLike:
         import asyncio
 
         configs = _config_for_each(inputs, config)
-        places = asyncio.Semaphore(_limit_in(configs) or len(inputs))
+        limit = asyncio.Semaphore(_limit_in(configs) or len(inputs))
 
         async def invoke(input: Any, config: Any) -> Any:
-            async with places:
+            async with limit:
                 return await self.ainvoke(input, config, **options)
 
         return await asyncio.gather(*map(invoke, inputs, configs), return_exceptions=return_exceptions)

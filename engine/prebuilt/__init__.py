@@ -21,7 +21,7 @@ __all__ = [
     "tools_condition",
 ]
 
-_HOMES = {
+_MODULES = {
     "InjectedState": "injection",
     "InjectedStore": "injection",
     "ToolNode": "tool_node",
@@ -32,6 +32,6 @@ _HOMES = {
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
+    if name not in _MODULES:
         raise AttributeError(f"Stepgraph's engine does not provide prebuilt.{name}.")
-    return getattr(import_module(f".{_HOMES[name]}", __name__), name)
+    return getattr(import_module(f".{_MODULES[name]}", __name__), name)

@@ -27,15 +27,16 @@ class AgentModel:
             from langchain.chat_models import init_chat_model
 
             model = init_chat_model(model)
-        self._is_chosen = callable(model) and not isinstance(model, Runnable)
-        self._is_awaited = self._is_chosen and iscoroutinefunction(function_of(model))
-        self._model = model.bind_tools(tools) if not self._is_chosen and needs_binding(model, tools) else model
-        self._prompt, self._name, self._response_format = _as_runnable(prompt), name, response_format
+        self._is_dynamic = callable(model) and not isinstance(model, Runnable)
+        self._is_async = self._is_dynamic and iscoroutinefunction(function_of(model))
+        self._model = model.bind_tools(tools) if not self._is_dynamic and needs_binding(model, tools) else model
+        self._prompt = _as_runnable(prompt)
+        self._name, self._response_format = name, response_format
 
-    def replying(self) -> Runnable[Any, Any]:
+    def reply_node(self) -> Runnable[Any, Any]:
         return self._node(self._reply, "call_model")
 
-    def structuring(self) -> Runnable[Any, Any]:
+    def structured_response_node(self) -> Runnable[Any, Any]:
         return self._node(self._structure, "generate_structured_response")
 
     def _node(self, work: Callable[[Any, RunnableConfig], Procedure[Any]], name: str) -> Runnable[Any, Any]:
@@ -45,12 +46,12 @@ class AgentModel:
         async def acall(state: Any, config: RunnableConfig) -> Any:
             return await adrive(work(state, config))
 
-        return RunnableLambda(acall, name=name) if self._is_awaited else RunnableLambda(call, acall, name=name)
+        return RunnableLambda(acall, name=name) if self._is_async else RunnableLambda(call, acall, name=name)
 
     def _choose(self, state: Any) -> Procedure[Any]:
-        if not self._is_chosen:
+        if not self._is_dynamic:
             return self._model
-        return (yield self._model, self._model if self._is_awaited else None, (state, get_runtime()))
+        return (yield self._model, self._model if self._is_async else None, (state, get_runtime()))
 
     def _reply(self, state: Any, config: RunnableConfig) -> Procedure[Any]:
         chain = self._prompt | (yield from self._choose(state))
@@ -79,8 +80,10 @@ def _as_runnable(prompt: Any) -> Runnable[Any, Any]:
     """Any form of prompt, as a step from the state to the model's input."""
     if isinstance(prompt, Runnable):
         return prompt
-    if prompt is None or isinstance(prompt, (str, SystemMessage)):
-        opening = [] if prompt is None else [SystemMessage(prompt) if isinstance(prompt, str) else prompt]
+    if isinstance(prompt, str):
+        prompt = SystemMessage(prompt)
+    if prompt is None or isinstance(prompt, SystemMessage):
+        opening = [] if prompt is None else [prompt]
         return RunnableLambda(lambda state: [*opening, *value_in(state, "messages")], name="Prompt")
     if not callable(prompt):
         raise ValueError(f"The prompt is a {type(prompt).__name__}. Give text, a SystemMessage or a function.")

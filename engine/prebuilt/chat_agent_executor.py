@@ -70,16 +70,20 @@ def create_react_agent(
     if version not in ("v1", "v2"):
         raise ValueError(f"Invalid version {version!r}. Give 'v1' or 'v2'.")
     is_structured = response_format is not None
-    schema = _checked(state_schema, is_structured)
-    provided = [] if isinstance(tools, ToolNode) else [tool for tool in tools if isinstance(tool, dict)]
-    tool_node = tools if isinstance(tools, ToolNode) else ToolNode([each for each in tools if each not in provided])
+    schema = _checked_schema(state_schema, is_structured)
+    if isinstance(tools, ToolNode):
+        tool_node, provider_tools = tools, []
+    else:
+        tool_node = ToolNode([tool for tool in tools if not isinstance(tool, dict)])
+        provider_tools = [tool for tool in tools if isinstance(tool, dict)]
     own_tools = list(tool_node.tools_by_name.values())
-    agent = AgentModel(model, [*own_tools, *provided], prompt, name, response_format)
-    first, last = _PRE_HOOK if pre_model_hook else _AGENT, _POST_HOOK if post_model_hook else _AGENT
+    agent = AgentModel(model, [*own_tools, *provider_tools], prompt, name, response_format)
+    first = _PRE_HOOK if pre_model_hook else _AGENT
+    last = _POST_HOOK if post_model_hook else _AGENT
     ending = _STRUCTURE if is_structured else END
 
     builder: StateGraph[Any] = StateGraph(schema, context_schema or config_schema)
-    builder.add_node(_AGENT, agent.replying(), input_schema=_with_model_input(schema) if pre_model_hook else schema)
+    builder.add_node(_AGENT, agent.reply_node(), input_schema=_with_model_input(schema) if pre_model_hook else schema)
     builder.add_edge(START, first)
     if own_tools:
         builder.add_node(_TOOLS, tool_node)
@@ -88,11 +92,11 @@ def create_react_agent(
     if post_model_hook:
         builder.add_node(_POST_HOOK, post_model_hook).add_edge(_AGENT, _POST_HOOK)
     if is_structured:
-        builder.add_node(_STRUCTURE, agent.structuring())
+        builder.add_node(_STRUCTURE, agent.structured_response_node())
     if own_tools:
-        ways_on = [first, _TOOLS, ending] if post_model_hook else [_TOOLS, ending]
+        targets = [first, _TOOLS, ending] if post_model_hook else [_TOOLS, ending]
         router = _router_after_model(first if post_model_hook else ending, ending, version)
-        builder.add_conditional_edges(last, router, ways_on)
+        builder.add_conditional_edges(last, router, targets)
         if direct := {tool.name for tool in own_tools if tool.return_direct}:
             builder.add_conditional_edges(_TOOLS, _router_after_tools(first, direct), [first, END])
         else:
@@ -112,7 +116,7 @@ def create_react_agent(
 create_tool_calling_executor = create_react_agent
 
 
-def _checked(schema: Any, is_structured: bool) -> Any:
+def _checked_schema(schema: Any, is_structured: bool) -> Any:
     default = AgentStateWithStructuredResponse if is_structured else AgentState
     if schema is not None and (missing := field_hints(default).keys() - field_hints(schema).keys()):
         raise ValueError(f"Missing required key(s) {missing} in state_schema. Inherit from {default.__name__}.")

@@ -11,6 +11,7 @@ from langchain_core.tools.base import _DirectlyInjectedToolArg, get_all_basemode
 from typing_extensions import TypeVar, get_type_hints
 
 from ..constants import MISSING
+from ..schema_classes import declared_fields
 from .conditions import value_in
 
 Context = TypeVar("Context", default=Any)
@@ -44,7 +45,7 @@ class ToolRuntime(_DirectlyInjectedToolArg, Generic[Context, State]):
     server_info: Any = None
 
     def emit_output_delta(self, delta: Any) -> None:
-        """Has no listener: partial output goes to the "tools" stream, which a run here refuses to open."""
+        """Does nothing: the engine's "tools" stream has each call's start and end, but no partial output."""
 
 
 class Injection:
@@ -55,11 +56,11 @@ class Injection:
         schema = tool.get_input_schema()
         function = getattr(tool, "func", None) or getattr(tool, "coroutine", None) or tool._run
         hints = {**_hints_of(function), **get_all_basemodel_annotations(schema)}
-        self.markers = {name: marker for name, hint in hints.items() if (marker := next(_markers_in(hint), None))}
+        markers = {name: next(_markers_in(hint), None) for name, hint in hints.items()}
+        self.markers: dict[str, Any] = {name: marker for name, marker in markers.items() if marker}
         if "runtime" in hints:
             self.markers.setdefault("runtime", ToolRuntime)
-        fields = getattr(schema, "model_fields", {})
-        self._optional = {name for name, each in fields.items() if not each.is_required()}
+        self._optional = {name for name, each in declared_fields(schema).items() if not each.is_required()}
 
     def arguments(self, given: dict[str, Any], runtime: ToolRuntime, messages_key: str) -> dict[str, Any]:
         supplied = {name: self._supply(name, runtime, messages_key) for name in self.markers}

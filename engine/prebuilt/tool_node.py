@@ -1,4 +1,8 @@
-"""`ToolNode`: runs the tools that a model called, side by side."""
+"""`ToolNode`: runs the tools that a model called, in parallel.
+
+Inside a graph, each call runs in a frame of its own, and its reply is saved with the task's progress. So when one tool
+interrupts or fails and the node runs again, the calls that had finished are not made twice.
+"""
 
 from __future__ import annotations
 
@@ -86,7 +90,7 @@ class _Job:
     reply: Any = None
     raised: BaseException | None = None
     key: str = ""
-    """Under which the task remembers this call."""
+    """The key of this call's reply in the task's saved progress."""
 
 
 class ToolNode(Runnable[Any, Any]):
@@ -142,8 +146,8 @@ class ToolNode(Runnable[Any, Any]):
                 yield in_either_form(crew.dismiss)
         raise_together([job.raised for job in jobs if job.raised])
         # If the node that called this one starts again, it means to call the tools again.
-        for job in jobs:
-            if frame:
+        if frame:
+            for job in jobs:
                 del frame.task.calls[job.key]
         return replies.combine([job.reply for job in jobs])
 
@@ -151,13 +155,17 @@ class ToolNode(Runnable[Any, Any]):
         """The calls in an input, the state that their tools see, and the form of the output."""
         replies = Replies(self._messages_key)
         if isinstance(input, dict) and input.get("__type") == "tool_call_with_context":
-            return [input["tool_call"]], input["state"] if "state" in input else _as_sent(frame), replies
+            state = input["state"] if "state" in input else _state_as_sent(frame)
+            return [input["tool_call"]], state, replies
         messages = messages_in(input, self._messages_key)
         if isinstance(input, list) and isinstance(input[-1], dict) and input[-1].get("type") == "tool_call":
-            return input, frame.run.read(frame.run.program.state.keys) if frame else {}, replies
+            state = frame.run.read(frame.run.program.state.keys) if frame else {}
+            return input, state, replies
+        if isinstance(input, list):
+            replies = Replies(None)
         for message in reversed(messages):
             if isinstance(message, AIMessage):
-                return message.tool_calls, input, Replies(None) if isinstance(input, list) else replies
+                return message.tool_calls, input, replies
         raise ValueError(f"No AIMessage found in input, so {self.name!r} has no tool calls to run.")
 
     def _parts_of(self, frame: Frame, calls: Sequence[ToolCall]) -> Sequence[Frame | None]:
@@ -227,13 +235,10 @@ class ToolNode(Runnable[Any, Any]):
         if injection is None or injection.tool is not tool:
             injection = Injection(tool)
         arguments = injection.arguments(call["args"], request.runtime, self._messages_key)
+        injected_call = {**call, "args": arguments, "type": "tool_call"}
         try:
             try:
-                reply = yield (
-                    tool.invoke,
-                    tool.ainvoke,
-                    ({**call, "args": arguments, "type": "tool_call"}, request.runtime.config),
-                )
+                reply = yield tool.invoke, tool.ainvoke, (injected_call, request.runtime.config)
             except ValidationError as error:
                 if is_invalid_resume(error):
                     raise
@@ -250,7 +255,7 @@ class ToolNode(Runnable[Any, Any]):
         return _failure(text, call)
 
 
-def _as_sent(frame: Frame | None) -> Any:
+def _state_as_sent(frame: Frame | None) -> Any:
     """The state as it was shown, one step ago, to the router that sent this task."""
     assert frame
     run = frame.run

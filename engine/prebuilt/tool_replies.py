@@ -68,9 +68,10 @@ class Replies(NamedTuple):
         parts = [part for reply in replies for part in (reply if isinstance(reply, list) else [reply])]
         if not any(isinstance(part, Command) for part in parts):
             return self._update(parts)
-        outputs = [part if isinstance(part, Command) else self._update([part]) for part in parts if not _sends_up(part)]
+        local = [part for part in parts if not _sends_to_parent(part)]
+        outputs = [part if isinstance(part, Command) else self._update([part]) for part in local]
         # Only one command leaves a graph for its parent, so parallel hand-offs travel as one.
-        if hand_offs := [part for part in parts if _sends_up(part)]:
+        if hand_offs := [part for part in parts if _sends_to_parent(part)]:
             outputs.append(_merged(hand_offs))
         return outputs
 
@@ -86,7 +87,7 @@ def _clears_all(messages: Sequence[Any]) -> bool:
     return len(messages) == 1 and isinstance(messages[0], RemoveMessage) and messages[0].id == REMOVE_ALL_MESSAGES
 
 
-def _sends_up(part: Any) -> bool:
+def _sends_to_parent(part: Any) -> bool:
     is_for_parent = isinstance(part, Command) and part.graph == Command.PARENT
     return is_for_parent and isinstance(part.goto, list) and all(isinstance(each, Send) for each in part.goto)
 

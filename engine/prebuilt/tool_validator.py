@@ -24,7 +24,8 @@ class ValidationNode(Runnable[Any, Any]):
         name: str = "validation",
         tags: list[str] | None = None,
     ) -> None:
-        self.name, self.tags, self._format_error = name, tags, format_error or _ask_for_a_fix
+        self.name, self.tags = name, tags
+        self._format_error = format_error or _ask_for_a_fix
         self.schemas_by_name = dict(map(_named_schema, schemas))
 
     def invoke(self, input: Any, config: RunnableConfig | None = None, **options: Any) -> Any:

@@ -7,12 +7,12 @@ from copy import copy
 from itertools import islice
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar, get_args
 
-from ..absent import absent_setting, refuse
 from ..constants import CONF, INTERRUPT
 from ..drawing.methods import Described
 from ..errors import did_you_mean
 from ..interop.runnable import RunnableLike
 from ..types import Durability, GraphOutput, StateSnapshot, StateUpdate
+from ..unsupported import refuse, unsupported_setting
 from .drivers import Procedure, adrive, aiterate, drive, iterate
 from .execute import ask_routers
 from .frame import FRAME_KEY, Frame
@@ -37,9 +37,9 @@ _HISTORY_PAGE = 64
 
 class Pregel(Described, RunnableLike):
     stream_mode: str | Sequence[str] = "updates"
-    step_timeout = absent_setting("step_timeout", "Give the nodes a timeout with set_node_defaults().")
-    retry_policy = absent_setting("retry_policy on a compiled graph", "Use set_node_defaults().")
-    cache_policy = absent_setting("cache_policy on a compiled graph", "Use set_node_defaults().")
+    step_timeout = unsupported_setting("step_timeout", "Give the nodes a timeout with set_node_defaults().")
+    retry_policy = unsupported_setting("retry_policy on a compiled graph", "Use set_node_defaults().")
+    cache_policy = unsupported_setting("cache_policy on a compiled graph", "Use set_node_defaults().")
 
     def __class_getitem__(cls, arguments: Any) -> type[Pregel]:
         return cls

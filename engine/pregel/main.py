@@ -1,8 +1,8 @@
 """The class of compiled graphs, under the name by which programs import it."""
 
-from ..absent import absent
+from ..unsupported import unsupported_class
 from .graph import Pregel
 
 __all__ = ["NodeBuilder", "Pregel"]
 
-NodeBuilder = absent("NodeBuilder", "Build the graph with StateGraph or @entrypoint.")
+NodeBuilder = unsupported_class("NodeBuilder", "Build the graph with StateGraph or @entrypoint.")

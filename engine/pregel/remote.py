@@ -1,8 +1,8 @@
 """Graphs on a LangGraph server, which the engine does not call."""
 
-from ..absent import absent
+from ..unsupported import unsupported_class
 
-RemoteGraph = absent("RemoteGraph", "Call the server with langgraph_sdk from inside a node.")
+RemoteGraph = unsupported_class("RemoteGraph", "Call the server with langgraph_sdk from inside a node.")
 
 
 class RemoteException(Exception):

@@ -7,10 +7,10 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from ..absent import refuse
 from ..checkpoint.records import Checkpoint, Write
 from ..constants import CONF, END, INTERRUPT, PREVIOUS, RETURN, ROOT, START, TAG_HIDDEN
 from ..errors import did_you_mean
+from ..unsupported import refuse
 from .frame import Frame
 from .state import View
 from .task import Task

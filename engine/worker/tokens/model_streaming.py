@@ -1,8 +1,8 @@
 """Makes `model.invoke` stream, where that gives the node what it would have had without.
 
-A streaming callback alone would do it for every model, and change results: OpenAI's client then asks another server
-for no token counts, and a subclass's own `_generate` is passed over. Only the model's instance can tell, and
-callbacks are not given that, so the one method through which every `invoke` passes is wrapped.
+A streaming callback alone would make every model stream, and change results: with a custom base URL, OpenAI's client
+reports no token counts, and a subclass's own `_generate` is bypassed. Whether streaming is safe depends on the model's
+instance, which callbacks are not given. So `_generate_with_cache`, through which every `invoke` passes, is wrapped.
 """
 
 from __future__ import annotations
@@ -12,9 +12,9 @@ from copy import copy
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.globals import get_llm_cache
 
+from ...interop.handlers import StreamingHandler
 from ...pregel.drivers import Procedure, adrive, drive
 
 if TYPE_CHECKING:
@@ -25,16 +25,8 @@ _BROKEN = re.compile("Connection|Protocol|ReadError|Timeout|IncompleteStream")
 _LOSSY = "GenericFakeChatModel"
 
 
-class _Tap(BaseCallbackHandler):
-    """A chat model streams, even when it is invoked, if a handler has these two methods."""
-
-    run_inline = True
+class _Tap(StreamingHandler):
     has_heard = False
-
-    def tap_output_iter(self, run_id: Any, output: Any) -> Any:
-        return output
-
-    tap_output_aiter = tap_output_iter
 
     def on_llm_new_token(self, token: Any, **details: Any) -> None:
         self.has_heard = True
@@ -49,12 +41,14 @@ def stream_invoked_models(base: Any, tokens: Tokens) -> None:
             return sync, awaited, (on, *given)
 
         if run_manager and tokens.follows(str(run_manager.run_id)) and _streams_faithfully(model, options):
-            tap, tapped = _Tap(), copy(run_manager)
+            tap = _Tap()
+            tapped = copy(run_manager)
             tapped.handlers = [*run_manager.handlers, tap]
             try:
                 return _with_token_usage((yield call(_counting_tokens(model), tapped)))
             except Exception as error:
-                if not (_would_be_retried(error, model) if tap.has_heard else _refuses_streams(error)):
+                falls_back = _would_be_retried(error, model) if tap.has_heard else _refuses_streams(error)
+                if not falls_back:
                     raise
                 tokens.drop(str(run_manager.run_id))
         return (yield call(model, run_manager))
@@ -66,8 +60,10 @@ def stream_invoked_models(base: Any, tokens: Tokens) -> None:
 def _streams_faithfully(model: Any, options: dict[str, Any]) -> bool:
     # A stream has one choice, and its settings would be part of a cache's key.
     has_cache = model.cache is not False and (model.cache is not None or get_llm_cache() is not None)
-    if has_cache or (options.get("n") or getattr(model, "n", None) or 1) != 1 or getattr(model, "streaming", False):
+    choices = options.get("n") or getattr(model, "n", None) or 1
+    if has_cache or choices != 1 or getattr(model, "streaming", False):
         return False
+    # A subclass that overrides only `_generate` would be bypassed by its base's stream.
     for cls in type(model).__mro__:
         if vars(cls).keys() & {"_stream", "_astream"}:
             return cls.__name__ not in (_LOSSY, "BaseChatModel")

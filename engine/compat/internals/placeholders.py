@@ -4,7 +4,7 @@ from typing import Any, TypedDict
 
 from typing_extensions import TypeVar
 
-from ...absent import absent
+from ...unsupported import unsupported_class
 
 Prompt = RunnableLike = StateSchemaType = SubgraphStatus = Any
 ContextT = TypeVar("ContextT", default=None)
@@ -17,9 +17,9 @@ class DeprecatedKwargs(TypedDict):
 
 _WAY_OUT = "It belongs to version 3 streams. Use stream() or astream_events(version='v2')."
 
-AsyncSubgraphRunStream = absent("AsyncSubgraphRunStream", _WAY_OUT)
-StreamChannel = absent("StreamChannel", _WAY_OUT)
-StreamTransformer = absent("StreamTransformer", _WAY_OUT)
-SubgraphRunStream = absent("SubgraphRunStream", _WAY_OUT)
-ToolCallTransformer = absent("ToolCallTransformer", _WAY_OUT)
-_TasksLifecycleBase = absent("_TasksLifecycleBase", _WAY_OUT)
+AsyncSubgraphRunStream = unsupported_class("AsyncSubgraphRunStream", _WAY_OUT)
+StreamChannel = unsupported_class("StreamChannel", _WAY_OUT)
+StreamTransformer = unsupported_class("StreamTransformer", _WAY_OUT)
+SubgraphRunStream = unsupported_class("SubgraphRunStream", _WAY_OUT)
+ToolCallTransformer = unsupported_class("ToolCallTransformer", _WAY_OUT)
+_TasksLifecycleBase = unsupported_class("_TasksLifecycleBase", _WAY_OUT)

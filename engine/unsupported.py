@@ -9,11 +9,11 @@ def refuse(name: str, way_out: str) -> NoReturn:
     raise NotImplementedError(f"Stepgraph's engine does not support {name}. {way_out}")
 
 
-def absent(name: str, way_out: str) -> Any:
+def unsupported_class(name: str, way_out: str) -> Any:
     """A class that cannot be made."""
     return type(name, (), {"__init__": lambda *arguments, **options: refuse(name, way_out)})
 
 
-def absent_setting(name: str, way_out: str) -> Any:
+def unsupported_setting(name: str, way_out: str) -> Any:
     """An attribute that cannot be switched on."""
     return property(lambda self: None, lambda self, value: refuse(name, way_out) if value else None)
