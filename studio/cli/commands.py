@@ -121,6 +121,7 @@ def history(
     graph: GraphName = None,
     python: Python = None,
     _history: History = None,
+    join: Annotated[bool, typer.Option("--join", help="Say that the shared history is this project's.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """List threads, or one thread's checkpoints on all branches. PROJECT may also be a thread file."""
@@ -133,7 +134,7 @@ def history(
 
         print_file_history(project, thread, as_json)
     else:
-        print_history(find_project(project, python), graph, thread, as_json)
+        print_history(find_project(project, python), graph, thread, as_json, joins=join)
 
 
 @app.command()

@@ -10,6 +10,7 @@ from tempfile import TemporaryFile
 from studio.cli.terminal import print_records, print_table, timestamp
 from studio.errors import StepgraphError
 from studio.project.project import Project
+from studio.runner.history.belonging import join_history
 from studio.runner.history.catalogue import Catalogue
 from studio.runner.history.records import ThreadSummary
 from studio.runner.threads.tasks import names_of
@@ -18,10 +19,14 @@ from studio.values.plain import plain
 from studio.values.preview import preview
 
 
-def print_history(project: Project, graph: str | None, thread_id: str | None, as_json: bool) -> None:
+def print_history(
+    project: Project, graph: str | None, thread_id: str | None, as_json: bool, *, joins: bool = False
+) -> None:
     if graph and project.has_manifest:
         project.entry(graph)
     with closing(Catalogue(project.history)) as catalogue:
+        if joins:
+            join_history(project, catalogue.history)
         if thread_id is None:
             _print_threads(catalogue.threads(graph)[::-1], as_json)
             return

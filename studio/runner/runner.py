@@ -30,7 +30,7 @@ from engine.worker.protocol.shape import NodePath
 from engine.worker.protocol.wire import Event
 from studio.project.project import Project
 from studio.runner.bookkeeping import Entry, Job
-from studio.runner.history.catalogue import Catalogue
+from studio.runner.history.belonging import catalogue_for_running
 from studio.runner.loader import Loader
 from studio.runner.replies import Replies
 from studio.runner.workers.worker import Exited
@@ -71,7 +71,7 @@ class Runner(Loader):
     ) -> None:
         """Both are called on other threads: `wake` when there are events to poll, and `read_ahead` before each halt."""
         super().__init__(project, graph, wake)
-        self.catalogue = Catalogue(project.history, _SECONDS_A_WINDOW_WAITS if wake else WAIT_SECONDS)
+        self.catalogue = catalogue_for_running(project, _SECONDS_A_WINDOW_WAITS if wake else WAIT_SECONDS)
         self.is_recovering = False
         """The last load only replaces a worker that died or was killed, and is no news beside that."""
         self.live: LiveRun | None = None
