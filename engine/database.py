@@ -64,6 +64,7 @@ class Database:
         self.connection, self._format = connection, format
         self.lock = _locks.setdefault(id(connection), RLock())
         self.dialect = _dialect_of(connection, self.lock)
+        self._reader: Database | None = None
         self.writes = 0
         """Grows with each write made through this object."""
         self._errors = (self.dialect.error, UnicodeEncodeError)
@@ -96,9 +97,13 @@ class Database:
         if not self.tables().issuperset(_TABLE_MADE.findall(" ".join(schema))):
             self.write([*self.dialect.turn("stepgraph's tables"), *((statement, ()) for statement in schema)])
 
+    def read_through(self, other: Database) -> None:
+        """From now on a query goes by the other's connection, and so does not queue behind a write that is waiting."""
+        self._reader = other
+
     def query(self, statement: str, *parameters: Any) -> list[Any]:
         try:
-            return self.dialect.query(statement, parameters)
+            return (self._reader or self).dialect.query(statement, parameters)
         except self._errors as error:
             raise self._failure("read", error) from error
 

@@ -68,7 +68,7 @@ class Depth(Options):
 
 
 @routes.at("POST", "/assistants")
-async def create(service: Service, options: Creation) -> Object:
+def create(service: Service, options: Creation) -> Object:
     if existing := options.assistant_id and service.assistants.find(options.assistant_id):
         if options.if_exists == "raise":
             raise Conflict(f"There is an assistant {options.assistant_id!r} already.")
@@ -81,7 +81,7 @@ async def create(service: Service, options: Creation) -> Object:
 @routes.at("POST", "/assistants/search")
 async def search(service: Service, options: Search) -> Response:
     found = sorted(
-        _matching(service, options), key=lambda each: each[options.sort_by], reverse=options.sort_order == "desc"
+        await _matching(service, options), key=lambda each: each[options.sort_by], reverse=options.sort_order == "desc"
     )
     end = options.offset + options.limit
     page = [selected(each, options.select) for each in found[options.offset : end]]
@@ -90,16 +90,16 @@ async def search(service: Service, options: Search) -> Response:
 
 @routes.at("POST", "/assistants/count")
 async def count(service: Service, options: Filter) -> int:
-    return len(_matching(service, options))
+    return len(await _matching(service, options))
 
 
 @routes.at("GET", "/assistants/{id}")
 async def get(service: Service, id: str) -> Object:
-    return _record(service, service.assistants.get(id))
+    return _record(service, await _find(service, id))
 
 
 @routes.at("PATCH", "/assistants/{id}")
-async def update(service: Service, options: Change, id: str) -> Object:
+def update(service: Service, options: Change, id: str) -> Object:
     assistants, before = service.assistants, service.assistants.get(id)
     graph = options.graph_id or before.graph
     settings = options.settings_over(service.crew.secrecy_for(graph).restored(before.settings))
@@ -111,24 +111,24 @@ async def update(service: Service, options: Change, id: str) -> Object:
 
 @routes.at("DELETE", "/assistants/{id}")
 async def delete(service: Service, options: Deletion, id: str) -> None:
-    assistant = service.assistants.get(id)
-    if not service.assistants.presets.get(assistant.id):
+    assistant = await _find(service, id)
+    if not await service.clerk.read(service.assistants.presets.get, assistant.id):
         raise WrongCall(f"The graph {assistant.graph!r} always has its own assistant. Take it out of the manifest.")
     for thread in await service.search(Wanted({"assistant_id": assistant.id})) if options.delete_threads else ():
         await service.delete(thread)
-    service.assistants.presets.delete(assistant.id)
+    await service.clerk.write(service.assistants.presets.delete, assistant.id)
 
 
 @routes.at("POST", "/assistants/{id}/versions")
 async def versions(service: Service, options: Versions, id: str) -> list[Object]:
-    assistant = service.assistants.get(id)
-    saved = service.assistants.presets.versions(assistant.id) or [assistant]
+    assistant = await _find(service, id)
+    saved = await service.clerk.read(service.assistants.presets.versions, assistant.id) or [assistant]
     found = [replace(each, created=each.saved) for each in saved if contains(each.metadata, options.metadata)]
     return [_record(service, each) for each in found[options.offset :][: options.limit]]
 
 
 @routes.at("POST", "/assistants/{id}/latest")
-async def set_latest(service: Service, options: Version, id: str) -> Object:
+def set_latest(service: Service, options: Version, id: str) -> Object:
     assistant = service.assistants.stored(service.assistants.get(id))
     return _record(service, service.assistants.presets.go_back(assistant.id, options.version))
 
@@ -140,7 +140,7 @@ async def drawing(service: Service, options: Drawing, id: str) -> Json:
 
 @routes.at("GET", "/assistants/{id}/schemas")
 async def schemas(service: Service, id: str) -> Json:
-    return await _ask(service, id, "schemas", graph_id=service.assistants.get(id).graph)
+    return await _ask(service, id, "schemas", graph_id=(await _find(service, id)).graph)
 
 
 @routes.at("GET", "/assistants/{id}/subgraphs", "/assistants/{id}/subgraphs/{namespace}")
@@ -148,16 +148,20 @@ async def subgraphs(service: Service, options: Depth, id: str, namespace: str | 
     return await _ask(service, id, "subgraphs", namespace=namespace, recurse=options.recurse)
 
 
+async def _find(service: Service, id: str) -> Preset:
+    return await service.clerk.read(service.assistants.get, id)
+
+
 async def _ask(service: Service, id: str, topic: Topic, **arguments: object) -> Json:
-    assistant = service.assistants.get(id)
+    assistant = await _find(service, id)
     settings = service.assistants.settings_for(assistant, RunSettings())
     return Json(await service.crew.consult(topic, settings, graph=assistant.graph, **arguments))
 
 
-def _matching(service: Service, wanted: Filter) -> list[Object]:
+async def _matching(service: Service, wanted: Filter) -> list[Object]:
     return [
         _record(service, each)
-        for each in service.assistants.all()
+        for each in await service.clerk.read(service.assistants.all)
         if wanted.graph_id in (None, each.graph)
         and wanted.name.casefold() in each.name.casefold()
         and contains(each.metadata, wanted.metadata)

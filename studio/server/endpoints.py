@@ -2,6 +2,8 @@
 
 from collections.abc import Awaitable, Callable, Iterable
 from datetime import UTC, datetime
+from functools import partial
+from inspect import iscoroutinefunction
 from typing import Annotated, Any, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
@@ -30,7 +32,7 @@ _STATUSES = {
 }
 
 Item = TypeVar("Item")
-Handler = TypeVar("Handler", bound=Callable[..., Awaitable[Any]])
+Handler = TypeVar("Handler", bound=Callable[..., Any])
 Several = Annotated[list[Item], BeforeValidator(lambda given: given if isinstance(given, list) else [given])]
 Name = Annotated[str, Field(pattern=r"^[^/\x00-\x1f]{1,200}$")]
 Limit = Annotated[int, Field(ge=1, le=1000)]
@@ -50,7 +52,10 @@ class Json(str):
 
 class Routes(list[Route]):
     def at(self, method: str, *paths: str) -> Callable[[Handler], Handler]:
-        """The handler takes the service, its `options` if it has any, and the parts of the path."""
+        """The handler takes the service, its `options` if it has any, and the parts of the path.
+
+        One that is not async may write to the database, and is left to the service's clerk.
+        """
 
         def add(handler: Handler) -> Handler:
             self.extend(Route(path, _endpoint(handler), methods=[method]) for path in paths)
@@ -59,13 +64,15 @@ class Routes(list[Route]):
         return add
 
 
-def _endpoint(handler: Callable[..., Awaitable[Any]]) -> Callable[[Request], Awaitable[Response]]:
-    model = handler.__annotations__.get("options")
+def _endpoint(handler: Callable[..., Any]) -> Callable[[Request], Awaitable[Response]]:
+    model, is_async = handler.__annotations__.get("options"), iscoroutinefunction(handler)
 
     async def respond(request: Request) -> Response:
         try:
             options = _validated(model or Options, await _fields_of(request))
-            result = await handler(request.app.state.service, *[options] * bool(model), **request.path_params)
+            service = request.app.state.service
+            work = partial(handler, service, *[options] * bool(model), **request.path_params)
+            result = await (work() if is_async else service.clerk.write(work))
         except ClientDisconnect:
             return Response(status_code=400)
         except (StepgraphError, HistoryError) as error:

@@ -2,7 +2,7 @@
 
 import asyncio
 import json
-from collections.abc import AsyncIterator, Callable, Collection
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection
 
 from starlette.responses import StreamingResponse
 from starlette.types import Receive, Scope, Send
@@ -19,7 +19,9 @@ _SECONDS_OF_SILENCE = 5
 class Following(StreamingResponse):
     """Its headers go at once, so the client knows the run's id, and where to come back to if it is cut off."""
 
-    def __init__(self, body: AsyncIterator[str], kind: str, headers: dict[str, str], on_leaving: Callable[[], None]):
+    def __init__(
+        self, body: AsyncIterator[str], kind: str, headers: dict[str, str], on_leaving: Callable[[], Awaitable[None]]
+    ):
         super().__init__(
             body, headers={"Cache-Control": "no-store", "X-Accel-Buffering": "no", **headers}, media_type=kind
         )
@@ -33,7 +35,7 @@ class Following(StreamingResponse):
             if sending.done():
                 sending.result()
             else:
-                self._on_leaving()
+                await self._on_leaving()
         finally:
             sending.cancel()
             leaving.cancel()

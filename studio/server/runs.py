@@ -83,68 +83,72 @@ class CancellingMany(Cancelling):
 
 @routes.at("POST", "/threads/{thread}/runs", "/runs")
 async def create(service: Service, options: Start, thread: str | None = None) -> Response:
-    run, _ = await _submit(service, options, _prepare(service, options, thread))
-    return reply(_record(service, service.queue.get(run.id) or run), headers={"Content-Location": _path_of(run)})
+    run, _ = await _submit(service, options, await _prepare(service, options, thread))
+    run = await service.clerk.read(service.queue.get, run.id) or run
+    return reply(_record(service, run), headers={"Content-Location": _path_of(run)})
 
 
 @routes.at("POST", "/runs/batch")
 async def create_many(service: Service, options: Batch) -> list[Object]:
-    prepared = [(each, _prepare(service, each, None)) for each in options.batch]
+    prepared = [(each, await _prepare(service, each, None)) for each in options.batch]
     for each, run in prepared:
         await _submit(service, each, run)
-    return [_record(service, _find(service, run.thread, run.id)) for _, run in prepared]
+    return [_record(service, await _find(service, run.thread, run.id)) for _, run in prepared]
 
 
 @routes.at("POST", "/threads/{thread}/runs/wait", "/runs/wait")
 async def wait(service: Service, options: Wait, thread: str | None = None) -> Response:
-    run, feed = await _submit(service, options, _prepare(service, options, thread))
+    run, feed = await _submit(service, options, await _prepare(service, options, thread))
     return _following(service, run, "join", outcome(service, feed), cancels=options.on_disconnect == "cancel")
 
 
 @routes.at("POST", "/threads/{thread}/runs/stream", "/runs/stream")
 async def stream(service: Service, options: Start, thread: str | None = None) -> Response:
-    run, feed = await _submit(service, options, _prepare(service, options, thread))
-    body = events(service, service.dispatcher.follow(feed.run, is_streamed=True))
+    run, feed = await _submit(service, options, await _prepare(service, options, thread))
+    body = events(service, await service.dispatcher.follow(feed.run, is_streamed=True))
     return _following(service, run, "stream", body, cancels=options.on_disconnect == "cancel")
 
 
 @routes.at("GET", "/threads/{thread}/runs")
 async def list_runs(service: Service, options: Page, thread: str) -> list[Object]:
-    runs = service.queue.of(service.thread(thread).id, options.status, options.limit, options.offset)
+    await service.thread(thread)
+    runs = await service.clerk.read(service.queue.of, thread, options.status, options.limit, options.offset)
     return [selected(_record(service, run), options.select) for run in runs]
 
 
 @routes.at("GET", "/threads/{thread}/runs/{id}")
 async def get(service: Service, thread: str, id: str) -> Object:
-    return _record(service, _find(service, thread, id))
+    return _record(service, await _find(service, thread, id))
 
 
 @routes.at("DELETE", "/threads/{thread}/runs/{id}")
 async def delete(service: Service, thread: str, id: str) -> None:
-    if not _find(service, thread, id).is_finished:
+    if not (await _find(service, thread, id)).is_finished:
         raise Conflict(f"The run {id} has not ended. Cancel it first.")
-    service.catalogue.history.write(service.queue.deleting(id))
+    await service.clerk.write(service.catalogue.history.write, service.queue.deleting(id))
 
 
 @routes.at("GET", "/threads/{thread}/runs/{id}/join")
 async def join(service: Service, options: Joining, thread: str, id: str) -> Response:
-    run = _find(service, thread, id)
-    body = outcome(service, service.dispatcher.follow(id))
+    run = await _find(service, thread, id)
+    body = outcome(service, await service.dispatcher.follow(id))
     return _following(service, run, "join", body, cancels=options.cancel_on_disconnect)
 
 
 @routes.at("GET", "/threads/{thread}/runs/{id}/stream")
 async def join_stream(service: Service, options: Listening, thread: str, id: str) -> Response:
-    run = _find(service, thread, id)
+    run = await _find(service, thread, id)
     for mode in set(options.stream_mode) - {*run.call["stream_mode"], "values"}:
         raise WrongCall(f"This run does not stream {mode!r}. Ask for that mode when you create a run.")
-    body = events(service, service.dispatcher.follow(id, is_streamed=True), options.last_event_id, options.stream_mode)
+    body = events(
+        service, await service.dispatcher.follow(id, is_streamed=True), options.last_event_id, options.stream_mode
+    )
     return _following(service, run, "stream", body, cancels=options.cancel_on_disconnect)
 
 
 @routes.at("POST", "/threads/{thread}/runs/{id}/cancel")
 async def cancel(service: Service, options: Cancelling, thread: str, id: str) -> None:
-    if _find(service, thread, id).is_finished:
+    if (await _find(service, thread, id)).is_finished:
         raise Missing(f"The run {id} has ended, so there is nothing to cancel.")
     await service.cancel([id], options.action, waits=options.wait)
 
@@ -155,15 +159,15 @@ async def cancel_many(service: Service, options: CancellingMany) -> None:
         raise WrongCall("Say which runs to cancel: by status, or by thread_id and run_ids.")
     ids = [
         id
-        for id, status in service.queue.unfinished(options.thread_id).items()
+        for id, status in (await service.clerk.read(service.queue.unfinished, options.thread_id)).items()
         if options.status in (None, "all", status) and (not options.run_ids or id in options.run_ids)
     ]
     await service.cancel(ids, options.action, waits=options.wait)
 
 
-def _prepare(service: Service, options: Start, thread: str | None) -> ServedRun:
+async def _prepare(service: Service, options: Start, thread: str | None) -> ServedRun:
     """Checks all that can be checked before the run is accepted."""
-    assistant = service.assistants.get(options.assistant_id)
+    assistant = await service.clerk.read(service.assistants.get, options.assistant_id)
     nodes = ["*", *(node.id for node in service.crew.require(assistant.graph).shape.nodes)]
     for name in {*options.interrupt_before, *options.interrupt_after}.difference(nodes):
         raise WrongCall(f"There is no node {name!r} to interrupt at. {did_you_mean(name, nodes[1:])}")
@@ -185,10 +189,9 @@ def _prepare(service: Service, options: Start, thread: str | None) -> ServedRun:
     is_stateless = thread is None and options.on_completion != "keep"
     id = thread or str(uuid4())
     if not is_stateless and (thread is None or options.if_not_exists == "create"):
-        service.threads.create(id, {})
-    metadata = (
-        ({} if is_stateless else service.thread(id).metadata) | given.config.get("metadata", {}) | options.metadata
-    )
+        await service.clerk.write(service.threads.create, id, {})
+    inherited = {} if is_stateless else (await service.thread(id)).metadata
+    metadata = inherited | given.config.get("metadata", {}) | options.metadata
     metadata |= {"graph_id": assistant.graph, "assistant_id": assistant.id}
     settings = service.assistants.settings_for(assistant, replace(given, config=given.config | {"metadata": metadata}))
     call = {name: value for name, value in call.items() if value is not None}
@@ -198,13 +201,13 @@ def _prepare(service: Service, options: Start, thread: str | None) -> ServedRun:
 async def _submit(service: Service, options: Start, run: ServedRun) -> tuple[ServedRun, Feed]:
     feed = await service.dispatcher.submit(run, options.multitask_strategy, options.after_seconds)
     names = {"graph_id": run.graph, "assistant_id": run.call["assistant_id"]}
-    if not run.is_stateless and not (thread := service.thread(run.thread)).metadata.items() >= names.items():
+    if not run.is_stateless and not (thread := await service.thread(run.thread)).metadata.items() >= names.items():
         await service.add_metadata(thread, names)
     return run, feed
 
 
-def _find(service: Service, thread: str, id: str) -> ServedRun:
-    run = service.queue.get(id)
+async def _find(service: Service, thread: str, id: str) -> ServedRun:
+    run = await service.clerk.read(service.queue.get, id)
     if run is None or run.thread != thread:
         raise Missing(f"The thread {thread!r} has no run {id!r}.")
     return run

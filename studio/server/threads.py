@@ -81,13 +81,13 @@ class Past(Placed):
 @routes.at("POST", "/threads")
 async def create(service: Service, options: Creation) -> Object:
     id = options.thread_id or str(uuid4())
-    is_new = service.threads.create(id, options.metadata)
+    is_new = await service.clerk.write(service.threads.create, id, options.metadata)
     if not is_new and options.if_exists == "raise":
         raise Conflict(f"There is a thread {id!r} already.")
     if is_new and options.supersteps:
         steps = [[_update_of(each) for each in step.updates] for step in options.supersteps]
         try:
-            await service.edit(service.thread(id), {}, steps)
+            await service.edit(await service.thread(id), {}, steps)
         except Exception:
             await service.delete(id)
             raise
@@ -98,7 +98,7 @@ async def create(service: Service, options: Creation) -> Object:
 async def search(service: Service, options: Search) -> list[Object]:
     wanted = Wanted(options.metadata, options.status, options.ids, options.sort_by, options.sort_order == "asc")
     ids = await _matching(service, wanted, options.values, options.offset, options.limit)
-    return [await _record(service, thread, options.select) for id in ids if (thread := service.threads.get(id))]
+    return [await _record(service, thread, options.select) for id in ids if (thread := await service.find(id))]
 
 
 @routes.at("POST", "/threads/count")
@@ -108,7 +108,7 @@ async def count(service: Service, options: Filter) -> int:
 
 @routes.at("POST", "/threads/prune")
 async def prune(service: Service, options: Pruning) -> Object:
-    found = [id for id in set(options.thread_ids) if service.threads.get(id)]
+    found = [id for id in set(options.thread_ids) if await service.find(id)]
     for id in found:
         await service.delete(id)
     return {"pruned_count": len(found)}
@@ -116,29 +116,29 @@ async def prune(service: Service, options: Pruning) -> Object:
 
 @routes.at("GET", "/threads/{id}")
 async def get(service: Service, id: str) -> Object:
-    return await _record(service, service.thread(id))
+    return await _record(service, await service.thread(id))
 
 
 @routes.at("PATCH", "/threads/{id}")
 async def update(service: Service, options: Change, id: str) -> Object:
-    await service.add_metadata(service.thread(id), options.metadata)
+    await service.add_metadata(await service.thread(id), options.metadata)
     return await get(service, id)
 
 
 @routes.at("DELETE", "/threads/{id}")
 async def delete(service: Service, id: str) -> None:
-    await service.delete(service.thread(id).id)
+    await service.delete((await service.thread(id)).id)
 
 
 @routes.at("POST", "/threads/{id}/copy")
 async def copy(service: Service, id: str) -> Object:
-    return await get(service, await service.copy(service.thread(id)))
+    return await get(service, await service.copy(await service.thread(id)))
 
 
 @routes.at("POST", "/threads/{id}/state/checkpoint")
 @routes.at("GET", "/threads/{id}/state", "/threads/{id}/state/{checkpoint}")
 async def state(service: Service, options: Reading, id: str, checkpoint: str | None = None) -> Any:
-    thread, place = service.thread(id), options.place | ({"checkpoint_id": checkpoint} if checkpoint else {})
+    thread, place = await service.thread(id), options.place | ({"checkpoint_id": checkpoint} if checkpoint else {})
     if thread.graph is None:
         return selected(_NO_STATE, options.select)
     text = await service.read(thread, "state", checkpoint=place, subgraphs=options.subgraphs)
@@ -148,13 +148,13 @@ async def state(service: Service, options: Reading, id: str, checkpoint: str | N
 @routes.at("POST", "/threads/{id}/state")
 async def edit(service: Service, options: Edit, id: str) -> Json:
     update = {"values": options.values, "as_node": options.as_node}
-    return Json(await service.edit(service.thread(id), options.place, [[update]]))
+    return Json(await service.edit(await service.thread(id), options.place, [[update]]))
 
 
 @routes.at("GET", "/threads/{id}/history")
 @routes.at("POST", "/threads/{id}/history")
 async def history(service: Service, options: Past, id: str) -> Any:
-    thread, before = service.thread(id), options.before
+    thread, before = await service.thread(id), options.before
     if thread.graph is None:
         return []
     if isinstance(before, Before):
@@ -176,7 +176,7 @@ async def _matching(
         return await service.search(wanted, offset, limit)
     found = []
     for id in await service.search(wanted):
-        if (thread := service.threads.get(id)) and contains((await _summary(service, thread))["values"], values):
+        if (thread := await service.find(id)) and contains((await _summary(service, thread))["values"], values):
             found.append(id)
             if len(found) - offset == limit:
                 break

@@ -21,7 +21,7 @@ _MOST_ATTEMPTS_CUT_OFF = 10
 
 
 class Attempt:
-    """Its methods that write may be called off the event loop, and so add nothing to its feed."""
+    """Its methods that use the database are called off the event loop, and so add nothing to its feed."""
 
     def __init__(
         self, catalogue: Catalogue, queue: RunQueue, run: ServedRun, feed: Feed, worker: ServingWorker
@@ -39,14 +39,12 @@ class Attempt:
     def is_in_worker(self) -> bool:
         return bool(self.reply and not self.reply.done())
 
-    @property
     def is_overtaken(self) -> bool:
         """Since the run was lost, somebody has gone on with its thread in a window or on the command line."""
         record = self.run.record
         later = (each for each in self._catalogue.runs(self.run.thread) if each.id > record) if record else ()
         return any(each.status != "running" for each in later)
 
-    @property
     def has_moved(self) -> bool:
         """This attempt or an earlier one has saved something, and so has taken the run's input."""
         return bool(self.run.mark and has_moved(self._history, self.run.thread, self.run.mark))
@@ -54,7 +52,7 @@ class Attempt:
     def begin(self, graph: ServedGraph) -> bool:
         """False if the run has just been cancelled."""
         run, catalogue, losses = self.run, self._catalogue, self.losses
-        has_input = "input" in run.call and not self.has_moved
+        has_input = "input" in run.call and not self.has_moved()
         title = title_for(StartRun(run.thread, input=[run.call.get("input")]))
         mark = run.mark or mark_of(self._history, run.thread)
         if run.record:
@@ -113,7 +111,7 @@ class Attempt:
         if standing.cancel == "rollback" and ended.status == "stopped":
             self._roll_back()
         else:
-            if run.record and self.has_moved:
+            if run.record and self.has_moved():
                 self._catalogue.end_run(run.thread, run.record, ended.status, ended.failure)
             elif run.record:
                 # It was refused or cancelled before it changed anything, so the thread stands as it did.
@@ -144,7 +142,7 @@ class Attempt:
 
     def _roll_back(self) -> None:
         run = self.run
-        undoing = going_back_to(run.thread, run.mark) if run.mark and not self.is_overtaken else []
+        undoing = going_back_to(run.thread, run.mark) if run.mark and not self.is_overtaken() else []
         self._history.write_to(run.thread, [*undoing, *self._queue.deleting(run.id)])
         self._catalogue.drop_run(run.thread, run.record or "")
 

@@ -20,11 +20,11 @@ from studio.project.project import Project
 from studio.runner.failures import report_of
 from studio.runner.history.catalogue import Catalogue
 from studio.runner.serving.attempt import Attempt
+from studio.runner.serving.clerk import Clerk
 from studio.runner.serving.crew import Crew
 from studio.runner.serving.feed import Feed
 from studio.runner.serving.queue import RunQueue, ServedRun
 from studio.runner.serving.worker import ServingWorker
-from studio.runner.serving.writing import Writer
 from studio.runner.workers.worker import Exited
 
 _SECONDS_BETWEEN_TRIES = 0.1
@@ -40,7 +40,7 @@ class Carrier:
     ) -> None:
         """`places` is how many runs it carries at once."""
         self.crew, self.queue = Crew(project, request, self._take), RunQueue(catalogue.history)
-        self.write = Writer(request.history)
+        self.clerk = Clerk(catalogue.history, request.history)
         self._project, self._catalogue, self._claims = project, catalogue, catalogue.claims
         self._places, self._feed_of = places, feed_of
         self.attempts: dict[str, Attempt] = {}
@@ -53,24 +53,22 @@ class Carrier:
         self.name = f"server {uuid4()}"
         self._claims.take(self.name)
 
-    def take_work(self) -> None:
+    async def take_work(self) -> None:
         if not self.crew.shared.graphs:
             return
         self.crew.graphs = self.crew.shared.graphs
         self._wants_apart = any(each.worker is not self.crew.shared for each in self.attempts.values())
-        if threads := self.queue.threads_with_work():
-            held = self._claims.elsewhere()
+        if threads := await self.clerk.read(self.queue.threads_with_work):
+            held = await self.clerk.read(self._claims.elsewhere)
             for thread in (each for each in threads if each not in held):
-                self.advance(thread)
+                await self.advance(thread)
         if not self._wants_apart:
             self.crew.dismiss_apart()
 
-    def advance(self, thread: str) -> None:
+    async def advance(self, thread: str) -> None:
         """Starts the thread's next run, if it has one and this server can."""
-        if len(self.attempts) >= self._places or thread in self._catalogue.history.fences:
-            return
-        run = self.queue.next_of(thread)
-        if run and run.id not in self.attempts and (worker := self._worker_for(run)):
+        run = await self.clerk.read(self._next_of, thread) if self._has_room_for(thread) else None
+        if run and self._has_room_for(thread) and run.id not in self.attempts and (worker := self._worker_for(run)):
             attempt = self.attempts[run.id] = Attempt(self._catalogue, self.queue, run, self._feed_of(run.id), worker)
             self._tasks.add(task := asyncio.create_task(self._carry(attempt, worker.graphs[run.graph])))
             task.add_done_callback(self._tasks.discard)
@@ -79,16 +77,24 @@ class Carrier:
         self.crew.close()
         for task in self._tasks:
             task.cancel()
-        self.write.close()
+        self.clerk.close()
         for attempt in (each for each in self.attempts.values() if each.run.thread in self._catalogue.history.fences):
-            with self.write.reporting():
+            with self.clerk.reporting():
                 attempt.leave()
+
+    def _has_room_for(self, thread: str) -> bool:
+        return len(self.attempts) < self._places and thread not in self._catalogue.history.fences
+
+    def _next_of(self, thread: str) -> ServedRun | None:
+        """A run whose secrets another server keeps is left to that one, while it lives."""
+        run = self.queue.next_of(thread)
+        return None if run and run.keeper and run.keeper != self.name and self._claims.holder_of(run.keeper) else run
 
     def _worker_for(self, run: ServedRun) -> ServingWorker | None:
         worker, keeper = self.crew.shared, None if run.keeper == self.name else run.keeper
-        if run.graph not in worker.graphs or (keeper and self._claims.holder_of(keeper)):
+        if run.graph not in worker.graphs:
             return None
-        if (keeper or run.status == "running") and self.write.was_just_away:
+        if (keeper or run.status == "running") and self.clerk.was_just_away:
             return None
         if run.all_losses in _COMPANY_AFTER_LOSSES:
             self._wants_apart, worker = True, self.crew.apart()
@@ -101,28 +107,31 @@ class Carrier:
         """After a fault that is not an outage, the run counts as lost, and is taken up again like any other."""
         run, has_ended = attempt.run, False
         try:
-            with self.write.reporting(), suppress(ThreadBusyError):
-                attempt.claim = await self.write(self._claims.take, run.thread)
+            with self.clerk.reporting(), suppress(ThreadBusyError):
+                attempt.claim = await self.clerk.write(self._claims.take, run.thread)
                 # Another server may have dealt with it between the look and the claim.
-                if self.queue.next_of(run.thread) == run and (carried := await self._outcome(attempt, graph)):
+                is_next = await self.clerk.read(self.queue.next_of, run.thread) == run
+                if is_next and (carried := await self._outcome(attempt, graph)):
                     has_ended = await self._record(attempt, carried)
             if attempt.claim:
-                await self.write(self._claims.release, run.thread)
+                await self.clerk.write(self._claims.release, run.thread)
         except Exception:
             _log.exception("Run %s cannot be carried.", run.id)
-            self._claims.release(run.thread)
+            await self.clerk.write(self._claims.release, run.thread)
         if has_ended and len(self.attempts) >= self._places:
             self.has_room_again.set()
         del self.attempts[run.id]
         if has_ended and attempt.ending:
             attempt.feed.end(attempt.ending.output, attempt.ending.error)
-            with self.write.reporting():
-                self.advance(run.thread)
+            with self.clerk.reporting():
+                await self.advance(run.thread)
 
     async def _outcome(self, attempt: Attempt, graph: ServedGraph) -> RunCarried | None:
         """None if the run is no longer this attempt's to end."""
-        run, worker, continues = attempt.run, attempt.worker, attempt.has_moved
-        if run.cancel or attempt.is_overtaken:
+        run, worker = attempt.run, attempt.worker
+        # Only a run that has been tried before has a mark.
+        continues = bool(run.mark) and await self.clerk.read(attempt.has_moved)
+        if run.cancel or (run.record and await self.clerk.read(attempt.is_overtaken)):
             return RunCarried(run.id, RunEnded("stopped"))
         if attempt.losses > max(_COMPANY_AFTER_LOSSES):
             message = f"Python died {attempt.losses} times during this run. The steps before that are saved."
@@ -131,7 +140,7 @@ class Carrier:
             names = ", ".join(str(each.path[-1]) for each in run.settings.withheld)
             message = f"Only a server that has ended had this run's {names}. Send the run again."
             return attempt.failure("SecretsLost", message)
-        if not (await self.write(attempt.begin, graph) and worker.graphs):
+        if not (await self.clerk.write(attempt.begin, graph) and worker.graphs):
             return None
         settings = self.secrets.get(run.id) or self.crew.secrecy_for(run.graph).restored(run.settings)
         attempt.announce()
@@ -149,9 +158,9 @@ class Carrier:
         attempt.ending = carried
         while True:
             try:
-                return await self.write(attempt.end, carried)
+                return await self.clerk.write(attempt.end, carried)
             except DatabaseAwayError as error:
-                self.write.report(error)
+                self.clerk.report(error)
                 await asyncio.sleep(_SECONDS_BETWEEN_TRIES)
 
     def _take(self, worker: ServingWorker, event: Chunk | RunCarried | Exited) -> None:

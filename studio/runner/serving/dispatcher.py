@@ -29,7 +29,7 @@ _SECONDS_TO_HEED_A_CANCEL = 60
 class Dispatcher:
     def __init__(self, project: Project, catalogue: Catalogue, request: Serve, places: int) -> None:
         self._carrier = carrier = Carrier(project, catalogue, request, places, self._feed_of)
-        self.crew, self.queue, self.write, self._claims = carrier.crew, carrier.queue, carrier.write, catalogue.claims
+        self.crew, self.queue, self.clerk, self._claims = carrier.crew, carrier.queue, carrier.clerk, catalogue.claims
         self._feeds: WeakValueDictionary[str, Feed] = WeakValueDictionary()
         self._arriving: set[str] = set()
         """Runs that may not be in the queue yet."""
@@ -39,55 +39,59 @@ class Dispatcher:
         kept = secrecy.kept(run.settings)
         whole = replace(run.settings, withheld=kept.withheld)
         stored = replace(run, settings=kept, keeper=carrier.name if secrecy.restored(kept) != whole else None)
-        earlier = self.queue.unfinished(run.thread) if strategy in ("interrupt", "rollback") else ()
-        is_held = strategy == "reject" and self._claims.holder_of(run.thread)
         # Once it is in the queue, it may start and even end before this goes on.
         feed = self._feed_of(run.id)
         if stored.keeper:
             carrier.secrets[run.id] = whole
         self._arriving.add(run.id)
         try:
-            if is_held or not await self.write(self.queue.add, stored, delay=delay, only_if_idle=strategy == "reject"):
-                raise Conflict(
-                    f"The thread {run.thread!r} is busy. Wait for its run, or use another multitask_strategy."
-                )
+            earlier = await self.clerk.write(self._accept, stored, strategy, delay)
         finally:
             self._arriving.remove(run.id)
-        with self.write.reporting():
+        with self.clerk.reporting():
             if earlier:
-                self.cancel(earlier, "rollback" if strategy == "rollback" else "interrupt")
-            carrier.advance(run.thread)
+                await self.cancel(earlier, "rollback" if strategy == "rollback" else "interrupt")
+            await carrier.advance(run.thread)
         return feed
 
-    def follow(self, id: str, *, is_streamed: bool = False) -> Feed:
+    async def follow(self, id: str, *, is_streamed: bool = False) -> Feed:
         """It is kept up to date for as long as anything refers to it."""
         feed = self._feed_of(id)
         feed.is_streamed |= is_streamed
         if id not in self._carrier.attempts:
-            self._look_at([id])
+            await self._look_at([id])
         return feed
 
-    def cancel(self, ids: Collection[str], action: Cancel) -> None:
-        self.queue.cancel(ids, action)
-        self._look_at(ids)
+    async def cancel(self, ids: Collection[str], action: Cancel) -> None:
+        if ids:
+            await self.clerk.write(self.queue.cancel, ids, action)
+            await self._look_at(ids)
 
     async def keep_working(self) -> None:
         carrier, swept = self._carrier, time.monotonic()
         while True:
             carrier.has_room_again.clear()
-            with self.write.reporting():
-                self._look_at({*self._feeds, *carrier.secrets} - self._arriving)
-                carrier.take_work()
+            with self.clerk.reporting():
+                await self._look_at({*self._feeds, *carrier.secrets} - self._arriving)
+                await carrier.take_work()
                 await self._relay()
                 if time.monotonic() > swept + _SWEEP_SECONDS:
                     swept = time.monotonic()
-                    await self.write(self.queue.sweep)
+                    await self.clerk.write(self.queue.sweep)
             with suppress(TimeoutError):
                 async with asyncio.timeout(_POLL_SECONDS):
                     await carrier.has_room_again.wait()
 
     def close(self) -> None:
         self._carrier.close()
+
+    def _accept(self, run: ServedRun, strategy: str, delay: float) -> Collection[str]:
+        """Gives the runs that it is to replace."""
+        earlier = self.queue.unfinished(run.thread) if strategy in ("interrupt", "rollback") else ()
+        is_held = strategy == "reject" and self._claims.holder_of(run.thread)
+        if is_held or not self.queue.add(run, delay=delay, only_if_idle=strategy == "reject"):
+            raise Conflict(f"The thread {run.thread!r} is busy. Wait for its run, or use another multitask_strategy.")
+        return earlier
 
     def _feed_of(self, id: str) -> Feed:
         return self._feeds.get(id) or self._feeds.setdefault(id, Feed(id))
@@ -97,28 +101,31 @@ class Dispatcher:
             if attempt.is_in_worker and attempt.is_relayed and (events := attempt.unrelayed()):
                 # If the thread has been taken over, its worker is about to find that out.
                 with suppress(ClaimLostError):
-                    await self.write(attempt.relay, events)
+                    await self.clerk.write(attempt.relay, events)
 
-    def _look_at(self, ids: Collection[str]) -> None:
-        standings = self.queue.standings(ids)
+    async def _look_at(self, ids: Collection[str]) -> None:
+        standings = await self.clerk.read(self.queue.standings, ids) if ids else {}
         for id in ids:
             if attempt := self._carrier.attempts.get(id):
                 _tell(attempt, standings.get(id))
             else:
-                self._catch_up(id, standings.get(id))
+                await self._catch_up(id, standings.get(id))
 
-    def _catch_up(self, id: str, standing: Standing | None) -> None:
-        feed = self._feeds.get(id)
+    async def _catch_up(self, id: str, standing: Standing | None) -> None:
+        """While it waits for the database, the same feed may be caught up by another task, or its run start here."""
+        feed, read = self._feeds.get(id), self.clerk.read
         if standing and feed and feed.is_streamed:
             if not standing.is_relayed:
-                self.queue.ask_for_relay(id)
-            for event in self.queue.relayed(id, feed.last) if standing.status != "pending" else ():
-                feed.add(event)
+                await self.clerk.write(self.queue.ask_for_relay, id)
+            for event in await read(self.queue.relayed, id, feed.last) if standing.status != "pending" else ():
+                if event.number > feed.last:
+                    feed.add(event)
         if not standing or standing.status not in ("pending", "running"):
             self._carrier.secrets.pop(id, None)
             if feed and not feed.has_ended:
-                run = self.queue.get(id)
-                feed.end(run.output if run else "{}", run.error if run else None)
+                run = await read(self.queue.get, id)
+                if not feed.has_ended:
+                    feed.end(run.output if run else "{}", run.error if run else None)
 
 
 def _tell(attempt: Attempt, standing: Standing | None) -> None:

@@ -10,7 +10,7 @@ from engine.worker.protocol.serving import Topic
 from engine.worker.protocol.settings import RunSettings
 from studio.errors import WrongCall
 from studio.project.project import Project
-from studio.runner.history.catalogue import Catalogue
+from studio.runner.history.belonging import catalogue_for_running
 from studio.runner.history.housekeeping import delete_thread
 from studio.runner.serving.assistants import Assistants
 from studio.runner.serving.dispatcher import Dispatcher
@@ -28,11 +28,11 @@ class Service:
 
     def __init__(self, project: Project, graph: str | None, places: int) -> None:
         request = request_to_serve(project, [graph] if graph else project.graph_names() or [""])
-        self.catalogue = Catalogue(project.history)
+        self.catalogue = catalogue_for_running(project)
         self.dispatcher = Dispatcher(project, self.catalogue, request, places)
-        self.crew, self.queue = self.dispatcher.crew, self.dispatcher.queue
+        self.crew, self.queue, self.clerk = self.dispatcher.crew, self.dispatcher.queue, self.dispatcher.clerk
         self.threads = ServedThreads(self.catalogue.history)
-        # What grows with the history is done off the event loop, and by a connection that the loop does not wait for.
+        # What grows with the history is done by a connection that the clerk does not wait for.
         self._aside = open_history(project.history)
         self.assistants = Assistants(self.catalogue.history, self.crew)
 
@@ -40,8 +40,11 @@ class Service:
         self.dispatcher.close()
         self.catalogue.close()
 
-    def thread(self, id: str) -> ServedThread:
-        if thread := self.threads.get(id):
+    async def find(self, id: str) -> ServedThread | None:
+        return await self.clerk.read(self.threads.get, id)
+
+    async def thread(self, id: str) -> ServedThread:
+        if thread := await self.find(id):
             return thread
         raise Missing(f"There is no thread {id!r}. Create it first, or run with if_not_exists='create'.")
 
@@ -49,15 +52,15 @@ class Service:
         return await to_thread(ServedThreads(self._aside).search, wanted, offset, limit)
 
     async def add_metadata(self, thread: ServedThread, more: dict[str, Any]) -> None:
-        await self.dispatcher.write(self.threads.add_metadata, thread, more)
+        await self.clerk.write(self.threads.add_metadata, thread, more)
 
     async def copy(self, thread: ServedThread) -> str:
-        made, summary = str(uuid4()), self.catalogue.thread(thread.id)
+        made, summary = str(uuid4()), await self.clerk.read(self.catalogue.thread, thread.id)
         await to_thread(ServedThreads(self._aside).copy, thread.id, made, summary.title if summary else "")
         return made
 
     async def read(self, thread: ServedThread, topic: Topic, **arguments: Any) -> str:
-        graph, settings = self._last_used_by(thread)
+        graph, settings = await self._last_used_by(thread)
         return await self.crew.consult(topic, settings, graph=graph, thread=thread.id, **arguments)
 
     async def outcome_of(self, feed: Feed) -> str:
@@ -66,17 +69,17 @@ class Service:
             return f'{{"__error__":{feed.error}}}'
         if feed.output is not None:
             return feed.output
-        run = self.queue.get(feed.run)
+        run = await self.clerk.read(self.queue.get, feed.run)
         if run is None or run.ended_at is None:
             return "{}"
-        latest = self.catalogue.history.find(run.thread, "")
+        latest = await self.clerk.read(self.catalogue.history.find, run.thread, "")
         is_current = latest and latest.checkpoint.id == run.ended_at
         return await self.read(
-            self.thread(run.thread), "output", checkpoint={} if is_current else {"checkpoint_id": run.ended_at}
+            await self.thread(run.thread), "output", checkpoint={} if is_current else {"checkpoint_id": run.ended_at}
         )
 
     async def edit(self, thread: ServedThread, checkpoint: dict[str, Any], supersteps: list[list[Any]]) -> str:
-        catalogue, write, (name, settings) = self.catalogue, self.dispatcher.write, self._last_used_by(thread)
+        catalogue, write, (name, settings) = self.catalogue, self.clerk.write, await self._last_used_by(thread)
         graph = self.crew.require(name)
         if thread.status == "busy":
             raise ThreadBusyError(f"The thread {thread.id!r} has a run under way. Wait for it, or cancel it.")
@@ -89,7 +92,7 @@ class Service:
             try:
                 return await self.read(thread, "edit", checkpoint=checkpoint, supersteps=supersteps, claim=claim)
             finally:
-                latest = catalogue.history.find(thread.id, "")
+                latest = await self.clerk.read(catalogue.history.find, thread.id, "")
                 if checkpoint.get("checkpoint_ns") or (latest and latest.checkpoint.id > record):
                     await write(catalogue.end_run, thread.id, record, "edited", None)
                 else:
@@ -98,20 +101,20 @@ class Service:
             await write(catalogue.claims.release, thread.id)
 
     async def cancel(self, ids: list[str], action: Cancel, *, waits: bool) -> None:
-        feeds = [self.dispatcher.follow(id) for id in ids if waits]
-        self.dispatcher.cancel(ids, action)
+        feeds = [await self.dispatcher.follow(id) for id in ids if waits]
+        await self.dispatcher.cancel(ids, action)
         for feed in feeds:
             while not feed.has_ended:
                 if not await feed.has_news_within(_SECONDS_TO_STOP):
                     raise Conflict(f"The run {feed.run} has been told to stop, but has not yet. Try again shortly.")
 
     async def delete(self, thread: str) -> None:
-        await self.cancel(list(self.queue.unfinished(thread)), "interrupt", waits=True)
+        await self.cancel(list(await self.clerk.read(self.queue.unfinished, thread)), "interrupt", waits=True)
         # Shrinking the file would wait for the worker's writes, and hold every client up.
         await to_thread(delete_thread, self._aside, thread, shrinks=False)
 
-    def _last_used_by(self, thread: ServedThread) -> tuple[str, RunSettings]:
+    async def _last_used_by(self, thread: ServedThread) -> tuple[str, RunSettings]:
         if thread.graph is None:
             raise WrongCall(f"The thread {thread.id!r} has no graph yet. Run it first, or create it with a graph_id.")
-        settings = self.catalogue.settings_at(thread.id) or RunSettings()
+        settings = await self.clerk.read(self.catalogue.settings_at, thread.id) or RunSettings()
         return thread.graph, self.crew.secrecy_for(thread.graph).restored(settings)

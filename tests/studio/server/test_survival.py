@@ -2,8 +2,10 @@
 
 import os
 import signal
+import sqlite3
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
 from httpx import HTTPStatusError
@@ -33,6 +35,19 @@ def test_a_stream_outlives_its_worker(server, client):
     assert next(stream).data["attempt"] == 2
     server.release("killed")
     assert [list(part.data) for part in stream if part.event == "updates"] == [["held"], ["last"]]
+
+
+def test_a_locked_file_holds_up_only_those_who_write(server, client):
+    thread = server.thread()
+    client.runs.wait(thread, "acting", input={"value": 1})
+    with ThreadPoolExecutor(1) as pool, closing(sqlite3.connect(server.project / "history.db")) as blocker:
+        blocker.execute("BEGIN IMMEDIATE")
+        writing = pool.submit(client.threads.create)
+        for _ in range(10):
+            assert client.threads.get(thread)["values"]["log"] == ["act"]
+        assert not writing.done()
+        blocker.rollback()
+        assert writing.result()["status"] == "idle"
 
 
 def test_servers_share_the_work_and_continue_each_others_runs(tmp_path, history_url):
@@ -117,7 +132,7 @@ def test_a_lock_holds_up_one_thread_and_runs_outlast_an_outage(tmp_path, postgre
         streams = {thread: one.client.runs.join_stream(thread, run) for thread, run in runs.items()}
         for stream in streams.values():
             next(part for part in stream if part.event == "custom")
-        with ThreadPoolExecutor(1) as pool, connect(postgres_url) as blocker:
+        with ThreadPoolExecutor(2) as pool, connect(postgres_url) as blocker:
             # So that one step is in the middle of its commit when the server goes.
             for thread in (cut, locked):
                 blocker.execute("SELECT pg_advisory_xact_lock(hashtextextended(%s, 0))", [thread])
@@ -130,6 +145,12 @@ def test_a_lock_holds_up_one_thread_and_runs_outlast_an_outage(tmp_path, postgre
                 pass
             assert one.client.runs.wait(None, "acting", input={"value": "beside a lock"})["log"] == ["act"]
             assert not edit.done()
+            blocker.execute("LOCK studio_presets")
+            lookup = pool.submit(one.client.assistants.get, "acting")
+            while admin.execute(blocked, [blocker.info.backend_pid]).rowcount < 3:
+                pass
+            assert one.client.threads.get(waiting)["status"] == "busy"
+            assert not lookup.done()
             admin.execute(f"ALTER DATABASE {name} ALLOW_CONNECTIONS false")
             ending = "SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity WHERE datname = %s AND pid <> %s"
             admin.execute(ending, [name, blocker.info.backend_pid])
