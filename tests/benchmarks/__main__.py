@@ -6,6 +6,7 @@ import time
 from argparse import ArgumentParser, Namespace
 from compileall import compile_dir
 from statistics import median
+from subprocess import CalledProcessError
 
 from .records import OURS, Benchmark, Figures, all_benchmarks
 from .table import HEADING, table_line
@@ -32,12 +33,23 @@ def main() -> None:
         compile_dir(ROOT / package, quiet=1)
     clock = "processor time" if options.cpu else "elapsed time"
     print(f"Python {platform.python_version()}, {platform.system()}, scale {options.scale:g}, {clock}\n\n{HEADING}")
+    failed = []
     for name in options.only or benchmarks:
-        if lacks := benchmarks[name].lacks:
-            print(f"Skipped {name}: it needs {lacks}.", file=sys.stderr)
-            continue
-        by_side = _measure(benchmarks[name], options)
-        for line in benchmarks[name].lines:
+        try:
+            _report(benchmarks[name], options)
+        except CalledProcessError:
+            failed.append(name)
+    sys.exit(f"Failed: {', '.join(failed)}." if failed else 0)
+
+
+def _report(benchmark: Benchmark, options: Namespace) -> None:
+    if benchmark.lacks:
+        print(f"Skipped {benchmark.name}: it needs {benchmark.lacks}.", file=sys.stderr)
+    elif options.scale > 1 and not benchmark.grows:
+        print(f"Skipped {benchmark.name}: it has no larger size.", file=sys.stderr)
+    else:
+        by_side = _measure(benchmark, options)
+        for line in benchmark.lines:
             print(table_line(line, by_side, judged=options.scale == 1), flush=True)
 
 

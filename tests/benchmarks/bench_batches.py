@@ -90,5 +90,6 @@ BENCHMARKS = [
         "window-batch",
         stalling,
         [Line("Longest stall, running and comparing 10,000 rows", "stall", "ms", peers=(), ceiling=100)],
+        grows=False,
     ),
 ]

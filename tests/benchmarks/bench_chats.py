@@ -54,14 +54,16 @@ def chat(make_script, usual_length, trial, *, is_read_back=False):
 def turns(make_script, trial):
     _warm_up(trial, make_script)
     script = make_script(2 * trial.size(_SHORT // 2))
-    graph = chat_graph(trial, script, loops=False)
+    graph, timed = chat_graph(trial, script, loops=False), trial.middle(_SHORT // 2)
+    if timed.start:
+        graph.invoke({"messages": script[: 2 * timed.start - 1]}, thread())
 
     def converse():
-        for question in script[::2]:
-            state = graph.invoke({"messages": [question]}, thread())
-        assert len(state["messages"]) == len(script)
+        for turn in timed:
+            state = graph.invoke({"messages": [script[2 * turn]]}, thread())
+        assert len(state["messages"]) == 2 * timed.stop
 
-    return {"time": trial.seconds(converse) / (len(script) // 2)}
+    return {"time": trial.seconds(converse) / len(timed)}
 
 
 def whole_history(trial):

@@ -50,6 +50,8 @@ def _lines(usual, tenfold):
 
 
 BENCHMARKS = [
-    Benchmark("long-thread", long_thread, _lines("A thread of 10,000 steps", "A thread of 100,000 steps")),
-    Benchmark("many-threads", many_threads, _lines("100 threads of 10 steps", "1,000 threads of 10 steps")),
+    Benchmark("long-thread", long_thread, _lines("A thread of 10,000 steps", "A thread of 100,000 steps"), grows=False),
+    Benchmark(
+        "many-threads", many_threads, _lines("100 threads of 10 steps", "1,000 threads of 10 steps"), grows=False
+    ),
 ]

@@ -132,6 +132,7 @@ BENCHMARKS = [
             _line("Launch, to an agent that imports LangChain drawn", "support_agent drawn", 1_000),
             _line("The same: ready to run", "support_agent loaded", None),
         ],
+        grows=False,
     ),
     Benchmark(
         "window-memory",
@@ -142,6 +143,7 @@ BENCHMARKS = [
             _line("The same, with the spare worker that follows a reload", "reloaded", None, "MB"),
         ],
         lacks=_LINUX,
+        grows=False,
     ),
     Benchmark(
         "window-growth",
@@ -154,5 +156,6 @@ BENCHMARKS = [
             ),
         ],
         lacks=_LINUX,
+        grows=False,
     ),
 ]

@@ -3,6 +3,8 @@
 import asyncio
 import operator
 import sqlite3
+from dataclasses import replace
+from itertools import islice
 from typing import Annotated, TypedDict
 
 from . import conversations
@@ -197,7 +199,9 @@ def foreign_turns(trial):
         question = next(script)
         assert graph.invoke({"messages": [question]}, thread())["messages"][-2].id == question.id
 
-    return time_each(trial, 150, turn)
+    if skipped := trial.middle(150).start:
+        graph.invoke({"messages": list(islice(script, 2 * skipped - 1))}, thread())
+    return time_each(replace(trial, scale=min(trial.scale, 1)), 150, turn)
 
 
 def _benchmark(name, measure, title, unit="µs", peers=_EITHER, **options):

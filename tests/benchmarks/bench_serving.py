@@ -12,14 +12,12 @@ from statistics import median
 
 from tests.projects import write_graph, write_manifest
 
-from .records import OURS, TUNED, Benchmark, Line
+from .records import LANGGRAPH, OURS, TUNED, Benchmark, Line
 
 VARIABLE = "STEPGRAPH_BENCH_LANGGRAPH"
 
 _PEER = os.environ.get(VARIABLE)
-_LACKS = (
-    None if _PEER and sys.platform != "win32" else f"{VARIABLE}, the `langgraph` of langgraph-cli[inmem], and POSIX"
-)
+_LACKS = "POSIX" if sys.platform == "win32" else None
 _KEY = "a-key-for-the-benchmark"
 _QUIET = {"LANGGRAPH_CLI_NO_ANALYTICS": "1", "LANGGRAPH_NO_VERSION_CHECK": "true", "LANGSMITH_TRACING": "false"}
 _GRAPH = 'graph = chain(draft=None, ask=lambda state: {"log": [interrupt("Send it?")]}, send=None).compile()'
@@ -98,8 +96,8 @@ def _timed(call, *arguments, **options):
     return time.perf_counter() - started
 
 
-def prepare(trial):
-    write_graph(trial.folder, _GRAPH)
+def prepare(trial, code=_GRAPH):
+    write_graph(trial.folder, code)
     write_manifest(trial.folder, graphs={"agent": "./graph.py:graph"}, dependencies=["."])
     # The first start leaves bytecode, as installing would.
     with _served(trial):
@@ -124,20 +122,24 @@ def serving(trial):
     return {**figures, "lost": int(kept != [{"log": finished}])}
 
 
+def _line(title, figure, unit="ms", peer=LANGGRAPH, **target):
+    return Line(title, figure, unit, [peer] if _PEER else [], **target)
+
+
 BENCHMARKS = [
     Benchmark(
         "serve",
         serving,
         [
-            Line("Server, from start to first answer", "ready", "ms", ratio=2),
-            Line("The same, beside `--no-reload`", "ready", "ms", [TUNED]),
-            Line("A short run, over HTTP", "run", "ms", ratio=20),
-            Line("A resume, over HTTP", "resume", "ms", ratio=20),
-            Line("Memory of the server's processes", "memory", "MB", ratio=2),
-            Line("The same, beside `--no-reload`", "memory", "MB", [TUNED]),
-            Line("200 threads at once, each run and resumed", "crowd", "s"),
-            Line("Of those, lost or mixed up", "wrong", "threads", ceiling=1),
-            Line("Just finished, and lost to `kill -9`", "lost", "threads", ceiling=1),
+            _line("Server, from start to first answer", "ready", "ms", ratio=2),
+            _line("The same, beside `--no-reload`", "ready", "ms", TUNED),
+            _line("A short run, over HTTP", "run", "ms", ratio=20),
+            _line("A resume, over HTTP", "resume", "ms", ratio=20),
+            _line("Memory of the server's processes", "memory", "MB", ratio=2),
+            _line("The same, beside `--no-reload`", "memory", "MB", TUNED),
+            _line("200 threads at once, each run and resumed", "crowd", "s"),
+            _line("Of those, lost or mixed up", "wrong", "threads", ceiling=1),
+            _line("Just finished, and lost to `kill -9`", "lost", "threads", ceiling=1),
         ],
         prepare,
         lacks=_LACKS,

@@ -44,6 +44,6 @@ def compiling(trial):
 
 
 BENCHMARKS = [
-    Benchmark("import", importing, [Line("Import", unit="ms", ratio=10)]),
+    Benchmark("import", importing, [Line("Import", unit="ms", ratio=10)], grows=False),
     Benchmark("compile", compiling, [Line("Building and compiling a graph of 100 nodes", unit="ms")]),
 ]

@@ -27,6 +27,12 @@ class Trial:
     def size(self, usual: int) -> int:
         return max(2, round(usual * self.scale))
 
+    def middle(self, usual: int) -> range:
+        """The turns to time, out of `size(usual)`. Where each costs more than the last, these cost the average."""
+        count = self.size(usual)
+        skipped = max(count - usual, 0) // 2
+        return range(skipped, count - skipped)
+
     def seconds(self, work: Callable[[], object]) -> float:
         now = getattr(time, self.clock)
         # The collector stays on. This only keeps the garbage of the set-up from being charged to the work.
@@ -62,6 +68,8 @@ class Benchmark:
     """Then the peer would take too long, or too much memory, above the usual size, and is left out there."""
     lacks: str | None = None
     """What it needs and this machine does not have."""
+    grows: bool = True
+    """False where it has no size, or its usual one is ten times another's already. It is left out above that."""
 
 
 def all_benchmarks() -> dict[str, Benchmark]:
