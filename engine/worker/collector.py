@@ -1,4 +1,4 @@
-"""Keeps Python's collector of cycles out of work that it would only slow or upset."""
+"""Pauses the garbage collector around work that it would only slow or upset."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ def collector_paused() -> Iterator[None]:
 
 @contextmanager
 def importing_libraries() -> Iterator[None]:
-    """What they make lasts as long as the process. Looking for garbage in it would take a fifth of the import."""
+    """What imports create lasts as long as the process. Looking for garbage in it would take a fifth of the import."""
     with collector_paused():
         yield
         gc.freeze()

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Awaitable, Coroutine
 from functools import cache
-from threading import Thread
+from threading import Lock, Thread
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from ..pregel.drivers import Call
@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from asyncio import AbstractEventLoop
 
 Result = TypeVar("Result")
+
+_starting = Lock()
 
 
 def wait_for(awaitable: Awaitable[Result]) -> Result:
@@ -28,11 +30,14 @@ def waiting_for(awaitable: Awaitable[Any]) -> Call:
     return wait_for, None, (awaitable,)
 
 
-def wait_aside(coroutine: Coroutine[Any, Any, Result]) -> Result:
-    """For where the main loop may be the caller, or be held at a pause."""
+def wait_in_background(coroutine: Coroutine[Any, Any, Result]) -> Result:
+    """Uses a second loop, for where the main one may be the caller, or be held at a pause."""
     import asyncio
 
-    return asyncio.run_coroutine_threadsafe(coroutine, _side_loop()).result()
+    # Parallel tasks may come here first together, and `cache` would then give each a loop of its own.
+    with _starting:
+        loop = _background_loop()
+    return asyncio.run_coroutine_threadsafe(coroutine, loop).result()
 
 
 @cache
@@ -45,7 +50,7 @@ def main_loop() -> AbstractEventLoop:
 
 
 @cache
-def _side_loop() -> AbstractEventLoop:
+def _background_loop() -> AbstractEventLoop:
     import asyncio
 
     loop = asyncio.new_event_loop()

@@ -1,4 +1,4 @@
-"""Acts on a library as soon as the user's code imports it, which may be never, or in the middle of a node."""
+"""Post-import hooks: the user's code may import a library at once, in the middle of a node, or never."""
 
 from __future__ import annotations
 

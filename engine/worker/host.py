@@ -5,11 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from ..checkpoint.history import History
-from ..errors import (
-    HistoryError,
-    blamed_key,
-    misanswered_question,
-)
+from ..errors import HistoryError, blamed_key, misanswered_question
 from ..pregel.drivers import Outcome, Procedure, Stopped, adrive, drive
 from ..pregel.graph import Pregel
 from ..pregel.resources import use_stand_ins
@@ -25,7 +21,7 @@ from .event_loops import wait_for
 from .failures import Refusal
 from .loading.describe import keys_of, needs_event_loop
 from .loading.rebuilding import Rebuilder
-from .pins.questions import answer_about_pins
+from .pins.inquiries import answer_about_pins
 from .protocol.faults import Fault
 from .protocol.inquiries import (
     DescribeStore,
@@ -53,18 +49,19 @@ class Host:
         self._saver, self._debugger = saver, debugger
         self._rebuilder = Rebuilder(entry, graph, self.store)
         use_stand_ins(StandIns(self.store, graph.store))
-        self._take(graph)
+        self._use_graph(graph)
 
     def rebuild(self, request: Rebuild | StartRun | EditState | TryNode) -> Pregel:
-        """The graph for this thread and these settings, which only a factory makes differ."""
+        """The graph for this thread and these settings. Only a factory can make it differ from the last."""
         if isinstance(request, Rebuild):
             self.store.for_trial(request.thread)
         if (graph := self._rebuilder.graph_for(request.thread, request.settings)) is not self._own_graph:
-            self._take(graph)
+            self._use_graph(graph)
         return graph
 
-    def _take(self, graph: Pregel) -> None:
-        self._own_graph, self._graph = graph, graph.copy({"checkpointer": self._saver, "store": self.store})
+    def _use_graph(self, graph: Pregel) -> None:
+        self._own_graph = graph
+        self._graph = graph.copy({"checkpointer": self._saver, "store": self.store})
         self._is_async = needs_event_loop(graph)
         self._keys = frozenset(keys_of(graph))
 
@@ -75,7 +72,7 @@ class Host:
     def steps_of(self, thread: str) -> StoredSteps:
         return StoredSteps(self.history, thread, self._keys)
 
-    def carry_out(self, request: StartRun | EditState) -> RunEnded:
+    def execute(self, request: StartRun | EditState) -> RunEnded:
         fence = self.history.fenced(request.thread, request.claim)
         streaming = self._debugger.tokens.streaming(isinstance(request, StartRun) and request.streams)
         try:
@@ -93,10 +90,8 @@ class Host:
         self.store.for_trial(request.thread)
         try:
             self.rebuild(request)
-            trial = run_alone(
-                self._graph, request, self._debugger, context_of(self._graph, request.settings), is_async=self._is_async
-            )
-            return self._drive(trial)
+            context = context_of(self._graph, request.settings)
+            return self._drive(run_alone(self._graph, request, self._debugger, context, is_async=self._is_async))
         except BaseException as error:
             return NodeTried(failure=self._debugger.explain(error))
 
@@ -113,10 +108,8 @@ class Host:
         input: Any = Command(resume=request.resume[0]) if request.resume else None
         if request.input:
             input = checked_input(self._graph.program, request.input[0])
-        config, options = (
-            config_of(request),
-            {"observer": self._debugger, "context": context_of(self._graph, request.settings)},
-        )
+        config = config_of(request)
+        options = {"observer": self._debugger, "context": context_of(self._graph, request.settings)}
         with recording(request, self.history, self._debugger):
             if self._is_async:
                 wait_for(self._graph.ainvoke(input, config, **options))
@@ -126,11 +119,7 @@ class Host:
         return RunEnded("waiting" if run and run.tasks else "done")
 
     def _edit(self, request: EditState) -> RunEnded:
-        edit = Edit(self._graph, request)
-        editing = edit.made(
-            config_of(request), is_async=self._is_async, context=context_of(self._graph, request.settings)
-        )
-        self._drive(editing)
+        self._drive(Edit(self._graph, request, is_async=self._is_async).save())
         return RunEnded("edited")
 
     def _drive(self, procedure: Procedure[Outcome]) -> Outcome:
@@ -139,13 +128,7 @@ class Host:
     def try_edit(self, request: EditState, *, asks_routers: bool) -> EditTried | EditRefused:
         """Called beside any run, on another thread, and so with an event loop of its own."""
         try:
-            edit = Edit(self._graph, request)
-            trial = edit.tried(
-                config_of(request),
-                asks_routers=asks_routers,
-                is_async=self._is_async,
-                context=context_of(self._graph, request.settings),
-            )
+            trial = Edit(self._graph, request, is_async=self._is_async).preview(asks_routers=asks_routers)
             if not self._is_async:
                 return drive(trial)
             import asyncio
@@ -156,5 +139,6 @@ class Host:
         except (Refusal, HistoryError) as error:
             return EditRefused(Fault((), str(error)))
         except BaseException as error:
-            key, message = blamed_key(error), self._debugger.failure_of(error).message
+            key = blamed_key(error)
+            message = self._debugger.failure_of(error).message
             return EditRefused(Fault((key,) if key else (), message), may_be_forced=key is None)

@@ -1,4 +1,4 @@
-"""Answers the runner's questions on a thread of their own, so that they are answered while a run is paused or busy."""
+"""Answers the runner's inquiries on a thread of their own, so that they are answered while a run is paused or busy."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ def answer_inquiries(inquiries: SimpleQueue[Inquiry], host: Host, send: Callable
         except (Refusal, HistoryError) as error:
             send(Unanswered(without_secrets(str(error))))
         except BaseException as error:
-            # Each question must get its answer, or the asker would wait for ever.
+            # Each inquiry must get its answer, or the asker would wait for ever.
             send(Unanswered(without_secrets(f"{type(error).__name__}: {error}")))
 
 

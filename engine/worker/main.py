@@ -1,7 +1,8 @@
-"""A worker's life: load one graph, then carry out requests until the runner goes.
+"""The worker's entry point. The first request says whether it debugs one graph, serves many runs, or retraces.
 
-The user's code runs on the main thread, where signals and their module's SQLite connections work. Another thread
-listens, so that Pause and Stop are heard during a run.
+A debugging worker loads its graph, and then works until the runner's pipe closes. The user's code runs on the main
+thread, where signals and their module's SQLite connections work. Three other threads stay responsive during a run:
+one reads requests, so that Pause and Stop get through, one answers inquiries, and one reports progress.
 """
 
 from __future__ import annotations
@@ -20,34 +21,37 @@ from typing import NoReturn
 from ..checkpoint.masks import mask_keys_of
 from ..constants import ROOT, START
 from .calls.hook import intercept
+from .connection import Connection, exit_worker, exiting_afterwards
 from .debugging.debugger import Debugger
 from .editing.forms import config_keys_in, form_of, state_form
 from .failures import describe_failure
 from .host import Host
 from .inquiries import answer_inquiries
-from .line import Line, leave, listening
 from .loading.describe import keys_of, shape_of
 from .loading.factories import takes_config
 from .loading.loader import Found, Loader
 from .loading.preloading import Preloader
 from .output import Output
 from .protocol.inquiries import Inquiry, TryNode
-from .protocol.loading import Imported, LibraryImport, Load, Loaded, LoadFailed, Preload, Rebuild, Spoiled
+from .protocol.loading import Imported, LibraryImport, Load, Loaded, LoadFailed, Preload, PreloadRejected, Rebuild
 from .protocol.retracing import Retrace
 from .protocol.running import EditState, MakeCall, Pause, Proceed, SetBreakpoints, StartRun, Stop
 from .protocol.serving import Serve
 from .protocol.wire import Request
-from .secrets import look_again
+from .secrets import rescan_secrets
 from .store.embedder import store_options
+
+_Job = StartRun | EditState | TryNode | Rebuild
+"""A request that runs the user's code, and so waits for the main thread."""
 
 
 def main() -> None:
-    line = Line()
+    connection = Connection()
     mask_keys_of(os.environ.items())
-    requests = line.requests()
-    output = Output(line.send)
+    requests = connection.requests()
+    output = Output(connection.send)
     output.install()
-    preloader = Preloader(partial(_give_up, line))
+    preloader = Preloader(partial(_reject_preload, connection))
     load = next(requests, None)
     if isinstance(load, Preload):
         os.chdir(load.root)
@@ -56,17 +60,23 @@ def main() -> None:
     if isinstance(load, Serve):
         from .serving.main import serve
 
-        serve(load, requests, line, output)
+        serve(load, requests, connection, output)
     if isinstance(load, Retrace):
         from .retracing.main import retrace
 
-        retrace(load, requests, line, output)
-    if not isinstance(load, Load):
-        leave()
+        retrace(load, requests, connection, output)
+    if isinstance(load, Load):
+        _debug(load, requests, connection, output, preloader)
+    exit_worker()
+
+
+def _debug(
+    load: Load, requests: Iterator[Request], connection: Connection, output: Output, preloader: Preloader
+) -> NoReturn:
     os.chdir(load.root)
-    debugger = Debugger(line.send, output, Path(load.root))
+    debugger = Debugger(connection.send, output, Path(load.root))
     Thread(target=debugger.report_progress, daemon=True).start()
-    jobs: SimpleQueue[StartRun | EditState | TryNode | Rebuild] = SimpleQueue()
+    jobs: SimpleQueue[_Job] = SimpleQueue()
     inquiries: SimpleQueue[Inquiry] = SimpleQueue()
     Thread(target=_listen, args=(requests, debugger, jobs, inquiries), daemon=True).start()
 
@@ -82,15 +92,15 @@ def main() -> None:
     except BaseException as error:
         output.send_all()
         if imports := preloader.finish(has_loaded=False):
-            line.send(Imported(imports))
-        line.send(LoadFailed(describe_failure(error, loader.root), tuple(loader.sources)))
-        leave()
-    line.send(Imported(preloader.finish(has_loaded=True)))
+            connection.send(Imported(imports))
+        connection.send(LoadFailed(describe_failure(error, loader.root), tuple(loader.sources)))
+        exit_worker()
+    connection.send(Imported(preloader.finish(has_loaded=True)))
     debugger.pauses.steps_of = host.steps_of
-    look_again()
+    rescan_secrets()
     output.take(None)
-    line.send(loaded)
-    Thread(target=answer_inquiries, args=(inquiries, host, line.send), daemon=True).start()
+    connection.send(loaded)
+    Thread(target=answer_inquiries, args=(inquiries, host, connection.send), daemon=True).start()
     while True:
         job = jobs.get()
         if isinstance(job, Rebuild):
@@ -98,24 +108,21 @@ def main() -> None:
             with suppress(BaseException):
                 rebuilt = _describe(found._replace(graph=host.rebuild(job)), loader)
                 loaded = replace(rebuilt, code_version=loaded.code_version, context_schema=loaded.context_schema)
-            line.send(loaded)
+            connection.send(loaded)
             continue
-        ended = host.try_node(job) if isinstance(job, TryNode) else host.carry_out(job)
+        ended = host.try_node(job) if isinstance(job, TryNode) else host.execute(job)
         output.take(None)
         debugger.send_now(ended)
 
 
-def _give_up(line: Line) -> NoReturn:
-    line.send(Spoiled())
-    leave()
+def _reject_preload(connection: Connection) -> NoReturn:
+    connection.send(PreloadRejected())
+    exit_worker()
 
 
-@listening()
+@exiting_afterwards()
 def _listen(
-    requests: Iterator[Request],
-    debugger: Debugger,
-    jobs: SimpleQueue[StartRun | EditState | TryNode | Rebuild],
-    inquiries: SimpleQueue[Inquiry],
+    requests: Iterator[Request], debugger: Debugger, jobs: SimpleQueue[_Job], inquiries: SimpleQueue[Inquiry]
 ) -> None:
     for request in requests:
         match request:
@@ -141,20 +148,20 @@ def _listen(
 
 
 def _describe(found: Found, loader: Loader) -> Loaded:
-    graph, sources = found.graph, loader.sources
-    program, whole_state = graph.program, graph.nodes[START].view
-    forms = state_form(program, program.input), state_form(program, whole_state), form_of(graph.context_schema)
+    graph, program, sources = found.graph, found.graph.program, loader.sources
     keys = tuple(dict.fromkeys(keys_of(graph)))
     return Loaded(
-        found.name,
-        found.siblings,
-        shape_of(graph),
-        *forms,
-        tuple(sources),
-        loader.version_of(sources),
-        platform.python_version(),
-        () if ROOT in keys else keys,
-        tuple(key for key in program.state.keys if program.state.reduces(key)),
+        name=found.name,
+        siblings=found.siblings,
+        shape=shape_of(graph),
+        input_schema=state_form(program, program.input),
+        state_schema=state_form(program, graph.nodes[START].view),
+        context_schema=form_of(graph.context_schema),
+        files=tuple(sources),
+        code_version=loader.version_of(sources),
+        python=platform.python_version(),
+        keys=() if ROOT in keys else keys,
+        reduced_keys=tuple(key for key in program.state.keys if program.state.reduces(key)),
         reads_settings=takes_config(found.entry),
         config_keys=config_keys_in(sources.values()),
     )

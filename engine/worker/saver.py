@@ -6,7 +6,7 @@ from ..checkpoint.base import BaseCheckpointSaver
 from ..checkpoint.history import History
 from ..database import connect
 from ..dialects.address import passwords_in
-from .secrets import hide_too
+from .secrets import register_secret
 
 _OUTAGE_SECONDS = 60
 """A finished step waits this long for its database, since running it again may cost money or send something twice."""
@@ -14,7 +14,7 @@ _OUTAGE_SECONDS = 60
 
 def open_saver(history: str) -> BaseCheckpointSaver[str]:
     for password in passwords_in(history):
-        hide_too("the history's password", password)
+        register_secret("the history's password", password)
     return saver_on(History(connect(history, outage=_OUTAGE_SECONDS)))
 
 

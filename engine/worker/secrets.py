@@ -4,14 +4,17 @@ from __future__ import annotations
 
 import os
 import re
+from collections import OrderedDict
 from functools import cache
+from threading import Lock
 
 from ..secret_names import SHORTEST_SECRET, secrets_among
 
-# A server is given each of its callers' own.
-_MOST_GIVEN = 2_000
+# A server registers each of its callers' own secrets, so the oldest are forgotten.
+_MOST_REGISTERED = 2_000
 
-_given: dict[str, str] = {}
+_registered: OrderedDict[str, str] = OrderedDict()
+_registering = Lock()
 
 
 def without_secrets(text: str) -> str:
@@ -19,24 +22,34 @@ def without_secrets(text: str) -> str:
     return pattern.sub(lambda found: f"[{names[found[0]]}]", text) if names else text
 
 
-@cache
 def known_secrets() -> tuple[re.Pattern[str], dict[str, str]]:
-    """Each secret's variable, by its value."""
-    named = secrets_among(os.environ.items())
-    names = {value: name for value, name in (_given | named).items() if len(value) >= SHORTEST_SECRET}
+    """A pattern that finds any secret, and each secret's name by its value."""
+    return _cached_scan()
+
+
+def register_secret(name: str, secret: str) -> None:
+    """For one that is not in the environment, such as from a run's settings."""
+    with _registering:
+        is_new = secret not in _registered
+        _registered[secret] = name
+        _registered.move_to_end(secret)
+        if len(_registered) > _MOST_REGISTERED:
+            _registered.popitem(last=False)
+        if is_new:
+            rescan_secrets()
+
+
+def rescan_secrets() -> None:
+    """Call it once the project is imported, since that may have loaded more variables."""
+    # A new cache, because a scan that another thread has begun would put its stale result into a cleared one.
+    global _cached_scan
+    _cached_scan = cache(_scan)
+
+
+def _scan() -> tuple[re.Pattern[str], dict[str, str]]:
+    found = _registered | secrets_among(os.environ.items())
+    names = {value: name for value, name in found.items() if len(value) >= SHORTEST_SECRET}
     return re.compile("|".join(map(re.escape, sorted(names, key=len, reverse=True)))), names
 
 
-def hide_too(name: str, secret: str) -> None:
-    """For one that came with a run's settings."""
-    is_new = _given.pop(secret, None) is None
-    _given[secret] = name
-    if len(_given) > _MOST_GIVEN:
-        del _given[next(iter(_given))]
-    if is_new:
-        look_again()
-
-
-def look_again() -> None:
-    """For once the project is imported, since it may have loaded more variables itself."""
-    known_secrets.cache_clear()
+_cached_scan = cache(_scan)

@@ -21,7 +21,7 @@ from engine.worker.protocol.inquiries import (
     TryNode,
     Unanswered,
 )
-from engine.worker.protocol.loading import Imported, Loaded, LoadFailed, Rebuild, Spoiled
+from engine.worker.protocol.loading import Imported, Loaded, LoadFailed, PreloadRejected, Rebuild
 from engine.worker.protocol.running import Breakpoint, SetBreakpoints
 from engine.worker.protocol.wire import Event
 from studio.errors import StepgraphError
@@ -152,7 +152,7 @@ class Loader:
             case Imported():
                 self._spare.imports = event.imports
                 return None
-            case Spoiled():
+            case PreloadRejected():
                 self.load()
                 return None
             case Loaded():

@@ -52,11 +52,11 @@ def test_ids_count_only_for_which_result_answers_which_call():
 
 
 def test_a_secret_is_hidden_in_a_message_that_was_seen_before_it_was_known(monkeypatch, request):
-    monkeypatch.setattr(secrets, "_given", {})
-    request.addfinalizer(secrets.look_again)
+    monkeypatch.setattr(secrets, "_registered", secrets.OrderedDict())
+    request.addfinalizer(secrets.rescan_secrets)
     messages = [HumanMessage("Use open-sesame-12345")]
     stored_prompt(messages)
-    secrets.hide_too("TOKEN", "open-sesame-12345")
+    secrets.register_secret("TOKEN", "open-sesame-12345")
     assert stored_prompt(messages)[0]["v"]["content"] == "Use [TOKEN]"
 
 

@@ -1,13 +1,15 @@
 """What a worker keeps of an error and of a call."""
 
+import re
 from pathlib import Path
 
 import pytest
 
 import engine
+from engine.worker import secrets
 from engine.worker.calls.storing import stored
 from engine.worker.failures import describe_failure
-from engine.worker.secrets import hide_too
+from engine.worker.secrets import register_secret
 
 
 def test_a_traceback_keeps_the_frames_of_a_package_named_like_ours(tmp_path):
@@ -18,7 +20,7 @@ def test_a_traceback_keeps_the_frames_of_a_package_named_like_ours(tmp_path):
 
 
 def test_a_secret_is_hidden_in_a_list_that_starts_as_a_vector_does():
-    hide_too("SEARCH_KEY", "sk-scored-0123456789")
+    register_secret("SEARCH_KEY", "sk-scored-0123456789")
     assert stored([0.93, "found with sk-scored-0123456789"]) == [0.93, "found with [SEARCH_KEY]"]
 
 
@@ -35,3 +37,15 @@ def test_an_error_about_generated_code_is_placed_at_the_line_that_raised_it(tmp_
         exec(compile(f"\n{statement}", file, "exec"))
     failure = describe_failure(raised.value, tmp_path)
     assert (failure.place.file, failure.place.line, failure.message) == (file, 2, message)
+
+
+def test_a_secret_that_is_registered_during_another_threads_scan_is_hidden(monkeypatch):
+    def compile_and_register(pattern):
+        monkeypatch.undo()
+        register_secret("LATE_KEY", "sk-late-0123456789")
+        return re.compile(pattern)
+
+    secrets.rescan_secrets()
+    monkeypatch.setattr(re, "compile", compile_and_register)
+    secrets.known_secrets()
+    assert secrets.without_secrets("sk-late-0123456789") == "[LATE_KEY]"

@@ -165,10 +165,10 @@ def test_a_line_without_end_is_not_read_to_its_end(runner, monkeypatch):
 
 
 def test_what_the_interpreter_prints_as_it_starts_is_only_output(runner, tmp_path):
-    (tmp_path / "sitecustomize.py").write_text("print('[\"Spoiled\", {}]\\nno line end', end='')")
+    (tmp_path / "sitecustomize.py").write_text("print('[\"PreloadRejected\", {}]\\nno line end', end='')")
     (tmp_path / ".env").write_text(f"PYTHONPATH='{tmp_path}'")
     runner.load()
-    assert [runner.wait().text, runner.wait().text] == ['["Spoiled", {}]' + os.linesep, "no line end"]
+    assert [runner.wait().text, runner.wait().text] == ['["PreloadRejected", {}]' + os.linesep, "no line end"]
     assert speak(runner, b"").status == "done"
 
 

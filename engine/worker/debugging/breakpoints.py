@@ -18,15 +18,15 @@ from ..protocol.faults import Failure
 from ..protocol.inquiries import FindHit, HitFound
 from ..protocol.running import Breakpoint, Hit
 from ..protocol.shape import NodePath
+from .ancestry import Ancestry, PastStep
 from .expressions import StoredSteps
-from .past import Passed, Past
 
 RAISED = "raised"
 """Among a task's notes: its own code raised an error, even if a retry or a handler then dealt with it."""
 
 
-class Lookout:
-    """Is shown the steps of one branch, in order."""
+class BreakpointMatcher:
+    """Counts hits, so it must be given the steps of one branch in order."""
 
     def __init__(self, breakpoints: Sequence[Breakpoint], stored: StoredSteps) -> None:
         self._breakpoints, self._stored = breakpoints, stored
@@ -40,7 +40,7 @@ class Lookout:
         if row and self._needs_past:
             self._needs_past = False
             self.last_hit_before(row)
-        return row and self._judge(Passed(row, None))
+        return row and self._hit_in(PastStep(row, None))
 
     def hit_on_error(self, ns: str, checkpoint: str, failure: Failure) -> Hit | None:
         row = self._stored.history.find(self._stored.thread, ns, checkpoint)
@@ -49,23 +49,23 @@ class Lookout:
 
     def last_hit_before(self, row: Row) -> HitFound:
         found = HitFound()
-        for passed in Past(self._stored.history, self._stored.thread).leading_to(row):
-            if hit := self._judge(passed) or self._error_hit(passed.row, self._raised_after(passed)):
-                found = HitFound(passed.row.checkpoint.id, hit)
+        for step in Ancestry(self._stored.history, self._stored.thread).leading_to(row):
+            if hit := self._hit_in(step) or self._error_hit(step.row, self._raised_after(step)):
+                found = HitFound(step.row.checkpoint.id, hit)
         return found
 
-    def _judge(self, passed: Passed) -> Hit | None:
-        row = passed.row
+    def _hit_in(self, step: PastStep) -> Hit | None:
+        row = step.row
         if row.checkpoint.source == "input":
             if not row.ns:
                 self._met.clear()
             return None
-        # Every breakpoint is tried, so that one which pauses does not put another's count out.
-        hits = [self._counted(each, row) for each in self._breakpoints if self._is_occasion(each, passed)]
+        # Every breakpoint is tried, so that one which pauses does not make another miss a count.
+        hits = [self._counted(each, row) for each in self._breakpoints if self._applies(each, step)]
         return next(filter(None, hits), None)
 
-    def _is_occasion(self, breakpoint: Breakpoint, passed: Passed) -> bool:
-        row, following = passed
+    def _applies(self, breakpoint: Breakpoint, step: PastStep) -> bool:
+        row, following = step
         if not may_hit(breakpoint, row.ns, row.checkpoint):
             return False
         if breakpoint.kind == "before":
@@ -87,7 +87,8 @@ class Lookout:
             if was_true_already:
                 return None
         met = self._met[breakpoint]
-        return hit if met.setdefault(row.checkpoint.id, len(met) + 1) >= breakpoint.from_hit else None
+        number = met.setdefault(row.checkpoint.id, len(met) + 1)
+        return hit if number >= breakpoint.from_hit else None
 
     def _if_condition_holds(self, breakpoint: Breakpoint, row: Row) -> Hit | None:
         if not breakpoint.condition:
@@ -101,16 +102,18 @@ class Lookout:
         """A thread that began with an edit has a first step that is no input."""
         return self._stored.row(row.ns, row.checkpoint.parent) if row.checkpoint.parent else None
 
-    def _error_hit(self, row: Row, raisers: Sequence[NodePath]) -> Hit | None:
-        watching = (each for each in self._breakpoints if each.kind == "error")
-        due_now = (each for each in watching if any(path[: len(each.node)] == each.node for path in raisers))
-        return next(filter(None, (self._if_condition_holds(each, row) for each in due_now)), None)
+    def _error_hit(self, row: Row, failed_nodes: Sequence[NodePath]) -> Hit | None:
+        for each in self._breakpoints:
+            applies = each.kind == "error" and any(path[: len(each.node)] == each.node for path in failed_nodes)
+            if applies and (hit := self._if_condition_holds(each, row)):
+                return hit
+        return None
 
-    def _raised_after(self, passed: Passed) -> list[NodePath]:
+    def _raised_after(self, step: PastStep) -> list[NodePath]:
         """The nodes that raised in the step after this one, whether it was then committed or left unfinished."""
         if all(each.kind != "error" for each in self._breakpoints):
             return []
-        (ns, checkpoint, *_), following = passed
+        ns, checkpoint, following = step.row.ns, step.row.checkpoint, step.following
         nodes = {checkpoint.task_id(index): route.target for index, route in enumerate(due(checkpoint.routes))}
         halts = self._stored.history.halts(self._stored.thread, ns, checkpoint.id)
         unfinished = [(nodes[task], each.notes) for halt in halts for task, each in halt.items() if task in nodes]
@@ -120,8 +123,8 @@ class Lookout:
 
 
 def find_hit(request: FindHit, stored: StoredSteps) -> HitFound:
-    lookout = Lookout(read_breakpoints(request.breakpoints), stored)
-    return lookout.last_hit_before(stored.row(request.ns, request.checkpoint))
+    matcher = BreakpointMatcher(read_breakpoints(request.breakpoints), stored)
+    return matcher.last_hit_before(stored.row(request.ns, request.checkpoint))
 
 
 def read_breakpoints(fields: Iterable[dict[str, Any]]) -> list[Breakpoint]:

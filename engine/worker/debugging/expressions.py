@@ -2,13 +2,6 @@
 
 The expression's names are the state's keys, then those of the graphs around it, and `state` is the whole of it. The
 values are read back from history, so nothing that an expression does to them can reach a run.
-
-From the window or the command line, whether or not a run is under way:
-
-    runner.evaluate(thread.id, "len(messages) > 3", steps, then)
-
-`then` is called from `poll` or `wait`, with `Evaluated` (an `Outcome` for each step, in order) or with `Unanswered`.
-Inside the worker, make a `StoredSteps` and call its `evaluate`.
 """
 
 from __future__ import annotations
@@ -103,6 +96,9 @@ def compiled(expression: str) -> tuple[CodeType, frozenset[str]]:
 
 def _truth_of(value: Any, may_lack_one: bool) -> bool:
     """An array is neither true nor false, which is a fault only where its truth is all that is wanted."""
-    with suppress(*([ValueError] if may_lack_one else [])):
+    try:
         return bool(value)
-    return False
+    except ValueError:
+        if may_lack_one:
+            return False
+        raise

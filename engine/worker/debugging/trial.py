@@ -28,7 +28,8 @@ def run_alone(
     config = config_for(request.thread, request.settings)
     unsaved = graph.copy({"checkpointer": None, "store": root.store})
     run = Run(unsaved, settle(unsaved, config, context=context, observer=debugger), is_async=is_async)
-    state, input = graph.program.state, decode(request.input)
+    state = graph.program.state
+    input = decode(request.input)
     run.values = state.initial()
     if request.is_sent:
         route = Route("", name, payload=[input])

@@ -25,6 +25,7 @@ from ...pregel.loop import Run
 from ...pregel.program import Node, Program
 from ...pregel.settings import node_names_in
 from ...pregel.task import Task
+from ..configuring import config_of, context_of
 from ..failures import Refusal
 from ..protocol.inquiries import EditTried
 from ..protocol.running import EditState
@@ -33,7 +34,7 @@ from .fitting import Misfit, fit, misfits_in
 from .forms import holds_messages
 
 
-class _UnwrittenHistory(History):
+class _DryRunHistory(History):
     def __init__(self, real: History) -> None:
         vars(self).update(vars(real))
 
@@ -45,11 +46,12 @@ class _UnwrittenHistory(History):
 
 
 class Edit:
-    """Making one checks the request, and raises Misfit or Refusal."""
+    """The constructor checks the request, and raises Misfit or Refusal."""
 
-    def __init__(self, graph: Pregel, request: EditState) -> None:
-        self._graph, self._request = graph, request
-        edited, history = graph.subgraph_at(node_names_in(request.ns)), graph.checkpointer.history
+    def __init__(self, graph: Pregel, request: EditState, *, is_async: bool) -> None:
+        self._graph, self._request, self._is_async = graph, request, is_async
+        history = graph.checkpointer.history
+        edited = graph.subgraph_at(node_names_in(request.ns))
         if edited is None:
             raise Refusal("This step is in a subgraph that the code no longer has, so its state cannot be edited.")
         journal = Journal(history, request.thread, request.ns, describes=True)
@@ -57,11 +59,11 @@ class Edit:
         self._stored = States(history, request.thread).at(row) if row else {}
         self._update = _update_for(edited.program, request, self._stored, journal.load(row)[1] if row else {})
 
-    def made(self, config: dict[str, Any], **options: Any) -> Procedure[Run]:
-        return self._graph.editing(config, [[(self._update, self._request.as_node)]], **options)
+    def save(self) -> Procedure[Run]:
+        return self._apply(self._graph)
 
-    def tried(self, config: dict[str, Any], *, asks_routers: bool, **options: Any) -> Procedure[EditTried]:
-        """Takes the very path that saving does, reducers included, on a history that keeps nothing."""
+    def preview(self, *, asks_routers: bool) -> Procedure[EditTried]:
+        """Takes the same path as saving, reducers included, on a history that keeps nothing."""
         unasked: list[str] = []
 
         def ask(run: Run, task: Task, node: Node, frame: Frame) -> Procedure[list[Route]]:
@@ -70,10 +72,10 @@ class Edit:
             unasked.extend(router.name for router in node.routers)
             return []
 
-        saver = saver_on(_UnwrittenHistory(self._graph.checkpointer.history))
-        graph = self._graph.copy({"checkpointer": saver})
-        run = yield from graph.editing(config, [[(self._update, self._request.as_node)]], ask=ask, **options)
-        untracked, waiting = run.program.state.untracked, [task for task in run.tasks if not task.finished]
+        saver = saver_on(_DryRunHistory(self._graph.checkpointer.history))
+        run = yield from self._apply(self._graph.copy({"checkpointer": saver}), ask=ask)
+        untracked = run.program.state.untracked
+        waiting = [task for task in run.tasks if not task.finished]
         after = {key: encode(value, describes=True) for key, value in run.values.items() if key not in untracked}
         return EditTried(
             difference(by_key(self._stored), by_key(after)),
@@ -81,6 +83,12 @@ class Edit:
             tuple(each.id for task in waiting for each in task.questions if each.id not in task.answers),
             tuple(unasked),
         )
+
+    def _apply(self, graph: Pregel, **options: Any) -> Procedure[Run]:
+        request = self._request
+        config, context = config_of(request), context_of(graph, request.settings)
+        steps = [[(self._update, request.as_node)]]
+        return graph.editing(config, steps, is_async=self._is_async, context=context, **options)
 
 
 def _update_for(program: Program, request: EditState, stored: dict[str, Tree], values: dict[str, Any]) -> Any:
@@ -111,7 +119,7 @@ def _written(
     except HistoryError as error:
         raise Misfit(path, f"It can only be replaced as a whole. {error}") from None
     except Misfit:
-        # A reducer may take updates of any type. And a hint that the program itself breaks is no rule for a person.
+        # A reducer may take updates of any type. And a hint that the stored value breaks is not enforced.
         if not (is_reduced or _breaks(old, hint)):
             raise
         value = fit(typed, old, Any, path)
@@ -149,7 +157,8 @@ def _validate(program: Program, values: dict[str, Any], edited: dict[str, Any]) 
     try:
         view.build(**program.state.read(values, view.keys))
     except Exception as error:
-        lacks_keys = isinstance(error, TypeError) and not values.keys() >= set(view.keys)
-        for misfit in () if lacks_keys else misfits_in(error, ()):
+        if isinstance(error, TypeError) and not values.keys() >= set(view.keys):
+            return
+        for misfit in misfits_in(error, ()):
             if not misfit.fault.path or misfit.fault.path[0] in edited:
                 raise misfit from None

@@ -1,7 +1,8 @@
 """Turns what a person typed into a value of the type that the schema declares, or says where it does not fit.
 
-What was typed is tagged JSON in which any part may be plain. Only the parts that differ from the stored value are
-checked and built. The rest is read back as it is, so no validator changes a value that the person left alone.
+`typed` is what the person entered: tagged JSON, in which any part may be plain. `fit` walks it together with the
+stored value and the type hint. Only the parts that differ from the stored value are checked and built. The rest is
+decoded as it is, so no validator changes a value that the person left alone.
 """
 
 from __future__ import annotations
@@ -22,7 +23,7 @@ from ...checkpoint.scalars import scalar_for
 from ...constants import MISSING
 from ...errors import HistoryError, did_you_mean
 from ...graph.schemas import resolvable_hints
-from ...schema_classes import is_model
+from ...schema_classes import is_model, is_root_model, is_typed_dict
 from ..failures import Refusal
 from ..protocol.faults import Fault, ValuePath
 from ..secrets import without_secrets
@@ -69,7 +70,7 @@ def _fit_changed(typed: Tree, stored: Tree, hint: Any, path: ValuePath) -> Any:
         return _choose(typed, tuple(cls), path)
     if cls in _WANTED:
         return _fit_simple(typed, cls, path)
-    if kind_of(cls) in _OBJECT_KINDS or hasattr(cls, "__total__"):
+    if kind_of(cls) in _OBJECT_KINDS or is_typed_dict(cls):
         return _fit_object(typed, stored, cls, path)
     if cls in (dict, abc.Mapping, abc.MutableMapping) and not tag_of(typed):
         return _fit_mapping(typed, stored, arguments or (Any, Any), path)
@@ -81,7 +82,7 @@ def _fit_changed(typed: Tree, stored: Tree, hint: Any, path: ValuePath) -> Any:
 def _class_for(typed: Tree, declared: Any, path: ValuePath) -> Any:
     """The value's own class, unless the schema calls for another."""
     tag = tag_of(typed)
-    own: type = _COLLECTIONS.get(tag or "", object) if tag else type(typed)
+    own: type = _COLLECTIONS.get(tag, object) if tag else type(typed)
     if tag == "opaque":
         raise Misfit(path, "This stands for a value that was not stored.")
     if tag in (*_OBJECT_KINDS, "enum") and "class" in typed:
@@ -89,11 +90,13 @@ def _class_for(typed: Tree, declared: Any, path: ValuePath) -> Any:
     elif tag == "message":
         own = stock_classes().get(str(typed["v"].get("type")), stock_classes()["human"].__base__)
     is_open = declared is Any or not isinstance(declared, type) or getattr(declared, "_is_protocol", False)
-    return own if is_open or declared in own.__mro__[2 if own is bool else 1 :] else declared
+    bases = (object,) if own is bool else own.__mro__[1:]
+    return own if is_open or declared in bases else declared
 
 
 def _fit_union(typed: Tree, stored: Tree, options: tuple[Any, ...], path: ValuePath) -> Any:
-    own, misfits = _class_for(typed, Any, path), []
+    own = _class_for(typed, Any, path)
+    misfits = []
     for option in sorted(options, key=lambda option: (option is not own, option is NoneType)):
         try:
             return _fit_changed(typed, stored, option, path)
@@ -124,7 +127,8 @@ def _fit_simple(typed: Tree, cls: type, path: ValuePath) -> Any:
 def _fit_mapping(typed: Tree, stored: Tree, hints: tuple[Any, ...], path: ValuePath) -> dict[Any, Any]:
     if type(typed) is not dict:
         raise Misfit(path, "This must be a JSON object.")
-    before, mapping = _fields_in(stored), {}
+    before = _fields_in(stored)
+    mapping = {}
     for name, item in typed.items():
         key = int(name) if hints[0] is int and name.removeprefix("-").isdecimal() else name
         place = (*path, name)
@@ -142,36 +146,36 @@ def _fit_collection(typed: Tree, stored: Tree, cls: Any, hints: tuple[Any, ...],
         raise Misfit(path, f"This must have {len(hints)} items.")
     before = before if type(before) is list else []
     kept = set(map(repr, before))
-    items = [
-        decode(item)
-        if repr(item) in kept
-        else _fit_changed(item, before[index] if index < len(before) else MISSING, hints[index], (*path, index))
-        for index, item in enumerate(given)
-    ]
+    items = []
+    for index, (item, hint) in enumerate(zip(given, hints, strict=True)):
+        old = before[index] if index < len(before) else MISSING
+        items.append(decode(item) if repr(item) in kept else _fit_changed(item, old, hint, (*path, index)))
     return _built(lambda: {abc.Sequence: list, abc.Set: set}.get(cls, cls)(items), path)
 
 
 def _fit_object(typed: Tree, stored: Tree, cls: Any, path: ValuePath) -> Any:
     given, before, kind = _content(typed), _fields_in(stored), kind_of(cls)
-    if getattr(cls, "__pydantic_root_model__", False) and not tag_of(typed):
+    if is_root_model(cls) and not tag_of(typed):
         given = {"root": given}
     if type(given) is not dict:
         raise Misfit(path, f"This must be a JSON object with the fields of {cls.__name__}.")
     # A message's own validators convert its parts.
     hints = {} if kind == "message" else resolvable_hints(cls)
-    is_closed = hints and not hasattr(cls, "__total__") and getattr(cls, "model_config", {}).get("extra") != "allow"
-    for name in (name for name in given if is_closed and name not in hints and name not in before):
-        raise Misfit((*path, name), f"{cls.__name__} has no such field. {did_you_mean(name, hints)}")
+    allows_extra = is_typed_dict(cls) or getattr(cls, "model_config", {}).get("extra") == "allow"
+    unknown = [name for name in given if name not in hints and name not in before]
+    if unknown and hints and not allows_extra:
+        raise Misfit((*path, unknown[0]), f"{cls.__name__} has no such field. {did_you_mean(unknown[0], hints)}")
     fields = {
         name: fit(item, before.get(name, MISSING), hints.get(name, Any), (*path, name)) for name, item in given.items()
     }
-    if hasattr(cls, "__total__"):
+    if is_typed_dict(cls):
         return fields
     made = _built(lambda: _construct(cls, fields), path)
     if kind == "namedtuple" or not tag_of(typed):
         return made
     if getattr(made, "__pydantic_private__", None):
         made.__pydantic_private__.update(decode(typed.get("private", {})))
+    # The constructor's validators may have changed fields that the person did not.
     left_alone = (name for name in before if name in given and repr(before[name]) == repr(given[name]))
     return fill(made, {name: fields[name] for name in left_alone if kind == "dataclass" or name in hints})
 
@@ -183,7 +187,7 @@ def _construct(cls: Any, fields: dict[str, Any]) -> Any:
         if isinstance(message := convert_to_messages([fields])[0], cls):
             return message
         raise ValueError(f"This must be a {cls.__name__}.")
-    if getattr(cls, "__pydantic_root_model__", False):
+    if is_root_model(cls):
         return cls(**fields)
     if is_model(cls):
         return cls.model_validate(fields, by_name=True)
@@ -216,4 +220,5 @@ def _content(tree: Tree) -> Tree:
 
 
 def _fields_in(tree: Tree) -> dict[str, Tree]:
-    return content if type(content := _content(tree)) is dict else {}
+    content = _content(tree)
+    return content if type(content) is dict else {}

@@ -29,9 +29,13 @@ _CONFIG_KEY = re.compile(rb"""\bconfigurable(?:["'](?:, *\{\})?[\])])?\s*(?:\[|\
 def holds_messages(channel: Any) -> bool:
     if isinstance(channel, DeltaChannel):
         # Each library has a reducer of its own for these, so only the type can tell.
-        return "langchain_core.messages" in repr(channel.typ)
+        return mentions_messages(channel.typ)
     reducer = getattr(channel, "operator", None)
     return getattr(reducer, "func", reducer) is add_messages
+
+
+def mentions_messages(hint: Any) -> bool:
+    return "langchain_core.messages" in repr(hint)
 
 
 def state_form(program: Program, view: View) -> Schema | None:
@@ -67,7 +71,8 @@ def form_of(hint: Any, depth: int = 0) -> Schema | None:
     if issubclass(cls, abc.Mapping):
         return {"type": "object"}
     if issubclass(cls, (abc.Sequence, abc.Set)):
-        return {"type": "array", "items": (arguments and form_of(arguments[0], depth + 1)) or {}}
+        items = form_of(arguments[0], depth + 1) if arguments else None
+        return {"type": "array", "items": items or {}}
     return None
 
 
@@ -89,10 +94,12 @@ def _fields_of(cls: Any, depth: int) -> dict[str, Schema]:
     fields = {}
     for name, hint in resolvable_hints(cls).items():
         fields[name] = form = form_of(hint, depth + 1) or {}
-        field = declared.get(name)
-        if field and type(field.default) in _SIMPLE_TYPES and not is_secret_default(name, field.default):
+        if name not in declared:
+            continue
+        field = declared[name]
+        if type(field.default) in _SIMPLE_TYPES and not is_secret_default(name, field.default):
             form["default"] = field.default
-        is_dataclass_field = isinstance(field, dataclasses.Field)
-        if description := field and (field.metadata.get("description") if is_dataclass_field else field.description):
+        description = field.metadata.get("description") if isinstance(field, dataclasses.Field) else field.description
+        if description:
             form["description"] = str(description)
     return fields

@@ -9,7 +9,7 @@ from ...errors import did_you_mean
 from ...graph.schemas import field_hints
 from ...pregel.program import Program
 from ..failures import Refusal
-from .forms import holds_messages
+from .forms import holds_messages, mentions_messages
 
 
 def checked_input(program: Program, input: Any) -> Any:
@@ -17,8 +17,9 @@ def checked_input(program: Program, input: Any) -> Any:
     if keys != (ROOT,):
         if not isinstance(input, dict):
             raise Refusal(f"The input must be a JSON object. Its keys can be {', '.join(keys)}.")
-        for key in (key for key in input if key not in keys):
-            print(f"The graph takes no input named {key!r}, so it was dropped. {did_you_mean(key, keys)}")
+        for key in input:
+            if key not in keys:
+                print(f"The graph takes no input named {key!r}, so it was dropped. {did_you_mean(key, keys)}")
     return with_typed_messages(program, input)
 
 
@@ -27,11 +28,11 @@ def with_typed_messages(program: Program, input: Any) -> Any:
     if program.input.keys == (ROOT,) or not isinstance(input, dict):
         return input
     lists = [key for key in program.input.keys if isinstance(input.get(key), list)]
-    if not (keys := [key for key in lists if not holds_messages(program.state.channels[key])]):
+    keys = [key for key in lists if not holds_messages(program.state.channels[key])]
+    if not keys:
         return input
     hints = field_hints(program.input.schema)
-    typed = [key for key in keys if "langchain_core.messages" in repr(hints.get(key))]
-    return input | {key: [*map(_as_message, input[key])] for key in typed}
+    return input | {key: [*map(_as_message, input[key])] for key in keys if mentions_messages(hints.get(key))}
 
 
 def _as_message(item: Any) -> Any:

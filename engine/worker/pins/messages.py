@@ -14,7 +14,7 @@ from ...checkpoint.records import Tree
 from ..calls.matching import NOT_SENT
 from ..calls.storing import with_texts
 
-_OF_ONE_OCCASION = ("id", *NOT_SENT)
+_PER_RUN_FIELDS = ("id", *NOT_SENT)
 
 
 def new_call_id() -> str:
@@ -24,14 +24,14 @@ def new_call_id() -> str:
 def reusable(written: Tree, before: Tree, *, merges_by_id: bool) -> Tree:
     """A write without the ids of the messages that it added, or the messages that it only passed along."""
     if type(written) is not list:
-        return next(iter(reusable([written], before, merges_by_id=False)))
-    known = {fields.get("id"): each for each in _listed(before) if (fields := _fields_of(each))}
+        return reusable([written], before, merges_by_id=False)[0]
+    known = {_fields_of(each).get("id"): each for each in _listed(before)}
     kept = []
     for item in written:
         fields = _fields_of(item)
         old = known.get(fields["id"]) if merges_by_id and fields.get("id") else None
         if fields and not old and fields.get("type") != "remove":
-            kept.append(_with_fields(item, {name: fields[name] for name in fields if name not in _OF_ONE_OCCASION}))
+            kept.append(_with_fields(item, {name: fields[name] for name in fields if name not in _PER_RUN_FIELDS}))
         elif not old or old != item:
             kept.append(item)
     return kept
@@ -49,7 +49,8 @@ def fitted_to(written: Tree, conversation: Any, sent: Any) -> Tree:
     items = []
     for item in _listed(written):
         fields = _fields_of(item)
-        if type(calls := fields.get("tool_calls")) is list and all(type(call) is dict for call in calls):
+        calls = fields.get("tool_calls")
+        if type(calls) is list and all(type(call) is dict for call in calls):
             if not fields.get("id"):
                 renamed |= {call["id"]: new_call_id() for call in calls if call.get("id") and call["id"] in used}
             open_calls = [

@@ -50,9 +50,9 @@ def routes_of(pin: Pin, program: Program) -> list[Route]:
     return goto_routes(program, program.nodes[pin.node[-1]], targets)
 
 
-def taken(pin: Pin, program: Program, before: Mapping[str, Tree]) -> Pin:
+def made_reusable(pin: Pin, program: Program, before: Mapping[str, Tree]) -> Pin:
     """`pin` holds a task's writes as history has them, and `before` is the state that the task started from."""
-    channels, unchecked = program.state.channels, []
+    channels = program.state.channels
     updates = [
         {
             key: reusable(tree, before.get(key), merges_by_id=holds_messages(channels.get(key)))
@@ -60,6 +60,7 @@ def taken(pin: Pin, program: Program, before: Mapping[str, Tree]) -> Pin:
         }
         for update in pin.updates
     ]
+    unchecked = []
     for key, tree in (write for update in updates for write in update.items()):
         try:
             _value_for(program, key, tree, is_checked=True)

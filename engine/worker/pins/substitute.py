@@ -10,8 +10,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from itertools import chain
 from threading import Lock
+from typing import Any
 
 from ...checkpoint.call_records import Request, Response
 from ...checkpoint.records import Checkpoint
@@ -23,12 +23,13 @@ from ..editing.fitting import Misfit
 from ..protocol.pins import PINNED, Pin
 from ..protocol.running import StartRun
 from ..protocol.shape import NodePath
+from .inquiries import refuse_lost_secret
 from .outputs import routes_of, writes_of
-from .questions import check_whole
 from .replies import response_to
 
 # A loop that a pin has made endless would run its other nodes, paid calls and all, up to the recursion limit.
-_ROUNDS, _MORE_ROUNDS = 25, 10
+_ROUNDS = 25
+_MORE_ROUNDS_FACTOR = 10
 
 _Place = tuple[NodePath, str]
 
@@ -45,6 +46,7 @@ class Substitute:
     def __init__(self) -> None:
         self._lock = Lock()
         self._allowed: dict[tuple[str, _Place], int] = {}
+        """By thread and pin: the limit on rounds, where it has been raised."""
         self.begin(None)
 
     def begin(self, request: StartRun | None) -> None:
@@ -54,6 +56,7 @@ class Substitute:
         for pin in sorted(map(Pin.from_fields, request.pins if request else ()), key=lambda pin: not pin.call):
             self._pins.setdefault(pin.node, []).append(pin)
         self._first_steps: dict[tuple[str, _Place], str | None] = {}
+        """By run and once-only pin: the checkpoint at which it applies, or None if an earlier run used it up."""
         self._rounds: dict[tuple[str, _Place], set[object]] = {}
         self._calls: Counter[tuple[str, int]] = Counter()
         self.refusal: PinRefused | None = None
@@ -75,7 +78,8 @@ class Substitute:
             sent = task.route.payload[0] if task.route.payload else None
             with self._using(pin, run, task):
                 task.routes = routes_of(pin, run.program)
-                task.writes, task.values, task.pushed = writes_of(pin, run.program, run.values, sent), None, []
+                task.writes = writes_of(pin, run.program, run.values, sent)
+                task.values, task.pushed = None, []
 
     def reply_to(self, request: Request, frames: Sequence[Frame]) -> Response | None:
         """`frames` are those of the calling task and of each task around it, whose pins answer for all within them."""
@@ -90,8 +94,9 @@ class Substitute:
             run, task = frame.run, frame.task
             for pin in self._pins.get(run.path_of(task), ()):
                 # A subgraph that is resumed does not make its earlier calls again.
-                is_used = frame is not frames[0] and pin.label in _labels_in(task)
-                is_its_call = number == (pin.call or 1) and not is_used if pin.call or pin.once else True
+                is_used = frame is not frames[0] and pin.label in _labels_in(task.notes)
+                answers_every_call = not (pin.call or pin.once)
+                is_its_call = answers_every_call or (number == (pin.call or 1) and not is_used)
                 if pin.kind == "reply" and is_its_call and self._is_due(pin, run):
                     with self._using(pin, callers[0].run, task, numbers[0]):
                         return response_to(request, pin)
@@ -104,10 +109,8 @@ class Substitute:
         with self._lock:
             if (run.id, pin.place) not in self._first_steps:
                 results = (result for step in _steps_since_input(run) for result in step.results)
-                labels = chain.from_iterable(
-                    (each.notes or {}).get(PINNED, ()) for each in results if each.node == pin.node[-1]
-                )
-                self._first_steps[run.id, pin.place] = None if pin.label in labels else run.checkpoint.id
+                was_used = any(each.node == pin.node[-1] and pin.label in _labels_in(each.notes) for each in results)
+                self._first_steps[run.id, pin.place] = None if was_used else run.checkpoint.id
         return self._first_steps[run.id, pin.place] == run.checkpoint.id
 
     @contextmanager
@@ -119,11 +122,11 @@ class Substitute:
         if rounds > allowed or self.refusal:
             raise self.refusal or self._refuse(pin, self._allow_more(key, allowed))
         try:
-            check_whole(pin)
+            refuse_lost_secret(pin)
             yield
         except Misfit as misfit:
             raise self._refuse(pin, f"does not fit. {misfit} Edit the pin, or turn it off.") from None
-        task.notes = {**(task.notes or {}), PINNED: list(dict.fromkeys([*_labels_in(task), pin.label]))}
+        task.notes = {**(task.notes or {}), PINNED: list(dict.fromkeys([*_labels_in(task.notes), pin.label]))}
 
     def _count_round(self, pin: Pin, run: Run | None) -> Iterator[int]:
         """In how many steps the pin has been used, for its own graph and for each one around that."""
@@ -134,7 +137,7 @@ class Substitute:
             run = run.outer
 
     def _allow_more(self, key: tuple[str, _Place], allowed: int) -> str:
-        self._allowed[key] = more = allowed * _MORE_ROUNDS
+        self._allowed[key] = more = allowed * _MORE_ROUNDS_FACTOR
         return (
             f"has been used {allowed:,} times over, so the loop may never end. "
             f"Set the pin to the first visit only, or go on to allow {more:,} more."
@@ -155,5 +158,5 @@ def _steps_since_input(run: Run) -> Iterator[Checkpoint]:
         id = row.checkpoint.parent or ""
 
 
-def _labels_in(task: Task) -> list[str]:
-    return list((task.notes or {}).get(PINNED, ()))
+def _labels_in(notes: dict[str, Any] | None) -> list[str]:
+    return list((notes or {}).get(PINNED, ()))

@@ -10,8 +10,8 @@ from .pins import PinAnswer, PinInquiry
 from .running import Hit
 from .settings import RunSettings
 
-LentItem: TypeAlias = tuple[str, str, float]
-"""An item of a store: its `item_name`, its value as the text of tagged JSON, and when it was last put."""
+BaseItem: TypeAlias = tuple[str, str, float]
+"""An item of the project's own store: its `item_name`, its value as tagged JSON text, and when it was last put."""
 
 
 @dataclass(frozen=True)
@@ -137,7 +137,7 @@ class NodeTried:
 
 @dataclass(frozen=True)
 class StoreDescribed:
-    lent: tuple[LentItem, ...] = ()
+    base_items: tuple[BaseItem, ...] = ()
     """What the project's own store holds."""
     has_index: bool = False
     default_ttl: float | None = None

@@ -1,4 +1,4 @@
-"""What is said to load a graph, and what is learnt of it."""
+"""The requests that load a graph, and the events that describe it."""
 
 from __future__ import annotations
 
@@ -28,12 +28,12 @@ class Load:
 
 @dataclass(frozen=True)
 class LibraryImport:
-    """An installed module that a load imported, and the surroundings in which it did."""
+    """An installed module that a load imported, with the environment and `sys.path` at that moment."""
 
     module: str
     names: list[str]
     variables: dict[str, str | None]
-    """Those that had been set or removed since the worker started."""
+    """The environment variables that had been set or removed since the worker started."""
     path: list[str]
     is_own: bool
     """It is a statement in the project's code, and not in a library's function."""
@@ -87,8 +87,8 @@ class Imported:
 
 
 @dataclass(frozen=True)
-class Spoiled:
-    """What the worker imported ahead does not fit the code as it is now, and it has left the load to a fresh one."""
+class PreloadRejected:
+    """What the worker preloaded does not fit the code as it is now. It exits, and a fresh one must load instead."""
 
 
 @dataclass(frozen=True)

@@ -45,7 +45,7 @@ class Pin:
 
     @property
     def place(self) -> tuple[NodePath, str]:
-        """No two pins share one."""
+        """Identifies the pin: a new one in the same place replaces it."""
         return self.node, self.label
 
     @property

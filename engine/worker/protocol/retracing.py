@@ -1,4 +1,4 @@
-"""What is said to and by a worker that retraces. It gets one `Retrace`, and then answers each `Play` with `Played`."""
+"""The protocol of a worker that retraces. It gets one `Retrace`, and then answers each `Play` with `Played`."""
 
 from __future__ import annotations
 

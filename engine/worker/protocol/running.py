@@ -1,4 +1,4 @@
-"""What is said to start, hold and end a run or an edit, and what is heard of it meanwhile."""
+"""The requests that start, pause and stop a run or an edit, and the events that report on it."""
 
 from __future__ import annotations
 
@@ -13,9 +13,10 @@ Pace: TypeAlias = Literal["continue", "step", "into", "out"]
 """Where the run pauses next, besides breakpoints: nowhere, at this depth, at any depth, or in the enclosing graph."""
 BreakpointKind: TypeAlias = Literal["before", "after", "when", "change", "error"]
 CallMode: TypeAlias = Literal["live", "ask", "recorded"]
-"""Calls to models and tools are made, or are given recorded replies. Then one with none is held, or fails the run."""
+"""With "live", models and tools are called. Otherwise they get recorded replies, and a call that has none waits for
+a `MakeCall` ("ask") or fails the run ("recorded")."""
 CALL_MODE = "stepgraph_calls"
-"""Where a checkpoint's metadata has the mode of the run that made it, unless that was live."""
+"""The key under which a checkpoint's metadata has its run's `CallMode`, unless that was live."""
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ class Withheld:
 
     @property
     def name(self) -> str:
-        """That of its field, and of the parts inside it."""
+        """Its path as people read it, such as `database.password`."""
         return ".".join(str(key) for key in self.path[1:] if key != "configurable")
 
     @property
@@ -48,11 +48,8 @@ class RunSettings:
         if self.preset:
             return f"{self.preset} v{self.version}{', changed' if self.is_changed else ''}"
         # Metadata only labels a run, and a server adds some to each.
-        return "the defaults" if self.has_values_of(RunSettings(config=self._labels)) else "unsaved settings"
-
-    @property
-    def _labels(self) -> dict[str, Any]:
-        return {key: value for key, value in self.config.items() if key == "metadata"}
+        metadata = {key: value for key, value in self.config.items() if key == "metadata"}
+        return "the defaults" if self.has_values_of(RunSettings(config=metadata)) else "unsaved settings"
 
     def values_alone(self) -> RunSettings:
         return RunSettings(self.context, self.config, withheld=self.withheld)

@@ -7,7 +7,7 @@ from dataclasses import asdict
 from typing import Any, TypeAlias, get_args
 
 from .inquiries import Answer, Inquiry, TryNode
-from .loading import Imported, Load, Loaded, LoadFailed, Preload, Rebuild, Spoiled
+from .loading import Imported, Load, Loaded, LoadFailed, Preload, PreloadRejected, Rebuild
 from .retracing import Play, Played, Retrace
 from .running import (
     CallsHeld,
@@ -49,7 +49,7 @@ Event: TypeAlias = (
     | ServingEvent
     | Played
     | Imported
-    | Spoiled
+    | PreloadRejected
     | Loaded
     | LoadFailed
     | Progressed

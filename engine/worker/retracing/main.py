@@ -15,14 +15,14 @@ from typing import Any, NoReturn
 from ...compat.hook import use_real_langgraph
 from ...constants import START
 from ..calls.hook import intercept
+from ..connection import Connection, exit_worker, exiting_afterwards
 from ..failures import describe_failure
-from ..line import Line, leave, listening
 from ..loading.loader import Loader
 from ..output import Output
 from ..protocol.loading import Load, LoadFailed
 from ..protocol.retracing import Play, Played, Retrace
 from ..protocol.wire import Request
-from ..secrets import hide_too, look_again
+from ..secrets import register_secret, rescan_secrets
 from ..store.embedder import store_options
 from ..transcripts.clocks import Clocks
 from ..transcripts.document import as_text, document_of, transcript_in
@@ -36,7 +36,7 @@ from .real_langgraph import RealLangGraph
 from .records import Records
 
 
-def retrace(request: Retrace, requests: Iterator[Request], line: Line, output: Output) -> NoReturn:
+def retrace(request: Retrace, requests: Iterator[Request], connection: Connection, output: Output) -> NoReturn:
     plays: SimpleQueue[Play] = SimpleQueue()
     Thread(target=_listen, args=(requests, plays), daemon=True).start()
     load = Load(**request.load)
@@ -44,18 +44,18 @@ def retrace(request: Retrace, requests: Iterator[Request], line: Line, output: O
         stage = _Stage(request, load, output)
     except BaseException as error:
         output.send_all()
-        line.send(LoadFailed(describe_failure(error, Path(load.root))))
-        leave()
+        connection.send(LoadFailed(describe_failure(error, Path(load.root))))
+        exit_worker()
     while True:
         try:
             played = stage.play(plays.get())
         except Exception as error:
             played = Played(refusal=describe_failure(error, Path(load.root)).message)
         output.take(None)
-        line.send(played)
+        connection.send(played)
 
 
-@listening()
+@exiting_afterwards()
 def _listen(requests: Iterator[Request], plays: SimpleQueue[Play]) -> None:
     for request in requests:
         if isinstance(request, Play):
@@ -81,8 +81,8 @@ class _Stage:
             self._found = loader.load(load.source, load.name)
         self._store = store_options(load.store, loader.import_file)
         for name in filter(os.environ.get, request.hidden):
-            hide_too(name, os.environ[name])
-        look_again()
+            register_secret(name, os.environ[name])
+        rescan_secrets()
         self._offline.is_playing = True
 
     def play(self, play: Play) -> Played:

@@ -16,22 +16,22 @@ from typing import Any, NoReturn
 from ...pregel.crews import shared_executor
 from ..calls.hook import intercept
 from ..calls.switch import switches
+from ..connection import Connection, exit_worker, exiting_afterwards
 from ..event_loops import main_loop
 from ..failures import describe_failure
-from ..line import Line, leave, listening
 from ..loading.loader import Loader
 from ..output import Output
 from ..protocol.loading import LoadFailed
 from ..protocol.serving import CancelRun, CarryRun, Consult, Serve, Serving
 from ..protocol.wire import Request
-from ..secrets import look_again
+from ..secrets import rescan_secrets
 from ..transcripts.generated_ids import ids_made_in, witness_ids
 from .carrying import CarriedRun, record_call
 from .consulting import consult
 from .graphs import Graphs
 
 
-def serve(request: Serve, requests: Iterator[Request], line: Line, output: Output) -> NoReturn:
+def serve(request: Serve, requests: Iterator[Request], connection: Connection, output: Output) -> NoReturn:
     os.chdir(request.root)
     loop = main_loop()
     # asyncio's own has only a few threads, and runs of sync nodes would queue for them.
@@ -50,22 +50,22 @@ def serve(request: Serve, requests: Iterator[Request], line: Line, output: Outpu
             ended = replace(ended, made_ids=ids_made_in(f"{ended.output} {ended.error}"))
         del runs[id]
         output.take(None)
-        line.send(ended)
+        connection.send(ended)
 
     async def answer(question: Consult) -> None:
-        line.send(await consult(graphs, question))
+        connection.send(await consult(graphs, question))
 
     def take(request: Request) -> None:
         match request:
             case CarryRun():
-                runs[request.id] = CarriedRun(request, graphs, line.send, output)
+                runs[request.id] = CarriedRun(request, graphs, connection.send, output)
                 begin(carry(request.id))
             case CancelRun() if request.id in runs:
                 runs[request.id].cancel()
             case Consult():
                 begin(answer(request))
 
-    @listening()
+    @exiting_afterwards()
     def listen() -> None:
         for request in requests:
             loop.call_soon_threadsafe(take, request)
@@ -80,11 +80,11 @@ def serve(request: Serve, requests: Iterator[Request], line: Line, output: Outpu
         graphs = Graphs(request, loader)
     except BaseException as error:
         output.send_all()
-        line.send(LoadFailed(describe_failure(error, loader.root)))
-        leave()
-    look_again()
+        connection.send(LoadFailed(describe_failure(error, loader.root)))
+        exit_worker()
+    rescan_secrets()
     output.take(None)
-    line.send(Serving(graphs.described))
+    connection.send(Serving(graphs.described))
     while True:
         # A node that calls sys.exit in a task of its own stops the loop. Only its run should fail.
         with suppress(SystemExit):

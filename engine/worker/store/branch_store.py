@@ -1,4 +1,8 @@
-"""The long-term store that a graph is given in the debugger: the view of one branch, over the project's own store."""
+"""The long-term store that a graph is given in the debugger: the view of one branch, over the project's own store.
+
+Each write is appended to a log in history, with the task that made it. What a branch sees is rebuilt from the base
+items and the writes that the log shows to that branch, so going back to an earlier step also goes back in the store.
+"""
 
 from __future__ import annotations
 
@@ -19,7 +23,7 @@ from ...store.memory import MemoryRow
 from ...store.shelf import ShelfStore, nearest
 from ...store.sql import FORMAT
 from ...store.vectors import Embedded, Vectors
-from ..event_loops import wait_aside
+from ..event_loops import wait_in_background
 from ..protocol.inquiries import SearchStore, StoreDescribed, StoreRanked
 from .logged_shelf import LoggedShelf, UnloggedShelf
 
@@ -27,13 +31,14 @@ _EVERYTHING = SearchOp((), limit=sys.maxsize, refresh_ttl=False)
 
 
 class BranchStore(ShelfStore):
-    """The project's store lends its items, and is only ever read. Its index and ttl come before the manifest's."""
+    """The project's store supplies the base items, and is only ever read. Its index and ttl override the manifest's."""
 
-    def __init__(self, history: History, projects: BaseStore | None, options: Mapping[str, Any]) -> None:
-        super().__init__(getattr(projects, "index_config", None) or options.get("index"))
-        self.ttl_config = getattr(projects, "ttl_config", None) or options.get("ttl")
-        self.supports_ttl = projects is None or projects.supports_ttl or bool(self.ttl_config)
-        self._history, self._log, self._projects = history, StoreLog(history), projects
+    def __init__(self, history: History, project_store: BaseStore | None, options: Mapping[str, Any]) -> None:
+        super().__init__(getattr(project_store, "index_config", None) or options.get("index"))
+        self.ttl_config = getattr(project_store, "ttl_config", None) or options.get("ttl")
+        self.supports_ttl = project_store is None or project_store.supports_ttl or bool(self.ttl_config)
+        self._history, self._project_store = history, project_store
+        self._log = StoreLog(history)
         self.shelf: LoggedShelf = UnloggedShelf(self._log, "")
         self.on_batch: Callable[[list[Op], list[Any]], object] = lambda ops, results: None
 
@@ -53,15 +58,15 @@ class BranchStore(ShelfStore):
         self.shelf = UnloggedShelf(self._log, thread)
 
     def describe(self) -> StoreDescribed:
-        lent = tuple(
+        base_items = tuple(
             (
                 item_name(row.namespace, row.key),
                 json.dumps(encode(row.value, describes=True)),
                 row.updated_at.timestamp(),
             )
-            for row in self._lent()
+            for row in self._base_rows()
         )
-        return StoreDescribed(lent, self._index is not None, (self.ttl_config or {}).get("default_ttl"))
+        return StoreDescribed(base_items, self._index is not None, (self.ttl_config or {}).get("default_ttl"))
 
     def rank(self, request: SearchStore) -> StoreRanked:
         """Called beside any run, and so on a shelf of its own."""
@@ -69,16 +74,16 @@ class BranchStore(ShelfStore):
         jump = self._log.jump_to(request.thread, request.ns, request.checkpoint) if request.checkpoint else None
         view.shelf = UnloggedShelf(self._log, request.thread, jump)
         ranking = view._ranking(SearchOp(tuple(request.prefix), limit=request.limit, query=request.query))
-        return wait_aside(adrive(ranking)) if getattr(self.embeddings, "is_async", False) else drive(ranking)
+        return wait_in_background(adrive(ranking)) if getattr(self.embeddings, "is_async", False) else drive(ranking)
 
     def batch(self, ops: Iterable[Op]) -> list[Any]:
         ops = list(ops)
         return self._apply(ops, drive(self._prepare(ops)))
 
     async def abatch(self, ops: Iterable[Op]) -> list[Any]:
-        if self._projects is not None and not self.shelf.is_filled:
+        if self._project_store is not None and not self.shelf.is_filled:
             # An async store opens its database at its first batch.
-            await self._projects.abatch([])
+            await self._project_store.abatch([])
         ops = list(ops)
         return self._apply(ops, await adrive(self._prepare(ops)))
 
@@ -90,10 +95,11 @@ class BranchStore(ShelfStore):
 
     def _prepare(self, ops: list[Op]) -> Procedure[Embedded]:
         # Most graphs never use the store, and so never pay for reading it.
-        self.shelf.catch_up(self._lent)
+        self.shelf.catch_up(self._base_rows)
         if self._index is None:
             return Embedded({}, {})
-        if any(isinstance(op, SearchOp) and op.query for op in ops) and (waiting := self.shelf.unembedded()):
+        is_semantic_search = any(isinstance(op, SearchOp) and op.query for op in ops)
+        if is_semantic_search and (waiting := self.shelf.unembedded()):
             made = yield from self._index.embed([op for _, op in waiting])
             self.shelf.take_vectors([(write, made.items.get(at, Vectors())) for at, (write, _) in enumerate(waiting)])
         return (yield from self._index.embed(ops))
@@ -103,22 +109,25 @@ class BranchStore(ShelfStore):
         found = nearest(self.shelf, self.shelf.scan(op, ranked=True), embedded.queries[0], op.limit)[: op.limit]
         return StoreRanked(tuple((item_name(row.namespace, row.key), score) for row, score in found))
 
-    def _lent(self) -> list[MemoryRow]:
+    def _base_rows(self) -> list[MemoryRow]:
         served = None
         if FORMAT.marker in self._history.tables():
             from ...store.sql_stores import SqlStore
 
             # A server has used this history. Its threads must find here what they put in its store.
             served = SqlStore(self._history.connection)
-        return [*rows_of(self._projects), *rows_of(served)]
+        return [*rows_of(self._project_store), *rows_of(served)]
 
 
 def rows_of(store: BaseStore | None) -> list[MemoryRow]:
+    if store is None:
+        return []
     if isinstance(store, ShelfStore):
-        with (shelf := store.shelf).lock:
+        shelf = store.shelf
+        with shelf.lock:
             rows = shelf.scan(_EVERYTHING, ranked=True)
             return [MemoryRow(*shelf.fields_of(row), shelf.vectors_of(row)) for row in rows]
-    [items] = store.batch([_EVERYTHING]) if store is not None else [[]]
+    [items] = store.batch([_EVERYTHING])
     return [
         MemoryRow(each.namespace, each.key, each.value, each.created_at, each.updated_at, Vectors()) for each in items
     ]

@@ -10,7 +10,7 @@ from typing import Any
 
 from ...errors import StoreError
 from ...store.base import ensure_embeddings
-from ..event_loops import wait_aside
+from ..event_loops import wait_in_background
 from ..failures import Refusal
 
 
@@ -25,7 +25,8 @@ def store_options(given: dict[str, Any], import_file: Callable[[Path], ModuleTyp
         path = Path(file.replace("\\", "/")).resolve()
         if not path.is_file():
             raise Refusal(f"langgraph.json: store.index.embed is in {file}, but there is no such file.")
-        if (embed := getattr(import_file(path), name, None)) is None:
+        embed = getattr(import_file(path), name, None)
+        if embed is None:
             raise Refusal(
                 f"langgraph.json: store.index.embed names {name!r}, but {path.name} has nothing of that name."
             )
@@ -68,5 +69,5 @@ class _Embedder:
 
 def _call(model: Any, method: str, argument: Any) -> Any:
     if getattr(model, "is_async", False):
-        return wait_aside(getattr(model, f"a{method}")(argument))
+        return wait_in_background(getattr(model, f"a{method}")(argument))
     return getattr(model, method)(argument)

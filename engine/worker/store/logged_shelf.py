@@ -39,12 +39,12 @@ class LoggedShelf(MemoryShelf):
     def value_of(self, row: MemoryRow) -> Any:
         return row.value.decoded if isinstance(row.value, _StoredValue) else row.value
 
-    def catch_up(self, beneath: Callable[[], Sequence[MemoryRow]]) -> None:
+    def catch_up(self, base_rows: Callable[[], Sequence[MemoryRow]]) -> None:
         """Takes in what others have written since, such as a person while the run was paused."""
         with self.lock:
             news = self._log.written_since(self._read_up_to, self._thread) if self._read_up_to is not None else None
             if news is None or any(write.origins == UNDONE for write in news):
-                self._fill(beneath())
+                self._fill(base_rows())
             elif news:
                 self._play(news)
                 self._read_up_to = news[-1].id
@@ -52,9 +52,10 @@ class LoggedShelf(MemoryShelf):
                 self._expire()
 
     def write(self, changes: Sequence[Change]) -> None:
-        frames, writes = list(_frames()), []
+        frames = list(_frames())
         origins = " ".join(origin(frame.run.checkpoint.id, frame.task.id) for frame in frames)
         node = json.dumps([frame.task.node.name for frame in reversed(frames)])
+        writes = []
         for op, (dims, vectors) in changes:
             value = None if op.value is None else json.dumps(encode(item_value(op.value), describes=True))
             item = item_name(op.namespace, op.key)
@@ -66,8 +67,10 @@ class LoggedShelf(MemoryShelf):
             self._track(write)
 
     def refresh(self, rows: Iterable[MemoryRow]) -> None:
-        names = (item_name(row.namespace, row.key) for row in rows) if self._timed else ()
-        if renewed := [write.lasting(write.ttl) for name in names if (write := self._timed.get(name))]:
+        if not self._timed:
+            return
+        writes = (self._timed.get(item_name(row.namespace, row.key)) for row in rows)
+        if renewed := [write.lasting(write.ttl) for write in writes if write]:
             self._timed.update((write.item, write) for write in renewed)
             self._prolong(renewed)
 
@@ -95,11 +98,11 @@ class LoggedShelf(MemoryShelf):
     def _prolong(self, writes: Sequence[StoreWrite]) -> None:
         self._log.prolong(writes)
 
-    def _fill(self, beneath: Sequence[MemoryRow]) -> None:
+    def _fill(self, base_rows: Sequence[MemoryRow]) -> None:
         newest = self._log.newest()
         for table in (self._rows, self._under, self._timed, self._unembedded):
             table.clear()
-        for row in beneath:
+        for row in base_rows:
             self.place(row)
         self._play(self._log.seen_by(self._thread, self._jump))
         self._read_up_to = newest
@@ -119,7 +122,8 @@ class LoggedShelf(MemoryShelf):
         self._timed.pop(write.item, None)
         self._unembedded.pop(write.item, None)
         if write.expires is not None:
-            self._timed[write.item], self._next_expiry = write, min(self._next_expiry, write.expires)
+            self._timed[write.item] = write
+            self._next_expiry = min(self._next_expiry, write.expires)
         if write.dims == UNEMBEDDED:
             self._unembedded[write.item] = write
 
@@ -130,7 +134,7 @@ class LoggedShelf(MemoryShelf):
 
 
 class UnloggedShelf(LoggedShelf):
-    """What is written here is not kept, and what is read here lives no longer for it."""
+    """For trials and searches: writes are not logged, and reads extend no item's time to live."""
 
     def _keep(self, writes: Sequence[StoreWrite]) -> None:
         pass

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from threading import Lock
 from typing import Any
-from weakref import finalize
+from weakref import finalize, proxy
 
 from ...checkpoint import store_log
 from ...checkpoint.memory import InMemorySaver
@@ -21,8 +21,8 @@ class _Scratch(InMemorySaver):
 
 
 class StandIns:
-    def __init__(self, store: BranchStore, projects_store: BaseStore | None) -> None:
-        self._by_id: dict[int, Any] = {id(projects_store): store}
+    def __init__(self, store: BranchStore, project_store: BaseStore | None) -> None:
+        self._by_id: dict[int, Any] = {id(project_store): store}
         self._lock = Lock()
 
     def __call__(self, own: Any) -> Any:
@@ -39,4 +39,5 @@ class StandIns:
 def _over(store: BaseStore) -> BranchStore:
     history = InMemorySaver().history
     history.create(store_log.SCHEMA)
-    return BranchStore(history, store, {})
+    # Held weakly, or the store of a graph that a node compiles at each call would never be collected.
+    return BranchStore(history, proxy(store), {})

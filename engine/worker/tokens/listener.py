@@ -24,7 +24,8 @@ class TokenListener(BaseCallbackHandler):
         self._tokens.begin(str(run_id), details.get("tags") or ())
 
     def on_llm_new_token(self, token: Any, *, run_id: UUID, chunk: Any = None, **details: Any) -> None:
-        if self._tokens.follows(reply := str(run_id)) and hasattr(chunk, "message"):
+        reply = str(run_id)
+        if self._tokens.follows(reply) and hasattr(chunk, "message"):
             self._tokens.add(list(_pieces_of(reply, chunk.message)))
 
     def on_llm_error(self, error: BaseException, *, run_id: UUID, **details: Any) -> None:
@@ -34,7 +35,8 @@ class TokenListener(BaseCallbackHandler):
 def _pieces_of(reply: str, chunk: Any) -> Iterator[ReplyPiece]:
     # `content_blocks` is LangChain's one spelling of what each provider spells in its own way.
     for block in chunk.content_blocks:
-        if (kind := block.get("type")) in ("text", "reasoning") and block.get(kind):
+        kind = block.get("type")
+        if kind in ("text", "reasoning") and block.get(kind):
             yield ReplyPiece(reply, kind, block[kind])
     for call in getattr(chunk, "tool_call_chunks", ()):
         # A provider that sends each call whole gives it no index.

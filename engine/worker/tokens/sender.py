@@ -28,7 +28,9 @@ class Tokens:
     """A reply is named by the id of the model's call. These methods are called from the tasks' threads."""
 
     def __init__(self, send: Callable[[Streamed], None]) -> None:
-        self._send, self._lock, self._news = send, Lock(), Event()
+        self._send = send
+        self._lock = Lock()
+        self._news = Event()
         self._is_on = self._is_installed = False
         self._tasks: dict[str, str] = {}
         """The id of each reply's task."""
@@ -40,7 +42,7 @@ class Tokens:
     def streaming(self, is_wanted: bool) -> Iterator[None]:
         if is_wanted and not self._is_installed:
             self._is_installed = True
-            # A full pass of the collector over a provider's modules would hold up the tokens for a tenth of a second.
+            # A full garbage collection over a provider's modules would hold up the tokens for a tenth of a second.
             gc.freeze()
             when_imported("langchain_core.tracers.context", self._listen)
             when_imported("langchain_core.language_models.chat_models", self._stream_invoked)

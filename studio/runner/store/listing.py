@@ -5,7 +5,7 @@ import time
 from collections import Counter
 from dataclasses import dataclass, field
 
-from engine.worker.protocol.inquiries import LentItem
+from engine.worker.protocol.inquiries import BaseItem
 from studio.runner.history.catalogue import Catalogue
 from studio.runner.store.memory import Item, Memory, Namespace
 
@@ -22,7 +22,7 @@ class Standpoint:
 @dataclass(frozen=True)
 class Query:
     standpoint: Standpoint
-    lent: tuple[LentItem, ...] = ()
+    base_items: tuple[BaseItem, ...] = ()
     prefix: Namespace = ()
     words: tuple[str, ...] = ()
     ranking: tuple[str, ...] | None = None
@@ -55,9 +55,9 @@ class Lister:
     def news(self, query: Query) -> Listing | None:
         """None if the last listing still holds."""
         at = query.standpoint
-        revision = self._memory.revision(at.thread, at.ns, at.checkpoint), self._catalogue.revision(), query.lent
+        revision = self._memory.revision(at.thread, at.ns, at.checkpoint), self._catalogue.revision(), query.base_items
         if revision != self._revision or self._next_expiry <= time.time():
-            items = self._memory.items(at.thread, at.ns, at.checkpoint, query.lent)
+            items = self._memory.items(at.thread, at.ns, at.checkpoint, query.base_items)
             self._items, self._revision = {each.name: each for each in items}, revision
             self._next_expiry = min((each.expires or math.inf for each in items), default=math.inf)
         elif query == self._query:

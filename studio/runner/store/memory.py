@@ -9,7 +9,7 @@ from engine.checkpoint.history import History
 from engine.checkpoint.records import created_at, new_checkpoint_id
 from engine.checkpoint.store_log import OUTSIDE, UNEMBEDDED, StoreLog, StoreWrite, item_name, item_place
 from engine.store.base.namespaces import InvalidNamespaceError, check_writable
-from engine.worker.protocol.inquiries import LentItem
+from engine.worker.protocol.inquiries import BaseItem
 from engine.worker.protocol.shape import NodePath
 from studio.errors import WrongCall
 from studio.values.plain import plain
@@ -73,11 +73,11 @@ class Memory:
         self._log = StoreLog(history)
 
     def items(
-        self, thread: str = OUTSIDE, ns: str = "", checkpoint: str | None = None, lent: Iterable[LentItem] = ()
+        self, thread: str = OUTSIDE, ns: str = "", checkpoint: str | None = None, base_items: Iterable[BaseItem] = ()
     ) -> list[Item]:
         """Newest first: what a run from that checkpoint would find or, with no thread, a run in a new one."""
         jump = self._log.jump_to(thread, ns, checkpoint) if checkpoint else None
-        return _played(self._log.seen_by(thread, jump, with_vectors=False), lent)
+        return _played(self._log.seen_by(thread, jump, with_vectors=False), base_items)
 
     def put(self, namespace: Namespace, key: str, value: Tree, *, ttl: float | None = None) -> str:
         """Returns what `undo` takes. The item is embedded when a worker next searches by meaning."""
@@ -107,8 +107,8 @@ class Memory:
         return [write.id for write in writes]
 
 
-def _played(writes: Iterable[StoreWrite], lent: Iterable[LentItem]) -> list[Item]:
-    items, now = {name: Item(*item_place(name), text, then, then) for name, text, then in lent}, time.time()
+def _played(writes: Iterable[StoreWrite], base_items: Iterable[BaseItem]) -> list[Item]:
+    items, now = {name: Item(*item_place(name), text, then, then) for name, text, then in base_items}, time.time()
     for write in writes:
         before, then = items.pop(write.item, None), created_at(write.id)
         if write.value is not None and not write.is_over(now):

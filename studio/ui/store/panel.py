@@ -113,7 +113,7 @@ class StorePanel(MomentPanel):
             runner.ask(DescribeStore(), self._take_description)
         words = tuple(self.field.text().casefold().split()) if self.mode.currentIndex() == TEXT else ()
         ranking = None if self._scores is None else tuple(self._scores)
-        self.reading.ask(Query(self._standpoint(), self._described.lent, self.tree.prefix, words, ranking))
+        self.reading.ask(Query(self._standpoint(), self._described.base_items, self.tree.prefix, words, ranking))
 
     def add(self) -> None:
         self._pages.setCurrentWidget(self.editor)

@@ -1,4 +1,4 @@
-"""The worker's private line to the runner."""
+"""The worker's end of the pipes to the runner, and its exit when they close."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from typing import NoReturn
 from .protocol.wire import GREETING, Event, Request, from_line, request_from, to_line
 
 
-class Line:
+class Connection:
     """Takes over descriptors 0 and 1, so that no `input()`, C library or child process can touch the protocol."""
 
     def __init__(self) -> None:
@@ -25,10 +25,10 @@ class Line:
         self._events.write(GREETING)
         self._events.flush()
         if sys.platform != "win32":
-            os.register_at_fork(after_in_child=self._hang_up)
+            os.register_at_fork(after_in_child=self._close_in_child)
 
-    def _hang_up(self) -> None:
-        """A forked child must not speak for the worker, nor keep the line open after it."""
+    def _close_in_child(self) -> None:
+        """A forked child must not send events, nor keep the pipes open once the worker has died."""
         self._lock = RLock()
         with open(os.devnull, "r+b") as nowhere:
             for pipe in (self._requests, self._events):
@@ -47,22 +47,22 @@ class Line:
                 self._events.write(line)
                 self._events.flush()
             except OSError:
-                leave()
+                exit_worker()
 
 
 @contextmanager
-def listening() -> Iterator[None]:
-    """For the thread that takes requests. A worker that outlived it would be deaf, even to the runner's going."""
+def exiting_afterwards() -> Iterator[None]:
+    """For the thread that reads requests. A worker that outlived it would never notice the runner's exit."""
     try:
         yield
     except Exception as error:
         print(f"A request could not be read: {error!r:.300}", file=sys.__stderr__, flush=True)
         os._exit(1)
-    leave()
+    exit_worker()
 
 
-def leave() -> NoReturn:
-    """Ends the worker, with whatever it started, because the runner has gone."""
+def exit_worker() -> NoReturn:
+    """Ends the worker, with any processes that it started."""
     if sys.platform != "win32" and os.getpgrp() == os.getpid():
         os.killpg(0, signal.SIGKILL)
     os._exit(0)

@@ -1,4 +1,4 @@
-"""Answers the runner's questions about pins, which take the project's own classes to answer."""
+"""Answers the runner's inquiries about pins, which need the project's own classes."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ from ..protocol.pins import (
     PinsChecked,
     PinTaken,
 )
-from .outputs import routes_of, taken, writes_of
+from .outputs import made_reusable, routes_of, writes_of
 from .replies import parts_of
 
 
@@ -31,13 +31,14 @@ def answer_about_pins(inquiry: PinInquiry, graph: Pregel) -> PinAnswer:
         return PinsChecked(tuple(_fault_in(Pin.from_fields(fields), graph) for fields in inquiry.pins))
     if isinstance(inquiry, DescribeOutput):
         return OutputDescribed(_form_for(graph_holding(graph, inquiry.node).program))
-    pin, history = Pin.from_fields(inquiry.pin), graph.checkpointer.history
+    pin = Pin.from_fields(inquiry.pin)
+    history = graph.checkpointer.history
     row = history.find(inquiry.thread, inquiry.ns, inquiry.checkpoint)
     before = States(history, inquiry.thread).at(row) if row else {}
-    return PinTaken(taken(pin, graph_holding(graph, pin.node).program, before))
+    return PinTaken(made_reusable(pin, graph_holding(graph, pin.node).program, before))
 
 
-def check_whole(pin: Pin) -> None:
+def refuse_lost_secret(pin: Pin) -> None:
     if pin.lost_secret:
         raise Misfit((), "It held a secret, which is not remembered. Type that again.")
 
@@ -45,7 +46,7 @@ def check_whole(pin: Pin) -> None:
 def _fault_in(pin: Pin, graph: Pregel) -> Fault | None:
     try:
         program = graph_holding(graph, pin.node).program
-        check_whole(pin)
+        refuse_lost_secret(pin)
         if pin.kind == "reply":
             parts_of(pin)
         else:

@@ -1,4 +1,4 @@
-"""How far a run has been told to go, breakpoints aside."""
+"""Where a step over, into or out, or a run to a node, pauses next. Breakpoints are checked separately."""
 
 from __future__ import annotations
 
@@ -11,21 +11,22 @@ from ..protocol.shape import NodePath
 
 
 @dataclass
-class Course:
+class StepGoal:
     pace: Pace = "continue"
     task: str | None = None
     """The one task to run next, until it has been taken."""
     until: NodePath = ()
     focus: Run | None = None
-    """The call that the person is in. Its parallel siblings are not where a step ends."""
+    """The graph call in which the run last paused. A step does not end in one that runs in parallel to it."""
 
     def has_arrived(self, run: Run) -> bool:
         if self.pace == "continue":
             return bool(self.until) and any(run.path_of(task) == self.until for task in run.tasks)
-        is_around = self.focus is not None and _encloses(run, self.focus)
+        if self.focus is None:
+            return False
         if self.pace == "out":
-            return is_around and run is not self.focus
-        return is_around or (self.pace == "into" and self.focus is not None and _encloses(self.focus, run))
+            return run is not self.focus and _encloses(run, self.focus)
+        return _encloses(run, self.focus) or (self.pace == "into" and _encloses(self.focus, run))
 
     def take_task(self, run: Run) -> Task | None:
         chosen = next((task for task in run.tasks if task.id == self.task), None) if self.task else None
