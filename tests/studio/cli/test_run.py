@@ -73,7 +73,9 @@ def test_a_failure_names_the_users_line_and_shows_none_of_our_frames(stepgraph, 
     file = write_graph(tmp_path, 'graph = chain(a=None, b=lambda state: state["absent"]).compile()')
     done = stepgraph("run", file, "--json")
     assert (done.returncode, done.json["status"], done.json["values"]) == (1, "failed", {"log": ["a"]})
-    assert done.stderr.endswith(f"graph.py:{line_of(file, 'absent')}: b failed: KeyError: 'absent'\n")
+    *_, cause, hint = done.stderr.splitlines()
+    assert cause == f"graph.py:{line_of(file, 'absent')}: b failed: KeyError: 'absent'"
+    assert hint.startswith("The input was empty.")
     assert done.stderr.count("File ") == 1
 
 
