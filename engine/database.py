@@ -28,7 +28,7 @@ class Format(NamedTuple):
     version: int
     schema: Sequence[str]
     langgraph_tables: Sequence[str]
-    """The table in which LangGraph keeps the same data, and then those of which one stands beside it."""
+    """Recognises LangGraph's own database: the first table has rows, and at least one of the others exists."""
     error: type[Exception]
     langgraph_error: type[Exception] | None = None
     """Raised in place of `error` where the database is LangGraph's."""
@@ -61,7 +61,8 @@ def connect_to_postgres(address: str, **settings: Any) -> Any:
 class Database:
     def __init__(self, connection: Any, format: Format) -> None:
         """`connection` is one of `sqlite3` or psycopg, or a pool of psycopg's."""
-        self.connection, self._format = connection, format
+        self.connection = connection
+        self._format = format
         self.lock = _locks.setdefault(id(connection), RLock())
         self.dialect = _dialect_of(connection, self.lock)
         self._reader: Database | None = None
@@ -93,7 +94,7 @@ class Database:
         return [name for (name,) in self.query(self.dialect.columns, table)]
 
     def create(self, schema: Sequence[str]) -> None:
-        """Carries out the statements if a table that they make is missing. Other processes may be doing the same."""
+        """Executes the statements if a table that they make is missing. Other processes may be doing the same."""
         if not self.tables().issuperset(_TABLE_MADE.findall(" ".join(schema))):
             self.write([*self.dialect.turn("stepgraph's tables"), *((statement, ()) for statement in schema)])
 
@@ -115,7 +116,7 @@ class Database:
             raise self._failure("read", error) from error
 
     def write(self, statements: Iterable[Statement]) -> int:
-        """Carries out all of the statements, or none, and counts the rows that they changed."""
+        """Executes the statements in one transaction, and counts the rows that they changed."""
         try:
             return self.dialect.write(statements)
         except self._errors as error:

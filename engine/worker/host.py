@@ -15,7 +15,7 @@ from .debugging.debugger import Debugger
 from .debugging.expressions import StoredSteps
 from .debugging.trial import run_alone
 from .editing.editor import Edit
-from .editing.fitting import Misfit, misfits_in
+from .editing.fitting import SchemaMismatch, mismatches_in
 from .editing.inputs import checked_input
 from .event_loops import wait_for
 from .failures import Refusal
@@ -83,7 +83,7 @@ class Host:
             return RunEnded("stopped")
         except BaseException as error:
             if question := misanswered_question(error):
-                return RunEnded("waiting", misanswered=(question, misfits_in(error, ())[0].fault))
+                return RunEnded("waiting", misanswered=(question, mismatches_in(error, ())[0].fault))
             return RunEnded("failed", self._debugger.explain(error))
 
     def try_node(self, request: TryNode) -> NodeTried:
@@ -134,8 +134,8 @@ class Host:
             import asyncio
 
             return asyncio.run(adrive(trial))
-        except Misfit as misfit:
-            return EditRefused(misfit.fault)
+        except SchemaMismatch as mismatch:
+            return EditRefused(mismatch.fault)
         except (Refusal, HistoryError) as error:
             return EditRefused(Fault((), str(error)))
         except BaseException as error:

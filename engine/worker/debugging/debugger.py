@@ -19,18 +19,19 @@ from ...pregel.state import Values
 from ...pregel.task import Task
 from ..calls.library import Lender
 from ..failures import describe_failure
-from ..mistakes.detective import Detective
+from ..mistakes.detector import MistakeDetector
+from ..mistakes.lines import site_of
 from ..output import Output
-from ..pins.substitute import PinRefused, Substitute
+from ..pins.active import ActivePins, PinRefused
 from ..protocol.faults import Failure
 from ..protocol.pins import PINNED
 from ..protocol.running import Progressed, StartRun
-from ..protocol.shape import NodePath, Place
+from ..protocol.shape import NodePath
 from ..protocol.wire import Event
 from ..recording.recorder import Unrecorded
 from ..recording.unrecorded import UnrecordedCalls
 from ..secrets import without_secrets
-from ..tokens.sender import Tokens
+from ..tokens.sender import TokenSender
 from .breakpoints import RAISED
 from .pauses import Pauses
 
@@ -47,17 +48,19 @@ class Debugger:
     def __init__(self, send: Callable[[Event], None], output: Output, root: Path) -> None:
         self._send, self._output, self._root = send, output, root
         self.pauses = Pauses(self.send_now)
-        self.tokens = Tokens(send)
+        self.tokens = TokenSender(send)
         self.unrecorded = UnrecordedCalls(send)
-        self.pins = Substitute()
-        self.detective, self._process = Detective(root), os.getpid()
+        self.pins = ActivePins()
+        self.mistakes = MistakeDetector(root)
+        self._process = os.getpid()
         self._running: dict[int, NodePath] = {}
-        self._news, self._reporting = threading.Event(), threading.Lock()
+        self._news = threading.Event()
+        self._reporting = threading.Lock()
         self.begin(None)
 
     def begin(self, request: StartRun | None) -> None:
         self.pauses.begin(request)
-        self.detective.begin()
+        self.mistakes.begin()
         self.unrecorded.begin()
         self.pins.begin(request)
         self._raised: dict[str, BaseException] = {}
@@ -73,16 +76,16 @@ class Debugger:
     def explain(self, error: BaseException) -> Failure:
         if isinstance(error, (HistoryError, UnknownInterruptError)) and not isinstance(error, UnstorableValueError):
             return Failure(str(error))
-        failure, run = self.failure_of(error), self.outermost
         if isinstance(error, PinRefused):
             return Failure(str(error), node=error.node)
+        failure = self.failure_of(error)
         if isinstance(error, Unrecorded):
             return replace(failure, message=str(error), node=error.node)
-        # An error in applying a step's writes is raised outside any task. It is laid at the node that wrote.
+        # An error in applying a step's writes is raised outside any task. The node that wrote is blamed.
+        run = self.outermost
         blamed = next((task for task in run.tasks if task.raised is error), None) if run else None
         if run and blamed and not failure.node:
-            place = failure.place or (blamed.node.site and Place(*blamed.node.site))
-            return replace(failure, node=run.path_of(blamed), place=place)
+            return replace(failure, node=run.path_of(blamed), place=failure.place or site_of(blamed.node))
         return failure
 
     def send_now(self, event: Event) -> None:
@@ -104,11 +107,11 @@ class Debugger:
 
     def task_raised(self, run: Run, task: Task, error: BaseException) -> Call | None:
         if isinstance(error, MemoryError):
-            # Its traceback is kept, and would keep all that the node had hoarded.
+            # Its traceback is kept, and would keep the node's local variables alive.
             traceback.clear_frames(error.__traceback__)
         self.tokens.drop_those_of(task)
-        notes, failure = task.notes or {}, describe_failure(error, self._root, site=task.node.site)
-        attempt = asdict(replace(failure, traceback=""))
+        notes = task.notes or {}
+        attempt = asdict(replace(describe_failure(error, self._root, site=task.node.site), traceback=""))
         task.notes = {**notes, "attempts": [*notes.get("attempts", ()), attempt]}
         # An error that comes out of a subgraph has been seen there, unless that one saves no step to pause at.
         is_seen = any(error is seen for owner, seen in self._raised.copy().items() if owner != task.id)
@@ -125,24 +128,25 @@ class Debugger:
         self.pins.task_started(run, task, path)
 
     def node_returned(self, run: Run, task: Task, input: Any, output: Any) -> None:
-        self.detective.node_returned(task, input, output)
+        self.mistakes.node_returned(task, input, output)
 
     def step_ended(self, run: Run, values: Values) -> None:
-        self.detective.step_ended(run, values)
+        self.mistakes.step_ended(run, values)
 
     def task_ended(self, run: Run, task: Task) -> None:
         if os.getpid() != self._process:
-            # A child that the node forked has come out of it too, and must not run the rest of the graph again.
+            # A child that the node forked has returned from it too, and must not run the rest of the graph again.
             os._exit(0)
         path = self._running.pop(id(task))
-        self.detective.task_ended(run, task)
+        self.mistakes.task_ended(run, task)
         notes = {name: note for name, note in task.notes.items() if name in _LASTING_NOTES} if task.notes else {}
         # A lone task ends as its checkpoint is made, which says when it started.
         if len(run.tasks) > 1 or not task.finished:
             notes["started"] = task.started_at
         if len(task.node.view.keys) < len(run.program.state.keys):
             notes["reads"] = task.node.view.keys
-        if text := (task.notes or {}).get("output", "") + self._output.take(task):
+        text = (task.notes or {}).get("output", "") + self._output.take(task)
+        if text:
             notes["output"] = text
         if self._raised and task.id in self._raised:
             notes[RAISED] = True
@@ -154,7 +158,8 @@ class Debugger:
             task.answers.pop(question, None)
         if task.error and task.raised and not isinstance(task.raised, GraphBubbleUp):
             self._failures.append((task.raised, describe_failure(task.raised, self._root, path, task.node.site)))
-            notes["failure"], task.error = asdict(self.failure_of(task.raised)), without_secrets(task.error)
+            notes["failure"] = asdict(self.failure_of(task.raised))
+            task.error = without_secrets(task.error)
         task.notes = notes or None
         self.announce()
 

@@ -30,7 +30,7 @@ from ..failures import Refusal
 from ..protocol.inquiries import EditTried
 from ..protocol.running import EditState
 from ..saver import saver_on
-from .fitting import Misfit, fit, misfits_in
+from .fitting import SchemaMismatch, fit, mismatches_in
 from .forms import holds_messages
 
 
@@ -46,7 +46,7 @@ class _DryRunHistory(History):
 
 
 class Edit:
-    """The constructor checks the request, and raises Misfit or Refusal."""
+    """The constructor checks the request, and raises SchemaMismatch or Refusal."""
 
     def __init__(self, graph: Pregel, request: EditState, *, is_async: bool) -> None:
         self._graph, self._request, self._is_async = graph, request, is_async
@@ -110,15 +110,15 @@ def _written(
 ) -> Any:
     channels, old = program.state.channels, stored.get(key, MISSING)
     if key not in channels:
-        raise Misfit((), f"The state has no key {key!r}. {did_you_mean(key, channels)}")
+        raise SchemaMismatch((), f"The state has no key {key!r}. {did_you_mean(key, channels)}")
     channel = channels[key]
     is_reduced = bool(as_node) and program.state.reduces(key)
     hint = list if isinstance(channel, Topic) or holds_messages(channel) else channel.typ
     try:
         value = fit(typed, old, hint, path)
     except HistoryError as error:
-        raise Misfit(path, f"It can only be replaced as a whole. {error}") from None
-    except Misfit:
+        raise SchemaMismatch(path, f"It can only be replaced as a whole. {error}") from None
+    except SchemaMismatch:
         # A reducer may take updates of any type. And a hint that the stored value breaks is not enforced.
         if not (is_reduced or _breaks(old, hint)):
             raise
@@ -132,7 +132,7 @@ def _breaks(stored: Tree, hint: Any) -> bool:
     if stored is not MISSING and stored is not None:
         try:
             fit(stored, MISSING, hint, ())
-        except Misfit:
+        except SchemaMismatch:
             return True
     return False
 
@@ -143,9 +143,9 @@ def _as_messages(items: list[Any], path: tuple[str, ...]) -> list[Any]:
         try:
             (message,) = add_messages([], [item])
         except Exception as error:
-            raise misfits_in(error, (*path, index))[0] from None
+            raise mismatches_in(error, (*path, index))[0] from None
         if messages.setdefault(message.id, message) is not message:
-            raise Misfit((*path, index, "id"), "An earlier message has this id. Change it, or leave it out.")
+            raise SchemaMismatch((*path, index, "id"), "An earlier message has this id. Change it, or leave it out.")
     return list(messages.values())
 
 
@@ -159,6 +159,6 @@ def _validate(program: Program, values: dict[str, Any], edited: dict[str, Any]) 
     except Exception as error:
         if isinstance(error, TypeError) and not values.keys() >= set(view.keys):
             return
-        for misfit in misfits_in(error, ()):
-            if not misfit.fault.path or misfit.fault.path[0] in edited:
-                raise misfit from None
+        for mismatch in mismatches_in(error, ()):
+            if not mismatch.fault.path or mismatch.fault.path[0] in edited:
+                raise mismatch from None

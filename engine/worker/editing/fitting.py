@@ -33,20 +33,20 @@ _COLLECTIONS = {cls.__name__: cls for cls in (tuple, set, frozenset)}
 _OBJECT_KINDS = ("dataclass", "model", "message", "namedtuple")
 
 
-class Misfit(Refusal):
+class SchemaMismatch(Refusal):
     def __init__(self, path: ValuePath, message: str) -> None:
         self.fault = Fault(path, without_secrets(message))
         super().__init__(str(self.fault))
 
 
-def misfits_in(error: BaseException, path: ValuePath) -> list[Misfit]:
+def mismatches_in(error: BaseException, path: ValuePath) -> list[SchemaMismatch]:
     """For an error from a constructor or a validator. Pydantic's own text is not used, since it repeats the input."""
     if type(error).__name__ == "ValidationError" and hasattr(error, "errors"):
         return [
-            Misfit((*path, *each["loc"]), f"{each['msg'].removeprefix('Value error, ').rstrip('.')}.")
+            SchemaMismatch((*path, *each["loc"]), f"{each['msg'].removeprefix('Value error, ').rstrip('.')}.")
             for each in error.errors()
         ]
-    return [Misfit(path, str(error).partition("\n")[0] or type(error).__name__)]
+    return [SchemaMismatch(path, str(error).partition("\n")[0] or type(error).__name__)]
 
 
 def fit(typed: Tree, stored: Tree, hint: Any, path: ValuePath) -> Any:
@@ -84,7 +84,7 @@ def _class_for(typed: Tree, declared: Any, path: ValuePath) -> Any:
     tag = tag_of(typed)
     own: type = _COLLECTIONS.get(tag, object) if tag else type(typed)
     if tag == "opaque":
-        raise Misfit(path, "This stands for a value that was not stored.")
+        raise SchemaMismatch(path, "This stands for a value that was not stored.")
     if tag in (*_OBJECT_KINDS, "enum") and "class" in typed:
         own = find_class(typed["class"])
     elif tag == "message":
@@ -96,14 +96,14 @@ def _class_for(typed: Tree, declared: Any, path: ValuePath) -> Any:
 
 def _fit_union(typed: Tree, stored: Tree, options: tuple[Any, ...], path: ValuePath) -> Any:
     own = _class_for(typed, Any, path)
-    misfits = []
+    mismatches = []
     for option in sorted(options, key=lambda option: (option is not own, option is NoneType)):
         try:
             return _fit_changed(typed, stored, option, path)
-        except Misfit as misfit:
-            misfits.append(misfit)
+        except SchemaMismatch as mismatch:
+            mismatches.append(mismatch)
     # The option that got furthest is most likely the one that was meant.
-    raise max(misfits, key=lambda misfit: len(misfit.fault.path))
+    raise max(mismatches, key=lambda mismatch: len(mismatch.fault.path))
 
 
 def _choose(typed: Tree, choices: tuple[Any, ...], path: ValuePath) -> Any:
@@ -112,7 +112,7 @@ def _choose(typed: Tree, choices: tuple[Any, ...], path: ValuePath) -> Any:
     for choice, spelling in zip(choices, spellings, strict=True):
         if repr(spelling) == repr(given):
             return choice
-    raise Misfit(path, f"{given!r:.60} is not one of the choices. {did_you_mean(given, spellings)}")
+    raise SchemaMismatch(path, f"{given!r:.60} is not one of the choices. {did_you_mean(given, spellings)}")
 
 
 def _fit_simple(typed: Tree, cls: type, path: ValuePath) -> Any:
@@ -120,13 +120,13 @@ def _fit_simple(typed: Tree, cls: type, path: ValuePath) -> Any:
     if cls is float and type(value) is int:
         return float(value)
     if not isinstance(value, cls) or (type(value) is bool and cls is int):
-        raise Misfit(path, f"This must be {_WANTED[cls]}.")
+        raise SchemaMismatch(path, f"This must be {_WANTED[cls]}.")
     return value
 
 
 def _fit_mapping(typed: Tree, stored: Tree, hints: tuple[Any, ...], path: ValuePath) -> dict[Any, Any]:
     if type(typed) is not dict:
-        raise Misfit(path, "This must be a JSON object.")
+        raise SchemaMismatch(path, "This must be a JSON object.")
     before = _fields_in(stored)
     mapping = {}
     for name, item in typed.items():
@@ -139,11 +139,11 @@ def _fit_mapping(typed: Tree, stored: Tree, hints: tuple[Any, ...], path: ValueP
 def _fit_collection(typed: Tree, stored: Tree, cls: Any, hints: tuple[Any, ...], path: ValuePath) -> Any:
     given, before = _content(typed), _content(stored)
     if type(given) is not list:
-        raise Misfit(path, "This must be a list.")
+        raise SchemaMismatch(path, "This must be a list.")
     if cls is not tuple or not hints or hints[-1] is Ellipsis:
         hints = (hints[0] if hints else Any,) * len(given)
     elif len(hints) != len(given):
-        raise Misfit(path, f"This must have {len(hints)} items.")
+        raise SchemaMismatch(path, f"This must have {len(hints)} items.")
     before = before if type(before) is list else []
     kept = set(map(repr, before))
     items = []
@@ -158,13 +158,15 @@ def _fit_object(typed: Tree, stored: Tree, cls: Any, path: ValuePath) -> Any:
     if is_root_model(cls) and not tag_of(typed):
         given = {"root": given}
     if type(given) is not dict:
-        raise Misfit(path, f"This must be a JSON object with the fields of {cls.__name__}.")
+        raise SchemaMismatch(path, f"This must be a JSON object with the fields of {cls.__name__}.")
     # A message's own validators convert its parts.
     hints = {} if kind == "message" else resolvable_hints(cls)
     allows_extra = is_typed_dict(cls) or getattr(cls, "model_config", {}).get("extra") == "allow"
     unknown = [name for name in given if name not in hints and name not in before]
     if unknown and hints and not allows_extra:
-        raise Misfit((*path, unknown[0]), f"{cls.__name__} has no such field. {did_you_mean(unknown[0], hints)}")
+        raise SchemaMismatch(
+            (*path, unknown[0]), f"{cls.__name__} has no such field. {did_you_mean(unknown[0], hints)}"
+        )
     fields = {
         name: fit(item, before.get(name, MISSING), hints.get(name, Any), (*path, name)) for name, item in given.items()
     }
@@ -200,19 +202,21 @@ def _fit_other(typed: Tree, cls: type, path: ValuePath) -> Any:
     """A library's type is read from its text. What is not known here is stored as it was typed."""
     scalar = scalar_for(cls)
     if scalar and scalar.tag == "secret":
-        raise Misfit(path, "History keeps no secrets, so one cannot be typed into the state. Use the run's context.")
+        raise SchemaMismatch(
+            path, "History keeps no secrets, so one cannot be typed into the state. Use the run's context."
+        )
     tree = {"$": scalar.tag, "v": _content(typed)} if scalar else typed
     try:
         return decode(tree)
     except HistoryError:
-        raise Misfit(path, f"This cannot be read as a {tag_of(tree) or cls.__name__}.") from None
+        raise SchemaMismatch(path, f"This cannot be read as a {tag_of(tree) or cls.__name__}.") from None
 
 
 def _built(build: abc.Callable[[], Any], path: ValuePath) -> Any:
     try:
         return build()
     except Exception as error:
-        raise misfits_in(error, path)[0] from None
+        raise mismatches_in(error, path)[0] from None
 
 
 def _content(tree: Tree) -> Tree:

@@ -1,1 +1,1 @@
-"""Notices mistakes that raise nothing, as a watched run makes them. Start at `detective.py`."""
+"""Notices mistakes that raise nothing, as a watched run makes them. Start at `detector.py`."""

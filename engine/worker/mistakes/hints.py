@@ -1,4 +1,4 @@
-"""Holds values up to the state's schema. Whatever cannot be judged for certain passes."""
+"""Checks values against the state's type hints. Whatever cannot be judged for certain passes."""
 
 from __future__ import annotations
 
@@ -10,32 +10,32 @@ from numbers import Integral, Real
 from types import UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
-from ...schema_classes import declared_fields
+from ...schema_classes import declared_fields, is_typed_dict
 
-_STAND_INS: dict[type, type] = {int: Integral, float: Real}
+_ACCEPTED_FOR: dict[type, type] = {int: Integral, float: Real}
 # A list's newest items are the ones that a step wrote, and a long list costs no more than a short one.
 _ITEMS_CHECKED = 3
 
 
-def misfit(value: Any, hint: Any) -> str | None:
+def wrong_type(value: Any, hint: Any) -> str | None:
     """What a value is, such as "str" or "list of int", if the hint rules that out. None is allowed everywhere."""
     if value is None or type(value) is hint or hint is Any:
         return None
     origin, arguments = get_origin(hint), get_args(hint)
     if origin is Annotated:
-        return misfit(value, arguments[0])
+        return wrong_type(value, arguments[0])
     if origin in (Union, UnionType):
-        verdicts = [misfit(value, option) for option in arguments]
+        verdicts = [wrong_type(value, option) for option in arguments]
         return max(filter(None, verdicts), key=len) if all(verdicts) else None
     if origin is Literal:
         return None if value in arguments else repr(value)[:60]
-    cls = dict if hasattr(origin or hint, "__total__") else origin or hint
+    cls = dict if is_typed_dict(origin or hint) else origin or hint
     if not isinstance(cls, type) or getattr(cls, "_is_protocol", False):
         return None
-    if not isinstance(value, _STAND_INS.get(cls, cls)):
+    if not isinstance(value, _ACCEPTED_FOR.get(cls, cls)):
         return type(value).__name__
     if arguments and type(value) is list and cls in (list, abc.Sequence):
-        wrong = next(filter(None, (misfit(item, arguments[0]) for item in value[-_ITEMS_CHECKED:])), None)
+        wrong = next(filter(None, (wrong_type(item, arguments[0]) for item in value[-_ITEMS_CHECKED:])), None)
         return wrong and f"list of {wrong}"
     return None
 
@@ -52,16 +52,17 @@ def keys_with_defaults(schema: Any, keys: abc.Iterable[str]) -> Iterator[str]:
     for key in keys:
         default = fields[key].default if key in fields else vars(schema).get(key)
         factory = getattr(fields.get(key), "default_factory", None)
-        is_declared = default is not NO_DEFAULT and type(default).__name__ != "PydanticUndefinedType"
-        if _makes_something(factory) if callable(factory) else is_declared and default:
+        if callable(factory):
+            if _returns_nonempty(factory):
+                yield key
+        elif default is not NO_DEFAULT and type(default).__name__ != "PydanticUndefinedType" and default:
             yield key
 
 
-def _makes_something(factory: Callable[..., Any]) -> bool:
+def _returns_nonempty(factory: Callable[..., Any]) -> bool:
     """Judged from its last instructions, since calling the user's code once more could change a result."""
     if not hasattr(factory, "__code__"):
         return False
     *_, last = (each for each in dis.get_instructions(factory) if each.opname != "RETURN_VALUE")
-    return last.opname.startswith(("BUILD_", "LIST_EXTEND", "SET_UPDATE", "LOAD_CONST", "RETURN_CONST")) and bool(
-        last.argval
-    )
+    is_literal = last.opname.startswith(("BUILD_", "LIST_EXTEND", "SET_UPDATE", "LOAD_CONST", "RETURN_CONST"))
+    return is_literal and bool(last.argval)

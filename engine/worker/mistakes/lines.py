@@ -14,14 +14,18 @@ from ...pregel.program import Node
 from ..parsing import parse
 from ..protocol.shape import Place
 
-_MUTATORS = frozenset(dir(list) + dir(dict) + dir(set)) - frozenset(dir(tuple) + dir(frozenset))
-_READERS = frozenset({"get", "keys", "values", "items", "fromkeys"})
+_READERS = {*dir(tuple), *dir(frozenset), "get", "keys", "values", "items", "fromkeys"}
+_MUTATORS = {*dir(list), *dir(dict), *dir(set)} - _READERS
 
 
 def start_of(node: Node) -> Place | None:
     """The node's function, or the call that added the node where it has none."""
     found = _definition_of(node)
-    return Place(found[0], found[1].lineno) if found else Place(*node.site) if node.site else None
+    return Place(found[0], found[1].lineno) if found else site_of(node)
+
+
+def site_of(node: Node) -> Place | None:
+    return Place(*node.site) if node.site else None
 
 
 def line_that_writes(node: Node, key: str) -> Place | None:
@@ -51,7 +55,7 @@ def line_that_changes(node: Node, key: str) -> Place | None:
         elif isinstance(part, ast.AugAssign) and is_within(part.target):
             yield part
         elif isinstance(part, (ast.Subscript, ast.Attribute)) and is_within(part):
-            is_mutator = isinstance(part, ast.Attribute) and part.attr in _MUTATORS - _READERS
+            is_mutator = isinstance(part, ast.Attribute) and part.attr in _MUTATORS
             if is_mutator or not isinstance(part.ctx, ast.Load):
                 yield part
 
@@ -61,12 +65,12 @@ def line_that_changes(node: Node, key: str) -> Place | None:
 def line_of_field(schema: type, key: str) -> Place | None:
     for cls in schema.__mro__:
         try:
-            file, (lines, first) = inspect.getfile(cls), inspect.getsourcelines(cls)
+            lines, first = inspect.getsourcelines(cls)
         except (OSError, TypeError):
             continue
         for number, line in enumerate(lines, first):
             if line.partition(":")[0].strip() == key:
-                return Place(file, number)
+                return Place(inspect.getfile(cls), number)
     return None
 
 
@@ -82,8 +86,9 @@ def _first(node: Node, matches: Callable[[ast.AST], Iterator[Any]]) -> Place | N
 
 
 def _definition_of(node: Node) -> tuple[str, Any] | None:
-    function = node.action and not node.subgraph and function_of(node.bound)
-    code = getattr(inspect.unwrap(function) if function else None, "__code__", None)
+    if not node.action or node.subgraph:
+        return None
+    code = getattr(inspect.unwrap(function_of(node.bound)), "__code__", None)
     definition = code and _definitions_in(code.co_filename).get(code.co_firstlineno)
     return (code.co_filename, definition) if code and definition else None
 

@@ -6,7 +6,7 @@ from ...checkpoint.states import States
 from ...constants import ROOT
 from ...pregel.graph import Pregel
 from ...pregel.program import Program
-from ..editing.fitting import Misfit
+from ..editing.fitting import SchemaMismatch
 from ..editing.forms import form_of, holds_messages, state_form
 from ..failures import Refusal
 from ..loading.describe import graph_holding
@@ -40,7 +40,7 @@ def answer_about_pins(inquiry: PinInquiry, graph: Pregel) -> PinAnswer:
 
 def refuse_lost_secret(pin: Pin) -> None:
     if pin.lost_secret:
-        raise Misfit((), "It held a secret, which is not remembered. Type that again.")
+        raise SchemaMismatch((), "It held a secret, which is not remembered. Type that again.")
 
 
 def _fault_in(pin: Pin, graph: Pregel) -> Fault | None:
@@ -52,8 +52,8 @@ def _fault_in(pin: Pin, graph: Pregel) -> Fault | None:
         else:
             writes_of(pin, program, {})
             routes_of(pin, program)
-    except Misfit as misfit:
-        return misfit.fault
+    except SchemaMismatch as mismatch:
+        return mismatch.fault
     except Refusal as refusal:
         return Fault((), str(refusal))
     except Exception as error:

@@ -14,7 +14,7 @@ from ...graph import add_messages
 from ...pregel.program import Program
 from ...pregel.routing import goto_routes
 from ...types import Send
-from ..editing.fitting import Misfit, fit, misfits_in
+from ..editing.fitting import SchemaMismatch, fit, mismatches_in
 from ..editing.forms import holds_messages
 from ..protocol.faults import ValuePath
 from ..protocol.pins import GOTO, Pin
@@ -26,7 +26,7 @@ def writes_of(pin: Pin, program: Program, values: Mapping[str, Any], sent: Any =
     writes: list[Write] = []
     for update in pin.updates:
         if type(update) is not dict:
-            raise Misfit((), "An output is a JSON object, with a value for each key that it writes.")
+            raise SchemaMismatch((), "An output is a JSON object, with a value for each key that it writes.")
         made = {
             key: _value_for(program, key, fitted_to(tree, values.get(key), sent), is_checked=key not in pin.unchecked)
             for key, tree in update.items()
@@ -43,9 +43,9 @@ def routes_of(pin: Pin, program: Program) -> list[Route]:
         is_send = type(each) is dict and each.keys() == {"node", "arg"}
         name = each["node"] if is_send else each
         if type(name) is not str:
-            raise Misfit((GOTO,), 'Give a node\'s name, or {"node": name, "arg": value} for a Send.')
+            raise SchemaMismatch((GOTO,), 'Give a node\'s name, or {"node": name, "arg": value} for a Send.')
         if name not in names and (is_send or name != END):
-            raise Misfit((GOTO,), f"There is no node {name!r} to go to. {did_you_mean(name, names)}")
+            raise SchemaMismatch((GOTO,), f"There is no node {name!r} to go to. {did_you_mean(name, names)}")
         targets.append(Send(name, _built(each["arg"], Any, (GOTO,))) if is_send else name)
     return goto_routes(program, program.nodes[pin.node[-1]], targets)
 
@@ -72,7 +72,7 @@ def made_reusable(pin: Pin, program: Program, before: Mapping[str, Tree]) -> Pin
 def _value_for(program: Program, key: str, tree: Tree, *, is_checked: bool) -> Any:
     state, path = program.state, (key,)
     if key not in state.channels:
-        raise Misfit(path, f"The state has no such key. {did_you_mean(key, state.channels)}")
+        raise SchemaMismatch(path, f"The state has no such key. {did_you_mean(key, state.channels)}")
     channel = state.channels[key]
     if not is_checked or isinstance(channel, Topic):
         return _built(tree, Any, path)
@@ -80,14 +80,14 @@ def _value_for(program: Program, key: str, tree: Tree, *, is_checked: bool) -> A
         return _messages_in(tree, path)
     try:
         return _built(tree, channel.typ, path)
-    except Misfit as misfit:
+    except SchemaMismatch as mismatch:
         if not state.reduces(key):
             raise
         # A reducer may take updates of another type than it gives, so it has the last word.
         try:
             state.preview(state.initial(), [(key, _built(tree, Any, path))])
         except Exception:
-            raise misfit from None
+            raise mismatch from None
     return _built(tree, Any, path)
 
 
@@ -98,7 +98,7 @@ def _messages_in(tree: Tree, path: ValuePath) -> Any:
             if getattr(message, "type", None) not in ("remove", "__overwrite__"):
                 add_messages([], [message])
         except Exception as error:
-            raise misfits_in(error, (*path, index))[0] from None
+            raise mismatches_in(error, (*path, index))[0] from None
     return trial
 
 
@@ -106,4 +106,4 @@ def _built(tree: Tree, hint: Any, path: ValuePath) -> Any:
     try:
         return fit(tree, MISSING, hint, path)
     except HistoryError as error:
-        raise Misfit(path, str(error).partition(" Start from")[0]) from None
+        raise SchemaMismatch(path, str(error).partition(" Start from")[0]) from None

@@ -8,7 +8,7 @@ from contextlib import suppress
 from ...checkpoint.call_records import Request, Response
 from ...checkpoint.records import Tree
 from ..calls.storing import stored
-from ..editing.fitting import Misfit
+from ..editing.fitting import SchemaMismatch
 from ..protocol.pins import Pin
 from .messages import new_call_id
 
@@ -16,17 +16,19 @@ from .messages import new_call_id
 def parts_of(pin: Pin) -> tuple[str, list[dict[str, Tree]]]:
     """Its text and its tool calls."""
     if type(pin.value) is not dict or pin.value.keys() - {"text", "tool_calls"}:
-        raise Misfit((), "A reply is a JSON object with text, tool_calls or both.")
+        raise SchemaMismatch((), "A reply is a JSON object with text, tool_calls or both.")
     text, calls = pin.value.get("text", ""), pin.value.get("tool_calls", [])
     if type(text) is not str:
-        raise Misfit(("text",), "This must be text.")
+        raise SchemaMismatch(("text",), "This must be text.")
     if type(calls) is not list:
-        raise Misfit(("tool_calls",), "This must be a list.")
+        raise SchemaMismatch(("tool_calls",), "This must be a list.")
     for index, call in enumerate(calls):
         if type(call) is not dict or type(call.get("name")) is not str or not call["name"]:
-            raise Misfit(("tool_calls", index), "Give the tool's name, and its args.")
+            raise SchemaMismatch(("tool_calls", index), "Give the tool's name, and its args.")
         if type(call.get("args", {})) is not dict or call.keys() - {"name", "args"}:
-            raise Misfit(("tool_calls", index), "Beside its name, a call has only args, which are a JSON object.")
+            raise SchemaMismatch(
+                ("tool_calls", index), "Beside its name, a call has only args, which are a JSON object."
+            )
     return text, calls
 
 

@@ -86,7 +86,7 @@ class Recorder:
         # A model or a tool goes live only with the person's leave.
         if not is_within_a_call() and (frame := self._calling_frame()):
             saved, is_sure = _saved_frames(frame)[0], active_frame.get() is not None
-            self._debugger.detective.sent_in_a_replay(saved.run, saved.task, address, is_surely_the_tasks=is_sure)
+            self._debugger.mistakes.sent_in_a_replay(saved.run, saved.task, address, is_surely_the_tasks=is_sure)
 
     def _calling_frame(self) -> Frame | None:
         frame, outermost = active_frame.get(), self._debugger.outermost

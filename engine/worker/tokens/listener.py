@@ -11,13 +11,13 @@ from langchain_core.callbacks import BaseCallbackHandler
 from ..protocol.running import ReplyPiece
 
 if TYPE_CHECKING:
-    from .sender import Tokens
+    from .sender import TokenSender
 
 
 class TokenListener(BaseCallbackHandler):
     run_inline = ignore_chain = ignore_agent = ignore_retriever = True
 
-    def __init__(self, tokens: Tokens) -> None:
+    def __init__(self, tokens: TokenSender) -> None:
         self._tokens = tokens
 
     def on_chat_model_start(self, serialized: Any, messages: Any, *, run_id: UUID, **details: Any) -> None:

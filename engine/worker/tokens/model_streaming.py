@@ -18,7 +18,7 @@ from ...interop.handlers import StreamingHandler
 from ...pregel.drivers import Procedure, adrive, drive
 
 if TYPE_CHECKING:
-    from .sender import Tokens
+    from .sender import TokenSender
 
 _BROKEN = re.compile("Connection|Protocol|ReadError|Timeout|IncompleteStream")
 # Its stream leaves out a message's tool calls.
@@ -32,7 +32,7 @@ class _Tap(StreamingHandler):
         self.has_heard = True
 
 
-def stream_invoked_models(base: Any, tokens: Tokens) -> None:
+def stream_invoked_models(base: Any, tokens: TokenSender) -> None:
     generate, agenerate = base._generate_with_cache, base._agenerate_with_cache
 
     def generating(model: Any, *given: Any, run_manager: Any = None, **options: Any) -> Procedure[Any]:

@@ -24,7 +24,7 @@ from ..protocol.running import ReplyBegun, ReplyPiece, Streamed
 _FRAME_SECONDS = 0.012
 
 
-class Tokens:
+class TokenSender:
     """A reply is named by the id of the model's call. These methods are called from the tasks' threads."""
 
     def __init__(self, send: Callable[[Streamed], None]) -> None:

@@ -7,7 +7,7 @@ does whose router failed last time. So a pinned output is only those writes, put
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from threading import Lock
@@ -19,7 +19,7 @@ from ...pregel.frame import Frame
 from ...pregel.loop import Run
 from ...pregel.task import Task
 from ..calls.switch import Refused
-from ..editing.fitting import Misfit
+from ..editing.fitting import SchemaMismatch
 from ..protocol.pins import PINNED, Pin
 from ..protocol.running import StartRun
 from ..protocol.shape import NodePath
@@ -42,7 +42,7 @@ class PinRefused(Refused):
         self.node = node
 
 
-class Substitute:
+class ActivePins:
     def __init__(self) -> None:
         self._lock = Lock()
         self._allowed: dict[tuple[str, _Place], int] = {}
@@ -124,8 +124,8 @@ class Substitute:
         try:
             refuse_lost_secret(pin)
             yield
-        except Misfit as misfit:
-            raise self._refuse(pin, f"does not fit. {misfit} Edit the pin, or turn it off.") from None
+        except SchemaMismatch as mismatch:
+            raise self._refuse(pin, f"does not fit. {mismatch} Edit the pin, or turn it off.") from None
         task.notes = {**(task.notes or {}), PINNED: list(dict.fromkeys([*_labels_in(task.notes), pin.label]))}
 
     def _count_round(self, pin: Pin, run: Run | None) -> Iterator[int]:
@@ -158,5 +158,5 @@ def _steps_since_input(run: Run) -> Iterator[Checkpoint]:
         id = row.checkpoint.parent or ""
 
 
-def _labels_in(notes: dict[str, Any] | None) -> list[str]:
+def _labels_in(notes: Mapping[str, Any] | None) -> list[str]:
     return list((notes or {}).get(PINNED, ()))
