@@ -7,11 +7,12 @@ patches are made afresh from the results.
 import json
 import os
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import asdict, replace
 from functools import cache
 from pathlib import Path, PurePath
+from threading import Event
 from typing import Any
 
 from engine.checkpoint.call_records import Call, Request, Response
@@ -24,7 +25,7 @@ from engine.checkpoint.rows import Row, read_progress, unpack
 from engine.checkpoint.shared_parts import Rewriter
 from engine.checkpoint.states import FROM_ENCLOSING, States, written_trees
 from engine.secret_names import SECRET_NAME
-from studio.errors import StepgraphError
+from studio.errors import Cancelled, StepgraphError
 from studio.files import write_atomically
 from studio.project.project import Project
 from studio.runner.history.catalogue import Catalogue
@@ -39,22 +40,31 @@ from studio.runner.sharing.tree_checks import only_picks
 Fields = dict[str, Any]
 
 
-def share_thread(project: Project, history: History, thread: str, file: Path) -> Sequence[str]:
-    """Returns what was removed, in words."""
+def share_thread(
+    project: Project, history: History, thread: str, file: Path, cancelled: Event | None = None
+) -> Sequence[str]:
+    """Returns what was removed, in words. Once `cancelled` is set it raises `Cancelled`, and leaves the file alone."""
+
+    def go_on() -> None:
+        if cancelled and cancelled.is_set():
+            raise Cancelled
+
     rows = snapshot(history, thread)
     if not (rows["studio_runs"] and rows["stepgraph_checkpoints"]):
         raise StepgraphError(f"{project.title} has no thread {thread!r}, or it has no steps yet.")
     texts = SecretTexts([project.variables(), os.environ], Path.home())
     with closing(Catalogue(":memory:")) as copy:
         copy.history.write(inserting(rows, thread))
-        contents = _Export(rows, copy.history, Scrubber(texts), project.root).contents()
+        contents = _Export(rows, copy.history, Scrubber(texts), project.root).contents(go_on)
         # What stood under a secret's name may also have been printed, or put in a prompt.
         if texts.seek_what_was_learnt():
-            contents = _Export(rows, copy.history, Scrubber(texts), project.root).contents()
+            contents = _Export(rows, copy.history, Scrubber(texts), project.root).contents(go_on)
     removed = sorted(texts.removed)
     try:
         # No file is written that its reader would refuse.
-        write_atomically(file, sealed(checked(contents | {"removed": removed})))
+        content = sealed(checked(contents | {"removed": removed}))
+        go_on()
+        write_atomically(file, content)
     except Unfit as error:
         raise StepgraphError(f"This thread cannot be shared: {error}.") from error
     except OSError as error:
@@ -72,7 +82,7 @@ class _Export:
         # A tool's schema may well describe a parameter named "password".
         self._values, self._schemas = Rewriter(read, scrub.value), Rewriter(read, scrub.texts)
 
-    def contents(self) -> Fields:
+    def contents(self, go_on: Callable[[], None]) -> Fields:
         rows, scrub = self._rows, self._scrub
         shapes = {row["digest"]: self._placed(json.loads(row["shape"])) for row in rows["studio_shapes"]}
         runs = sorted(rows["studio_runs"], key=lambda run: run["id"])
@@ -83,7 +93,7 @@ class _Export:
             "shapes": list(shapes.values()),
             "runs": [self._run(run, list(shapes).index(run["shape"])) for run in runs],
             "branches": {row["first_step"]: scrub.text(row["name"]) for row in rows["studio_branches"]},
-            "steps": list(self._steps()),
+            "steps": list(self._steps(go_on)),
             "progress": [self._progress(row) for row in rows["stepgraph_progress"]],
             "calls": [self._call(row) for row in rows["stepgraph_calls"]],
             "parts": {digest: json.loads(text) for digest, text in (self._values.made | self._schemas.made).items()},
@@ -111,7 +121,7 @@ class _Export:
             "settings": self._scrub.value(json.loads(row["settings"]) | {"withheld": []}),
         }
 
-    def _steps(self) -> Iterator[Fields]:
+    def _steps(self, go_on: Callable[[], None]) -> Iterator[Fields]:
         rows, scrub = self._history.rows_since(self._thread["id"], 0)[0], self._scrub
         self._states.add(rows)
         places = {row.checkpoint.id: place for place, row in enumerate(rows)}
@@ -121,6 +131,7 @@ class _Export:
         children = Counter(row.checkpoint.parent for row in rows)
         parents: dict[str | None, Tree] = {None: {}}
         for row in rows:
+            go_on()
             checkpoint, state = row.checkpoint, self._states.at(row)
             clean = scrub.value(state)
             change = self._change(row, parents[checkpoint.parent], clean)

@@ -4,12 +4,13 @@ import re
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from threading import Event
 from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFileDialog, QWidget
 
-from studio.errors import StepgraphError
+from studio.errors import Cancelled, StepgraphError
 from studio.runner.sharing import SUFFIX
 from studio.runner.sharing.exporting import share_thread
 from studio.runner.sharing.opening import ThreadFile, bring_in, read_thread_file
@@ -33,16 +34,22 @@ def choose_where_to_share(w: "Workspace") -> None:
 
 
 def share_to(w: "Workspace", file: Path) -> None:
-    session = w.session
+    session, notices, cancelled = w.session, w.stage.notices, Event()
     assert session.thread_on_show
-    w.said.emit(f"Saving {file.name}…")
-    work = partial(share_thread, session.project, session.runner.catalogue.history, session.thread_on_show.id, file)
+    history, thread = session.runner.catalogue.history, session.thread_on_show.id
 
-    def report(removed: list[str]) -> None:
-        w.said.emit("")
-        w.stage.notices.tell(f"Saved {file.name}. {in_words(removed)}")
+    def work() -> str:
+        try:
+            return f"Saved {file.name}. {in_words(share_thread(session.project, history, thread, file, cancelled))}"
+        except Cancelled:
+            return f"Cancelled. {file.name} was not written."
 
-    _run(w, work, report, session.refused.emit)
+    def cancel() -> None:
+        cancelled.set()
+        notices.tell("Cancelling…")
+
+    notices.tell(f"Saving {file.name}…", ("Cancel", cancel))
+    _run(w, work, notices.tell, session.refused.emit)
 
 
 def choose_what_to_bring_in(w: "Workspace") -> None:

@@ -30,9 +30,9 @@ class NoticeBar(QFrame):
         self._complaint, self._link, self._tone = text[:1_000], link, "red"
         self._redraw()
 
-    def tell(self, text: str) -> None:
+    def tell(self, text: str, link: Offer | None = None) -> None:
         """News that is no fault, but should stay until it has been read."""
-        self._complaint, self._link, self._tone = text[:1_000], None, "violet"
+        self._complaint, self._link, self._tone = text[:1_000], link, "violet"
         self._redraw()
 
     def dismiss(self) -> None:
