@@ -47,7 +47,7 @@ def private_home(_homes, monkeypatch):
 def history_is_quick(request, monkeypatch):
     """On a busy machine the window would often stop waiting for history. test_slow_history.py is about that."""
     if "qapp" in request.fixturenames:
-        monkeypatch.setattr("studio.ui.background.PATIENCE_SECONDS", float(os.environ.get("STEPGRAPH_PATIENCE", 30)))
+        monkeypatch.setattr("studio.ui.background.PATIENCE_SECONDS", 30)
 
 
 @pytest.fixture

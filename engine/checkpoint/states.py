@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from math import isqrt
 
 from ..constants import ROOT
 from ..errors import HistoryError
@@ -13,8 +14,10 @@ from .records import Route, Tree, Write
 from .rows import Link, Row, is_whole
 from .tips import ROW_COST, Tip
 
-# Keeping every state would take memory that grows with the square of a chat's length.
+# Keeping states at any fixed stride would take memory that grows with the square of a chat's length. So the marks that
+# stay lie further apart in a longer thread, and close ones are kept only along the way that was last taken.
 _STEPS_BETWEEN_MARKS = 64
+_MARKS_THINNING = 3
 _MISFITS = (AttributeError, LookupError, RecursionError, TypeError, ValueError)
 
 FROM_ENCLOSING = "^"
@@ -29,6 +32,8 @@ class States:
         self._links: dict[str, Link] = {}
         self._rows: dict[str, Row] = {}
         self._marks: dict[str, Tree] = {}
+        self._close_marks: dict[str, Tree] = {}
+        self._links_when_marked = 0
         self._last: tuple[str | None, Tree] = (None, {})
 
     def add(self, rows: Iterable[Row]) -> None:
@@ -44,17 +49,25 @@ class States:
     def _replay(self, row: Row) -> dict[str, Tree]:
         self.add([row])
         tree, line = self._line_to(row)
+        wide = max(_STEPS_BETWEEN_MARKS, _MARKS_THINNING * isqrt(len(self._links)))
+        marks, stride = self._marks, wide
+        if _STEPS_BETWEEN_MARKS <= len(line) < wide:
+            marks, stride = self._close_marks, _STEPS_BETWEEN_MARKS
+            marks.clear()
         try:
             changes = [self._change(row.ns, name) for name in line]
-            for start in range(0, len(line), _STEPS_BETWEEN_MARKS):
-                stop = start + _STEPS_BETWEEN_MARKS
+            for start in range(0, len(line), stride):
+                stop = start + stride
                 tree = patched(tree, *changes[start:stop])
                 if stop <= len(line):
-                    self._marks[line[stop - 1]] = tree
+                    marks[line[stop - 1]] = tree
             if type(tree) is not dict:
                 raise TypeError("a state is a dict")
         except _MISFITS as error:
             raise _misfit(f"checkpoint {row.checkpoint.id}") from error
+        if len(self._links) >= self._links_when_marked + wide:
+            # A thread that is followed as it grows is never replayed far at once.
+            self._marks[row.checkpoint.id], self._links_when_marked = tree, len(self._links)
         self._last = (row.checkpoint.id, tree)
         return tree
 
@@ -87,7 +100,7 @@ class States:
         """The nearest known state, and the checkpoints after it, oldest first."""
         links, name = self._links, row.checkpoint.id
         line: list[str] = []
-        while name != self._last[0] and name not in self._marks:
+        while name != self._last[0] and name not in self._marks and name not in self._close_marks:
             line.append(name)
             parent, change, _ = links[name]
             if parent is None or is_whole(change):
@@ -98,7 +111,7 @@ class States:
             if parent not in links or parent >= name:
                 raise HistoryError(f"History is damaged: the parent of checkpoint {name} is missing.")
             name = parent
-        return self._marks.get(name, self._last[1]), line[::-1]
+        return self._marks.get(name, self._close_marks.get(name, self._last[1])), line[::-1]
 
     def _change(self, ns: str, name: str) -> Patch:
         parent, change, size = self._links[name]

@@ -58,7 +58,7 @@ class Follower(QObject):
         if session.is_history_slow:
             self._glance.start()
         elif session.runner.live:
-            session.in_history(lambda: None, self._show_glance)
+            session.in_history(session.read, self._show_glance)
 
     def _show_glance(self, _: None) -> None:
         is_racing = len(self._session.show_news()) > _RACING_STEPS and self._session.runner.is_busy

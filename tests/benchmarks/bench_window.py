@@ -115,7 +115,7 @@ class Desk:
         started, own = self.now(), time.thread_time()
         act()
         self.longest_stall = max(self.longest_stall, time.thread_time() - own)
-        self.until(lambda: not self.session.runner.is_busy)
+        self.until(lambda: not (self.session.runner.is_busy or self.session.opening))
         own = time.thread_time()
         self.paint()
         self.longest_stall = max(self.longest_stall, time.thread_time() - own)
@@ -160,8 +160,28 @@ def stepping(trial):
 
 
 def make_long_thread(trial):
+    """Runs the first steps, and stores the rest in their image: running them would take quadratic time."""
+    from engine.checkpoint.records import new_checkpoint_id
+    from engine.checkpoint.rows import checkpoint_text, pack
+
+    from .conversations import text
+
     with _desk(trial, _LOOP) as desk:
-        desk.run({"goal": trial.size(10_000)})
+        desk.run({"goal": 4})
+        thread, history = desk.session.thread_on_show, desk.session.runner.catalogue.history
+        speaking, counting = (step.checkpoint for step in (thread.latest.parent, thread.latest.parent.parent))
+        parent, rows = thread.latest.parent.id, [("DELETE FROM stepgraph_checkpoints WHERE id = ?", [thread.latest.id])]
+        for number in range(4, trial.size(10_000) + 1):
+            changes, like, said = {"count": ["=", number]}, counting, number // 2
+            if number % 2:
+                message = {"$": "message", "v": {"type": "ai", "content": text(), "id": f"message {said}"}}
+                changes["messages"] = ["[", ["k", 0, said], ["a", message]]
+                writes = [("count", None), ("messages", ["[", ["k", said, said + 1]])]
+                like = speaking._replace(results=[speaking.results[0]._replace(writes=writes)])
+            id, body = new_checkpoint_id(parent), pack(checkpoint_text(like._replace(step=number), ["{", changes]))
+            rows.append(history.appending(thread.id, "", id, parent, False, body))
+            parent = id
+        history.write(rows)
         desk.session.open_thread(None)
 
 
@@ -169,10 +189,13 @@ def long_thread(trial):
     with _desk(trial, _LOOP) as desk:
         session = desk.session
         [thread] = session.runner.catalogue.threads()
+        desk.longest_stall = 0
         opening = desk.seconds(lambda: session.open_thread(thread.id))
         steps = Random(0).choices(session.thread_on_show.scopes[""][1:], k=100)
         times = [desk.seconds(lambda step=step: session.select(step)) for step in steps]
-        return {"opening": opening, "selecting": median(times), "slow selecting": quantiles(times, n=20)[-1]}
+        desk.seconds(lambda: session.open_thread(None))
+        selecting = {"selecting": median(times), "slow selecting": quantiles(times, n=20)[-1]}
+        return {"opening": opening, **selecting, "stall": desk.longest_stall}
 
 
 def many_threads(trial):
@@ -185,7 +208,7 @@ def many_threads(trial):
             duplicate_thread(
                 session.runner.catalogue.history, session.thread_on_show.id, f"t{number}", f"case {number}"
             )
-        return {"time": desk.seconds(session.threads_changed.emit)}
+        return {"time": desk.seconds(lambda: (session.read(), session.show_news()))}
 
 
 # A state is refused at 64 MB, which counts its containers too.
@@ -245,6 +268,7 @@ BENCHMARKS = [
             _line("Opening a thread of 10,000 steps and 5,000 messages", "opening", 300),
             _line("Selecting a step of it, to the painted result: median", "selecting", 16),
             _line("The same: 95th percentile", "slow selecting", 16),
+            _line("Longest stall, in opening it, selecting and leaving it", "stall", 100),
         ],
         prepare=make_long_thread,
     ),

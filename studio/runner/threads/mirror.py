@@ -5,6 +5,7 @@ until the window's thread calls `take_in`, so nothing changes under a panel whil
 """
 
 from collections.abc import Callable
+from contextlib import ExitStack
 from functools import partial
 from threading import Lock
 from weakref import finalize
@@ -14,34 +15,39 @@ from studio.runner.history.catalogue import Catalogue
 from studio.runner.history.records import RunRecord, ThreadSummary
 from studio.runner.threads.thread import Step, Thread, take_apart
 from studio.runner.threads.trail import Trails
+from studio.runner.why.mistakes import Sighting, sightings_at
 from studio.runner.why.provenance import Provenance
 
 # One full pass of the collector over so many steps takes about a frame.
 _STEPS_OF_A_LONG_THREAD = 3_000
 
 
-class Listing:
+class ThreadList:
     def __init__(self) -> None:
         self.threads: dict[str, ThreadSummary] = {}
-        """Newest first. It is replaced whole, and only if history has changed."""
+        """The graph's, newest first. It is replaced whole, and only if history has changed."""
+        self.of_all_graphs: dict[str, ThreadSummary] = {}
         self._reading = Lock()
         self._revision: object = None
 
     def read(self, catalogue: Catalogue, graph: str | None) -> None:
         with self._reading:
             if (revision := (graph, catalogue.revision())) != self._revision:
-                self.threads = {each.id: each for each in catalogue.threads(graph)} if graph else {}
+                self.of_all_graphs = {each.id: each for each in catalogue.threads()}
+                self.threads = {id: each for id, each in self.of_all_graphs.items() if each.graph == graph}
                 self._revision = revision
 
 
 class Mirror:
     """One thread, with its runs and what is worked out from its steps. It is empty until it has read."""
 
-    def __init__(self, catalogue: Catalogue, thread: str) -> None:
+    def __init__(self, catalogue: Catalogue, thread: str, endings: ExitStack) -> None:
+        """A long thread is freed once nothing refers to it, or at the latest when `endings` is closed."""
         self.thread = Thread(catalogue.history, thread, reads=False)
         self.trails, self.provenance = Trails(self.thread), Provenance(self.thread)
         self.runs: list[RunRecord] = []
-        self._catalogue, self._reading = catalogue, Lock()
+        self.sightings: list[Sighting] = []
+        self._catalogue, self._endings, self._reading = catalogue, endings, Lock()
         self._runs_read, self._is_long = self.runs, False
 
     def open(self, is_wanted: Callable[[], bool]) -> None:
@@ -51,7 +57,10 @@ class Mirror:
             self.take_in()
             for branch in self.thread.branches.get("", ()):
                 if is_wanted():
-                    self.trails.at(branch.steps[-1])
+                    self.trails.at(tip := branch.steps[-1])
+                    self.provenance.sum_up_to(tip)
+            if is_wanted() and (latest := self.thread.latest):
+                self.thread.values(latest.parent or latest)
 
     def read(self, is_wanted: Callable[[], bool] = lambda: True) -> None:
         with self._reading:
@@ -73,7 +82,10 @@ class Mirror:
     def take_in(self) -> list[Step]:
         """Returns the new steps."""
         self.runs, added = self._runs_read, self.thread.take_in()
+        self.sightings += sightings_at(added)
         if len(self.thread.steps) > _STEPS_OF_A_LONG_THREAD and not self._is_long:
             self._is_long = True
-            finalize(self.thread, Reprieve().end_after, partial(take_apart, self.thread.steps)).atexit = False
+            ending = finalize(self.thread, Reprieve().end_after, partial(take_apart, self.thread.steps))
+            ending.atexit = False
+            self._endings.callback(ending)
         return added

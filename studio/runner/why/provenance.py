@@ -63,6 +63,12 @@ class Provenance:
             self._known[step, key, part] = self._find(step, key, part)
         return self._known[step, key, part]
 
+    def sum_up_to(self, last: Step) -> None:
+        """Does ahead what the first search for a long-ago writer would."""
+        for step in takewhile(lambda each: each not in self._stretches, last.lineage()):
+            if step.number % _STRETCH == 0:
+                self._stretch_to(step)
+
     def _find(self, step: Step | None, key: str, part: Part) -> Origin | None:
         while step:
             stretch = self._stretch_to(step) if step.number % _STRETCH == 0 else None

@@ -1,16 +1,15 @@
 """Chooses, saves, renames and deletes the graph's presets."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
+from typing import Any
 
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
-from engine.errors import HistoryError
 from engine.worker.protocol.settings import RunSettings
-from studio.errors import StepgraphError
 from studio.runner.steering.presets import Preset, Presets
 from studio.ui.actions import Actions
 from studio.ui.panels.cards import Card
@@ -76,8 +75,7 @@ class PresetBar(QWidget):
         if not self.preset:
             self.save_as()
         elif self._check():
-            with self._reporting():
-                self._take(self._store.save(self.preset.id, self._choice.settings, self._choice.secrecy), "Saved")
+            self._do(partial(self._store.save, self.preset.id, self._choice.settings, self._choice.secrecy), self._take)
 
     def save_as(self) -> None:
         if self._check():
@@ -88,11 +86,14 @@ class PresetBar(QWidget):
         self.name_field.ask(self.preset.name, self._rename)
 
     def make_current(self) -> None:
-        assert self.version
-        with self._reporting():
-            self._store.go_back(self.version.id, self.version.version)
-            self.said.emit(f"{self.version.name} is now at v{self.version.version}")
+        version = self.version
+        assert version
+
+        def tell(_: object) -> None:
+            self.said.emit(f"{version.name} is now at v{version.version}")
             self._choice.changed.emit()
+
+        self._do(partial(self._store.go_back, version.id, version.version), tell)
 
     def ask_to_delete(self) -> None:
         assert self.preset
@@ -107,14 +108,14 @@ class PresetBar(QWidget):
 
     def _create(self, name: str) -> None:
         if self._is_free(name, self.save_as) and (graph := self._session.runner.graph):
-            with self._reporting():
-                self._take(self._store.create(graph, name, self._choice.settings, self._choice.secrecy), "Saved")
+            self._do(partial(self._store.create, graph, name, self._choice.settings, self._choice.secrecy), self._take)
 
     def _rename(self, name: str) -> None:
         if self.preset and name != self.preset.name and self._is_free(name, self.rename):
-            with self._reporting():
-                self._store.rename(self.preset.id, name)
-                self._choice.choose(replace(self._choice.settings, preset=name))
+            self._do(
+                partial(self._store.rename, self.preset.id, name),
+                lambda _: self._choice.choose(replace(self._choice.settings, preset=name)),
+            )
 
     def _is_free(self, name: str, ask_again: Callable[[], None]) -> bool:
         if name not in (each.name for each in self._all):
@@ -124,16 +125,17 @@ class PresetBar(QWidget):
         self._complain(f"There is a preset named “{name}” already. Choose another name.")
         return False
 
-    def _take(self, preset: Preset, done: str) -> None:
+    def _take(self, preset: Preset) -> None:
         self._choice.choose(preset.settings)
-        self.said.emit(f"{done} {preset.name} v{preset.version}")
+        self.said.emit(f"Saved {preset.name} v{preset.version}")
 
     def _delete(self) -> None:
         self._withdraw()
         if self.preset:
-            with self._reporting():
-                self._store.delete(self.preset.id)
-                self._choice.choose(self._choice.settings.values_alone())
+            self._do(
+                partial(self._store.delete, self.preset.id),
+                lambda _: self._choice.choose(self._choice.settings.values_alone()),
+            )
 
     def _withdraw(self) -> None:
         self.presets.setFocus()
@@ -149,9 +151,15 @@ class PresetBar(QWidget):
     def _redraw(self) -> None:
         self._complain("")
         self.confirmation.hide()
-        with self._reporting():
-            self._all = self._store.of(graph) if (graph := self._session.runner.graph) else []
-            self._versions = self._store.versions(self.preset.id) if self.preset else []
+        store, graph, chosen = self._store, self._session.runner.graph, self._choice.settings.preset_id
+        self._session.in_history(
+            lambda: (store.of(graph) if graph else [], store.versions(chosen) if chosen else []),
+            self._list,
+            self._complain,
+        )
+
+    def _list(self, found: tuple[list[Preset], list[Preset]]) -> None:
+        self._all, self._versions = found
         preset, version = self.preset, self.version
         self.presets.clear()
         self.presets.addItems(["No preset", *(each.name for each in self._all)])
@@ -163,9 +171,6 @@ class PresetBar(QWidget):
         self.versions.setCurrentIndex(self._versions.index(version) if version else -1)
         self.versions.setVisible(bool(preset))
 
-    @contextmanager
-    def _reporting(self) -> Iterator[None]:
-        try:
-            yield
-        except (StepgraphError, HistoryError) as error:
-            self._complain(str(error))
+    def _do(self, change: Callable[[], Any], then: Callable[[Any], None]) -> None:
+        # With a `then` of its own, no change takes the place of another.
+        self._session.in_history(change, partial(then), self._complain)

@@ -77,7 +77,7 @@ class StorePanel(MomentPanel):
         self.mode.addItems(["Text", "Meaning"])
         self.mode.setAccessibleName("What to search the store by")
         self.mode.setFixedWidth(104)
-        self.tree, self.table = NamespaceTree(), ItemTable(self.session.runner.catalogue)
+        self.tree, self.table = NamespaceTree(), ItemTable(self.session.listing)
         self.editor, self.caption, self._empty = ItemEditor(self._save), ElidedLabel(), paragraph(_EMPTY, "quiet")
         self.undo_button = action_button(self._actions["undo_store"], "flat")
         self._items = QSplitter(childrenCollapsible=False, handleWidth=1)
@@ -127,15 +127,17 @@ class StorePanel(MomentPanel):
 
     def delete(self) -> None:
         items = self.selected
-        with self.session.reporting():
-            what = f"“{items[0].key}”" if len(items) == 1 else counted(len(items), "item")
-            self._note(f"Deleted {what}.", self._memory.delete(items))
+        what = f"“{items[0].key}”" if len(items) == 1 else counted(len(items), "item")
+        self.session.in_history(partial(self._memory.delete, items), partial(self._note, f"Deleted {what}."))
 
     def undo(self) -> None:
-        with self.session.reporting():
-            self._memory.undo(*self.done[-1][1])
-            self.done.pop()
-        self.redraw()
+        change = self.done.pop()
+
+        def keep(cause: str) -> None:
+            self.done.append(change)
+            self.session.refused.emit(cause)
+
+        self.session.in_history(partial(self._memory.undo, *change[1]), lambda _: self.redraw(), keep)
 
     def go_to_writer(self) -> None:
         [item] = self.selected

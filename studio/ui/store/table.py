@@ -7,9 +7,9 @@ from PySide6.QtCore import QAbstractTableModel, QItemSelection, QItemSelectionMo
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QHeaderView, QTreeView
 
-from studio.runner.history.catalogue import Catalogue
 from studio.runner.history.records import ThreadSummary
 from studio.runner.store.memory import Item
+from studio.runner.threads.mirror import ThreadList
 from studio.ui.theme import code_font, colours
 from studio.ui.widgets.notices import as_tooltip
 from studio.ui.widgets.state_model import Index
@@ -25,9 +25,9 @@ _PAGE = 200
 
 
 class ItemTable(QTreeView):
-    def __init__(self, catalogue: Catalogue) -> None:
+    def __init__(self, threads: ThreadList) -> None:
         super().__init__(uniformRowHeights=True, rootIsDecorated=False, allColumnsShowFocus=True)
-        self.rows = _Rows(self, catalogue)
+        self.rows = _Rows(self, threads)
         self.setModel(self.rows)
         self.setProperty("role", "store")
         self.setAccessibleName("Items")
@@ -52,7 +52,7 @@ class ItemTable(QTreeView):
         places = [row for row, each in enumerate(items) if each.name in names] if names else []
         scroll, rows = self.verticalScrollBar().value(), self.rows
         rows.beginResetModel()
-        rows.items, rows.depth, rows.scores, rows.threads = items, depth, scores, {}
+        rows.items, rows.depth, rows.scores = items, depth, scores
         rows.taken = min(len(items), max([scroll, *places]) + _PAGE)
         rows.endResetModel()
         self.setColumnHidden(SCORE, not scores)
@@ -69,18 +69,15 @@ class ItemTable(QTreeView):
 
 
 class _Rows(QAbstractTableModel):
-    def __init__(self, parent: ItemTable, catalogue: Catalogue) -> None:
+    def __init__(self, parent: ItemTable, threads: ThreadList) -> None:
         super().__init__(parent)
-        self._catalogue = catalogue
+        self._threads = threads
         self.items: list[Item] = []
         self.taken = self.depth = 0
         self.scores: dict[str, float | None] = {}
-        self.threads: dict[str, ThreadSummary | None] = {}
 
     def thread_of(self, item: Item) -> ThreadSummary | None:
-        if item.thread and item.thread not in self.threads:
-            self.threads[item.thread] = self._catalogue.thread(item.thread)
-        return self.threads.get(item.thread or "")
+        return self._threads.of_all_graphs.get(item.thread or "")
 
     def writer_of(self, item: Item) -> str:
         if thread := self.thread_of(item):

@@ -8,7 +8,6 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, Qt, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QTreeView, QTreeWidget, QTreeWidgetItem, QWidget
 
-from studio.runner.threads.mirror import Mirror
 from studio.runner.threads.thread import Step, Thread
 from studio.runner.why.comparison import Comparison, Difference, Side, excerpts, label_of
 from studio.ui.session import Session
@@ -80,7 +79,7 @@ class ComparePanel(QWidget):
         self._show_branches(*(Side(thread, each.tip(), thread.name_of(each.branch)) for each in (step, other)))
 
     def _with_thread(self, thread: Thread, step: Step, other_id: str) -> None:
-        mirror = Mirror(self._session.runner.catalogue, other_id)
+        mirror = self._session.mirror_of(other_id)
 
         def show(_: None) -> None:
             if (other := mirror.thread).latest:

@@ -58,8 +58,7 @@ class Lookout(QObject):
         if isinstance(answer, dict):
             session.runner.elsewhere = answer
             self.looked.emit()
-            with session.reporting():
-                self._speak_for_a_silent_worker(has_moved=bool(session.show_news()))
+            self._speak_for_a_silent_worker(has_moved=bool(session.show_news()))
         # While the database was away, a run may have ended with nothing able to say so.
         if (session.holder, self._is_failing) != before:
             if isinstance(answer, str):

@@ -83,7 +83,7 @@ class ThreadsPanel(QWidget):
             if paused_run:
                 catalogue.end_run(copy, paused_run, "stopped", None)
 
-        session.in_history(work, partial(self._move_on, original.id, copy))
+        session.in_history(work, lambda _: self._move_on(original.id, copy))
 
     def ask_to_delete(self) -> None:
         assert self.current
@@ -103,7 +103,7 @@ class ThreadsPanel(QWidget):
     def _rename(self, thread: str, title: str) -> None:
         if title:
             renaming = partial(rename_thread, self._session.runner.catalogue.history, thread, title)
-            self._session.in_history(renaming, lambda _: self._redraw())
+            self._session.in_history(renaming, lambda _: self._session.look_again())
 
     def _delete(self) -> None:
         session, thread = self._session, self.current
@@ -120,13 +120,14 @@ class ThreadsPanel(QWidget):
         session = self._session
         # It leaves the window first, so that nothing can be run in it while it is being deleted.
         self._move_on(thread, None)
-        session.in_history(partial(delete_thread, session.runner.catalogue.history, thread), lambda _: self._redraw())
+        session.in_history(
+            partial(delete_thread, session.runner.catalogue.history, thread), lambda _: session.look_again()
+        )
 
-    def _move_on(self, thread: str, to: str | None, _: None = None) -> None:
+    def _move_on(self, thread: str, to: str | None) -> None:
         """Unless the person has gone elsewhere meanwhile."""
         if self.current and self.current.id == thread:
             self._session.open_thread(to)
-        self._redraw()
 
     def _withdraw_question(self) -> None:
         self.confirmation.hide()

@@ -54,7 +54,7 @@ class TimelinePanel(QWidget):
         thread.rename(branch, name)
         self._follow()
         history = self._session.runner.catalogue.history
-        self._session.in_history(partial(name_branch, history, thread.id, branch.steps[0].id, name))
+        self._session.in_history(partial(name_branch, history, thread.id, branch.steps[0].id, name), lambda _: None)
 
     def _select(self, step_id: str) -> None:
         if self._session.thread_on_show:
