@@ -66,6 +66,19 @@ def run_batches(
     return INTERRUPTED if was_stopped else int(has_failures)
 
 
+def continue_batch(project: Project, number: int, at_once: int, seconds: float, how: Showing) -> int:
+    if how.output:
+        check_export(how.output)
+    with closing(Catalogue(project.history)) as catalogue:
+        batches = Batches(catalogue)
+        batch, against = batches.numbered(number), None if how.against is None else batches.numbered(how.against)
+        _, was_stopped = _carry_out(
+            project, Order(batch.graph, batch, batch.settings, at_once, seconds, continues=True)
+        )
+        _show(batches, batch, against, how)
+        return INTERRUPTED if was_stopped else int(any(row.status == "failed" for row in batches.rows(batch)))
+
+
 def show_batches(project: Project, graph: str | None, number: int | None, deletes: bool, how: Showing) -> None:
     with closing(Catalogue(project.history)) as catalogue:
         batches = Batches(catalogue)
@@ -127,6 +140,8 @@ def _show(batches: Batches, batch: Batch, against: Batch | None, how: Showing) -
         if table:
             print_table(["row", "status", "input", "result", "seconds", "tokens"], table)
         say(f"{batch.title} ({batch.conditions}): {Tally(rows)}")
+        if Tally(rows).unfinished:
+            print(f"Run the rest with: stepgraph batch PROJECT --continue {batch.number}")
         if waiting := next((row for row in rows if row.status == "waiting"), None):
             print(f"Answer row {waiting.number} with: stepgraph run PROJECT --thread {waiting.thread} --resume JSON")
 

@@ -75,7 +75,10 @@ def run(
 @app.command()
 def batch(
     project: ProjectPath,
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="The inputs, as .jsonl, .csv or .tsv.")],
+    file: Annotated[Path | None, typer.Argument(metavar="[FILE]", help="The inputs, as .jsonl, .csv or .tsv.")] = None,
+    stopped: Annotated[
+        int | None, typer.Option("--continue", metavar="N", min=1, max=10**9, help="Run what is left of that batch.")
+    ] = None,
     preset: Annotated[
         list[str] | None, text_option(metavar="NAME", help="Run with it. Give two to compare them.")
     ] = None,
@@ -89,10 +92,15 @@ def batch(
     as_json: AsJson = False,
 ) -> None:
     """Run a file of inputs, each in a thread of its own."""
-    from studio.cli.batch import Showing, run_batches
+    from studio.cli.batch import Showing, continue_batch, run_batches
+    from studio.errors import WrongCall
     from studio.project.project import find_project
 
     how = Showing(against, output, as_json)
+    if stopped and not (file or preset):
+        raise typer.Exit(continue_batch(find_project(project, python), stopped, jobs, timeout, how))
+    if stopped or not file:
+        raise WrongCall("Give a file of inputs, or else --continue N, which keeps that batch's inputs and settings.")
     raise typer.Exit(run_batches(find_project(project, python), graph, file, preset or (), jobs, timeout, how))
 
 

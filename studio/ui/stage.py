@@ -7,7 +7,7 @@ from functools import partial
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QSplitter, QTabBar, QWidget
+from PySide6.QtWidgets import QGridLayout, QSplitter, QTabBar, QWidget
 
 from engine.constants import END, START
 from engine.worker.protocol.shape import GraphShape, NodePath, Place
@@ -26,7 +26,7 @@ from studio.ui.marking import marks_of
 from studio.ui.pins.wording import tags_of
 from studio.ui.session import Session
 from studio.ui.widgets.notice_bar import NoticeBar
-from studio.ui.widgets.parts import STRETCH, column, holder, row
+from studio.ui.widgets.parts import column, holder, row
 
 GRAPH, BOTH, CODE = range(3)
 _ROOM_FOR_CODE = 640
@@ -57,19 +57,18 @@ class Stage(QWidget):
         self.tabs.setAccessibleName("View")
         for title in ("Graph", "Graph + code", "Code"):
             self.tabs.addTab(title)
-        heading = holder(row(STRETCH, self.code.title, margins=(0, 0, 10, 0)))
-        heading.setFixedHeight(_TAB_HEIGHT)
-        self._code_side = holder(column(heading, self.code, spacing=0))
-        self._code_side.hide()
         self.splitter = QSplitter(childrenCollapsible=False, handleWidth=1)
         self.splitter.addWidget(self.canvas)
-        self.splitter.addWidget(self._code_side)
+        self.splitter.addWidget(self.code)
         self.setAttribute(Qt.WidgetAttribute.WA_StyledBackground)
         self.setProperty("role", "stage")
-        self.setLayout(column(self.splitter, self.notices, spacing=0))
-        # The tabs lie over the canvas, since a graph is short of height and seldom reaches that corner.
-        self.tabs.setParent(self)
-        self.tabs.adjustSize()
+        # The top row lies over the canvas, since a graph is short of height and seldom reaches the corners.
+        layers, top = QGridLayout(), Qt.AlignmentFlag.AlignTop
+        self.setLayout(column(layers, self.notices, spacing=0))
+        layers.addWidget(self.splitter, 0, 0)
+        layers.addWidget(self.tabs, 0, 0, top | Qt.AlignmentFlag.AlignLeft)
+        layers.addWidget(holder(row(self.code.title, margins=(0, 4, 10, 0))), 0, 0, top | Qt.AlignmentFlag.AlignRight)
+        self.code.setContentsMargins(0, _TAB_HEIGHT, 0, 0)
         self.canvas.keep_clear_of(self.tabs)
         self.splitter.setSizePolicy(self.canvas.sizePolicy())
 
@@ -169,8 +168,7 @@ class Stage(QWidget):
 
     def _lay_out(self, view: int) -> None:
         self.canvas.setVisible(view != CODE)
-        for each in (self._code_side, self.code):
-            each.setVisible(view != GRAPH)
+        self.code.setVisible(view != GRAPH)
         # A graph can be zoomed and code cannot, so where room is short the code has more of it.
         code = max(self.width() // 2, min(_ROOM_FOR_CODE, self.width() * 2 // 3))
         self.splitter.setSizes([self.width() - code, code])

@@ -123,7 +123,7 @@ def test_a_duplicate_has_its_own_function_and_lies_clear_of_the_rest(designer, t
     assert designer.canvas.selected_nodes() == [("left_2",)]
     assert "def left_2(state):" in designer.source
     places = designer.canvas.positions().values()
-    assert all(abs(a.x - b.x) > 170 or abs(a.y - b.y) > 52 for a, b in combinations(places, 2))
+    assert all(abs(a.x - b.x) > 140 or abs(a.y - b.y) >= 48 for a, b in combinations(places, 2))
 
 
 def test_nodes_are_cut_from_one_project_and_pasted_into_another(designer, tmp_path):

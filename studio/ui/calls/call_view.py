@@ -35,7 +35,7 @@ class CallView(QWidget):
         self._wanted_page = 0
         self.tabs.currentChanged.connect(self._turn_to)
         self.copy_button = button("Copy as JSON", self.copy, "flat")
-        self.setLayout(column(row(self.tabs, STRETCH, self.copy_button), self._pages, spacing=4))
+        self.setLayout(column(row(self.tabs, STRETCH, self.copy_button), self._pages, spacing=0))
 
     def show_call(self, call: Call, request: Request, response: Response) -> None:
         self._call, self.facts = call, _facts_of(request, response)

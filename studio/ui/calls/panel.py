@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Signal
 from PySide6.QtGui import QAction, QResizeEvent
 from PySide6.QtWidgets import QTreeWidgetItem
 
@@ -22,10 +22,10 @@ from studio.ui.widgets.parts import (
     action_button,
     button,
     column,
-    paragraph,
     restyle,
     row,
     stack_if_tall,
+    vacancy,
 )
 from studio.ui.widgets.tables import TONE, table_of
 from studio.ui.wording import duration, node_title
@@ -40,18 +40,16 @@ class CallsPanel(MomentPanel):
     def __init__(self, session: Session, pin: QAction) -> None:
         super().__init__(session)
         self.calls: Sequence[Call] = ()
-        self.view, self.summary, self.empty = CallView(), ElidedLabel(), paragraph(role="quiet")
+        self.view, self.summary, self.empty = CallView(), ElidedLabel(), vacancy()
         restyle(self.summary, role="quiet")
         self.rows = table_of("The step's calls", "CALL", "REPLY", "TIME", "TOKENS")
         self.totals = table_of("Totals", "TOTAL", "MODELS", "TOOLS", "RECORDED", "TIME", "TOKENS SPENT")
         self.totals_button = button("Totals", self.redraw, "flat")
         self.totals_button.setCheckable(True)
         self.pin_button = action_button(pin, "flat")
-        top = row(self.summary, STRETCH, self.pin_button, self.totals_button)
-        self.empty.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        top = row(self.summary, STRETCH, self.pin_button, self.totals_button, margins=(4, 5, 0, 0))
         left = column(top, self.rows, self.totals, self.empty, spacing=2)
-        left.setStretchFactor(self.empty, 1)
-        self._halves = row(left, self.view, spacing=14, margins=(12, 2, 12, 2))
+        self._halves = row(left, self.view, spacing=14, margins=(12, 0, 12, 2))
         self.setLayout(self._halves)
         self.rows.currentItemChanged.connect(self._show_call)
 
@@ -64,7 +62,7 @@ class CallsPanel(MomentPanel):
             calls = _calls_at(thread, moment) if thread and moment else []
             has_any = bool(thread and moment and thread.calls.all())
             shows_totals = has_any and self.totals_button.isChecked()
-            self.totals_button.setEnabled(has_any)
+            self.totals_button.setVisible(has_any)
             self.totals_button.setText("This step" if shows_totals else "Totals")
             self.totals.setVisible(shows_totals)
             for part in (self.rows, self.view, self.pin_button):

@@ -21,7 +21,7 @@ _SMALL_BOLD = TextStyle(11, bold=True)
 _TAG = TextStyle(10, bold=True)
 _FRAME_TITLE = TextStyle(12, bold=True)
 _QUIET_LINE = 33
-_LARGEST_NAME = 26
+_LARGEST_NAME = 23
 _FOLD_WIDTH = 12
 _CROWD = 60
 

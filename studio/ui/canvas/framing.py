@@ -5,8 +5,9 @@ from studio.layout.geometry import Box
 from studio.ui.canvas.board import Board
 from studio.ui.canvas.camera import Camera
 
-_LEAST_ZOOM_FOR_WHOLE = 0.6
-_READING_ZOOM = 0.8
+_ZOOMS = 0.6, 0.8
+"""The least at which a graph is shown whole, and that at which a part of it is shown instead."""
+_ZOOMS_BESIDE_CODE = 0.42, 0.6
 _NARROW = 400
 _ROOM_FOR_BADGES = 8
 
@@ -26,10 +27,10 @@ class Framing:
         if not (camera.is_framed and board.drawing.boxes):
             return
         camera.fit(board.drawing.bounds, board.drawing.boxes.values())
-        self._is_whole = self._wants_whole or camera.zoom >= _LEAST_ZOOM_FOR_WHOLE
+        least, zoom = _ZOOMS_BESIDE_CODE if camera.view.width < _NARROW else _ZOOMS
+        self._is_whole = self._wants_whole or camera.zoom >= least
         if not self._is_whole:
             subject = self._box(min(board.selection.nodes, default=self._followed)) or self._box(board.diagram.start)
-            zoom = _LEAST_ZOOM_FOR_WHOLE if camera.view.width < _NARROW else _READING_ZOOM
             camera.look_at(subject or board.drawing.bounds, board.drawing.bounds, zoom)
         camera.is_framed = True
 

@@ -38,7 +38,7 @@ class ChatPanel(MomentPanel):
         self._rewrite: Send | None = None
         self.talking, self.view, self.composer = Talking(session, stepping), ChatView(), Composer()
         self.box = self.composer.box
-        self._flow = column(column(self.view, margins=(14, 12, 14, 0)), spacing=0)
+        self._flow = column(column(self.view, margins=(14, 0, 14, 0)), spacing=0)
         self._flow.setStretch(0, 1)
         self._flow.addStretch(0)
         self._flow.addLayout(column(self.composer, margins=(14, 8, 14, 12)))
@@ -99,8 +99,11 @@ class ChatPanel(MomentPanel):
         """There is one set of cards, so no question shows twice, and what has been typed into one moves with it."""
         layout, is_shown = self._flow if is_held else home, not self._cards.isHidden()
         if layout.indexOf(self._cards) < 0:
+            focused = self.window().focusWidget()
             layout.insertWidget(1, self._cards)
             self._cards.setVisible(is_shown)
+            if focused and self._cards.isAncestorOf(focused):
+                focused.setFocus()
 
     def rewrite(self, index: int | None) -> None:
         if index is None:

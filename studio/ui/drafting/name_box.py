@@ -10,6 +10,7 @@ from studio.errors import StepgraphError
 from studio.ui.widgets.parts import column, paragraph, restyle
 
 _WIDTH = 270
+_BELOW_TABS = 40
 
 
 class NameBox(QFrame):
@@ -33,8 +34,8 @@ class NameBox(QFrame):
         self._accept = accept
         self._say(f"Enter {effect}. Esc cancels.", "quiet")
         room = self._canvas.size() - self.size()
-        wanted = at - QPoint(_WIDTH // 2, 26) if at is not None else QPoint(16, 12)
-        self.move(max(0, min(wanted.x(), room.width())), max(0, min(wanted.y(), room.height())))
+        wanted = at - QPoint(_WIDTH // 2, 26) if at is not None else QPoint(16, 0)
+        self.move(max(0, min(wanted.x(), room.width())), max(_BELOW_TABS, min(wanted.y(), room.height())))
         self.show()
         self.field.setAccessibleName(title)
         self.field.setPlaceholderText(title)

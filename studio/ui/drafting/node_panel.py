@@ -27,6 +27,7 @@ from studio.ui.widgets.parts import (
     replace_contents,
     row,
     scrolled,
+    vacancy,
 )
 from studio.ui.wording import duration, node_title
 from studio.wording import counted
@@ -42,7 +43,9 @@ class NodePanel(MomentPanel):
         self._breakpoint, self._delete = action_button(actions["toggle_breakpoint"]), action_button(actions["delete"])
         buttons = row(self._breakpoint, self._delete, STRETCH)
         content = column(self._head, self.options, self._facts, 6, buttons, STRETCH, margins=(14, 14, 14, 12))
-        self.setLayout(column(scrolled(holder(content))))
+        self._content = scrolled(holder(content))
+        self._hint = vacancy("Select one node or edge on the canvas to see it here.")
+        self.setLayout(column(self._content, self._hint))
         for signal in (editing.changed, stage.canvas.arranged, stage.canvas.selection_changed):
             signal.connect(self.redraw_if_visible)
 
@@ -59,8 +62,9 @@ class NodePanel(MomentPanel):
         self.options.setEnabled(self._stage.is_editable)
         self._breakpoint.setVisible(path is not None)
         self._delete.setVisible(len(parts) > 2)
-        hint = "Select one node or edge on the canvas to see it here."
-        replace_contents(self._head, *parts[:2] or [paragraph(hint, "quiet")])
+        self._content.setVisible(bool(parts))
+        self._hint.setVisible(not parts)
+        replace_contents(self._head, *parts[:2])
         replace_contents(self._facts, *parts[2:])
 
     def _describe_node(self, shape: GraphShape, path: NodePath) -> list[QWidget]:

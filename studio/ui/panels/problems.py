@@ -14,7 +14,18 @@ from studio.ui.panels.cards import place_link
 from studio.ui.session import Session
 from studio.ui.stage import Stage
 from studio.ui.why.mistakes import Mistakes
-from studio.ui.widgets.parts import STRETCH, button, column, holder, label, paragraph, replace_contents, row, scrolled
+from studio.ui.widgets.parts import (
+    STRETCH,
+    button,
+    column,
+    holder,
+    label,
+    paragraph,
+    replace_contents,
+    row,
+    scrolled,
+    vacancy,
+)
 from studio.ui.wording import node_title
 from studio.wording import counted, shortened
 
@@ -33,9 +44,9 @@ class ProblemsPanel(QWidget):
         super().__init__()
         self._project, self._problems, self._editing, self._stage = session.project, problems, editing, stage
         self._session, self._mistakes = session, mistakes
-        self._rows = column(spacing=12)
+        self._rows = column(spacing=12, margins=(16, 12, 16, 12))
         self.setAccessibleName("Problems")
-        self.setLayout(column(scrolled(holder(column(self._rows, STRETCH, margins=(16, 12, 16, 12))))))
+        self.setLayout(column(scrolled(holder(self._rows))))
         for signal in (problems.changed, mistakes.changed):
             signal.connect(self._redraw)
             signal.connect(self._mark_nodes)
@@ -86,7 +97,9 @@ class ProblemsPanel(QWidget):
         rows += map(self._gap_row, shape.gaps)
         verdict = "The graph is sound: the checks found nothing." if shape.nodes else "There is no graph to check yet."
         verdict = verdict if self._project.has_code else "No silent mistake was noted on this branch."
-        replace_contents(self._rows, *rows or [paragraph(verdict, "quiet")])
+        replace_contents(self._rows, *rows or [vacancy(verdict)])
+        if rows:
+            self._rows.addStretch(1)
 
     def _mark_nodes(self) -> None:
         messages: dict[NodePath, list[str]] = {}

@@ -22,15 +22,10 @@ class StatePanel(MomentPanel):
         super().__init__(session)
         self.tree, self.editor = StateTree(), StateEditor(session, take_settings)
         self.explanation = Explanation(session, show_place)
-        buttons = row(
-            action_button(actions["edit_state"]),
-            action_button(actions["replay"]),
-            action_button(actions["replay_live"]),
-            action_button(actions["compare"]),
-            STRETCH,
-        )
+        buttons = (action_button(actions[key]) for key in ("edit_state", "replay", "replay_live", "compare"))
+        self._buttons = holder(row(*buttons, STRETCH))
         self._pages = QStackedLayout(self)
-        self._pages.addWidget(holder(column(self.tree, self.explanation, buttons, spacing=10, margins=_MARGINS)))
+        self._pages.addWidget(holder(column(self.tree, self.explanation, self._buttons, spacing=10, margins=_MARGINS)))
         self._pages.addWidget(self.editor)
         self.tree.view.writer_clicked.connect(actions["go_to_writer"].trigger)
         self.editor.closed.connect(self._stop_editing)
@@ -58,6 +53,7 @@ class StatePanel(MomentPanel):
             self.tree.show_empty("Run the graph to see its state at each step.")
         else:
             self.tree.show_state(moment.values, moment.previous, self._writer)
+        self._buttons.setVisible(moment is not None)
         self.explanation.explain(moment)
 
     def selected_origin(self) -> Origin | None:

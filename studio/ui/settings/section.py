@@ -115,8 +115,8 @@ class SettingsSection(QWidget):
         self._fill_form()
         recorded = self.choice.recorded
         self.note.setText(f"The selected step ran with {recorded.title}." if recorded else "")
-        self.note.setVisible(recorded is not None)
-        self.back_button.setVisible(recorded is not None and not self.choice.is_as_recorded)
+        self.note.setVisible(differs := recorded is not None and not self.choice.is_as_recorded)
+        self.back_button.setVisible(differs)
         remarks = remarks_on(self.choice)
         for form in (self.form.context, self.form.config):
             form.remark(remarks)

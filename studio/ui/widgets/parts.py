@@ -50,6 +50,14 @@ def paragraph(text: str = "", role: str = "", *, tone: str = "") -> QLabel:
     return made
 
 
+def vacancy(text: str = "") -> QLabel:
+    """Stands in the middle of an empty panel, and says how to fill it."""
+    made = paragraph(text, "quiet")
+    made.setAlignment(Qt.AlignmentFlag.AlignCenter)
+    made.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Expanding)
+    return made
+
+
 def caption(text: str) -> str:
     """For a button or a menu, in which an ampersand would otherwise mark a shortcut."""
     return one_line(text).replace("&", "&&")

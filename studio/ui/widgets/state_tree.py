@@ -1,7 +1,8 @@
 """The state at one step, with what changed since the step before."""
 
-from PySide6.QtWidgets import QHBoxLayout, QLineEdit, QPushButton, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QLineEdit, QPushButton, QWidget
 
+from studio.ui.widgets.parts import column, holder, row
 from studio.ui.widgets.state_model import WrittenBy
 from studio.ui.widgets.state_view import StateView
 from studio.values.outline import Filter, outline
@@ -18,15 +19,8 @@ class StateTree(QWidget):
         self.changes_only.setProperty("role", "flat")
         self.view = StateView()
 
-        controls = QHBoxLayout()
-        controls.setSpacing(24)
-        controls.addWidget(self.filter_box, stretch=1)
-        controls.addWidget(self.changes_only)
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.setSpacing(6)
-        layout.addLayout(controls)
-        layout.addWidget(self.view)
+        self._controls = holder(row(self.filter_box, self.changes_only))
+        self.setLayout(column(self._controls, self.view, spacing=6))
 
         self.filter_box.textChanged.connect(self._refresh)
         self.changes_only.toggled.connect(self._refresh)
@@ -41,6 +35,7 @@ class StateTree(QWidget):
 
     def _show(self, values: dict[str, Tree], previous: dict[str, Tree] | None, by: WrittenBy, empty_text: str) -> None:
         self._values, self._previous, self._written_by, self._empty_text = values, previous, by, empty_text
+        self._controls.setVisible(bool(values))
         self._refresh()
 
     def _refresh(self) -> None:

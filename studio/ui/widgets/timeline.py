@@ -48,7 +48,7 @@ class Timeline(QAbstractScrollArea):
         self._selected: str | None = None
         self.setAccessibleName("Timeline")
         self.setFrameShape(QFrame.Shape.NoFrame)
-        self.setMinimumHeight(RULER_HEIGHT + LANE_HEIGHT + _HINT_HEIGHT)
+        self._fit_scroll_bars()
         self.horizontalScrollBar().setSingleStep(COLUMN_WIDTH // 3)
         self.verticalScrollBar().setSingleStep(LANE_HEIGHT // 3)
 
@@ -192,6 +192,8 @@ class Timeline(QAbstractScrollArea):
             _scroll_between(self.verticalScrollBar(), box.bottom() + 1 - view.height(), box.top() - RULER_HEIGHT)
 
     def _fit_scroll_bars(self) -> None:
+        # A fork is seen beside the lane that it leaves.
+        self.setMinimumHeight(RULER_HEIGHT + LANE_HEIGHT * (2 if len(self._lanes.lanes) > 1 else 1) + _HINT_HEIGHT)
         end, view = cell(Place(len(self._lanes.lanes), self._lanes.columns)).topLeft(), self._view()
         self.horizontalScrollBar().setRange(0, max(end.x() - view.width(), 0))
         self.horizontalScrollBar().setPageStep(view.width())

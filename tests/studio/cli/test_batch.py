@@ -65,7 +65,7 @@ def test_tokens_are_counted_by_row_and_a_models_ids_are_not_differences(stepgrap
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows sends Ctrl+C only to a whole console.")
-def test_ctrl_c_keeps_the_rows_that_have_ended(tmp_path, qtbot):
+def test_ctrl_c_keeps_the_rows_that_have_ended_and_the_rest_can_be_run(stepgraph, tmp_path, qtbot):
     batch_project(tmp_path)
     file, log = write_jobs(tmp_path, "", "hang", ""), tmp_path / "begun.log"
     command = command_line("batch", tmp_path, file, "--jobs", "1", "--json")
@@ -76,3 +76,5 @@ def test_ctrl_c_keeps_the_rows_that_have_ended(tmp_path, qtbot):
             process.send_signal(signal.SIGINT)
         rows = json.load(process.stdout)["rows"]
     assert (process.returncode, [row["status"] for row in rows]) == (130, ["done", "stopped", "not run"])
+    (tmp_path / "go").touch()
+    assert stepgraph("batch", tmp_path, "--continue", 1, "--json").json["totals"]["statuses"] == {"done": 3}
