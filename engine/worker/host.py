@@ -72,7 +72,7 @@ class Host:
     def steps_of(self, thread: str) -> StoredSteps:
         return StoredSteps(self.history, thread, self._keys)
 
-    def execute(self, request: StartRun | EditState) -> RunEnded:
+    def carry_out(self, request: StartRun | EditState) -> RunEnded:
         fence = self.history.fenced(request.thread, request.claim)
         streaming = self._debugger.tokens.streaming(isinstance(request, StartRun) and request.streams)
         try:

@@ -110,7 +110,7 @@ def _debug(
                 loaded = replace(rebuilt, code_version=loaded.code_version, context_schema=loaded.context_schema)
             connection.send(loaded)
             continue
-        ended = host.try_node(job) if isinstance(job, TryNode) else host.execute(job)
+        ended = host.try_node(job) if isinstance(job, TryNode) else host.carry_out(job)
         output.take(None)
         debugger.send_now(ended)
 

@@ -23,8 +23,8 @@ class RowStores(BranchStore):
     def __init__(self, history: History, projects: BaseStore | None, options: Mapping[str, Any], batch: str) -> None:
         super().__init__(history, projects, options)
         self._log = _LogAsOf(history, batch)
-        self._beneath: list[list[MemoryRow]] = []
-        """Holds what the project's store lends once any row has read it. The rows' copies share this list."""
+        self._base: list[list[MemoryRow]] = []
+        """Holds the base items once any row has read them. The rows' copies share this list."""
         self._of_this_row: ContextVar[BranchStore] = ContextVar("store", default=self)
         stand_ins = StandIns(self, projects)
         use_stand_ins(lambda own: self._of_this_row.get() if own is projects else stand_ins(own))
@@ -36,10 +36,10 @@ class RowStores(BranchStore):
         self._of_this_row.set(store)
         return store
 
-    def _lent(self) -> list[MemoryRow]:
-        if not self._beneath:
-            self._beneath.append(super()._lent())
-        return self._beneath[0]
+    def _base_rows(self) -> list[MemoryRow]:
+        if not self._base:
+            self._base.append(super()._base_rows())
+        return self._base[0]
 
 
 class _LogAsOf(StoreLog):
