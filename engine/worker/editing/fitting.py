@@ -205,6 +205,9 @@ def _fit_other(typed: Tree, cls: type, path: ValuePath) -> Any:
         raise SchemaMismatch(
             path, "History keeps no secrets, so one cannot be typed into the state. Use the run's context."
         )
+    if scalar and scalar.tag in ("decimal", "fraction") and type(typed) is float:
+        # 1.1 means those digits, not the nearest binary fraction.
+        typed = repr(typed)
     tree = {"$": scalar.tag, "v": _content(typed)} if scalar else typed
     try:
         return decode(tree)

@@ -1,7 +1,10 @@
 from dataclasses import asdict
+from decimal import Decimal
 
 import pytest
 
+from engine.constants import MISSING
+from engine.worker.editing.fitting import fit
 from engine.worker.protocol.inquiries import EditRefused, EditTried, TryEdit
 from engine.worker.protocol.running import EditState, RunEnded, RunPaused
 from studio.values.plain import plain
@@ -79,6 +82,10 @@ def test_plain_json_becomes_the_declared_types(typed):
     assert (values["mode"]["name"], repr(values["rate"]), values["seen"]) == ("SLOW", "1.0", ["b"])
     assert values["pairs"] == {"$": "dict", "v": [[1, {"$": "tuple", "v": ["a", 2]}]]}
     assert [(each["$"], each["v"]["type"]) for each in values["messages"]] == [("message", "ai"), ("message", "human")]
+
+
+def test_a_number_typed_for_a_decimal_keeps_its_digits():
+    assert fit(19.99, MISSING, Decimal, ()) == Decimal("19.99")
 
 
 def test_an_untyped_key_keeps_its_classes_and_no_validator_touches_what_was_left_alone(typed):
