@@ -28,6 +28,8 @@ class Output(io.TextIOBase):
     """
 
     encoding = "utf-8"
+    line_buffering = True
+    name = "<stdout>"
 
     def __init__(self, send: Callable[[Event], None]) -> None:
         self._send = send
