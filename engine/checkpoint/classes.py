@@ -8,12 +8,14 @@ from types import ModuleType
 from weakref import WeakValueDictionary
 
 from ..errors import HistoryError
+from .objects import per_class
 
 # The engine may be loaded under a private name; history always calls it "engine".
 _OUR_PACKAGE = __name__.rsplit(".", 2)[0]
 _met: WeakValueDictionary[str, type] = WeakValueDictionary()
 
 
+@per_class
 def name_of(cls: type) -> str:
     package, dot, rest = cls.__module__.partition(".")
     return f"{'engine' if package == _OUR_PACKAGE else package}{dot}{rest}:{cls.__qualname__}"

@@ -18,8 +18,8 @@ from __future__ import annotations
 import marshal
 from bisect import bisect
 from collections.abc import Iterable
-from itertools import chain, compress, count, islice
-from operator import is_not
+from itertools import compress, count
+from operator import is_not, length_hint
 from typing import Any, TypeAlias
 
 from ..constants import MISSING
@@ -31,7 +31,7 @@ _SHORTEST_SHARED_TEXT, _LONGEST_WORD = 64, 256
 _MOST_PIECES_UNWEIGHED = 8
 # After so many items in a row that are unlike the old ones in their places, only heavy items are still compared.
 _MOST_MISSES, _HEAVY = 8, 500
-_SAMPLED_NUMBERS = 32
+_SAMPLED, _SHORTEST_SAMPLED = 4, 8
 # A patch nests twice as deep as its tree, and would run into Python's recursion limit before the tree did.
 _DEEPEST_PATCH = 40
 # Marshal's output is never stored or loaded. It serves as a fingerprint which, unlike `==`, tells 1 from True and sees
@@ -109,25 +109,31 @@ def _list_difference(old: list[Tree], new: list[Tree], depth: int) -> Patch:
     replaced, replacing = old[shared:], new[shared : len(old)]
     if replaced == replacing and _fingerprint(replaced) == _fingerprint(replacing):
         return None if len(new) == len(old) else extension(old, new)
-    if _are_other_numbers(old, new):
+    if not shared and _are_unrelated(old, new, depth):
         return ["=", new]
-    patch = _rearrangement(old, new, shared, depth)
+    ending = shared_prefix(old[shared:][::-1], new[shared:][::-1])
+    patch = _rearrangement(old[: len(old) - ending], new[: len(new) - ending], shared, depth)
+    if ending:
+        keep(patch, len(old) - ending, ending)
     is_wasteful = len(patch) > _MOST_PIECES_UNWEIGHED and weight(patch) > weight(new)
     return ["=", new] if is_wasteful else patch
 
 
-def _are_other_numbers(old: list[Tree], new: list[Tree]) -> bool:
-    """As one embedding is to the next. Numbers weigh alike, so a sample of them speaks for the rest."""
-    if len(new) <= _SAMPLED_NUMBERS or not {int, float}.issuperset(map(type, chain(new, old))):
+def _are_unrelated(old: list[Tree], new: list[Tree], depth: int) -> bool:
+    """As one search's results are to the next's. It goes by a sample, so a mistake costs space, and nothing else."""
+    shortest = min(len(old), len(new))
+    if shortest < _SHORTEST_SAMPLED or old[-1] is new[-1]:
         return False
-    sample = set(new[:: len(new) // _SAMPLED_NUMBERS])
-    return len(sample.intersection(old)) * 4 < len(sample)
+    places = [shortest * (2 * part + 1) // (2 * _SAMPLED) for part in range(_SAMPLED)]
+    whole, marks = _fingerprint(old), [_fingerprint(new[place]) for place in places]
+    # A sample that is lighter than the rest has missed what would be most worth keeping.
+    if any(mark in whole for mark in marks) or len(whole) * len(marks) > 2 * len(old) * sum(map(len, marks)):
+        return False
+    return weight(difference(old[places[1]], new[places[1]], depth)) * 2 >= len(marks[1])
 
 
-def extension(old: Tree, new: Tree) -> list[Any]:
-    """The patch to a list or a dict that is known to be the old one and more."""
-    if type(new) is dict:
-        return ["{", {key: ["=", new[key]] for key in islice(new, len(old), None)}]
+def extension(old: list[Tree], new: list[Tree]) -> list[Any]:
+    """The patch to a list that is known to be the old one and more."""
     added = ["a", *new[len(old) :]]
     return ["[", ["k", 0, len(old)], added] if old else ["[", added]
 
@@ -165,17 +171,17 @@ def _marks(old: list[Tree], new: list[Tree]) -> list[list[Any]]:
 
 def shared_prefix(old: list[Tree], new: list[Tree]) -> int:
     """How many items at the start of both lists are the very same objects."""
-    shortest = min(len(old), len(new))
-    # Counting costs as much as comparing, and most often there is no mismatch to find.
-    return next(compress(count(), map(is_not, old, new))) if any(map(is_not, old, new)) else shortest
+    rest = iter(old)
+    # The iterator knows where it stopped. Counting along the way would cost as much as comparing.
+    return len(old) - length_hint(rest) - 1 if any(map(is_not, rest, new)) else min(len(old), len(new))
 
 
-def keep(patch: list[Any], index: int) -> None:
+def keep(patch: list[Any], start: int, length: int = 1) -> None:
     last = patch[-1]
-    if last[0] == "k" and last[2] == index:
-        last[2] += 1
+    if last[0] == "k" and last[2] == start:
+        last[2] += length
     else:
-        patch.append(["k", index, index + 1])
+        patch.append(["k", start, start + length])
 
 
 def add(patch: list[Any], item: Tree) -> None:

@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from copy import copy
 from enum import Enum, Flag
-from math import isfinite
+from operator import attrgetter
 from types import SimpleNamespace
 from typing import Any
 
@@ -24,61 +24,40 @@ from .messages import defaults_of, is_stock_message, stock_classes
 from .objects import FACTORIES, base_of, built_in_errors, kind_of, make_exception, per_class, slots_of
 from .records import Tree
 from .scalars import scalar_for
-from .size import CONTAINER, ITEM, LARGEST, TooLarge, size_of
-from .watch import BlindWatch, Watch
+from .size import LARGEST, TooLarge
+from .walk import TooDeep, Walk, is_plain, type_name
 
-DEEPEST_NESTING = 100
-_LONG_LIST = 8
-_PLAIN_INTS = range(-(2**63), 2**63)
-_SIZE_OF_EACH = {bytes: 1, bytearray: 1} | dict.fromkeys([list, tuple, dict, set, frozenset, deque], ITEM)
+_given_to = attrgetter("__pydantic_fields_set__")
+_more_of = attrgetter("__pydantic_extra__", "__pydantic_private__")
 
 
-class _TooDeep(Exception):
-    """Unwinds a whole value. Carrying on beside a circle would take time that doubles with each level."""
+class Encoder(Walk):
+    """Has a rule for each kind of value that needs a tag."""
 
-
-class Encoder:
-    """Encodes a value and, if it `watches`, shows each of its mutable parts to `watch`."""
-
-    _is_trial = False
-
-    def __init__(self, *, describes: bool = False, is_bounded: bool = False, watches: bool = False) -> None:
-        self.watch = Watch() if watches else BlindWatch()
-        self.describes = describes
-        """Whether to store a description of what cannot be stored, or should not be, in place of refusing it."""
-        self._is_bounded, self._size = is_bounded or describes, 0
-
-    def encode(self, value: Any) -> Tree:
-        self._size = 0
-        try:
-            tree = self._encode(value, 0)
-        except _TooDeep:
-            return self._refuse(f"a {_type_name(value)} that holds itself, or is over {DEEPEST_NESTING} levels deep")
-        if self._is_bounded:
-            size_of(tree)
-        return tree
-
-    def _encode(self, value: Any, depth: int) -> Tree:
-        if is_plain(value):
-            return value
-        if depth > DEEPEST_NESTING:
-            raise _TooDeep
+    def _tagged(self, value: Any, depth: int) -> Tree:
         cls: Any = type(value)
-        if self._is_bounded:
-            # No more than its true size, and known before any time or memory has gone on it.
-            self._size += CONTAINER + _SIZE_OF_EACH[cls] * len(value) if cls in _SIZE_OF_EACH else CONTAINER
-            if self._size > LARGEST:
-                raise TooLarge
-        return (_BUILT_IN_RULES.get(cls) or _rule_for(cls))(self, value, depth + 1)
+        return (_BUILT_IN_RULES.get(cls) or _rule_for(cls))(self, value, depth)
 
-    def _items(self, items: Iterable[Any], depth: int) -> list[Tree]:
-        return [item if type(item) is str else self._encode(item, depth) for item in items]
-
-    def _fields(self, fields: dict[str, Any], depth: int) -> dict[str, Tree]:
-        return {
-            name: value if type(value) is str or is_plain(value) else self._encode(value, depth)
-            for name, value in fields.items()
-        }
+    def _objects(self, values: list[Any], depth: int) -> list[Tree] | None:
+        cls: Any = type(values[0])
+        rule = _BUILT_IN_RULES.get(cls) or _rule_for(cls)
+        if rule is Encoder._model:
+            declared = _fields_declared_by(cls)
+            is_bare = all(map((None, None).__eq__, map(_more_of, values))) and tuple(vars(values[0])) == declared
+        else:
+            is_bare = rule is Encoder._dataclass and not slots_of(cls) and cls.__dictoffset__
+        attributes = list(map(vars, values)) if is_bare else []
+        if not attributes or "__orig_class__" in attributes[0] or not (fields := self._records(attributes, depth)):
+            return None
+        self.watch.add_holders(values, attributes)
+        tag, name = kind_of(cls), remember(cls)
+        trees = [{"$": tag, "class": name, "v": each} for each in fields]
+        if rule is Encoder._model:
+            self.watch.add_groups(givens := list(map(_given_to, values)))
+            for tree, given in zip(trees, givens, strict=True):
+                if not given.issuperset(declared):
+                    tree["unset"] = [name for name in declared if name not in given]
+        return trees
 
     def _storable_fields(self, fields: Iterable[tuple[str, Any]], depth: int) -> dict[str, Tree]:
         """Leaves out what cannot be stored. It is for side attributes, where clients, locks and parents are kept."""
@@ -87,28 +66,13 @@ class Encoder:
         trial, stored = copy(self), {}
         trial._is_trial = True
         for name, value in fields:
-            with suppress(UnstorableValueError, _TooDeep):
+            with suppress(UnstorableValueError, TooDeep):
                 stored[name] = trial._encode(value, depth)
         return stored
 
-    def _refuse(self, what: str) -> Tree:
-        if self.describes and not self._is_trial:
-            return {"$": "opaque", "v": what}
-        raise UnstorableValueError(what)
-
     def _unknown(self, value: Any, depth: int) -> Tree:
         # The type alone: a client's repr may hold its key.
-        return self._refuse(f"a {_type_name(value)}")
-
-    def _list(self, value: list[Any], depth: int) -> Tree:
-        self.watch.add_container(value)
-        return value.copy() if len(value) > _LONG_LIST and are_plain(value) else self._items(value, depth)
-
-    def _dict(self, value: dict[Any, Any], depth: int) -> Tree:
-        if not is_json_object(value):
-            return self._pairs(value, depth)
-        self.watch.add_json_object(value)
-        return self._fields(value, depth)
+        return self._refuse(f"a {type_name(value)}")
 
     def _pairs(self, value: dict[Any, Any], depth: int) -> Tree:
         self.watch.add_dict(value)
@@ -144,7 +108,7 @@ class Encoder:
 
     def _enum(self, value: Enum, depth: int) -> Tree:
         if not isinstance(value, Flag) and value.name not in type(value).__members__:
-            return self._refuse(f"a {_type_name(value)} that is not one of that enum's members")
+            return self._refuse(f"a {type_name(value)} that is not one of that enum's members")
         # The name is enough to find it, so its value need not be storable.
         return _instance("enum", value, encode(value.value, describes=True), name=value.name)
 
@@ -161,6 +125,9 @@ class Encoder:
         # `Box[int](...)` leaves its alias on the object.
         attributes.pop("__orig_class__", None)
         return attributes
+
+    def _dataclass(self, value: Any, depth: int) -> Tree:
+        return _instance("dataclass", value, self._fields(self._attributes(value), depth))
 
     def _exception(self, value: BaseException, depth: int) -> Tree:
         cls = type(value)
@@ -183,21 +150,23 @@ class Encoder:
 
     def _model(self, value: Any, depth: int) -> Tree:
         cls: Any = type(value)
-        declared, given = cls.model_fields, value.__pydantic_fields_set__
+        declared, given = _fields_declared_by(cls), value.__pydantic_fields_set__
         extra, private = value.__pydantic_extra__, value.__pydantic_private__
         self.watch.add_attributes(value)
         self.watch.add_collection(given)
         for mapping in (extra, private):
             if mapping is not None:
                 self.watch.add_dict(mapping)
-        fields = {name: item for name, item in vars(value).items() if name in declared}
-        return _instance(
-            str(kind_of(cls)),
-            value,
-            self._fields({**fields, **extra} if extra else fields, depth),
-            unset=[name for name in fields if name not in given],
-            private=private and self._storable_fields(dict.items(private), depth),
-        )
+        fields = vars(value)
+        if tuple(fields) != declared:
+            fields = {name: item for name, item in fields.items() if name in declared}
+        stored = self._fields({**fields, **extra} if extra else fields, depth)
+        tree: dict[str, Tree] = {"$": kind_of(cls), "class": remember(cls), "v": stored}
+        if not given.issuperset(fields):
+            tree["unset"] = [name for name in fields if name not in given]
+        if private and (kept := self._storable_fields(dict.items(private), depth)):
+            tree["private"] = kept
+        return tree
 
     def _stock_message(self, value: Any, depth: int) -> Tree:
         cls: Any = type(value)
@@ -245,27 +214,12 @@ def encode(value: Any, *, describes: bool = False) -> Tree:
     try:
         return value if is_plain(value) else Encoder(describes=describes).encode(value)
     except TooLarge as error:
-        return {"$": "opaque", "v": f"a {_type_name(value)} of {error}"}
+        return {"$": "opaque", "v": f"a {type_name(value)} of {error}"}
 
 
-def is_plain(value: Any) -> bool:
-    """Whether a value is immutable and stands for itself."""
-    cls = type(value)
-    if cls is str or value is None or cls is bool:
-        return True
-    return value in _PLAIN_INTS if cls is int else cls is float and isfinite(value)
-
-
-def are_plain(items: list[Any]) -> bool:
-    """Whether these are plain values of one class, as in an embedding. It takes a few passes in C."""
-    classes = set(map(type, items))
-    if classes == {float}:
-        return all(map(isfinite, items))
-    return is_plain(min(items)) and is_plain(max(items)) if classes == {int} else classes == {str}
-
-
-def is_json_object(value: dict[Any, Any]) -> bool:
-    return "$" not in value and _ONLY_TEXT.issuperset(map(type, value))
+@per_class
+def _fields_declared_by(model: Any) -> tuple[str, ...]:
+    return tuple(model.model_fields)
 
 
 def _instance(tag: str, value: Any, payload: Tree, **more: Tree) -> dict[str, Tree]:
@@ -290,12 +244,7 @@ def _base64(content: bytes) -> str:
     return b2a_base64(content, newline=False).decode("ascii")
 
 
-def _type_name(value: Any) -> str:
-    return f"{type(value).__module__}.{type(value).__qualname__}".removeprefix("builtins.")
-
-
 _Rule = Callable[[Encoder, Any, int], Tree]
-_ONLY_TEXT = frozenset([str])
 _BUILT_IN_RULES: dict[type, _Rule] = {
     int: lambda _, value, depth: {"$": "int", "v": hex(value)},
     float: lambda _, value, depth: {"$": "float", "v": repr(value)},
@@ -303,8 +252,7 @@ _BUILT_IN_RULES: dict[type, _Rule] = {
     tuple: lambda self, value, depth: {"$": "tuple", "v": self._items(value, depth)},
     SimpleNamespace: lambda self, value, depth: {"$": "namespace", "v": self._fields(self._attributes(value), depth)},
     re.Pattern: lambda _, value, depth: {"$": "pattern", "v": encode(value.pattern), "flags": value.flags},
-    list: Encoder._list,
-    dict: Encoder._dict,
+    dict: Encoder._pairs,
     OrderedDict: Encoder._pairs,
     Counter: Encoder._pairs,
     defaultdict: Encoder._defaultdict,
@@ -314,7 +262,7 @@ _BUILT_IN_RULES: dict[type, _Rule] = {
     bytearray: Encoder._bytearray,
 }
 _RULES_BY_KIND: dict[str | None, _Rule] = {
-    "dataclass": lambda self, value, depth: _instance("dataclass", value, self._fields(self._attributes(value), depth)),
+    "dataclass": Encoder._dataclass,
     "namedtuple": lambda self, value, depth: _instance("namedtuple", value, self._fields(value._asdict(), depth)),
     "enum": Encoder._enum,
     "message": Encoder._model,

@@ -10,17 +10,18 @@ from ..constants import MISSING
 from ..database import Statement
 from ..errors import HistoryError, UnknownCheckpointError, UnstorableValueError, blame_key
 from .decoder import decode
-from .differences import Patch, difference, extension
-from .encoder import Encoder, encode, is_plain
+from .differences import Patch, difference
+from .encoder import Encoder, encode
 from .history import Front, Halt, History
 from .progress import converted, live_routes
 from .quotes import QuotingEncoder, likeness, with_likenesses_quoted
 from .records import Checkpoint, Progress, Result, Route, Tree
 from .rows import Row, checkpoint_text, pack
-from .shadow import Shadow
+from .shadow import Shadow, changes_at
 from .size import LARGEST, TooLarge, size_of
 from .states import FROM_ENCLOSING, States
 from .tips import Tip
+from .walk import is_plain
 
 
 class Journal:
@@ -191,12 +192,8 @@ class Journal:
 
     def _change_to(self, checkpoint: Checkpoint, tree: dict[str, Tree]) -> Patch:
         old = self._tip.tree
-        # These need not be compared: their shadows saw that they were only added to.
-        grown = [key for key, each in self._shadows.items() if each.has_only_grown_from(old.get(key))]
-        change = difference(old | {key: tree[key] for key in grown} if grown else old, tree)
-        for key in grown:
-            change = change or ["{", {}]
-            change[1][key] = extension(old[key], tree[key])
+        keeps_keys = list(old) == list(tree)[: len(old)]
+        change = changes_at(tree, old, tree, self._shadows) if keeps_keys else difference(old, tree)
         # A subgraph's first values are its input, which is mostly the state of the graph around it.
         if change and checkpoint.step == 0 and (enclosing := self._enclosing_state(checkpoint)):
             for key in change[1].keys() & enclosing.keys():

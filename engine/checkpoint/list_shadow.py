@@ -7,15 +7,19 @@ from operator import is_, is_not
 from typing import Any
 
 from ..constants import MISSING
+from .columns import MANY
 from .differences import Patch, add, keep, shared_prefix
-from .encoder import Encoder, are_plain, encode, is_plain
+from .encoder import Encoder, encode
 from .records import Tree
 from .revival import watch_over
 from .size import ITEM, size_of
-from .watch import Watch
+from .walk import are_plain, is_plain
+from .watch import CommonWatch, Watch
 
 # Items that have left stay in the common watch, which takes a pass to make again, until they are this part of it.
 _MOST_DEPARTED = 0.25
+# Items that are encoded together are all encoded again if one is edited, and are all watched while one stays.
+_MOST_TOGETHER = 256
 
 _Known = dict[int, tuple[Tree, Watch | None]]
 """Items that need no encoding, by address."""
@@ -24,16 +28,18 @@ _Known = dict[int, tuple[Tree, Watch | None]]
 class ListShadow:
     def __init__(self, describes: bool) -> None:
         self._describes = describes
+        self._start_afresh()
+
+    def _start_afresh(self) -> None:
         self.items: list[Any] = []
         self._trees: list[Tree] = []
         self.shorter: list[Tree] = []
         """The trees as they were before the last items were added."""
-        self.kept = 0
-        """How many items at the start the last `follow` found as they were."""
+        self.touched = slice(0, 0)
+        """The stretch outside which the last `follow` found the items as they were."""
         self._watches: list[Watch | None] = []
-        """One for each item. Small items that came together share theirs."""
-        self._watch = Watch()
-        """All of those in one, so that a step which edits nothing makes a single check."""
+        """One for each item. Items that came together share theirs."""
+        self._watch = CommonWatch()
         self._departed = 0
         self._places: dict[int, int] = {}
         self._placed = 0
@@ -44,15 +50,20 @@ class ListShadow:
         self._watch.include(watch)
 
     def follow(self, value: list[Any]) -> list[Tree]:
-        if self._watch.changed():
+        if self._is_replaced_by(value):
+            self._start_afresh()
+        if was_edited := self._watch.changed():
             self._forget_edited()
-        self.kept = shared_prefix(self.items, value)
-        rest = value[self.kept :]
-        if self.kept < len(self.items):
-            ending = shared_prefix(self.items[self.kept :][::-1], rest[::-1])
-            self._replace(slice(self.kept, len(self.items) - ending), rest[: len(rest) - ending])
+        kept = shared_prefix(self.items, value)
+        rest = value[kept:]
+        self.touched = slice(kept, len(value))
+        if kept < len(self.items):
+            ending = shared_prefix(self.items[kept:][::-1], rest[::-1])
+            if len(value) == len(self.items):
+                self.touched = slice(kept, len(value) - ending)
+            self._replace(slice(kept, len(self.items) - ending), rest[: len(rest) - ending], was_edited)
         elif rest:
-            trees, watches = self._encode(rest, {})
+            trees, watches = self._encode_together(rest)
             self.items += rest
             self._watches += watches
             self.shorter, self._trees = self._trees, self._trees + trees
@@ -61,6 +72,13 @@ class ListShadow:
     def differs_from(self, value: list[Any]) -> bool:
         return len(value) != len(self.items) or any(map(is_not, self.items, value)) or self._watch.changed()
 
+    def _is_replaced_by(self, value: list[Any]) -> bool:
+        """Whether nothing that is watched is in it, so that there is no need to look for edits."""
+        if not (self.items and value) or self.items[0] is value[0] or self.items[-1] is value[-1]:
+            return False
+        watched = set(map(id, compress(self.items, self._watches)))
+        return not watched or watched.isdisjoint(map(id, value))
+
     def _forget_edited(self) -> None:
         edited = {watch for watch in set(self._watches) if watch and watch.changed()}
         for place, watch in enumerate(self._watches):
@@ -68,10 +86,11 @@ class ListShadow:
                 self.items[place], self._watches[place] = MISSING, None
         self._watch_afresh()
 
-    def _replace(self, stretch: slice, items: list[Any]) -> None:
+    def _replace(self, stretch: slice, items: list[Any], was_edited: bool) -> None:
         leaving = zip(self.items[stretch], self._trees[stretch], watched := self._watches[stretch], strict=True)
         known: _Known = {id(item): (tree, watch) for item, tree, watch in compress(leaving, watched)}
-        trees, watches = self._encode(items, known)
+        are_new = not was_edited and known.keys().isdisjoint(map(id, items))
+        trees, watches = self._encode_together(items) if are_new else self._encode(items, known)
         # The old trees belong to a checkpoint.
         self._trees = self._trees.copy()
         self.items[stretch], self._trees[stretch], self._watches[stretch] = items, trees, watches
@@ -80,10 +99,27 @@ class ListShadow:
         if self._departed > _MOST_DEPARTED * len(self.items):
             self._watch_afresh()
 
+    def _encode_together(self, items: list[Any]) -> tuple[list[Tree], list[Watch | None]]:
+        if len(items) < MANY:
+            return self._encode(items, {})
+        if are_plain(items, set(map(type, items))) and not self._describes:
+            return items, [None] * len(items)
+        size = 0
+        trees: list[Tree] = []
+        watches: list[Watch | None] = []
+        for start in range(0, len(items), _MOST_TOGETHER):
+            encoder = Encoder(describes=self._describes, watches=True)
+            some = encoder.encode_each(items[start : start + _MOST_TOGETHER])
+            if some is None:
+                return self._encode(items, {})
+            size = size_of(some, size) if self._describes else 0
+            trees += some
+            watches += [encoder.watch] * len(some)
+            self._watch.include(encoder.watch)
+        return trees, watches
+
     def _encode(self, items: list[Any], known: _Known) -> tuple[list[Tree], list[Watch | None]]:
         """Takes out of `known` what it finds there, and watches the rest."""
-        if are_plain(items) and not self._describes:
-            return items, [None] * len(items)
         size = size_of(None, ITEM * len(items)) if self._describes else 0
         trees: list[Tree] = []
         watches: list[Watch | None] = []
@@ -106,9 +142,7 @@ class ListShadow:
         return trees, watches
 
     def _watch_afresh(self) -> None:
-        self._watch, self._departed = Watch(), 0
-        for watch in filter(None, dict.fromkeys(self._watches)):
-            self._watch.include(watch)
+        self._watch, self._departed = CommonWatch(filter(None, dict.fromkeys(self._watches))), 0
 
     def holds(self, item: Any) -> bool:
         return id(item) in self._find_places()

@@ -8,12 +8,15 @@ from functools import lru_cache
 from itertools import starmap
 from typing import Any, NamedTuple, TypeAlias
 
+from .columns import with_columns, without_columns
 from .differences import Patch
 from .masks import masked, unmasked
 from .records import Checkpoint, Progress, Question, Result, Route
 
-# Below this there is nothing to gain; above it, deflating would hold up the step.
+# Below these sizes there is nothing to gain; above them, deflating would hold up the step.
 _DEFLATED_SIZES = range(900, 200_000)
+# From here on, deflating prose takes longer than all the rest of a step, and does not even halve it.
+_LARGE, _SAMPLE = 6_000, 600
 
 to_json = json.JSONEncoder(ensure_ascii=False, check_circular=False, separators=(",", ":")).encode
 _read_json_at = json.JSONDecoder().raw_decode
@@ -44,7 +47,13 @@ def is_whole(change: Patch) -> bool:
 
 def pack(text: str) -> bytes:
     body = masked(text).encode("utf-8", "surrogatepass")
-    return zlib.compress(body, 1) if len(body) in _DEFLATED_SIZES else body
+    is_worth_it = len(body) in _DEFLATED_SIZES and (len(body) < _LARGE or _is_repetitive(body))
+    return zlib.compress(body, 1) if is_worth_it else body
+
+
+def _is_repetitive(body: bytes) -> bool:
+    middle = len(body) // 2
+    return len(zlib.compress(body[middle : middle + _SAMPLE], 1)) * 2 < _SAMPLE
 
 
 def unpack(body: bytes) -> str:
@@ -52,7 +61,7 @@ def unpack(body: bytes) -> str:
 
 
 def checkpoint_text(checkpoint: Checkpoint, change: Patch) -> str:
-    fields = [change, *checkpoint[2:]]
+    fields = [with_columns(change), *checkpoint[2:]]
     while len(fields) > 4 and not fields[-1]:
         fields.pop()
     return to_json(fields)
@@ -80,6 +89,8 @@ def read_link(parent: str | None, body: bytes) -> Link:
 
 
 def _as_patch(change: Any) -> Patch:
+    if type(change) is list and change[:1] == ["#"]:
+        change = without_columns(change)
     if change is None or (type(change) is list and change):
         return change
     raise TypeError("its change is not a patch")

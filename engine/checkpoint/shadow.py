@@ -6,14 +6,17 @@ identity. Dicts are followed key by key and lists item by item; anything else is
 
 from __future__ import annotations
 
-from itertools import compress, count, islice
+from collections.abc import Iterable, Mapping
+from itertools import chain, compress, islice, repeat
 from operator import is_not
 from typing import Any
 
 from ..constants import MISSING
-from .encoder import Encoder, encode, is_json_object, is_plain
+from .differences import Patch, difference, extension
+from .encoder import Encoder, encode
 from .list_shadow import ListShadow
 from .records import Tree
+from .walk import is_json_object, is_plain
 from .watch import Watch
 
 _DEEPEST_FOLLOWED_DICT = 3
@@ -26,8 +29,9 @@ class Shadow:
         self._describes, self._depth = describes, depth
         self.value: Any = MISSING
         self.tree: Tree = None
-        self._shorter: Tree = MISSING
-        """The tree as it was before the last additions, if those are all that has happened to it."""
+        self._earlier: Tree = MISSING
+        """The tree as it was before the last changes, if those only added to a list, or set a dict's keys."""
+        self._keys_set: list[str] = []
         # At most one of these is set, by what the value was last time.
         self.parts: dict[str, Shadow] | None = None
         self.items: ListShadow | None = None
@@ -41,18 +45,18 @@ class Shadow:
 
     def follow(self, value: Any) -> Tree:
         parts = items = watch = None
-        self._shorter = MISSING
+        self._earlier = MISSING
         if is_plain(value):
             tree = value
         elif type(value) is list:
             items = self.items or ListShadow(self._describes)
-            tree, self._shorter = items.follow(value), items.shorter
+            tree, self._earlier = items.follow(value), items.shorter
         elif type(value) is not dict or self._depth >= _DEEPEST_FOLLOWED_DICT or not is_json_object(value):
             is_unchanged = value is self.value and self._watch and not self._watch.changed()
             tree, watch = (self.tree, self._watch) if is_unchanged else _encode_and_watch(value, self._describes)
         elif len(value) > _MOST_PARTS:
             items = self.items or ListShadow(self._describes)
-            tree = self._dict_of(list(value), items.follow(list(value.values())), items.kept)
+            tree = self._dict_of(list(value), items.follow(list(value.values())), items.touched)
         else:
             old = self.parts or {}
             parts = {key: old.get(key) or Shadow(self._describes, self._depth + 1) for key in value}
@@ -73,8 +77,13 @@ class Shadow:
             return self.items.differs_from(list(now.values()))
         return any(now[key] is not part.value or part.was_edited() for key, part in (self.parts or {}).items())
 
-    def has_only_grown_from(self, tree: Tree) -> bool:
-        return tree is self._shorter
+    def change(self, old: Tree, new: Tree) -> Patch:
+        """Their difference. Where they are its last two trees, it knows where to look."""
+        if old is new or old is MISSING or old is not self._earlier or new is not self.tree:
+            return difference(old, new)
+        if type(new) is list:
+            return extension(old, new)
+        return changes_at(self._keys_set, old, new, self.parts or {})
 
     def tree_of(self, other: Any) -> Tree:
         """Another value's tree. A dict takes from here the very objects that both hold under one key."""
@@ -86,17 +95,25 @@ class Shadow:
             for key, item in other.items()
         }
 
-    def _dict_of(self, keys: list[str], trees: list[Tree], kept: int = 0) -> Tree:
-        """The first `kept` trees are known to be the old ones."""
+    def _dict_of(self, keys: list[str], trees: list[Tree], touched: slice = slice(0, None)) -> Tree:
+        """Outside `touched`, the trees are known to be the old ones."""
         old = self.tree
         if type(old) is not dict or list(old) != keys[: len(old)]:
             return dict(zip(keys, trees, strict=True))
-        replaced = list(compress(count(kept), map(is_not, islice(old.values(), kept, None), trees[kept:])))
-        if not replaced:
-            if len(old) == len(keys):
-                return old
-            self._shorter = old
-        return old | {keys[place]: trees[place] for place in (*replaced, *range(len(old), len(keys)))}
+        olds = chain(islice(old.values(), touched.start, None), repeat(MISSING))
+        changed = dict(compress(zip(keys[touched], trees[touched], strict=True), map(is_not, trees[touched], olds)))
+        self._earlier, self._keys_set = old, list(changed)
+        return old | changed if changed else old
+
+
+def changes_at(keys: Iterable[str], old: Tree, new: Tree, shadows: Mapping[str, Shadow]) -> Patch:
+    """The patch to a dict that has the old one's keys and perhaps more, and differs from it at most at `keys`."""
+    changes = {}
+    for key in keys:
+        compare = shadows[key].change if key in shadows else difference
+        if patch := compare(old.get(key, MISSING), new[key]):
+            changes[key] = patch
+    return ["{", changes] if changes else None
 
 
 def _encode_and_watch(value: Any, describes: bool) -> tuple[Tree, Watch]:

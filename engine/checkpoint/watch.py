@@ -15,6 +15,8 @@ from typing import Any
 from ..constants import MISSING
 
 _MOST_IN_A_SMALL_WATCH = 128
+# A check makes several passes over its parts. With this many, the later ones find them in the processor's cache.
+_MOST_IN_A_BLOCK = 4_000
 
 
 class Watch:
@@ -87,6 +89,28 @@ class Watch:
         # They add no values, until something is put in them.
         self.texts += empties
 
+    def add_containers(self, containers: list[Any]) -> None:
+        """`add_container` for many at once."""
+        lengths, contents = list(map(len, containers)), get_referents(*containers)
+        if len(contents) == sum(lengths):
+            self.containers += containers
+            self.lengths += lengths
+            self.contents += contents
+        else:
+            for container in containers:
+                self.add_container(container)
+
+    def add_json_objects(self, mappings: list[dict[str, Any]], names: list[str]) -> None:
+        """`add_json_object` for many at once. `names` are their keys, end to end."""
+        self.objects += mappings
+        self.names += names
+        self.add_containers(mappings)
+
+    def add_holders(self, holders: list[Any], attributes: list[dict[str, Any]]) -> None:
+        """`add_attributes` for many at once, whose dicts have been added."""
+        self.holders += holders
+        self.attributes += attributes
+
     def add_groups(self, groups: list[Any]) -> list[Any]:
         """`add_collection` for many at once. Returns their members."""
         filled = list(filter(None, groups))
@@ -105,10 +129,10 @@ class Watch:
         self.contents += values
         return values
 
-    def is_large(self) -> bool:
+    def is_large(self, most: int = _MOST_IN_A_SMALL_WATCH) -> bool:
         """Whether its parts would take long to encode again. A probe may stand for a whole array."""
         seen = len(self.contents) + len(self.members) + len(self.text_fields)
-        return seen > _MOST_IN_A_SMALL_WATCH or bool(self.probes)
+        return seen + len(self.probes) * (_MOST_IN_A_SMALL_WATCH + 1) > most
 
     def include(self, other: Watch) -> None:
         for mine, theirs in zip(vars(self).values(), vars(other).values(), strict=True):
@@ -133,6 +157,23 @@ class Watch:
             return True
 
 
+class CommonWatch:
+    """Many watches, merged into a few, so that a step which edits nothing makes few checks."""
+
+    def __init__(self, watches: Iterable[Watch] = ()) -> None:
+        self._blocks: list[Watch] = []
+        for watch in watches:
+            self.include(watch)
+
+    def include(self, watch: Watch) -> None:
+        if not self._blocks or self._blocks[-1].is_large(_MOST_IN_A_BLOCK):
+            self._blocks.append(Watch())
+        self._blocks[-1].include(watch)
+
+    def changed(self) -> bool:
+        return any(map(Watch.changed, self._blocks))
+
+
 class BlindWatch(Watch):
     """Spares the cost of watching a value that is encoded only once."""
 
@@ -140,6 +181,7 @@ class BlindWatch(Watch):
         pass
 
     add_collection = add_container = add_dict = add_json_object = add_attributes = _ignore
+    add_containers = add_json_objects = add_holders = _ignore
 
 
 def _are_same(live: Iterable[Any], seen: list[Any]) -> bool:

@@ -17,8 +17,9 @@ from zoneinfo import ZoneInfo
 
 import ormsgpack
 
-from engine.checkpoint.encoder import DEEPEST_NESTING, encode, is_json_object, is_plain
+from engine.checkpoint.encoder import encode
 from engine.checkpoint.records import Tree
+from engine.checkpoint.walk import DEEPEST_NESTING, is_json_object, is_plain
 
 _ONE_ARGUMENT, _ARGUMENTS, _KEYWORDS, _METHOD, _OLD_MODEL, _MODEL, _ARRAY, _SNAPSHOT = range(8)
 _ADDRESSES = (IPv4Address, IPv4Interface, IPv4Network, IPv6Address, IPv6Interface, IPv6Network)

@@ -8,7 +8,7 @@ from functools import partial, wraps
 from typing import Any
 
 from ...checkpoint.call_records import Request, Response
-from ...checkpoint.encoder import is_plain
+from ...checkpoint.walk import is_plain
 from .exchange import Exchange, Wrapper, awaited, returning
 from .reach import digest_of
 from .storing import revived, stored, without_named_secrets

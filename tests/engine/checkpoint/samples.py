@@ -109,6 +109,11 @@ class NotedNumbers(Numbers):
     _note: str = ""
 
 
+class Closed(pydantic.BaseModel):
+    one: Any
+    other: Any = None
+
+
 class Open(pydantic.BaseModel, extra="allow", validate_assignment=True):
     known: Any = None
     _private: Any = 0

@@ -12,11 +12,11 @@ from hypothesis import strategies as st
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage
 
 from engine.checkpoint.decoder import decode
-from engine.checkpoint.differences import difference, extension, patched
+from engine.checkpoint.differences import difference, patched
 from engine.checkpoint.encoder import encode
 from engine.checkpoint.quotes import QuotingEncoder, unquoted, with_likenesses_quoted
 from engine.checkpoint.shadow import Shadow
-from tests.engine.checkpoint.samples import Cell, Open, Plain, Recent, Stack
+from tests.engine.checkpoint.samples import Cell, Closed, Open, Plain, Recent, Stack
 
 # JSON text tells apart what `==` does not: 1, 1.0 and True; 0.0 and -0.0; the order of keys.
 exactly = json.dumps
@@ -99,6 +99,7 @@ class Editor:
 _SETTABLE = {
     Plain: ["name", "more"],
     Cell: ["value"],
+    Closed: ["one", "other"],
     Open: ["known", "more", "_private"],
     HumanMessage: ["content", "id", "additional_kwargs", "more"],
     AIMessage: ["content", "response_metadata", "tool_calls"],
@@ -134,8 +135,7 @@ def test_a_shadow_follows_random_edits_in_place(seed):
             editor.edit(value)
         new = shadow.follow(value)
         assert exactly(new) == exactly(encode(value))
-        if shadow.has_only_grown_from(old):
-            assert exactly(patched(old, extension(old, new))) == exactly(new)
+        assert exactly(patched(old, shadow.change(old, new))) == exactly(new)
         assert shadow.follow(value) is new
         patches.append(json.loads(json.dumps(difference(old, new))))
         seen.append((new, exactly(new)))
@@ -159,7 +159,7 @@ def test_a_shadow_follows_a_long_series_whose_items_come_and_go(seed):
         editor.random.choice([*items, *departed * 5]).append(editor.new_value(0))
         value = list(items) if seed % 2 else {str(place): item for place, item in enumerate(items)}
         new = shadow.follow(value)
-        assert exactly(new) == exactly(encode(value)) == exactly(patched(old, difference(old, new)))
+        assert exactly(new) == exactly(encode(value)) == exactly(patched(old, shadow.change(old, new)))
         assert not shadow.was_edited()
         old = new
 

@@ -14,8 +14,9 @@ import pydantic
 import pytest
 
 from engine.checkpoint.decoder import decode
-from engine.checkpoint.encoder import DEEPEST_NESTING, encode
+from engine.checkpoint.encoder import encode
 from engine.checkpoint.memory import InMemorySaver
+from engine.checkpoint.walk import DEEPEST_NESTING
 from engine.errors import HistoryError, UnstorableValueError
 from engine.types import Command, Send, interrupt
 from tests.engine.checkpoint.graphs import chain, loop, python, saver_at, thread
