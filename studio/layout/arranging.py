@@ -11,7 +11,7 @@ from studio.layout.geometry import Box, Point
 from studio.layout.graphviz import Graphviz, GraphvizStopped
 from studio.layout.ranking import NODE_GAP, Row, Size, Skeleton, dot_rows, plain_rows, skeleton_of
 
-_ROW_GAP = 24
+_ROW_GAP = 22
 _ROW_GAP_IN_SUBGRAPH = 20
 _LABEL_ROOM = 30
 _LOOP_ROOM = 40

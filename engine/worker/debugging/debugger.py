@@ -138,6 +138,7 @@ class Debugger:
             # A child that the node forked has returned from it too, and must not run the rest of the graph again.
             os._exit(0)
         path = self._running.pop(id(task))
+        self.unrecorded.discount(task)
         self.mistakes.task_ended(run, task)
         notes = {name: note for name, note in task.notes.items() if name in _LASTING_NOTES} if task.notes else {}
         # A lone task ends as its checkpoint is made, which says when it started.

@@ -77,7 +77,8 @@ class Recorder:
             self.refusal = Unrecorded(found.describe(request), tuple(call.node))
             raise self.refusal
         if found:
-            return self._debugger.unrecorded.hold(call, found, lambda: self._live(frame, call, request))
+            tasks = [each.task for each in _outwards(frame)]
+            return self._debugger.unrecorded.hold(call, found, lambda: self._live(frame, call, request), tasks)
         return self._live(frame, call, request)
 
     def note_send(self, address: str) -> None:

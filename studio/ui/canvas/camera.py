@@ -11,7 +11,7 @@ from studio.ui.canvas.ink import box_of, rect_of
 
 _CLOSEST = 3.0
 _FARTHEST = 0.1
-_MARGIN = 12
+_MARGIN = 10
 _EXTENT = 1e7
 
 

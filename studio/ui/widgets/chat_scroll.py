@@ -135,14 +135,13 @@ class ChatScroll(QTextBrowser):
         self._show_place()
 
     def _on_scrolled(self) -> None:
-        if self._writing:
+        if self._writing or not self._cards:
             return
         bar = self.verticalScrollBar()
         at_end, has_later = bar.value() == bar.maximum(), self._span.stop < len(self.messages)
         self._following = at_end and not has_later
-        if not (self.whole_bar.isSliderDown() or self._following) and (
-            at_end or (bar.value() == 0 and self._span.start)
-        ):
+        is_at_edge = at_end or (bar.value() == 0 and self._span.start)
+        if is_at_edge and not (self.whole_bar.isSliderDown() or self._following):
             self._slide(is_later=at_end)
         self._show_place()
 

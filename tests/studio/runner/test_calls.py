@@ -1,9 +1,11 @@
 from itertools import count
+from types import SimpleNamespace
 
 import pytest
 
 from engine.worker.protocol.loading import Loaded
 from engine.worker.protocol.running import CallsHeld, MakeCall, RunEnded, StartRun
+from engine.worker.recording import unrecorded
 from studio.runner.history.housekeeping import delete_thread, duplicate_thread
 from studio.runner.threads.calls import mode_after, totals_by_node, totals_of
 from studio.runner.threads.thread import Thread
@@ -171,6 +173,20 @@ def test_a_replay_holds_each_call_that_has_no_record(load, server, tmp_path):
     failure = person.replay("votes").failure
     assert "each of its recorded replies has been used" in failure.message
     assert not server.requests
+
+
+def test_the_time_for_which_calls_are_held_is_not_the_tasks(monkeypatch):
+    clock, calls = SimpleNamespace(now=0), unrecorded.UnrecordedCalls(lambda held: None)
+    monkeypatch.setattr(unrecorded, "perf_counter", lambda: clock.now)
+    call, miss = SimpleNamespace(kind="tool", name="t", node=("n",)), SimpleNamespace(reason="", differences=())
+    task = SimpleNamespace(microseconds=10_000_000)
+    for clock.now in (1, 2):
+        calls.hold(call, miss, lambda: None, [task])
+    for number, clock.now in enumerate((5, 8)):
+        calls.make(MakeCall(number))
+    clock.now = 10
+    calls.discount(task)
+    assert task.microseconds == 3_000_000
 
 
 def test_a_replay_names_each_node_that_reaches_the_network_by_itself_even_on_an_old_connection(load, server, tmp_path):

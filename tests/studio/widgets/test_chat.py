@@ -92,6 +92,7 @@ def test_text_follows_the_theme(chat, qapp, qtbot):
 
 def test_show_empty_clears_it(chat):
     chat.show_messages(MESSAGES)
+    chat.whole_bar.setValue(chat.whole_bar.maximum() // 2)
     chat.show_empty("Run the graph.")
     chat.grab()
     assert chat.toPlainText().strip() == ""
