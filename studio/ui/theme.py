@@ -44,8 +44,6 @@ def apply_theme(name: str) -> None:
     assert isinstance(app, QApplication)
     system_is_light = app.styleHints().colorScheme() == Qt.ColorScheme.Light
     palette = LIGHT if name == "light" or (name == "system" and system_is_light) else DARK
-    if app.styleSheet() and palette is colours():
-        return
     role = QPalette.ColorRole
     roles = {
         palette.panel: (role.Window,),
@@ -60,8 +58,17 @@ def apply_theme(name: str) -> None:
         for member in members:
             qt_palette.setColor(member, QColor(colour))
     qt_palette.setColor(role.HighlightedText, QColor(palette.on_accent))
-    app.setStyle("Fusion")
-    app.setFont(text_font())
+    if app.font() != text_font():
+        app.setStyle("Fusion")
+        app.setFont(text_font())
     app.setPalette(qt_palette)
+
+
+def style_sheet() -> str:
+    """For the palette in force. It goes on the window, not on the application.
+
+    Qt styles a widget afresh each time anything around it gets a new parent. So a panel is put together outside the
+    window, where there is nothing to style it with, and is styled once, as it joins.
+    """
     sheet = Template((RESOURCES / "themes" / "window.qss").read_text(encoding="utf-8"))
-    app.setStyleSheet(sheet.substitute(asdict(palette)))
+    return sheet.substitute(asdict(colours()))

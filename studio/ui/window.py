@@ -1,7 +1,8 @@
 """The main window: menus, the status bar, and either the start page or one open graph."""
 
+from collections.abc import Callable, Generator, Iterator
 from contextlib import suppress
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -25,13 +26,17 @@ from studio.ui.session import Session
 from studio.ui.settings.wording import summary_of
 from studio.ui.sharing.browsing import leave_only_browsing, minding_files
 from studio.ui.sharing.session import FileSession
+from studio.ui.slices import Slices
 from studio.ui.start.new_project import NewProjectPage
 from studio.ui.start.page import StartPage
 from studio.ui.status_bar import StatusBar
-from studio.ui.theme import apply_theme
+from studio.ui.theme import apply_theme, style_sheet
 from studio.ui.widgets.notice_bar import NoticeBar
+from studio.ui.widgets.parts import label
 from studio.ui.widgets.picker import Picker
 from studio.ui.workspace import Workspace
+
+_Then = Callable[[Workspace], object]
 
 
 class Window(QMainWindow):
@@ -39,6 +44,7 @@ class Window(QMainWindow):
         super().__init__()
         self.settings = AppSettings.read()
         self.workspace: Workspace | None = None
+        self.opening = Slices(self)
         self._apply_theme()
         self.commands = Actions(self)
         self.commands.add(WINDOW_COMMANDS, lambda: self)
@@ -50,32 +56,39 @@ class Window(QMainWindow):
             QStackedWidget(),
             StatusBar(self.commands),
         )
-        self.new_project_page = NewProjectPage()
+        self._opening_page = label(role="quiet")
+        self._opening_page.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._pages.addWidget(self.start_page)
-        self._pages.addWidget(self.new_project_page)
+        self._pages.addWidget(self._opening_page)
         self.setCentralWidget(self._pages)
         self.setStatusBar(self._status)
         self.resize(self.screen().availableSize().boundedTo(QSize(1_440, 900)))
         self.restoreGeometry(QByteArray.fromBase64(self.settings.geometry.encode()))
         self.start_page.project_chosen.connect(self.open_path)
         self.start_page.example_chosen.connect(self.run_example)
-        self.new_project_page.created.connect(self.open_path)
-        self.new_project_page.cancelled.connect(self._leave_new_project)
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._apply_theme)
         self.show_start_page()
 
-    def open_path(self, path: Path) -> None:
+    @cached_property
+    def new_project_page(self) -> NewProjectPage:
+        self._pages.addWidget(page := NewProjectPage())
+        page.created.connect(self.open_path)
+        page.cancelled.connect(self._leave_new_project)
+        return page
+
+    def open_path(self, path: Path, then: _Then | None = None) -> None:
         if is_thread_file(path):
             from studio.ui.sharing.files import open_file
 
             open_file(self, path, self._show_thread_file, lambda cause: self._complain(StepgraphError(cause)))
             return
         try:
-            self.open_project(find_project(path), None)
+            self.open_project(find_project(path), None, then)
         except StepgraphError as error:
             self._complain(error)
 
-    def open_project(self, project: Project, graph: str | None) -> None:
+    def open_project(self, project: Project, graph: str | None, then: _Then | None = None) -> None:
+        """Its workspace comes a few turns of the event loop later, and is given to `then`."""
         self._close_workspace()
         try:
             project = Project(own_copy(project.path), project.chosen_python, needs_trust=True)
@@ -88,8 +101,12 @@ class Window(QMainWindow):
             return
         # Python starts while the panels are built.
         session.runner.expect_reload()
+        self._open(self._opening_project(session, then), project.title)
+
+    def _opening_project(self, session: Session, then: _Then | None) -> Iterator[None]:
+        project = session.project
         cut_edits = list(finish_cut_edits())
-        workspace = self._show_workspace(session, project.title)
+        workspace = yield from self._building_workspace(session)
         session.refused.connect(partial(self._offer_a_way_on, project))
         session.run_halted.connect(self._offer_a_way_on_from_a_run)
         workspace.toolbar.graph_chosen.connect(
@@ -100,27 +117,41 @@ class Window(QMainWindow):
         workspace.editing.documents.restore()
         if cut_edits:
             self._notices.tell(" ".join(cut_edits))
+        if then:
+            then(workspace)
 
     def _show_thread_file(self, session: FileSession) -> None:
         self._close_workspace()
-        workspace = self._show_workspace(session, f"{session.project.title} (read-only)")
+        self._open(self._opening_thread_file(session), f"{session.project.title} (read-only)")
+
+    def _opening_thread_file(self, session: FileSession) -> Iterator[None]:
+        workspace = yield from self._building_workspace(session)
         leave_only_browsing(workspace, session)
         session.start()
         workspace.stage.canvas.setFocus()
 
-    def _show_workspace(self, session: Session, title: str) -> Workspace:
-        self.workspace = workspace = Workspace(self._pages, session, self.commands, self.settings.panel_sizes)
-        self._pages.setCurrentIndex(self._pages.addWidget(workspace))
+    def _open(self, work: Iterator[None], title: str) -> None:
         self.setWindowTitle(f"{title} – Stepgraph")
+        self._opening_page.setText(f"Opening {title}…")
+        self._pages.setCurrentWidget(self._opening_page)
+        self._refresh()
+        self.opening.begin(work)
+
+    def _building_workspace(self, session: Session) -> Generator[None, None, Workspace]:
+        workspace = Workspace(session, self.commands, self.settings.panel_sizes)
+        yield from workspace.build()
+        yield
+        self._pages.addWidget(workspace)
+        yield
+        self.workspace = workspace
+        self._pages.setCurrentWidget(workspace)
         self.settings.note_opened(session.project.path)
         workspace.changed.connect(self._refresh)
         workspace.said.connect(self._status.say)
         return workspace
 
     def run_example(self, folder: Path) -> None:
-        self.open_path(folder)
-        if self.workspace and self.workspace.session.thread_on_show is None:
-            self.workspace.run_once_loaded()
+        self.open_path(folder, Workspace.run_if_new)
 
     def choose_project(self) -> None:
         kinds = f"LangGraph projects and shared threads (langgraph.json *.py *{SUFFIX})"
@@ -129,11 +160,13 @@ class Window(QMainWindow):
             self.open_path(path_from_qt(file))
 
     def new_project(self) -> None:
+        self.opening.finish()
         self._pages.setCurrentWidget(self.new_project_page)
         self.new_project_page.begin()
         self._refresh()
 
     def _leave_new_project(self) -> None:
+        self.opening.finish()
         self._pages.setCurrentWidget(self.workspace or self.start_page)
         self._refresh()
 
@@ -170,6 +203,8 @@ class Window(QMainWindow):
 
     def _apply_theme(self) -> None:
         apply_theme(self.settings.theme)
+        if (sheet := style_sheet()) != self.styleSheet():
+            self.setStyleSheet(sheet)
 
     def _refresh(self) -> None:
         self.commands.refresh()
@@ -178,6 +213,7 @@ class Window(QMainWindow):
         self._status.describe(workspace.session if workspace else None)
 
     def _close_workspace(self) -> None:
+        self.opening.finish()
         workspace, self.workspace = self.workspace, None
         if workspace:
             if workspace.isVisible():
@@ -211,8 +247,8 @@ class Window(QMainWindow):
         except StepgraphError as error:
             self._complain(error)
             return
-        self.open_project(project, None)
-        self._notices.complain(f"History starts afresh. The damaged file is kept as {kept}")
+        news = f"History starts afresh. The damaged file is kept as {kept}"
+        self.open_project(project, None, lambda workspace: workspace.stage.notices.complain(news))
 
 
 def _usual_graph(project: Project, settings: ProjectSettings) -> str | None:

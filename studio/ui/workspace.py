@@ -1,5 +1,6 @@
 """One open graph on screen: puts the panels around the stage, and wires them to the session."""
 
+from collections.abc import Iterator
 from functools import partial
 
 from PySide6.QtCore import QPoint, Qt, Signal
@@ -52,12 +53,16 @@ class Workspace(QWidget):
     """Something that actions or the status bar depend on."""
     said = Signal(str)
 
-    def __init__(self, parent: QWidget, session: Session, actions: Actions, sizes: dict[str, list[int]]) -> None:
-        super().__init__(parent)
+    def __init__(self, session: Session, actions: Actions, sizes: dict[str, list[int]]) -> None:
+        super().__init__()
         # With no parent it would be left to Python's collector, which may run on any thread and take its timers along.
         session.setParent(self)
         self.session: Session = session
         self._actions, self._sizes = actions, dict(sizes)
+
+    def build(self) -> Iterator[None]:
+        """In slices. Nothing else may be asked of a workspace until the last is done."""
+        session, actions = self.session, self._actions
         self.editing: Editing = Editing(session)
         self.input = InputPanel(session, actions)
         self.survey = Survey(self.editing)
@@ -65,6 +70,7 @@ class Workspace(QWidget):
         self.stepping: Stepping = Stepping(
             session, self.editing.documents, self.input.take_input, self.input.settings.take
         )
+        yield
         stage = Stage(session, self.editing)
         self.stage: Stage = stage
         self.toolbar = Toolbar(session, self.stepping, actions)
@@ -75,6 +81,7 @@ class Workspace(QWidget):
         self.revising: Revising = Revising(
             session, self.stepping, actions, self.input.settings.take, (self.state, self.chat)
         )
+        yield
         self.node = NodePanel(session, self.editing, stage, self.survey, actions)
         self.schema = SchemaPanel(session, self.editing, stage, self.survey, actions)
         self.timeline = TimelinePanel(session, actions)
@@ -89,7 +96,8 @@ class Workspace(QWidget):
         self.batch: BatchPanel = BatchPanel(session, actions)
         self.checking: Checking = Checking(session, self.stepping, self.attention, stage.show_place)
         self.tests: TestsPanel = TestsPanel(session, stage, actions)
-        self._lay_out({**_DEFAULT_SIZES, **sizes})
+        yield
+        self._lay_out({**_DEFAULT_SIZES, **self._sizes})
         self._wire()
         Usher(self)
 
@@ -119,7 +127,6 @@ class Workspace(QWidget):
         self._actions.confine(stage.canvas, *CANVAS_ONLY)
 
     def _lay_out(self, sizes: dict[str, list[int]]) -> None:
-        """From the outside in, because Qt styles a widget afresh whenever anything around it gets a new parent."""
         across, down = _splitter(Qt.Orientation.Horizontal), _splitter(Qt.Orientation.Vertical)
         self.setLayout(column(self.toolbar, rule(), across, spacing=0))
         across.addWidget(self.sidebar)
@@ -174,9 +181,10 @@ class Workspace(QWidget):
         self.editing.close()
         self.session.close()
 
-    def run_once_loaded(self) -> None:
-        # The input form, which the run reads, is made from the loaded graph.
-        self.session.graph_changed.connect(self._actions["run"].trigger, Qt.ConnectionType.SingleShotConnection)
+    def run_if_new(self) -> None:
+        if self.session.thread_on_show is None:
+            # The input form, which the run reads, is made from the loaded graph.
+            self.session.graph_changed.connect(self._actions["run"].trigger, Qt.ConnectionType.SingleShotConnection)
 
     def _refresh(self) -> None:
         self.toolbar.redraw()

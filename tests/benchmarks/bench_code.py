@@ -61,6 +61,7 @@ def _workspace(trial, source):
     window.show()
     set_trusted(trial.folder)
     window.open_path(file)
+    window.opening.finish()
     _wait_until(lambda: window.workspace.session.runner.is_up_to_date)
     _rest(2)
     yield window.workspace, file

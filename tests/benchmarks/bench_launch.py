@@ -24,7 +24,9 @@ def watch(app):
         app.processEvents()
         print(flush=True)
 
-    [space] = [window.workspace for window in app.topLevelWidgets() if hasattr(window, "workspace")]
+    [window] = [each for each in app.topLevelWidgets() if hasattr(each, "workspace")]
+    while not (space := window.workspace):
+        app.processEvents(QEventLoop.ProcessEventsFlag.WaitForMoreEvents)
     canvas, session = space.stage.canvas, space.session
     report(lambda: space.stage.shape.nodes and not canvas.is_arranging)
     report(lambda: session.runner.loaded)
@@ -32,7 +34,7 @@ def watch(app):
         act()
         report(lambda: session.runner.is_up_to_date and not session.runner.is_busy and space.survey.is_idle)
         input()
-    space.window().close()
+    window.close()
 
 QApplication.exec = watch
 main()
@@ -82,7 +84,7 @@ def _holdings(pid):
 
 
 def holding(trial):
-    acts = '[space.window().commands["run"].trigger, lambda: canvas.select_node(("n1",)), session.reload]'
+    acts = '[window.commands["run"].trigger, lambda: canvas.select_node(("n1",)), session.reload]'
     figures = {}
     with _launched(_example(trial, "counter"), acts) as app:
         assert app.stdout.readline() and app.stdout.readline()

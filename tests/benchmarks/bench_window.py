@@ -70,6 +70,7 @@ class Desk:
         self.window.show()
         set_trusted(file.parent)
         self.window.open_path(file)
+        self.window.opening.finish()
         self.space, self.session = self.window.workspace, self.window.workspace.session
         self.longest_stall = 0
         self.until(lambda: self.session.runner.is_up_to_date and self.space.editing.is_settled)

@@ -148,7 +148,7 @@ def test_the_window_sets_a_damaged_history_aside_and_goes_on(person, tmp_path, t
         damaged[(page - 1) * 4_096 : page * 4_096] = random.Random(page).randbytes(4_096)
     history.write_bytes(damaged)
 
-    person.start().window.open_path(file)
+    person.start().open_path(file)
     notices = person.space.stage.notices if person.space else person.window.start_page.notices
     person.wait_until(lambda: notices.link.text() == "Move it aside")
     person.click(notices.link)

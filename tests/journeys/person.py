@@ -31,9 +31,13 @@ class Person:
         if project:
             if trusts:
                 set_trusted(project if project.is_dir() else project.parent)
-            self.window.open_path(project)
+            self.open_path(project)
             self.wait_for_graph()
         return self
+
+    def open_path(self, path):
+        self.window.open_path(path)
+        self.wait_until(lambda: self.window.opening.is_idle)
 
     def quit(self):
         if self.window:
@@ -90,11 +94,12 @@ class Person:
 
     def sees(self, status):
         def check():
-            assert self.status == status
+            assert self.space and self.status == status
 
         self.qtbot.waitUntil(check, timeout=PATIENCE)
 
     def wait_for_graph(self):
+        self.wait_until(lambda: self.window.opening.is_idle)
         space = self.space
         self.wait_until(lambda: space.editing.is_settled and space.session.runner.is_up_to_date)
         self.wait_until(lambda: space.editing.outlook.is_current or space.editing.outlook.is_stale)

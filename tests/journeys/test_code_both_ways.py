@@ -137,7 +137,7 @@ def test_unsaved_text_follows_a_switch_of_graph(person, file):
     typist = Typist(person.start(project))
     typist.type_above("def first", "# Mine.\n")
     person.space.toolbar.graph_chosen.emit("two")
-    person.wait_until(lambda: person.space.session.runner.graph == "two")
+    person.wait_until(lambda: person.space and person.space.session.runner.graph == "two")
     assert typist.edit.source == MINE
 
 

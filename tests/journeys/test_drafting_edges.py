@@ -42,7 +42,7 @@ def test_a_graph_is_drawn_from_its_source_while_its_libraries_load(designer, tmp
     waiting = f"import os, time\nwhile not os.path.exists({str(gate)!r}):\n    time.sleep(0.01)\n"
     file.write_text(waiting + file.read_text())
     set_trusted(tmp_path)
-    designer.start().window.open_path(file)
+    designer.start().open_path(file)
     designer.wait_until(lambda: ("merge",) in designer.canvas.positions())
     assert not designer.window.commands["add_function"].isEnabled()
     gate.touch()

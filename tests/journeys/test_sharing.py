@@ -69,5 +69,5 @@ def test_a_thread_is_brought_in_answered_and_shared_again(person, tmp_path, monk
     person.choose("Share as a file")
     person.wait_until(lambda: person.notice == "Saved answered.stepgraph. No secret was found in it.")
     person.window.open_path(file)
-    person.wait_until(lambda: "read-only" in person.window.windowTitle())
+    person.wait_until(lambda: "read-only" in person.window.windowTitle() and person.space)
     assert (person.status, len(person.state["log"])) == ("Done", 2)

@@ -46,6 +46,8 @@ class Completion(QObject):
         self.popup.setProperty("role", "completions")
         self.popup.setFont(edit.font())
         self._completer.setPopup(self.popup)
+        # The completer takes its parent away, and with that the window's style sheet.
+        self.popup.setParent(edit, self.popup.windowFlags())
         self._completer.setWidget(edit)
         self._completer.setCaseSensitivity(Qt.CaseSensitivity.CaseInsensitive)
         self._completer.activated.connect(self._insert)

@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
-from PySide6.QtWidgets import QMessageBox
+from PySide6.QtWidgets import QApplication, QMessageBox
 
 from studio.errors import StepgraphError
 from studio.source.change import SourceChange
@@ -123,7 +123,7 @@ class Documents(QObject):
     def _offer_to_save(self, buffer: Buffer) -> None:
         save, discard = QMessageBox.StandardButton.Save, QMessageBox.StandardButton.Discard
         question = f"Save {buffer.path.name}? It may hold keys, so its unsaved text is not kept for next time."
-        box = QMessageBox(QMessageBox.Icon.NoIcon, "Stepgraph", question, save | discard)
+        box = QMessageBox(QMessageBox.Icon.NoIcon, "Stepgraph", question, save | discard, QApplication.activeWindow())
         box.setTextFormat(Qt.TextFormat.PlainText)
         while box.exec() == save:
             try:

@@ -1,6 +1,6 @@
 import pytest
 
-from studio.ui.theme import apply_theme
+from studio.ui.theme import apply_theme, style_sheet
 
 
 @pytest.fixture
@@ -10,6 +10,7 @@ def show(qtbot, qapp):
 
     def show(widget, width=400, height=500):
         qtbot.addWidget(widget)
+        widget.setStyleSheet(style_sheet())
         widget.resize(width, height)
         with qtbot.waitActive(widget):
             widget.show()
