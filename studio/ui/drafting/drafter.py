@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 
+from PySide6.QtCore import Qt
+
 from engine.constants import END, START
 from engine.worker.protocol.shape import GraphShape, NodePath, title_of
 from studio.errors import StepgraphError
@@ -20,7 +22,7 @@ from studio.ui.widgets.picker import Choice, Picker
 class Drafter:
     def __init__(self, canvas: Canvas, name_box: NameBox, editing: Editing) -> None:
         self.canvas, self.name_box, self.editing = canvas, name_box, editing
-        canvas.selection_changed.connect(editing.expect_gesture)
+        canvas.arranged.connect(editing.expect_gesture, Qt.ConnectionType.QueuedConnection)
 
     def graph(self, path: NodePath) -> GraphShape:
         return graph_at(self.editing.outlook.shape or GraphShape(), path)
@@ -74,7 +76,6 @@ class Drafter:
 
     def may_change(self, graph: NodePath, nodes: Iterable[NodePath] = (), edges: Iterable[EdgeKey] = ()) -> bool:
         """Tells the person why not, before they are asked for a name or shown a change that cannot be made."""
-        self.editing.expect_gesture()
         locks = self.editing.locks
         edge_locks = (locks.edges.get((graph, source[-1], target[-1])) for source, target in edges)
         lock = next(filter(None, (locks.graphs.get(graph), *map(locks.nodes.get, nodes), *edge_locks)), None)

@@ -53,8 +53,9 @@ class Editing(QObject):
         self._background.close()
 
     def expect_gesture(self) -> None:
-        """Imports LibCST, so that the first gesture does not wait for it. Whoever edits nothing is spared its 20 MB."""
-        self._background.run(partial(import_module, "studio.source.planning"), lambda module: None)
+        """Imports LibCST while the person takes in the graph. Later, it would slow the very gesture that needs it."""
+        if self._session.project.has_code:
+            self._background.run(partial(import_module, "studio.source.planning"), lambda module: None)
 
     def request(self, graph: NodePath, edits: Sequence[Edit], gesture: object = None) -> None:
         """Edits wait their turn, because each is planned on the lines that the one before it left."""

@@ -115,7 +115,7 @@ class NodeDrafting:
             self._paste(self._outermost()[0][:-1], clip)
 
     def _clip(self) -> Clip | None:
-        # It leads to LibCST, which selecting the nodes has begun to import.
+        # It leads to LibCST, which is imported only once the graph is drawn.
         from studio.source.writing.clipboard.copying import copy_nodes
 
         paths, basis = self._outermost(), self._drafter.editing.outlook.basis
