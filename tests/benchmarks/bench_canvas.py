@@ -140,6 +140,7 @@ def frames(trial):
         canvas.select_node((name,))
         return frame()
 
+    canvas.fit()
     whole = median(frame() for _ in range(_FRAMES))
     canvas.reset_zoom()
     working = median(map(frame_at, chance.choices(names, k=_FRAMES)))
