@@ -84,7 +84,8 @@ class History(Database):
         super().__init__(connection, _FORMAT)
         self._tips: OrderedDict[tuple[str, str], Tip] = OrderedDict()
         self._fronts: WeakValueDictionary[str, Front] = WeakValueDictionary()
-        self._naming_front = Lock()
+        self._remembering = Lock()
+        """For the two above. `lock` may be held by a write that is waiting."""
         self.fences: dict[str, str] = {}
         """The token of the claim under which each thread is written. See `claims`."""
 
@@ -115,7 +116,7 @@ class History(Database):
             raise
 
     def front_of(self, thread: str) -> Front:
-        with self._naming_front:
+        with self._remembering:
             return self._fronts.get(thread) or self._fronts.setdefault(thread, Front())
 
     def write_ahead(self, front: Front, seen: str, appending: Statement, *more: Statement) -> None:
@@ -138,7 +139,7 @@ class History(Database):
 
     def keep_tip(self, thread: str, ns: str, tip: Tip) -> None:
         """Remembers the state just saved, for the next run. A checkpoint never changes, so it cannot go stale."""
-        with self.lock:
+        with self._remembering:
             self._tips[thread, ns] = tip
             self._tips.move_to_end((thread, ns))
             if len(self._tips) > _MOST_TIPS:
@@ -162,7 +163,7 @@ class History(Database):
     def delete_thread(self, thread: str) -> None:
         tables = ("stepgraph_checkpoints", "stepgraph_progress")
         self.write_to(thread, [(f"DELETE FROM {table} WHERE thread = ?", (thread,)) for table in tables])
-        with self.lock:
+        with self._remembering:
             self._tips.clear()
 
     def find(self, thread: str, ns: str, checkpoint: str | None = None) -> Row | None:

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable
 from contextlib import AsyncExitStack, asynccontextmanager
 from typing import Any
 
+from ...checkpoint.history import open_history
 from ...constants import CONF
 from ...database import is_postgres
 from ...pregel.drivers import Call, adrive, in_either_form
@@ -20,6 +20,7 @@ from ..protocol.settings import RunSettings
 from ..saver import open_saver
 from ..store.embedder import store_options
 from .imports import Imports
+from .offloading import off_the_loop
 from .row_stores import RowStores
 from .store import is_replaced, served_store
 
@@ -42,8 +43,11 @@ class Graphs:
                     self.described[name or each] = ServedGraph(shape, version, context, takes, gives)
         self._saver = open_saver(request.history)
         self.history = self._saver.history
-        if is_postgres(request.history):
-            self._saver.offload = _off_the_loop
+        # SQLite commits faster than a thread can take that over, and a batch has no clients whom a lock could hold up.
+        if is_postgres(request.history) or not request.batch:
+            self._saver.offload = off_the_loop
+        if not (is_postgres(request.history) or request.batch):
+            self.history.read_through(open_history(request.history))
         options = store_options(request.store, loader.import_file)
         own_stores = [found.graph.store for found in self._found.values()]
         self.store: Any = (
@@ -70,16 +74,6 @@ class Graphs:
                 graph = await adrive(building(found.entry, config, contexts, _awaiting, runtime))
             store = ours if is_row or is_replaced(graph.store) else graph.store
             yield graph.copy({"checkpointer": self._saver, "store": store, "name": name})
-
-
-async def _off_the_loop(function: Callable[..., Any], *arguments: Any) -> Any:
-    """Other runs go on while one waits for the server. A cancel waits for the call, so no write outlives its claim."""
-    call = asyncio.ensure_future(asyncio.to_thread(function, *arguments))
-    try:
-        return await asyncio.shield(call)
-    except asyncio.CancelledError:
-        await call
-        raise
 
 
 def _awaiting(awaitable: Awaitable[Any]) -> Call:

@@ -8,11 +8,13 @@ from typing import Any
 
 from ...checkpoint.history import History
 from ...database import Database, Statement
-from ...store.base import GetOp, PutOp
+from ...store.base import GetOp, Op, PutOp
 from ...store.memory import InMemoryStore
 from ...store.sql import FORMAT
 from ...store.sql_stores import SqlStore
+from ...store.vectors import Embedded
 from ..store.branch_store import rows_of
+from .offloading import off_the_loop
 
 running_thread: ContextVar[str | None] = ContextVar("running_thread", default=None)
 
@@ -36,6 +38,9 @@ class _ServedStore(SqlStore):
 
     def _database_on(self, connection: Any) -> Database:
         return _FencedDatabase(self._history)
+
+    async def _aapply(self, ops: list[Op], embedded: Embedded) -> Any:
+        return await off_the_loop(self._apply, ops, embedded)
 
 
 def is_replaced(own_store: Any) -> bool:

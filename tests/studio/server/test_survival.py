@@ -38,16 +38,20 @@ def test_a_stream_outlives_its_worker(server, client):
 
 
 def test_a_locked_file_holds_up_only_those_who_write(server, client):
-    thread = server.thread()
+    thread, held = server.thread(), server.thread()
     client.runs.wait(thread, "acting", input={"value": 1})
-    with ThreadPoolExecutor(1) as pool, closing(sqlite3.connect(server.project / "history.db")) as blocker:
+    server.wait_until_held(held, run := server.start(held, "locked out"))
+    with ThreadPoolExecutor(2) as pool, closing(sqlite3.connect(server.project / "history.db")) as blocker:
         blocker.execute("BEGIN IMMEDIATE")
-        writing = pool.submit(client.threads.create)
+        server.release("locked out")
+        writing = [pool.submit(client.threads.create), pool.submit(client.store.put_item, ["locked"], "out", {})]
         for _ in range(10):
             assert client.threads.get(thread)["values"]["log"] == ["act"]
-        assert not writing.done()
+        assert not any(each.done() for each in writing)
         blocker.rollback()
-        assert writing.result()["status"] == "idle"
+    assert [each.exception() for each in writing] == [None, None]
+    assert client.runs.join(held, run)["log"] == ["first", "locked out", "last"]
+    client.store.delete_item(["locked"], "out")
 
 
 def test_servers_share_the_work_and_continue_each_others_runs(tmp_path, history_url):
