@@ -10,7 +10,7 @@ import re
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from decimal import Decimal
-from functools import lru_cache
+from functools import lru_cache, partial
 from threading import RLock
 from typing import Any
 
@@ -29,6 +29,7 @@ _TYPES = {
     "BLOB": "BYTEA",
 }
 # A plus before a column is SQLite's hint to avoid its index.
+_ROWS_AT_ONCE = 1_000
 _PARTS = re.compile(rf"'[^']*'|\?|(?<= )\+(?=[a-z])|\b(?:{'|'.join(_TYPES)})\b")
 _REPLACEMENTS = {**_TYPES, "?": "%s", "+": ""}
 _WAYS_OUT = {
@@ -62,8 +63,10 @@ class Postgres:
 
     def query(self, statement: str, parameters: Sequence[Any]) -> list[Any]:
         with self._cursor() as cursor:
-            rows = cursor.execute(_translated(statement), [*map(_stored, parameters)]).fetchall()
-        return [tuple(map(_restored, row)) for row in rows]
+            cursor.execute(_translated(statement), [*map(_stored, parameters)])
+            # Fetching is one call in C, during which no other thread runs.
+            batches = iter(partial(cursor.fetchmany, _ROWS_AT_ONCE), [])
+            return [tuple(map(_restored, row)) for rows in batches for row in rows]
 
     def stream(self, statement: str, parameters: Sequence[Any]) -> Generator[Any, None, None]:
         yield from self.query(statement, parameters)

@@ -12,10 +12,14 @@ from studio.collector import collect_seldom, set_imports_aside
 from studio.project.project import Project
 from studio.ui.window import Window
 
+# While another thread works, each of the dozens of calls from Qt into Python that make a frame waits this long.
+_SECONDS_BETWEEN_SWITCHES = 0.001
+
 
 def make_app() -> QApplication:
     collect_seldom()
     set_imports_aside()
+    sys.setswitchinterval(_SECONDS_BETWEEN_SWITCHES)
     app = QApplication(sys.argv[:1])
     app.setApplicationName("Stepgraph")
     app.setWindowIcon(QIcon(str(ICON)))

@@ -1,5 +1,6 @@
 """Follows a session's runner: turns the worker's events into the session's signals, and glances at history between."""
 
+import time
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, QTimer
@@ -23,6 +24,7 @@ class Follower(QObject):
         super().__init__(session)
         self._session = session
         self._job: Job | None = None
+        self._reading_milliseconds = 0
         self._glance = QTimer(self, singleShot=True, interval=_GLANCE_MILLISECONDS)
         self._glance.timeout.connect(self._follow_run)
 
@@ -58,11 +60,21 @@ class Follower(QObject):
         if session.is_history_slow:
             self._glance.start()
         elif session.runner.live:
-            session.in_history(session.read, self._show_glance)
+            session.in_history(self._read, self._show_glance)
 
-    def _show_glance(self, _: None) -> None:
+    def _read(self) -> float:
+        started = time.monotonic()
+        self._session.read()
+        return time.monotonic() - started
+
+    def _show_glance(self, seconds: float) -> None:
+        self._reading_milliseconds = round(seconds * 1_000)
         is_racing = len(self._session.show_news()) > _RACING_STEPS and self._session.runner.is_busy
-        self._glance.setInterval(_RACING_GLANCE_MILLISECONDS if is_racing else _GLANCE_MILLISECONDS)
+        self._pace(_RACING_GLANCE_MILLISECONDS if is_racing else _GLANCE_MILLISECONDS)
+
+    def _pace(self, milliseconds: int) -> None:
+        """A glance at a distant history would only hold up the reading that ends a quick step."""
+        self._glance.setInterval(max(milliseconds, self._reading_milliseconds))
 
     def _flush(self, prints: list[Printed]) -> None:
         if prints:
@@ -123,4 +135,4 @@ class Follower(QObject):
     def _rest(self) -> None:
         """The runner has read ahead of a halt, so no glance is needed until the run goes on."""
         self._glance.stop()
-        self._glance.setInterval(_GLANCE_MILLISECONDS)
+        self._pace(_GLANCE_MILLISECONDS)

@@ -149,11 +149,11 @@ class Viewer(QObject):
         """Work is done on another thread, in the order given. Later work for the same `then` takes its place."""
         self._background.hurry(work, then, refuse or self.refused.emit)
 
-    def read(self) -> None:
+    def read(self, *, expects_steps: bool = True) -> None:
         """Not for the window's thread. What it finds is shown at the next `catch_up`."""
-        mirror = self._mirror
+        mirror, before = self._mirror, self.listing.threads
         self.listing.read(self.runner.catalogue, self.runner.graph)
-        if mirror:
+        if mirror and (expects_steps or self.listing.threads is not before):
             mirror.read()
 
     @contextmanager

@@ -182,7 +182,7 @@ class Workspace(QWidget):
         self.session.close()
 
     def run_if_new(self) -> None:
-        if self.session.thread_on_show is None:
+        if not (self.session.thread_on_show or self.session.opening):
             # The input form, which the run reads, is made from the loaded graph.
             self.session.graph_changed.connect(self._actions["run"].trigger, Qt.ConnectionType.SingleShotConnection)
 

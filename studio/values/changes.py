@@ -1,10 +1,10 @@
 """Says what differs between the trees of two steps."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
-from itertools import repeat, zip_longest
-from typing import TypeAlias
+from itertools import chain
+from typing import NamedTuple, TypeAlias
 
 from engine.checkpoint.differences import shared_prefix
 from studio.values.children import children
@@ -22,32 +22,47 @@ class Mark(Enum):
     REMOVED = auto()
 
 
+class _Run(NamedTuple):
+    places: range
+    entry_at: Callable[[int], Entry]
+    mark: Mark | None = None
+    """That of all its entries, where it is known without looking at them."""
+
+
 @dataclass(frozen=True)
 class Entries:
-    """The children of a value. A long list mostly starts as it did, and those entries are made only when read."""
+    """The children of a value. There may be millions, so an entry is made only when it is read."""
 
-    rest: list[Entry]
-    unchanged: range = range(0)
-    """The indexes of the `items` that come before the rest."""
-    items: Sequence[Tree] = ()
+    runs: Sequence[_Run] = ()
+
+    @classmethod
+    def of(cls, entries: list[Entry]) -> "Entries":
+        return cls([_Run(range(len(entries)), entries.__getitem__)])
 
     def __len__(self) -> int:
-        return len(self.unchanged) + len(self.rest)
+        return sum(len(run.places) for run in self.runs)
 
     def __iter__(self) -> Iterator[Entry]:
-        for index in self.unchanged:
-            yield index, self.items[index], self.items[index]
-        yield from self.rest
+        return chain.from_iterable(map(run.entry_at, run.places) for run in self.runs)
 
     def between(self, start: int, stop: int) -> "Entries":
-        before = len(self.unchanged)
-        return Entries(
-            self.rest[max(start - before, 0) : max(stop - before, 0)], self.unchanged[start:stop], self.items
-        )
+        runs = []
+        for run in self.runs:
+            runs.append(run._replace(places=run.places[max(start, 0) : max(stop, 0)]))
+            start, stop = start - len(run.places), stop - len(run.places)
+        return Entries(runs)
 
-    def marks(self) -> list[Mark]:
-        """Those of the entries whose values are not the very same."""
-        return [mark(old, new) for _, old, new in self.rest if old is not new]
+    def summed_up(self) -> tuple[Mark, int]:
+        """The one way in which entries differ, and how many do. A mixture is a change, and those are not counted."""
+        found, total = Mark.SAME, 0
+        for run in filter(lambda run: run.places, self.runs):
+            for each in [run.mark] if run.mark else (mark(*run.entry_at(place)[1:]) for place in run.places):
+                if each is Mark.SAME:
+                    continue
+                if each is Mark.CHANGED or found not in (Mark.SAME, each):
+                    return Mark.CHANGED, 0
+                found, total = each, total + (len(run.places) if run.mark else 1)
+        return found, total
 
 
 def same(old: Tree, new: Tree) -> bool:
@@ -80,44 +95,53 @@ def align(old: Tree, new: Tree) -> Entries:
         return _align_fields(before if isinstance(before, dict) else {}, after if isinstance(after, dict) else {})
     if isinstance(kept, list):
         return _align_items(before if isinstance(before, list) else [], after if isinstance(after, list) else [])
-    return Entries([])
+    return Entries()
 
 
 def _align_fields(before: dict[str, Tree], after: dict[str, Tree]) -> Entries:
-    return Entries([(key, before.get(key, MISSING), after.get(key, MISSING)) for key in after | before])
+    keys = list(after | before)
+
+    def entry_at(place: int) -> Entry:
+        return keys[place], before.get(keys[place], MISSING), after.get(keys[place], MISSING)
+
+    known = Mark.SAME if before is after else Mark.ADDED if not before else None
+    return Entries([_Run(range(len(keys)), entry_at, known)])
 
 
 def _align_items(before: list[Tree], after: list[Tree]) -> Entries:
+    def unchanged(places: range) -> _Run:
+        return _Run(places, lambda index: (index, after[index], after[index]), Mark.SAME)
+
     start = len(after) if before is after else _common_run(before, after)
-    tail = _common_run(before[start:][::-1], after[start:][::-1])
-    old_stop, new_stop = len(before) - tail, len(after) - tail
-    rest = [
-        *_align_middle(before[start:old_stop], after[start:new_stop], start),
-        *zip(range(new_stop, len(after)), after[new_stop:], after[new_stop:], strict=True),
+    tail = _common_run(before[start:][::-1], after[start:][::-1]) if start < len(before) else 0
+    old, new = range(start, len(before) - tail), range(start, len(after) - tail)
+    middle = _by_message_id(before, old, after, new) or [
+        _Run(old[: len(new)], lambda index: (index, before[index], after[index])),
+        _Run(new[len(old) :], lambda index: (index, MISSING, after[index]), Mark.ADDED),
+        _Run(old[len(new) :], lambda index: (index, before[index], MISSING), Mark.REMOVED),
     ]
-    return Entries(rest, range(start), after)
+    return Entries([unchanged(range(start)), *middle, unchanged(range(new.stop, len(after)))])
 
 
 def _common_run(before: list[Tree], after: list[Tree]) -> int:
     shared = shared_prefix(before, after)
-    for index, (old, new) in enumerate(zip(before[shared:], after[shared:], strict=False), shared):
-        if old is not new and not same(old, new):
+    for index in range(shared, min(len(before), len(after))):
+        if before[index] is not after[index] and not same(before[index], after[index]):
             return index
     return min(len(before), len(after))
 
 
-def _align_middle(before: list[Tree], after: list[Tree], start: int) -> list[Entry]:
-    """Messages are matched by id, since trimming a conversation moves them all. Other items go by position."""
-    if not before:
-        return list(zip(range(start, start + len(after)), repeat(MISSING), after))
-    unmatched = {_message_id(old): (index, old, MISSING) for index, old in enumerate(before, start)}
-    if None in unmatched or len(unmatched) < len(before):
-        return [(index, *pair) for index, pair in enumerate(zip_longest(before, after, fillvalue=MISSING), start)]
-    kept: list[Entry] = []
-    for index, new in enumerate(after, start):
-        found = unmatched.pop(_message_id(new), None)
-        kept.append((index, found[1] if found else MISSING, new))
-    return [*unmatched.values(), *kept]
+def _by_message_id(before: list[Tree], old: range, after: list[Tree], new: range) -> Sequence[_Run]:
+    """Trimming a conversation moves all of its messages. Other items, for which this gives nothing, go by position."""
+    unmatched: dict[str | None, Entry] = {}
+    for index in old:
+        if (name := _message_id(before[index])) is None or name in unmatched:
+            return ()
+        unmatched[name] = (index, before[index], MISSING)
+    if not unmatched:
+        return ()
+    kept = [(at, unmatched.pop(_message_id(after[at]), (at, MISSING))[1], after[at]) for at in new]
+    return Entries.of([*unmatched.values(), *kept]).runs
 
 
 def _message_id(tree: Tree) -> str | None:

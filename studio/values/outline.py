@@ -121,8 +121,8 @@ class ValueRow(Row):
         """How many items a list gained, where nothing else happened to it."""
         if self.old is self.new or not (self._is_list and isinstance(children(self.old), list)):
             return 0
-        differences = self._entries.marks()
-        return len(differences) if set(differences) == {Mark.ADDED} else 0
+        how, count = self._entries.summed_up()
+        return count if how is Mark.ADDED else 0
 
     @cached_property
     def mark(self) -> Mark:
@@ -147,9 +147,9 @@ class ValueRow(Row):
     @cached_property
     def children(self) -> list[Row]:
         if self.text is not None:
-            entries = Entries([(start, self.text, self.text) for start in range(0, len(self.text), _PIECE)])
+            entries = Entries.of([(start, self.text, self.text) for start in range(0, len(self.text), _PIECE)])
         else:
-            entries = Entries(list(filter(self.wanted.admits, self._entries))) if self.wanted else self._entries
+            entries = Entries.of(list(filter(self.wanted.admits, self._entries))) if self.wanted else self._entries
         count = len(entries)
         if count <= 2 * self.page:
             return self.rows(self, entries)
@@ -193,8 +193,7 @@ class FoldRow(Row):
 
     @cached_property
     def mark(self) -> Mark:
-        marks = set(self._entries.marks()) - {Mark.SAME}
-        return Mark.CHANGED if len(marks) > 1 else next(iter(marks), Mark.SAME)
+        return self._entries.summed_up()[0]
 
     @property
     def label(self) -> str:

@@ -6,7 +6,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtGui import QAction, QResizeEvent
 from PySide6.QtWidgets import QTreeWidgetItem
 
-from engine.checkpoint.call_records import Call
+from engine.checkpoint.call_records import Call, Request, Response
 from studio.runner.history.records import run_that_made
 from studio.runner.threads.calls import Totals, totals_by_node, totals_of
 from studio.runner.threads.moment import Moment
@@ -123,9 +123,11 @@ class CallsPanel(MomentPanel):
     def _show_call(self, item: QTreeWidgetItem | None) -> None:
         if item and (thread := self.session.thread_on_show):
             call, log = self.calls[self.rows.indexOfTopLevelItem(item)], thread.calls.log
-            with self.session.reporting():
-                self.view.show_call(call, log.request(call), log.response(call))
-            self.changed.emit()
+            self.session.in_history(lambda: (call, log.request(call), log.response(call)), self._take_call)
+
+    def _take_call(self, whole: tuple[Call, Request, Response]) -> None:
+        self.view.show_call(*whole)
+        self.changed.emit()
 
 
 def _calls_at(thread: Thread, moment: Moment) -> list[Call]:

@@ -29,13 +29,15 @@ class Lookout(QObject):
         self._timer.start(_IDLE_MILLISECONDS)
 
     def _look(self) -> None:
-        Thread(target=self._ask, daemon=True).start()
+        session = self._session
+        is_running = not session.live.paused if session.live else session.runs and session.runs[-1].status == "running"
+        Thread(target=self._ask, args=(bool(is_running),), daemon=True).start()
 
-    def _ask(self) -> None:
+    def _ask(self, is_running: bool) -> None:
         answer: dict[str, Holder] | str
         try:
             answer = self._session.runner.catalogue.claims.elsewhere()
-            self._session.read()
+            self._session.read(expects_steps=is_running)
         except HistoryError as error:
             answer = str(error)
         # The window may have closed meanwhile.

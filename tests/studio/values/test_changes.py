@@ -52,3 +52,11 @@ def test_a_run_of_entries_is_that_part_of_them_all(old, added, start, stop):
     entries = align(old, old + added)
     assert list(entries.between(start, stop)) == list(entries)[start:stop]
     assert len(entries) == len(old + added)
+
+
+@given(items, items, st.integers(0, 6))
+def test_entries_sum_up_as_their_marks_do(old, new, start):
+    entries = align(old, new).between(start, 12)
+    marks = [each for _, before, after in entries if (each := mark(before, after)) is not Mark.SAME]
+    is_change = len(set(marks)) > 1 or Mark.CHANGED in marks
+    assert entries.summed_up() == ((Mark.CHANGED, 0) if is_change else (marks[0] if marks else Mark.SAME, len(marks)))
