@@ -6,7 +6,7 @@ import io
 import os
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from threading import RLock, Timer
 
 from ..pregel.frame import active_frame
@@ -14,7 +14,7 @@ from ..pregel.task import Task
 from .protocol.running import Printed
 from .protocol.shape import NodePath
 from .protocol.wire import Event
-from .secrets import without_secrets
+from .secrets import start_of_unfinished_secret, without_secrets
 
 _MOST_KEPT = 100_000
 _BURST_LINES, _BURST_SECONDS = 100, 0.1
@@ -87,22 +87,33 @@ class Output(io.TextIOBase):
         earlier = self._unsent.pop(task, None)
         self._unsent[task] = Printed(earlier.text + kept if earlier else kept, task, node)
         if "\n" in kept and self._may_send_line():
-            self._send_masked(self._unsent.pop(task))
+            self._send_masked(task)
 
     def flush(self) -> None:
         with self._lock:
             if self._unsent and self._may_send_line():
-                self.send_all()
+                self._send_each()
         self.buffer.flush()
 
     def send_all(self) -> None:
-        with self._lock:
-            while self._unsent:
-                self._send_masked(self._unsent.popitem()[1])
+        self._send_each(ended=self._unsent)
 
-    def _send_masked(self, printed: Printed) -> None:
-        """A secret may have been printed a piece at a time."""
-        self._send(Printed(without_secrets(printed.text), printed.task, printed.node))
+    def _send_each(self, ended: Container[str | None] = ()) -> None:
+        with self._lock:
+            for task in list(self._unsent):
+                self._send_masked(task, has_ended=task in ended)
+
+    def _send_masked(self, task: str | None, *, has_ended: bool = False) -> None:
+        """A secret may be printed a piece at a time, as a streamed reply is, so what may be its start has to wait."""
+        printed = self._unsent[task]
+        text = without_secrets(printed.text)
+        cut = len(text) if has_ended else start_of_unfinished_secret(text)
+        if text[cut:]:
+            self._unsent[task] = Printed(text[cut:], task, printed.node)
+        else:
+            del self._unsent[task]
+        if cut:
+            self._send(Printed(text[:cut], task, printed.node))
 
     def _may_send_line(self) -> bool:
         """Counts a line against the rate limit. Whatever the limit holds back is sent when the burst ends."""
@@ -112,7 +123,7 @@ class Output(io.TextIOBase):
             self._lines_in_burst = 0
         self._lines_in_burst += 1
         if self._lines_in_burst == _BURST_LINES:
-            Timer(self._burst_ends - now, self.send_all).start()
+            Timer(self._burst_ends - now, self._send_each).start()
         return self._lines_in_burst < _BURST_LINES
 
     def take(self, task: Task | None) -> str:
@@ -120,8 +131,8 @@ class Output(io.TextIOBase):
         if not self._written:
             return ""
         with self._lock:
-            self.send_all()
-            written = self._written.pop(task.id if task else None, None)
+            self._send_each(ended=[ended := task.id if task else None])
+            written = self._written.pop(ended, None)
         return without_secrets(written.getvalue()) if written else ""
 
 

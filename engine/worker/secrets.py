@@ -22,6 +22,17 @@ def without_secrets(text: str) -> str:
     return pattern.sub(lambda found: f"[{names[found[0]]}]", text) if names else text
 
 
+def start_of_unfinished_secret(text: str) -> int:
+    """Where the text ends in what may go on to be a secret, or else its length."""
+    earliest = len(text)
+    for secret in known_secrets()[1]:
+        start = text.find(secret[0], max(len(text) - len(secret), 0))
+        while 0 <= start < earliest and not secret.startswith(text[start:]):
+            start = text.find(secret[0], start + 1)
+        earliest = min(start, earliest) if start >= 0 else earliest
+    return earliest
+
+
 def known_secrets() -> tuple[re.Pattern[str], dict[str, str]]:
     """A pattern that finds any secret, and each secret's name by its value."""
     return _cached_scan()

@@ -71,7 +71,7 @@ def look(state, runtime):
     logging.warning(keys)
     warnings.warn(keys)
     for letter in keys:
-        print(letter, end="")
+        print(letter, end="", flush=True)
     try:
         check(keys).result()
     except PermissionError:
