@@ -98,10 +98,11 @@ class MemoryShelf:
         """Nothing expires here."""
 
     def write(self, changes: Sequence[Change]) -> None:
+        self._place_all(changes, copied_values(changes))
+
+    def _place_all(self, changes: Sequence[Change], values: Sequence[Any]) -> None:
         now = datetime.now(timezone.utc)
-        # Copied first, so that a bad value leaves the whole batch unwritten.
-        copies = [(op, None if op.value is None else _copy(item_value(op.value)), vectors) for op, vectors in changes]
-        for op, value, vectors in copies:
+        for (op, vectors), value in zip(changes, values, strict=True):
             namespace = tuple(op.namespace)
             if value is None:
                 self.remove(namespace, op.key)
@@ -127,6 +128,11 @@ class MemoryShelf:
                 del self._under[prefix][namespace]
                 if not self._under[prefix]:
                     del self._under[prefix]
+
+
+def copied_values(changes: Sequence[Change]) -> list[Any]:
+    """They are copied before any is written, so that a bad one leaves the whole batch unwritten."""
+    return [None if op.value is None else _copy(item_value(op.value)) for op, _ in changes]
 
 
 def _prefixes_of(namespace: Namespace) -> list[Namespace]:

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 import pytest
 
 from engine.worker.protocol.running import Printed, RunEnded, StartRun
+from studio.runner.store.memory import Memory
 from tests.command import CHECKOUT
 from tests.hardship.processes import descendants, is_running, peak_megabytes, see_them_end, wait_until
 from tests.projects import write_graph, write_manifest
@@ -206,6 +207,18 @@ def test_a_state_that_grows_without_end_is_stopped_at_the_limit(load, tmp_path):
     runner = load(write_graph(tmp_path, code))
     assert "more than 64 MB" in runner.start({}).failure.message
     assert len(runner.values["log"]) == 7
+
+
+def test_a_monster_is_refused_by_the_store_and_leaves_no_item(load, project):
+    with (project / "graph.py").open("a") as source:
+        source.write(
+            "graph = chain(keep=lambda state, store: store.put(('a',), 'b', {'c': globals()[state['value']]()}))"
+            ".compile()"
+        )
+    runner = load(project)
+    for misdeed, cause in {"doubling": "'b' holds more than 64 MB", "circle": "RecursionError"}.items():
+        assert cause in runner.start({"value": misdeed}).failure.message
+    assert not Memory(runner.catalogue.history).items()
 
 
 def test_a_monster_from_a_task_that_ends_before_its_sibling_is_refused_too(load, project):

@@ -11,14 +11,15 @@ from functools import cached_property
 from typing import Any
 
 from ...checkpoint.decoder import decode
-from ...checkpoint.encoder import encode
+from ...checkpoint.encoder import Encoder
 from ...checkpoint.records import created_at, new_checkpoint_id
+from ...checkpoint.size import TooLarge
 from ...checkpoint.store_log import UNDONE, UNEMBEDDED, Jump, StoreLog, StoreWrite, item_name, item_place, origin
-from ...errors import HistoryError
+from ...errors import HistoryError, UnstorableValueError
 from ...pregel.frame import Frame, active_frame
 from ...store.base import PutOp
 from ...store.base.records import item_value
-from ...store.memory import MemoryRow, MemoryShelf
+from ...store.memory import MemoryRow, MemoryShelf, copied_values
 from ...store.shelf import Change
 from ...store.vectors import Vectors
 
@@ -57,12 +58,13 @@ class LoggedShelf(MemoryShelf):
         node = json.dumps([frame.task.node.name for frame in reversed(frames)])
         writes = []
         for op, (dims, vectors) in changes:
-            value = None if op.value is None else json.dumps(encode(item_value(op.value), describes=True))
+            value = None if op.value is None else _text_of(op)
             item = item_name(op.namespace, op.key)
             write = StoreWrite(self._thread, new_checkpoint_id(), origins, node, item, value, dims, vectors)
             writes.append(write.lasting(op.ttl))
+        values = copied_values(changes)
         self._keep(writes)
-        super().write(changes)
+        self._place_all(changes, values)
         for write in writes:
             self._track(write)
 
@@ -155,6 +157,15 @@ class _StoredValue:
             return decode(json.loads(self._text))
         except HistoryError as error:
             raise HistoryError(f"The store's item {self._item} cannot be restored. {error}") from error
+
+
+def _text_of(op: PutOp) -> str:
+    try:
+        return json.dumps(Encoder(describes=True).encode(item_value(op.value)))
+    except TooLarge as error:
+        raise UnstorableValueError(
+            f"The store's item {op.key!r} holds {error}, which cannot be stored. Keep it in a file, and store its path."
+        ) from None
 
 
 def _frames() -> Iterator[Frame]:
