@@ -21,7 +21,8 @@ from studio.project.starters import SAMPLE_INPUT
 from studio.runner.batches.keeping import open_if_a_row
 from studio.runner.failures import place_text, report_of
 from studio.runner.history.catalogue import Catalogue
-from studio.runner.runner import Runner, new_thread_id
+from studio.runner.history.records import new_thread_id
+from studio.runner.runner import Runner
 from studio.runner.threads.tasks import names_of, open_questions, pending_at_any_depth
 from studio.runner.threads.thread import Step, Thread
 from studio.runner.why.mistakes import once_each, sightings_among, sightings_at

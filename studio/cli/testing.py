@@ -47,6 +47,8 @@ def replay_in(project: Project, graph: str | None, options: ReplayOptions, as_js
     with closing(Retracer(project, under_langgraph=options.under_langgraph, is_live=options.is_live)) as retracer:
         if (thread := options.thread if options.save is None else options.save) is None:
             return _run_tests(project, graph, retracer, options, as_json)
+        if options.save is None:
+            retracer.expect_play()
         with closing(Catalogue(project.history)) as catalogue:
             transcript = transcript_of(catalogue, thread, _tip_of(catalogue, thread, options.checkpoint))
             summary = catalogue.thread(thread)

@@ -4,7 +4,6 @@ History is written, and read for the front, on a thread of the runner's own. A r
 once that is done, so a front never sees a halt before the steps that led to it, and never waits for the database.
 """
 
-import uuid
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
@@ -55,10 +54,6 @@ class LiveRun:
     is_pausing: bool = False
     held: CallsHeld | None = None
     replies: Replies = field(default_factory=Replies)
-
-
-def new_thread_id() -> str:
-    return str(uuid.uuid4())
 
 
 class Runner(Loader):

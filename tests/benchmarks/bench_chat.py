@@ -113,6 +113,7 @@ BENCHMARKS = [
                 _line(f"Opening a chat of {size:,} messages", "opening", 100),
                 _line("Scrolling it by a page: slowest", "scrolling", 100),
             ],
+            grows=name == "window-chat",
         )
         for name, size in (("window-chat", 2_000), ("window-long-chat", 20_000))
     ),

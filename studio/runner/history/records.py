@@ -5,11 +5,18 @@ from bisect import bisect
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
+from uuid import uuid4
 
 from engine.worker.protocol.faults import Failure
 from engine.worker.protocol.settings import RunSettings
 
 Status = Literal["running", "done", "waiting", "stopped", "failed", "edited"]
+
+
+def new_thread_id() -> str:
+    return str(uuid4())
+
+
 IMPORTED = "imported"
 """The code version of a run that LangGraph made."""
 

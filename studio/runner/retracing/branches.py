@@ -11,8 +11,7 @@ from engine.worker.transcripts.reading import read_transcript
 from engine.worker.transcripts.transcript import Transcript
 from studio.errors import StepgraphError
 from studio.runner.history.catalogue import Catalogue
-from studio.runner.history.records import PastRun, run_that_made
-from studio.runner.runner import new_thread_id
+from studio.runner.history.records import PastRun, new_thread_id, run_that_made
 
 # What a test put in its store stays out of the project's.
 _COPIED_TABLES = ("stepgraph_checkpoints", "stepgraph_progress", "stepgraph_calls", "stepgraph_call_parts")

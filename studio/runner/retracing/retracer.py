@@ -1,6 +1,8 @@
 """Has transcripts played by workers of their own, so that no run, thread or store of the project is touched."""
 
+import json
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from itertools import count
 from pathlib import Path
@@ -13,7 +15,7 @@ from engine.worker.protocol.loading import LoadFailed
 from engine.worker.protocol.retracing import Difference, Play, Played, Retrace
 from engine.worker.protocol.settings import RunSettings
 from engine.worker.protocol.wire import Event
-from engine.worker.transcripts.document import as_text, document_of, transcript_in
+from engine.worker.transcripts.document import document_of, transcript_in
 from engine.worker.transcripts.transcript import Transcript
 from studio.errors import Cancelled, StepgraphError
 from studio.project.needs import MissingVariable
@@ -22,6 +24,7 @@ from studio.runner.failures import need_in
 from studio.runner.retracing.stand_ins import environment_for
 from studio.runner.steering.secrecy import Secrecy
 from studio.runner.workers.requests import request_to_load
+from studio.runner.workers.spare import Spare
 from studio.runner.workers.worker import Exited, Worker
 
 
@@ -52,8 +55,15 @@ class Retracer:
         self._scratch, self._numbers = TemporaryDirectory(prefix="stepgraph-", ignore_cleanup_errors=True), count()
         self._events: SimpleQueue[tuple[Worker, Event | Exited]] = SimpleQueue()
         self._worker: Worker | None = None
+        self._spare = Spare(lambda *news: self._events.put(news))
         self._started_for: object = None
         self._lock, self._is_cancelled = Lock(), False
+
+    def expect_play(self) -> None:
+        """Python starts while the transcript is read. A fault here is for the play to report."""
+        with suppress(StepgraphError):
+            variables = environment_for({}, self._project.variables(), is_live=self._is_live)
+            self._spare.prepare(self._project.python(), variables, self._project.root)
 
     def play(self, transcript: Transcript, *, is_test: bool, to_end: bool = False) -> Verdict:
         """A test's code is given a stand-in for any key that it turns out to need."""
@@ -99,6 +109,7 @@ class Retracer:
 
     def close(self) -> None:
         self.rest()
+        self._spare.dismiss()
         self._scratch.cleanup()
 
     def _play(self, transcript: Transcript, to_end: bool) -> Verdict:
@@ -106,7 +117,7 @@ class Retracer:
         worker = self._worker_for(transcript, variables)
         history = Path(self._scratch.name, f"{next(self._numbers)}.db")
         given = _with_settings(transcript, secrecy.restored)
-        worker.send(Play(as_text(document_of(given)), str(history), to_end))
+        worker.send(Play(json.dumps(document_of(given)), str(history), to_end))
         while True:
             sender, event = self._events.get()
             if self._is_cancelled:
@@ -138,7 +149,7 @@ class Retracer:
         with self._lock:
             if self._is_cancelled:
                 raise Cancelled
-            self._worker = Worker(project.python(), variables, lambda *news: self._events.put(news))
+            self._worker = self._spare.take(project.python(), variables)
         self._worker.send(Retrace(asdict(load), self._under_langgraph, self._is_live, hidden))
         self._started_for = (transcript.graph, variables)
         return self._worker

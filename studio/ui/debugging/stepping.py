@@ -12,7 +12,7 @@ from typing import Any
 from engine.worker.protocol.inquiries import HitFound, Unanswered
 from engine.worker.protocol.running import CallMode, Pace, Proceed, StartRun
 from engine.worker.protocol.shape import NodePath
-from studio.runner.runner import new_thread_id
+from studio.runner.history.records import new_thread_id
 from studio.runner.threads.calls import mode_after
 from studio.runner.threads.thread import Step
 from studio.ui.editor.documents import Documents

@@ -7,8 +7,7 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QFrame, QLineEdit, QSizePolicy, QWidget
 
 from studio.runner.history.housekeeping import delete_thread, duplicate_thread, rename_thread
-from studio.runner.history.records import ThreadSummary
-from studio.runner.runner import new_thread_id
+from studio.runner.history.records import ThreadSummary, new_thread_id
 from studio.ui.actions import Actions
 from studio.ui.session import Session
 from studio.ui.travel.lookout import Lookout
