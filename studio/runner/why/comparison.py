@@ -56,14 +56,12 @@ class Comparison:
     def of_branches(cls, left: Side, right: Side) -> "Comparison":
         return cls(left, right, list(zip_longest(_line_to(left.step), _line_to(right.step))))
 
-    def first_difference(self) -> int | None:
-        """The first pair that ran other nodes or holds other values."""
-        for index, (left, right) in enumerate(self.pairs):
-            if left is None or right is None or _nodes_of(left) != _nodes_of(right):
-                return index
-            if not (index and _change_alike(left, right)) and next(self.differences(index), None):
-                return index
-        return None
+    def differs_at(self, index: int) -> bool:
+        """Whether a pair ran other nodes or holds other values, given that none before it does."""
+        left, right = self.pairs[index]
+        if left is None or right is None or _nodes_of(left) != _nodes_of(right):
+            return True
+        return not (index and _change_alike(left, right)) and next(self.differences(index), None) is not None
 
     def differences(self, index: int) -> Iterator[Difference]:
         """Past the end of the shorter branch, the other is compared with how that one ended."""

@@ -1,10 +1,11 @@
 """The Compare tab: two steps, branches or threads side by side. It is there only while a comparison is."""
 
+import time
 from functools import partial
 from itertools import islice
 from typing import Any
 
-from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, Qt, Signal
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QObject, Qt, QTimer, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QTreeView, QTreeWidget, QTreeWidgetItem, QWidget
 
@@ -21,6 +22,7 @@ from studio.ui.wording import age
 from studio.wording import path_text
 
 _MOST_DIFFERENCES = 200
+_SLICE_SECONDS = 0.02
 _NO_INDEX = QModelIndex()
 
 
@@ -90,10 +92,30 @@ class ComparePanel(QWidget):
 
     def _show_branches(self, left: Side, right: Side) -> None:
         self._pinned, comparison = None, Comparison.of_branches(left, right)
-        first = comparison.first_difference()
-        self._pairs.show(comparison, first)
+        self._pairs.show(comparison, None)
+        self.differences.clear()
         self.steps.show()
         self.opened.emit()
+        self._say("Comparing…", "")
+        self._seek(comparison, 0)
+
+    def _seek(self, comparison: Comparison, start: int) -> None:
+        """A slice at a time, so that long branches never stall the window."""
+        if self._pairs.comparison is not comparison or self._pinned or self._session.is_closed:
+            return
+        deadline, first = time.thread_time() + _SLICE_SECONDS, None
+        with self._session.reporting():
+            for index in range(start, len(comparison.pairs)):
+                if comparison.differs_at(index):
+                    first = index
+                    break
+                if time.thread_time() > deadline:
+                    QTimer.singleShot(0, self, partial(self._seek, comparison, index + 1))
+                    return
+            self._show_verdict(comparison, first)
+
+    def _show_verdict(self, comparison: Comparison, first: int | None) -> None:
+        self._pairs.show(comparison, first)
         if first is None:
             self._say("No difference: the same nodes ran, and left the same values.", "green")
         else:

@@ -26,6 +26,7 @@ class ThreadsPanel(QWidget):
         self.summaries: dict[str, ThreadSummary] = {}
         """Newest first."""
         self._rows: dict[str, DotRow] = {}
+        self._live = session.runner.live
         self.list = DotList("Threads", 48)
         self.search = QLineEdit(placeholderText="Search threads", clearButtonEnabled=True)
         self.search.setAccessibleName("Search threads")
@@ -146,6 +147,8 @@ class ThreadsPanel(QWidget):
         runner, thread, opening = self._session.runner, self._session.thread_on_show, self._session.opening
         if self.summaries is not (summaries := self._session.listing.threads):
             self.summaries, self._rows = summaries, {}
+        if self._live is not runner.live:
+            self._live, self._rows = runner.live, {}
         self._rows = self._rows or {id: thread_row(each, runner) for id, each in self.summaries.items()}
         if runner.live and (running := self.summaries.get(runner.live.job.thread)):
             self._rows[running.id] = thread_row(running, runner)
