@@ -84,8 +84,8 @@ class CancellingMany(Cancelling):
 @routes.at("POST", "/threads/{thread}/runs", "/runs")
 async def create(service: Service, options: Start, thread: str | None = None) -> Response:
     run, _ = await _submit(service, options, await _prepare(service, options, thread))
-    run = await service.clerk.read(service.queue.get, run.id) or run
-    return reply(_record(service, run), headers={"Content-Location": _path_of(run)})
+    stored = await service.clerk.read(service.queue.get, run.id)
+    return reply(_record(service, stored or run), headers={"Content-Location": _path_of(run)})
 
 
 @routes.at("POST", "/runs/batch")

@@ -129,9 +129,10 @@ class Carrier:
     async def _outcome(self, attempt: Attempt, graph: ServedGraph) -> RunCarried | None:
         """None if the run is no longer this attempt's to end."""
         run, worker = attempt.run, attempt.worker
-        # Only a run that has been tried before has a mark.
+        # Only a run that has been tried before has a mark and a record.
         continues = bool(run.mark) and await self.clerk.read(attempt.has_moved)
-        if run.cancel or (run.record and await self.clerk.read(attempt.is_overtaken)):
+        is_overtaken = bool(run.record) and await self.clerk.read(attempt.is_overtaken)
+        if run.cancel or is_overtaken:
             return RunCarried(run.id, RunEnded("stopped"))
         if attempt.losses > max(_COMPANY_AFTER_LOSSES):
             message = f"Python died {attempt.losses} times during this run. The steps before that are saved."
