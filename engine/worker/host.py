@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..checkpoint.history import History
 from ..errors import HistoryError, blamed_key, misanswered_question
 from ..pregel.drivers import Outcome, Procedure, Stopped, adrive, drive
 from ..pregel.graph import Pregel
@@ -45,7 +44,8 @@ from .store.stand_ins import StandIns
 class Host:
     def __init__(self, graph: Pregel, history: str, debugger: Debugger, store: dict[str, Any], entry: Any) -> None:
         saver = open_saver(history)
-        self.store = BranchStore(saver.history, graph.store, store)
+        self.history = saver.history
+        self.store = BranchStore(self.history, graph.store, store)
         self._saver, self._debugger = saver, debugger
         self._rebuilder = Rebuilder(entry, graph, self.store)
         use_stand_ins(StandIns(self.store, graph.store))
@@ -64,10 +64,6 @@ class Host:
         self._graph = graph.copy({"checkpointer": self._saver, "store": self.store})
         self._is_async = needs_event_loop(graph)
         self._keys = frozenset(keys_of(graph))
-
-    @property
-    def history(self) -> History:
-        return self._saver.history
 
     def steps_of(self, thread: str) -> StoredSteps:
         return StoredSteps(self.history, thread, self._keys)

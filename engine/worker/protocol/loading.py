@@ -95,3 +95,7 @@ class PreloadRejected:
 class LoadFailed:
     failure: Failure
     files: tuple[str, ...] = ()
+
+
+LoadRequest: TypeAlias = Preload | Load | Rebuild
+LoadEvent: TypeAlias = Imported | PreloadRejected | Loaded | LoadFailed

@@ -189,3 +189,7 @@ class RunEnded:
     failure: Failure | None = None
     misanswered: tuple[str, Fault] | None = None
     """A question that stays open because its answer failed its schema, and how."""
+
+
+RunRequest: TypeAlias = StartRun | EditState | SetBreakpoints | Proceed | MakeCall | Pause | Stop
+RunEvent: TypeAlias = Progressed | Printed | Streamed | RunPaused | CallsHeld | RunEnded

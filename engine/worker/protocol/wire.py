@@ -7,58 +7,14 @@ from dataclasses import asdict
 from typing import Any, TypeAlias, get_args
 
 from .inquiries import Answer, Inquiry, TryNode
-from .loading import Imported, Load, Loaded, LoadFailed, Preload, PreloadRejected, Rebuild
+from .loading import LoadEvent, LoadRequest
 from .retracing import Play, Played, Retrace
-from .running import (
-    CallsHeld,
-    EditState,
-    MakeCall,
-    Pause,
-    Printed,
-    Proceed,
-    Progressed,
-    RunEnded,
-    RunPaused,
-    SetBreakpoints,
-    StartRun,
-    Stop,
-    Streamed,
-)
+from .running import RunEvent, RunRequest
 from .serving import ServingEvent, ServingRequest
 from .settings import RunSettings
 
-Request: TypeAlias = (
-    Inquiry
-    | ServingRequest
-    | TryNode
-    | Retrace
-    | Play
-    | Preload
-    | Load
-    | Rebuild
-    | StartRun
-    | EditState
-    | SetBreakpoints
-    | Proceed
-    | MakeCall
-    | Pause
-    | Stop
-)
-Event: TypeAlias = (
-    Answer
-    | ServingEvent
-    | Played
-    | Imported
-    | PreloadRejected
-    | Loaded
-    | LoadFailed
-    | Progressed
-    | Printed
-    | Streamed
-    | RunPaused
-    | CallsHeld
-    | RunEnded
-)
+Request: TypeAlias = LoadRequest | RunRequest | Inquiry | TryNode | ServingRequest | Retrace | Play
+Event: TypeAlias = LoadEvent | RunEvent | Answer | ServingEvent | Played
 
 GREETING = b"The Stepgraph worker speaks.\n"
 """Comes before the first event. An interpreter's start-up files may have printed anything until then."""
