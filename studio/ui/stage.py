@@ -91,6 +91,7 @@ class Stage(QWidget):
         session.breakpoints.changed.connect(self._mark)
         session.pins.changed.connect(self._mark)
         session.refused.connect(self._complain)
+        session.withdrawn.connect(self.notices.withdraw)
         editing.refused.connect(self._complain)
         editing.applied.connect(self.notices.dismiss)
         editing.changed.connect(self._show_locks)

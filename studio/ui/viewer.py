@@ -34,6 +34,8 @@ class Viewer(QObject):
     step_chosen = Signal()
     """The person, not a run, picked the thread or the step."""
     refused = Signal(str)
+    withdrawn = Signal(str)
+    """Refusals that begin with these words no longer hold."""
     _woken = Signal()
 
     def __init__(self, project: Project, graph: str | None, settings: ProjectSettings) -> None:

@@ -92,6 +92,7 @@ def test_a_run_that_loses_its_database_goes_on_once_that_is_back(person, tmp_pat
         person.wait_until(lambda: "cannot be opened" in person.notice)
         server.execute(f"ALTER DATABASE {name} ALLOW_CONNECTIONS true")
     person.sees("Running c")
+    person.wait_until(lambda: not person.notice)
     (tmp_path / "c").touch()
     person.sees("Done")
     assert person.state["log"] == ["a", "b", "c"]

@@ -35,6 +35,10 @@ class NoticeBar(QFrame):
         self._complaint, self._link, self._tone = text[:1_000], link, "violet"
         self._redraw()
 
+    def withdraw(self, beginning: str) -> None:
+        if self._complaint.startswith(beginning):
+            self.dismiss()
+
     def dismiss(self) -> None:
         self.complain("")
 
