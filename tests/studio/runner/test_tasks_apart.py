@@ -78,6 +78,11 @@ def test_after_a_fix_only_the_failed_task_runs_again(load, tmp_path, kind, fault
     assert calls_in(tmp_path) == [*before, broken]
 
 
+def dump_of(runner):
+    """Without the paused run's claim, which is renewed every few seconds."""
+    return [line for line in runner.catalogue.history.connection.iterdump() if "stepgraph_claims" not in line]
+
+
 @pytest.mark.parametrize("fault", ["raise ValueError", "os._exit(9)"])
 def test_siblings_that_finished_beside_a_failure_are_not_run_again(load, tmp_path, fault):
     gate = "while not os.path.exists('go'): threading.Event().wait(0.01)\n                "
@@ -136,12 +141,12 @@ def tried(runner, node, input, **options):
 def test_a_node_runs_alone_beside_a_paused_run_and_leaves_history_as_it_was(load, tmp_path, kind):
     runner = load(fan(tmp_path, kind, "sent0", "os._exit(9)"))
     runner.start({}, pace="step")
-    stored = list(runner.catalogue.history.connection.iterdump())
+    stored = dump_of(runner)
     result = tried(runner, ["sub", "x"], {"value": 5})
     assert (result.writes, result.next) == ((("log", ["x5"]),), ("y",))
     assert tried(runner, ["sub"], {}).writes == (("log", ["x", "y"]),)
     assert tried(runner, ["sent"], {"value": 0}, is_sent=True).failure.message == "Python exited with status 9."
-    assert list(runner.catalogue.history.connection.iterdump()) == stored
+    assert dump_of(runner) == stored
     assert (runner.go().status, runner.values["log"]) == ("done", RESULT)
 
 
