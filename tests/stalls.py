@@ -19,6 +19,9 @@ _PRODUCT, _TESTS = str(_ROOT / "studio"), str(_ROOT / "tests")
 _SECONDS_BETWEEN_SAMPLES = 0.004
 _LONG = 0.07
 """A stall of so many seconds is reported even where its test has a longer one."""
+_CAUSES = 12
+"""How many functions are named for a stall, each with the milliseconds spent in it and in what it called."""
+_WHOLE = "the whole stall"
 
 
 class Stopwatch:
@@ -33,15 +36,16 @@ class Stopwatch:
             self.end_stall()
         self._act = act
         # What the test works out for itself is not the window's doing.
-        if calls := [code.co_qualname for code, _ in stack if code.co_filename.startswith(_PRODUCT)]:
-            self._spent[" < ".join(dict.fromkeys([*calls[:2], calls[-1]]))] += time.thread_time() - self._sampled_at
+        if calls := [code.co_qualname for code, _ in reversed(stack) if code.co_filename.startswith(_PRODUCT)]:
+            self._spent.update(dict.fromkeys([_WHOLE, *calls], time.thread_time() - self._sampled_at))
         self._sampled_at = time.thread_time()
 
     def end_stall(self):
         spent, self._spent = self._spent, Counter()
         if spent:
-            causes = (f"{seconds * 1000:.0f} ms in {calls}" for calls, seconds in spent.most_common(2))
-            self.stalls.append((spent.total(), "\n\t".join([f"at {self._act}", *causes])))
+            whole = spent.pop(_WHOLE)
+            causes = ", ".join(f"{call} {seconds * 1000:.0f}" for call, seconds in spent.most_common(_CAUSES))
+            self.stalls.append((whole, f"at {self._act}\n\t{causes}"))
         self._sampled_at = time.thread_time()
 
 

@@ -4,6 +4,7 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QStatusBar
 
 from engine.database import shown
+from studio.project.project import Project
 from studio.ui.actions import Actions
 from studio.ui.calls.wording import spent_text
 from studio.ui.session import Session
@@ -39,6 +40,10 @@ class StatusBar(QStatusBar):
         self.settings.setText(caption(title[:60]))
         self.settings.setVisible(bool(title))
 
+    def name_history(self, project: Project) -> None:
+        """Apart from `describe`, which comes many times a step, because it reads the project's files."""
+        self._history.setToolTip(as_tooltip(shown(project.history if project.has_code else project.path)))
+
     def describe(self, session: Session | None) -> None:
         self.setVisible(session is not None)
         if session is None:
@@ -59,4 +64,3 @@ class StatusBar(QStatusBar):
         self.python.setVisible(project.has_code)
         self.settings.setEnabled(project.has_code)
         self._history.setText("Read-only" if not project.has_code else "History saved" if moment else "")
-        self._history.setToolTip(as_tooltip(shown(project.history if project.has_code else project.path)))

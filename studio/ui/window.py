@@ -146,6 +146,7 @@ class Window(QMainWindow):
         self.workspace = workspace
         self._pages.setCurrentWidget(workspace)
         self.settings.note_opened(session.project.path)
+        self._status.name_history(session.project)
         workspace.changed.connect(self._refresh)
         workspace.said.connect(self._status.say)
         return workspace

@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 from tests.projects import copy_example
@@ -66,6 +67,34 @@ def launching(trial):
     return figures
 
 
+def opening(trial):
+    """From the start page, in a process that has built no panel yet; then from that project to another."""
+    from PySide6.QtCore import QEvent
+
+    folders = {name: _example(trial, name) for name in ("counter", "support_agent")}
+    desk, figures = Desk(trial), {}
+    window = desk.window
+
+    def stall_of(act, is_done):
+        started = time.thread_time()
+        act()
+        desk.longest_stall = time.thread_time() - started
+        desk.until(is_done)
+        return desk.longest_stall
+
+    def is_open():
+        space = window.workspace
+        return space and space.session.runner.loaded and space.survey.is_idle and not space.stage.canvas.is_arranging
+
+    for name, folder in folders.items():
+        figures[name] = stall_of(partial(window.open_path, folder), is_open)
+    # Qt's own loop would have disposed of the first project's panels.
+    desk.app.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    figures["theme"] = stall_of(partial(window.set_theme, "light"), lambda: True)
+    window.close()
+    return figures
+
+
 def _holdings(pid):
     """What a process and its children hold, once they have come to rest. Shared pages are counted in each."""
 
@@ -84,11 +113,11 @@ def _holdings(pid):
 
 
 def holding(trial):
-    acts = '[window.commands["run"].trigger, lambda: canvas.select_node(("n1",)), session.reload]'
+    acts = '[window.commands["run"].trigger, session.reload]'
     figures = {}
     with _launched(_example(trial, "counter"), acts) as app:
         assert app.stdout.readline() and app.stdout.readline()
-        for stage in ("running", "editing", "reloaded"):
+        for stage in ("running", "reloaded"):
             assert app.stdout.readline()
             figures[stage] = _holdings(app.pid)["memory"]
             app.stdin.write(b"\n")
@@ -137,12 +166,21 @@ BENCHMARKS = [
         grows=False,
     ),
     Benchmark(
+        "opening",
+        opening,
+        [
+            _line("Opening a project from the start page: longest stall", "counter", 100),
+            _line("Going on to an agent's project: longest stall", "support_agent", 100),
+            _line("Changing the theme", "theme", 100),
+        ],
+        grows=False,
+    ),
+    Benchmark(
         "window-memory",
         holding,
         [
             _line("Memory of the window and all its processes, having run the counter", "running", 200, "MB"),
-            _line("The same, once ready to edit", "editing", 200, "MB"),
-            _line("The same, with the spare worker that follows a reload", "reloaded", None, "MB"),
+            _line("The same, after a reload", "reloaded", 200, "MB"),
         ],
         lacks=_LINUX,
         grows=False,

@@ -59,8 +59,7 @@ _FAN_OUT = """
 class Desk:
     """A window on one graph, with a clock."""
 
-    def __init__(self, trial, file):
-        from studio.project.trust import set_trusted
+    def __init__(self, trial, file=None):
         from studio.ui.app import make_app
         from studio.ui.window import Window
 
@@ -68,6 +67,12 @@ class Desk:
         self.window = Window()
         self.window.resize(1440, 900)
         self.window.show()
+        if file:
+            self._open(file)
+
+    def _open(self, file):
+        from studio.project.trust import set_trusted
+
         set_trusted(file.parent)
         self.window.open_path(file)
         self.window.opening.finish()

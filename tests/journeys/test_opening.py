@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QApplication, QLabel, QPushButton
 
 from studio.project.project import find_project
 from studio.ui.panels.cards import TrustCard
+from studio.ui.workspace import Workspace
 from tests.projects import write_graph, write_manifest
 
 GRAPH = """
@@ -89,3 +90,13 @@ def test_an_empty_canvas_says_why_until_the_graph_has_loaded(person, tmp_path):
     person.click(person.card(TrustCard).trust_button)
     person.sees("Ready")
     assert person.nodes and not notices.isVisible()
+
+
+def test_a_project_that_is_still_opening_gives_way_to_the_next(person, tmp_path):
+    first, second = (write_graph(tmp_path / name, f"graph = chain({name}=None).compile()") for name in ("one", "two"))
+    person.start().window.open_path(first)
+    assert person.space is None and not person.window.commands["run"].isEnabled()
+    person.open_path(second)
+    person.wait_for_graph()
+    assert person.space.session.project.path == second and person.space.isVisible()
+    person.wait_until(lambda: person.window.findChildren(Workspace) == [person.space])
