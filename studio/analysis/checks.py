@@ -10,6 +10,7 @@ from studio.analysis.parallel import parallel_faults
 from studio.analysis.wiring import gotos_beside_edges, missing_entry, unknown_targets, unreachable_nodes
 from studio.source.reading.answer_tracing import AnswerReader
 from studio.source.reading.inferred_edges import with_inferred_edges
+from studio.source.syntax.document import is_users_graph
 from studio.source.syntax.resolver import Resolver
 
 _FOR_ANY_GRAPH = (gotos_beside_edges, parallel_faults)
@@ -25,8 +26,9 @@ def check_graph(shape: GraphShape) -> list[Finding]:
 
 
 def _check(shape: GraphShape, reader: AnswerReader, path: NodePath) -> Iterator[Finding]:
-    flow = Flow(shape, reader, path)
-    if flow.is_users:
+    # The wiring of a library's graph is not the user's to mend.
+    if is_users_graph(shape):
+        flow = Flow(shape, reader, path)
         for check in _FOR_ANY_GRAPH if shape.gaps else (*_FOR_WHOLE_GRAPHS, *_FOR_ANY_GRAPH):
             yield from check(flow)
     for node in shape.nodes:

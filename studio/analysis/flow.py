@@ -10,7 +10,7 @@ from engine.worker.protocol.shape import EdgeShape, GraphShape, NodePath, NodeSh
 from studio.analysis.findings import Finding, Fix, Kind
 from studio.source.reading.answer_tracing import Answer, AnswerReader
 from studio.source.reading.node_functions import gotos
-from studio.source.syntax.document import is_library
+from studio.source.syntax.document import is_library, is_users_graph
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,11 +74,6 @@ class Flow:
             if answers or ends:
                 self.exits[node.id].choices.append(Choice(node, answers, ends, not self.always_jumps(node)))
 
-    @property
-    def is_users(self) -> bool:
-        """The wiring of a library's graph is not the user's to mend."""
-        return self.shape.declared_at is not None and not is_library(self.shape.declared_at)
-
     @cached_property
     def reachable(self) -> dict[str, None]:
         """In the order in which a run can first come to them."""
@@ -126,7 +121,7 @@ class Flow:
         # Code that cannot be read, and that has no other way on, is likely to hand over with a `goto`.
         node = self.nodes[name]
         if node.subgraph:
-            return node.subgraph.declared_at is None or is_library(node.subgraph.declared_at)
+            return not is_users_graph(node.subgraph)
         return node.kind != "tools" and self.reader.read(node.defined_at) is None
 
 

@@ -19,6 +19,7 @@ from studio.source.writing.keys import editing as keys
 from studio.source.writing.nodes import adding, options
 from studio.source.writing.nodes.removing import Removal, remove
 from studio.source.writing.nodes.renaming import rename_node
+from studio.source.writing.sequences import unroll_sequences
 from studio.source.writing.workbench import Workbench
 
 
@@ -43,12 +44,15 @@ def plan_edits(shape: GraphShape, edits: Sequence[e.Edit]) -> SourceChange:
 def _write_all(work: Workbench, edits: Sequence[e.Edit]) -> None:
     for are_removals, group in groupby(edits, key=lambda edit: isinstance(edit, Removal)):
         if are_removals:
-            remove(work, _still_there(work.shape, [edit for edit in group if isinstance(edit, Removal)]))
+            removals = _still_there(work.shape, [edit for edit in group if isinstance(edit, Removal)])
+            unroll_sequences(work, removals)
+            remove(work, removals)
             continue
         for edit in group:
             if (steps := parts_of(edit, work.shape)) is not None:
                 _write_all(work, steps)
             else:
+                unroll_sequences(work, [edit])
                 _write(work, edit)
                 work.settle(foreseen(work.shape, [edit]))
 

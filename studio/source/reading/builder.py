@@ -21,6 +21,7 @@ IN_LOOP = "This is built in a loop. Change it in the code."
 CONDITIONAL = "This is built only under a condition. Change it in the code."
 COMPUTED = "A name here is computed when the code runs. Change it in the code."
 UNLISTED = "The targets are not written out in this file. Change them in the code."
+_UNLISTED_SEQUENCE = "This add_sequence(...) call does not spell out all its nodes. Change it in the code."
 _ELSEWHERE = "This is added away from where the graph is created, or the file has changed. Change it in the code."
 _CROWDED = "This shares its line with another statement. Give it a line of its own."
 
@@ -53,7 +54,7 @@ class Builder:
     def match(self, shape: GraphShape) -> None:
         """Pairs the calls with the nodes of a shape of this same builder."""
         self.shape = shape
-        self._node_calls = self._match_nodes()
+        self._node_calls = self._match_nodes() | self._match_sequences()
         self._call_nodes = {call: name for name, call in self._node_calls.items()}
 
     @cached_property
@@ -77,7 +78,7 @@ class Builder:
         return [call for call in self._by_place.get(place, ()) if call.method in methods]
 
     def node_of(self, call: BuilderCall) -> str | None:
-        """Unlike `call.node`, also knows the names that only the built graph reveals."""
+        """Unlike `call.node`, also knows the names that only the built graph reveals. Of a sequence, gives the last."""
         return self._call_nodes.get(call)
 
     def obstacle(self, call: BuilderCall) -> str | None:
@@ -113,18 +114,18 @@ class Builder:
     def edge_call(self, edge: EdgeShape) -> BuilderCall:
         if edge.conditional:
             return self._route_call(edge)
-        for call in self.calls_at(edge.declared_at, EDGE_METHODS):
-            if edge.source in call.sources and edge.target == call.target:
-                if edge.kind == "join" and call.entries(call.argument("source")) is None:
-                    raise SourceError(call.place, "The join's sources are listed elsewhere. Change them in the code.")
-                return self.editable(call)
-        raise self._unmatched(edge.declared_at, (*EDGE_METHODS, "add_sequence"))
+        call = self.call_naming(edge)
+        if edge.kind == "join" and call.entries(call.argument("source")) is None:
+            raise SourceError(call.place, "The join's sources are listed elsewhere. Change them in the code.")
+        return self.editable(call)
 
-    def check_named(self, edge: EdgeShape) -> None:
-        """Raises unless a call spells out both ends of a fixed edge, even one that runs only at times."""
-        calls = self.calls_at(edge.declared_at, EDGE_METHODS)
-        if not any(edge.source in call.sources and edge.target == call.target for call in calls):
-            raise self._unmatched(edge.declared_at, (*EDGE_METHODS, "add_sequence"))
+    def call_naming(self, edge: EdgeShape) -> BuilderCall:
+        """The call that spells out both ends of a fixed edge, even one that runs only at times."""
+        methods = (*EDGE_METHODS, "add_sequence")
+        for call in self.calls_at(edge.declared_at, methods):
+            if (edge.source, edge.target) in call.edges and (call.method in EDGE_METHODS or self.node_of(call)):
+                return call
+        raise self._unmatched(edge.declared_at, methods)
 
     def _route_call(self, edge: EdgeShape) -> BuilderCall:
         owners: list[RouterShape] | list[NodeShape]
@@ -143,7 +144,7 @@ class Builder:
     def _unmatched(self, place: Place | None, methods: tuple[str, ...]) -> SourceError:
         for call in self.calls_at(place, methods):
             if call.method == "add_sequence":
-                return SourceError(call.place, "This is part of an add_sequence(...) call. Change it in the code.")
+                return SourceError(call.place, self.obstacle(call) or _UNLISTED_SEQUENCE)
             ends = [*call.sources, call.target] if call.method in EDGE_METHODS else call.sources or [call.node]
             if None in ends:
                 return SourceError(call.place, self.obstacle(call) or COMPUTED)
@@ -226,6 +227,15 @@ class Builder:
                     self.names.learned[ast.unparse(name)] = node.id
                     matched[node.id] = call
         return matched
+
+    def _match_sequences(self) -> dict[str, BuilderCall]:
+        """A sequence is matched whole or not at all, since an edit may have to write all of it again."""
+        found: dict[BuilderCall, set[str]] = defaultdict(set)
+        for node in self.shape.nodes:
+            for call in self.calls_at(node.declared_at, ("add_sequence",)):
+                found[call].add(node.id)
+        whole = (call for call, here in found.items() if all(item.name in here for item in call.sequence))
+        return {item.name: call for call in whole for item in call.sequence if item.name}
 
     def _is_imported(self, node: ast.expr) -> bool:
         root = root_name(node)

@@ -2,6 +2,8 @@
 
 import ast
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
 
 from engine.constants import END, START
 from engine.worker.protocol.shape import Place
@@ -34,6 +36,15 @@ class Entry:
     key: str | None
     name: str | None
     key_syntax: ast.expr | None = None
+
+
+@dataclass(frozen=True)
+class SequenceItem:
+    """One node of an `add_sequence` call. Without `name_syntax`, it is named after its function."""
+
+    name: str | None
+    name_syntax: ast.expr | None
+    function: ast.expr
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,6 +106,23 @@ class BuilderCall:
         return self.argument("router") or self.argument("action") or self.argument("node")
 
     @property
+    def functions(self) -> list[ast.expr]:
+        return [self.function] if self.function else [item.function for item in self.sequence]
+
+    @cached_property
+    def sequence(self) -> list[SequenceItem]:
+        """The nodes of an `add_sequence` call, where it lists them itself."""
+        listed = self.argument("nodes")
+        return [self._sequence_item(item) for item in listed.elts] if isinstance(listed, ast.List | ast.Tuple) else []
+
+    @cached_property
+    def edges(self) -> set[tuple[str | None, str | None]]:
+        """The fixed edges that it adds, each as its source and its target."""
+        if self.method in EDGE_METHODS:
+            return {(source, self.target) for source in self.sources}
+        return set(pairwise(item.name for item in self.sequence))
+
+    @property
     def node(self) -> str | None:
         if (name := self.argument("node")) is None:
             return None
@@ -143,3 +171,9 @@ class BuilderCall:
                 pairs = zip(keys, values, strict=True)
                 return [Entry(value, text(key) if key else None, text(value), key) for key, value in pairs]
         return None
+
+    def _sequence_item(self, item: ast.expr) -> SequenceItem:
+        match item:
+            case ast.Tuple(elts=[name, function]):
+                return SequenceItem(self.names.text(name), name, function)
+        return SequenceItem(self.names.title(item), None, item)

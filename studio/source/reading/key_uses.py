@@ -1,15 +1,20 @@
-"""Finds where a graph's nodes and routers read a key of the state, and where they write it."""
+"""Finds where code reads a key of the state, and where it writes it.
+
+Values are followed in two directions. The state is followed forwards from where it arrives, through variables, copies
+and helpers, to each lookup. An update is followed backwards from where it is returned, to each dict that it is made
+of. A string that is met in neither way is left alone, however it is spelled.
+"""
 
 import ast
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 from studio.source.syntax.code import Code
-from studio.source.syntax.document import Function
 from studio.source.syntax.names import argument
 from studio.source.syntax.resolver import Resolver
 
 _BY_KEY = ("get", "pop", "setdefault")
+_COPIERS = ("cast", "dict", "copy", "deepcopy", "model_copy", "model_dump")
 
 
 @dataclass(frozen=True)
@@ -27,10 +32,32 @@ class KeyFinder:
         self._seen: set[ast.AST] = set()
 
     def uses_in(self, function: Code) -> Iterator[KeyUse]:
+        """In a node or a router."""
         for parameter in function.parameters()[:1]:
             yield from self._accesses(function.at(parameter))
         for result in function.results():
             yield from self._updates(result)
+
+    def uses_at(self, call: Code) -> Iterator[KeyUse]:
+        """In what a call on the graph is given, and in what becomes of its result."""
+        is_update = (call.callee or "").endswith("update_state")
+        if given := call.argument(1, "values") if is_update else call.argument(0, "input"):
+            yield from self._updates(given)
+        if call.callee in ("invoke", "ainvoke"):
+            yield from self._lookups(call)
+
+    def uses_by(self, cls: Code) -> Iterator[KeyUse]:
+        """In a value that this mention of the state's class makes, or is the type of."""
+        match parent := cls.document.parents[cls.syntax]:
+            case ast.arg():
+                yield from self._accesses(cls.at(parent))
+            case ast.AnnAssign(target=ast.Name() as variable, annotation=hint, value=value) if hint is cls.syntax:
+                if not isinstance(cls.document.scopes[parent], ast.ClassDef):
+                    yield from self._accesses(cls.at(variable))
+                    yield from self._entries(cls, [value])
+            case ast.Call(func=maker) if maker is cls.syntax:
+                yield from self._updates(cls.at(parent))
+                yield from self._lookups(cls.at(parent))
 
     def uses_around(self, field: Code) -> Iterator[KeyUse]:
         """In the methods and validators of the class that declares the key."""
@@ -39,10 +66,10 @@ class KeyFinder:
                 case ast.Attribute(value=ast.Name(id="self"), attr=name) if name == self._key:
                     yield KeyUse(field.at(each), is_update=False)
                 case ast.Call(func=ast.Name(id="field_validator" | "field_serializer" | "validator"), args=names):
-                    yield from (KeyUse(field.at(name), is_update=False) for name in names if self._is_key(field, name))
+                    yield from (use for name in names for use in self._named(field.at(name)))
 
-    def _is_key(self, file: Code, syntax: ast.AST | None) -> bool:
-        return syntax is not None and self._resolver.text(file.at(syntax)) == self._key
+    def _named(self, string: Code, *, is_update: bool = False) -> list[KeyUse]:
+        return [KeyUse(string, is_update)] if self._resolver.text(string) == self._key else []
 
     def _references(self, binder: Code) -> Iterator[ast.Name]:
         name = binder.syntax.arg if isinstance(binder.syntax, ast.arg) else ast.unparse(binder.syntax)
@@ -52,37 +79,40 @@ class KeyFinder:
 
     def _accesses(self, binder: Code) -> Iterator[KeyUse]:
         """Uses of the key through a variable that holds the state, or an update of it."""
-        if binder.syntax in self._seen:
-            return
-        self._seen.add(binder.syntax)
-        parents = binder.document.parents
-        for use in self._references(binder):
-            parent = parents[use]
-            call = parents[parent]
-            match parent:
-                case ast.Subscript(slice=key) | ast.Compare(left=key, ops=[ast.In() | ast.NotIn()]) if self._is_key(
-                    binder, key
-                ):
-                    yield KeyUse(binder.at(key), is_update=False)
-                case ast.Attribute(attr=method) if isinstance(call, ast.Call) and call.func is parent:
-                    if method in _BY_KEY and self._is_key(binder, argument(call, 0, "key")):
-                        yield KeyUse(binder.at(call.args[0]), is_update=False)
-                    elif method in ("update", "model_copy"):
-                        yield from self._entries(binder, [*call.args, *call.keywords])
-                case ast.Attribute(attr=name) if name == self._key:
-                    yield KeyUse(binder.at(parent), is_update=False)
-                case ast.Call(func=ast.Name(id="getattr" | "hasattr"), args=[_, key, *_]) if self._is_key(binder, key):
-                    yield KeyUse(binder.at(key), is_update=False)
-                case ast.Assign(targets=[ast.Name() as alias], value=value) if value is use:
-                    yield from self._accesses(binder.at(alias))
-                case ast.Call(args=given) if use in given and (
-                    helper := self._resolver.helper_called(binder.at(parent))
-                ):
-                    for parameter in helper.parameters()[given.index(use) :][:1]:
-                        yield from self._accesses(helper.at(parameter))
-                case ast.keyword(arg=name) if helper := self._resolver.helper_called(binder.at(call)):
-                    for parameter in (each for each in helper.parameters() if each.arg == name):
-                        yield from self._accesses(helper.at(parameter))
+        if binder.syntax not in self._seen:
+            self._seen.add(binder.syntax)
+            for use in self._references(binder):
+                yield from self._lookups(binder.at(use))
+
+    def _lookups(self, state: Code) -> Iterator[KeyUse]:
+        """Uses of the key in what is done with one expression that gives the state."""
+        outer = state.at(parent := state.document.parents[state.syntax])
+        call = state.document.parents.get(parent)
+        match parent:
+            case ast.Subscript(slice=key) | ast.Compare(left=key, ops=[ast.In() | ast.NotIn()]):
+                yield from self._named(state.at(key))
+            case ast.Attribute(attr=method) if isinstance(call, ast.Call) and call.func is parent:
+                if method in _BY_KEY and call.args:
+                    yield from self._named(state.at(call.args[0]))
+                if method in ("update", "model_copy"):
+                    yield from self._entries(state, [*call.args, *call.keywords])
+                if method in _COPIERS:
+                    yield from self._lookups(state.at(call))
+            case ast.Attribute(attr=name) if name == self._key:
+                yield KeyUse(outer, is_update=False)
+            case ast.Call(func=ast.Name(id="getattr" | "hasattr"), args=[_, key, *_]):
+                yield from self._named(state.at(key))
+            case ast.Assign(targets=[ast.Name() as alias]) | ast.AnnAssign(target=ast.Name() as alias):
+                yield from self._accesses(state.at(alias))
+            case ast.Await() | ast.Dict() | ast.Call() if _is_copy(outer, state.syntax):
+                yield from self._updates(outer) if isinstance(parent, ast.Dict) else ()
+                yield from self._lookups(outer)
+            case ast.Call(args=given) if state.syntax in given and (helper := self._resolver.helper_called(outer)):
+                for parameter in helper.parameters()[given.index(state.syntax) :][:1]:
+                    yield from self._accesses(helper.at(parameter))
+            case ast.keyword(arg=name) if call and (helper := self._resolver.helper_called(state.at(call))):
+                for parameter in (each for each in helper.parameters() if each.arg == name):
+                    yield from self._accesses(helper.at(parameter))
 
     def _updates(self, code: Code) -> Iterator[KeyUse]:
         """Uses of the key in a value that becomes state: a node's result, or what it sends."""
@@ -91,7 +121,7 @@ class KeyFinder:
         self._seen.add(code.syntax)
         match syntax := code.syntax:
             case ast.Dict(keys=keys, values=values):
-                yield from (KeyUse(code.at(key), is_update=True) for key in keys if key and self._is_key(code, key))
+                yield from (use for key in keys if key for use in self._named(code.at(key), is_update=True))
                 yield from self._entries(code, [value for key, value in zip(keys, values, strict=True) if key is None])
             case ast.IfExp(body=one, orelse=other) | ast.BinOp(left=one, right=other):
                 yield from self._entries(code, [one, other])
@@ -101,7 +131,7 @@ class KeyFinder:
                 yield from self._updates(code.at(part))
             case ast.Name():
                 for binder in code.names.binders(syntax):
-                    if isinstance(code.document.scopes[binder], Function) and (value := code.names.assigned(binder)):
+                    if value := code.names.assigned(binder):
                         yield from self._updates(code.at(value))
                         yield from self._accesses(code.at(binder))
                         yield from self._appended(code.at(binder))
@@ -139,3 +169,12 @@ class KeyFinder:
                 yield KeyUse(file.at(part), is_update=True)
             elif part.arg in (None, "update"):
                 yield from self._updates(file.at(part.value))
+
+
+def _is_copy(outer: Code, state: ast.AST) -> bool:
+    """Whether an expression has the keys of the state inside it."""
+    if isinstance(outer.syntax, ast.Dict):
+        return any(
+            not key and value is state for key, value in zip(outer.syntax.keys, outer.syntax.values, strict=True)
+        )
+    return isinstance(outer.syntax, ast.Await) or outer.callee in _COPIERS

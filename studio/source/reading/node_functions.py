@@ -78,7 +78,7 @@ def _adds(resolver: Resolver, call: Code, node: str) -> bool:
 
 
 def functions_of(shape: GraphShape, resolver: Resolver) -> list[Code]:
-    """The user's own functions that a graph's nodes and routers were given."""
-    places = [node.defined_at for node in shape.nodes] + [router.defined_at for router in shape.routers]
-    found = (resolver.function_at(place) for place in places if place and not is_library(place))
-    return list(dict.fromkeys(filter(None, found)))
+    """The user's own functions that are given the graph's state."""
+    places = [place for node in shape.nodes if node.kind != "tools" for place in node_functions(node, resolver)]
+    places += [router.defined_at for router in shape.routers if router.defined_at]
+    return list(dict.fromkeys(filter(None, (resolver.function_at(each) for each in places if not is_library(each)))))

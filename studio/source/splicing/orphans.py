@@ -1,6 +1,7 @@
 """Drops the imports and variables that a change has left unused. Those that were unused before it stay."""
 
 import ast
+import re
 from collections import Counter
 
 from studio.source.splicing.draft import Draft
@@ -24,10 +25,22 @@ def drop_orphaned_imports(draft: Draft, before: Document) -> None:
 
 
 def _used_names(document: Document) -> set[str]:
-    """Strings count, for the sake of `__all__` and of quoted types."""
-    strings = (each.value for each in document.parents if isinstance(each, ast.Constant))
-    quoted = (each for each in strings if isinstance(each, str) and each[:1].isupper())
-    return {each.id for each in document.parents if isinstance(each, ast.Name)}.union(quoted)
+    """With those in quoted types and in `__all__`."""
+    used = {each.id for each in document.parents if isinstance(each, ast.Name)}
+    for each in document.parents:
+        match each:
+            case ast.Constant(value=str(word)) if word[:1].isupper():
+                used.add(word)
+            case (
+                ast.arg(annotation=part)
+                | ast.AnnAssign(annotation=part)
+                | ast.FunctionDef(returns=part)
+                | ast.AsyncFunctionDef(returns=part)
+            ) if part:
+                used.update(re.findall(r"\w+", re.sub(r"Literal\[.*?\]", "", ast.unparse(part))))
+            case ast.Assign(targets=[ast.Name(id="__all__")], value=part):
+                used.update(re.findall(r"\w+", ast.unparse(part)))
+    return used
 
 
 def drop_orphaned_local(draft: Draft, original: Document) -> bool:

@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import count
 
+from studio.source.syntax.document import Definition
 from studio.source.syntax.names import Names
 
 
@@ -19,7 +20,7 @@ class Style:
         self.quote = self._usual_quote([each for part in nearby for each in ast.walk(part)]) or (
             self._usual_quote(list(document.parents)) or '"'
         )
-        blocks = (each for each in document.tree.body if isinstance(each, ast.FunctionDef | ast.ClassDef))
+        blocks = (each for each in document.tree.body if isinstance(each, Definition | ast.ClassDef))
         self.indent = next(filter(None, (document.indent(block.body[0].lineno) for block in blocks)), "    ")
         self._taken = {*names.bound, *keyword.kwlist, *dir(builtins)}
         self._taken.update(each.id for each in document.parents if isinstance(each, ast.Name))

@@ -12,7 +12,7 @@ from io import BytesIO, StringIO
 from itertools import accumulate
 from pathlib import Path
 
-from engine.worker.protocol.shape import Place
+from engine.worker.protocol.shape import GraphShape, Place
 from studio.errors import StepgraphError
 from studio.source.parsing import parse_module
 
@@ -151,6 +151,10 @@ def is_library(place: Place) -> bool:
     return not {"site-packages", "dist-packages"}.isdisjoint(path.parts) or path.is_relative_to(ENGINE_FOLDER)
 
 
+def is_users_graph(shape: GraphShape) -> bool:
+    return shape.declared_at is not None and not is_library(shape.declared_at)
+
+
 @contextmanager
 def reading_unsaved(contents: Mapping[Path, bytes]) -> Iterator[None]:
     """Within this, and on this thread, these contents are read in place of the files'."""
@@ -169,6 +173,10 @@ def read_document(place: Place) -> Document:
         raise SourceError(place, f"The file cannot be read ({error.strerror}).") from error
     except SyntaxError as error:
         raise SourceError(Place(place.file, error.lineno or 1), f"Mend this first: {error.msg}.") from error
+    except (RecursionError, MemoryError) as error:
+        raise SourceError(
+            place, "The code in this file is nested too deeply to read. Split its longest statement."
+        ) from error
     except ValueError as error:
         raise SourceError(place, f"The file is not Python text ({error}).") from error
 

@@ -1,6 +1,7 @@
 """What the names in a file stand for, as far as that can be told without running it."""
 
 import ast
+from bisect import bisect_right
 from collections import defaultdict
 from functools import cached_property
 
@@ -16,6 +17,7 @@ class Names:
         self.document = document
         self.learned = learned or {}
         """The values of constants from other files, by spelling, as the built graph revealed them."""
+        self._turns: dict[ast.AST, list[ast.AST]] = {}
 
     @cached_property
     def _binders(self) -> dict[tuple[Scope, str], list[ast.AST]]:
@@ -56,6 +58,30 @@ class Names:
     def bound_in(self, scope: Scope, name: str) -> list[ast.AST]:
         """The binders that one scope itself has for a name."""
         return self._binders.get((scope, name), [])
+
+    def in_force(self, binders: list[ast.AST], use: ast.Name | None = None) -> ast.AST | None:
+        """Which of a name's binders holds at a use, or once its scope has run. Nothing if that depends on what runs."""
+        document = self.document
+        if len(binders) < 2:
+            return next(iter(binders), None)
+        if binders[0] not in self._turns:
+            # A builder may be assigned again at each of its calls, so this is sorted only once.
+            running = (each for each in binders if not self._is_for_scripts(each))
+            self._turns[binders[0]] = sorted(running, key=self._end)
+        binders = self._turns[binders[0]]
+        if use and binders and document.scopes[use] is document.scopes[binders[0]]:
+            binders = binders[: bisect_right(binders, document.start(use), key=self._end)]
+        if len(binders) < 2 or all(isinstance(each, ast.alias) for each in binders):
+            return next(iter(binders), None)
+        is_sure = document.parents[document.statement(binders[-1])] is document.scopes[binders[-1]]
+        return binders[-1] if is_sure and ast.Global not in map(type, binders) else None
+
+    def _end(self, binder: ast.AST) -> int:
+        return self.document.end(self.document.statement(binder))
+
+    def _is_for_scripts(self, binder: ast.AST) -> bool:
+        around = self.document.ancestors(binder)
+        return any(isinstance(each, ast.If) and ast.unparse(each.test) == "__name__ == '__main__'" for each in around)
 
     def assigned(self, binder: ast.AST) -> ast.expr | None:
         parent = self.document.parents[binder]

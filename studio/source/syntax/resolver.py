@@ -21,6 +21,9 @@ from studio.source.syntax.document import (
 )
 from studio.source.syntax.names import PACKAGES, Names
 
+_MOST_HOPS = 80
+"""Each link in a chain of calls is one, and hundreds would overflow the stack."""
+
 
 class Resolver:
     """Reads each file once. `langgraph` imports lead into the engine, as they do when the code runs."""
@@ -33,6 +36,8 @@ class Resolver:
         self._modules: dict[tuple[Path, str, int], Code | None] = {}
         self._lines: dict[Names, dict[int, list[ast.AST]]] = {}
         self._resolved: dict[ast.AST, Code] = {}
+        self._members: dict[tuple[ast.AST, str], Code | None] = {}
+        self._depth = 0
         self.failures: list[SourceError] = []
         """Why files that were needed could not be read."""
 
@@ -62,12 +67,14 @@ class Resolver:
 
     def resolve(self, code: Code) -> Code:
         """Follows variables, imports and attributes as far as they lead."""
-        if code.syntax not in self._resolved:
+        if code.syntax not in self._resolved and self._depth < _MOST_HOPS:
             # Set first, so that a circle of imports ends where it began.
             self._resolved[code.syntax] = code
+            self._depth += 1
             if step := self._step(code):
                 self._resolved[code.syntax] = self.resolve(step)
-        return self._resolved[code.syntax]
+            self._depth -= 1
+        return self._resolved.get(code.syntax, code)
 
     def product(self, code: Code) -> Code:
         """Like `resolve`, but also enters the functions that are called, where they have one result."""
@@ -105,11 +112,18 @@ class Resolver:
 
     def member(self, owner: Code, name: str) -> Code | None:
         """An attribute of a module, of a class or of an instance of one."""
+        if (key := (owner.syntax, name)) not in self._members:
+            # Set first, for modules that import everything from each other.
+            self._members[key] = None
+            self._members[key] = self._find_member(owner, name)
+        return self._members[key]
+
+    def _find_member(self, owner: Code, name: str) -> Code | None:
         names = owner.names
         match owner.syntax:
             case ast.Module(body=body):
-                if binder := _last_binder(owner, names.bound_in(owner.syntax, name)):
-                    return _value_of(binder)
+                if binder := names.in_force(names.bound_in(owner.syntax, name)):
+                    return _value_of(owner.at(binder))
                 stars = [each for each in body if isinstance(each, ast.ImportFrom) and each.names[0].name == "*"]
                 found = (self._imported(owner.at(star), name) for star in reversed(stars))
                 return next(filter(None, found), None)
@@ -117,10 +131,10 @@ class Resolver:
                 if stores := [each for each in ast.walk(owner.syntax) if _is_stored_on_self(each, name)]:
                     values = [each for each in map(names.assigned, stores) if not _is_none(each)]
                     return owner.at(values[0]) if len(values) == 1 and values[0] else None
-                if binder := _last_binder(owner, names.bound_in(owner.syntax, name)):
-                    return _value_of(binder)
+                if binder := names.in_force(names.bound_in(owner.syntax, name)):
+                    return _value_of(owner.at(binder))
                 parents = (self.resolve(owner.at(base)) for base in bases)
-                return next(filter(None, (self.member(each, name) for each in parents if each != owner)), None)
+                return next(filter(None, (self.member(each, name) for each in parents)), None)
             case ast.Call(func=maker) if isinstance((cls := self.resolve(owner.at(maker))).syntax, ast.ClassDef):
                 return self.member(cls, name)
         return None
@@ -133,8 +147,8 @@ class Resolver:
                 return next((code.at(each) for each in around if isinstance(each, ast.ClassDef)), None)
             case ast.Name(id=name):
                 if binders := names.binders(code.syntax):
-                    binder = _last_binder(code, binders)
-                    return binder and _value_of(binder)
+                    binder = names.in_force(binders, code.syntax)
+                    return _value_of(code.at(binder)) if binder else None
                 return self.member(code.at(document.tree), name)
             case ast.alias(name=name, asname=asname):
                 if isinstance(statement := document.parents[code.syntax], ast.ImportFrom):
@@ -196,26 +210,6 @@ def project_of(file: Path) -> list[Path]:
     """The folders that the imports of a file start from, its manifest's first. None where it has no manifest."""
     root = next((folder for folder in file.parents if (folder / "langgraph.json").is_file()), None)
     return [root, root / "src"] if root else []
-
-
-def _last_binder(use: Code, binders: list[ast.AST]) -> Code | None:
-    """The binder that is in force at a use. Nothing where that depends on what runs."""
-    document = use.document
-    if len(binders) > 1:
-        binders = [each for each in binders if not _is_for_scripts(use.at(each))]
-        if isinstance(use.syntax, ast.Name) and binders and document.scopes[use.syntax] is document.scopes[binders[0]]:
-            start = document.start(use.syntax)
-            binders = [each for each in binders if document.end(document.statement(each)) <= start]
-    if len(binders) > 1 and not all(isinstance(each, ast.alias) for each in binders):
-        last = max(binders, key=lambda each: document.start(document.statement(each)))
-        is_sure = document.parents[document.statement(last)] is document.scopes[last]
-        return use.at(last) if is_sure and not any(isinstance(each, ast.Global) for each in binders) else None
-    return use.at(binders[0]) if binders else None
-
-
-def _is_for_scripts(binder: Code) -> bool:
-    around = binder.document.ancestors(binder.syntax)
-    return any(isinstance(each, ast.If) and ast.unparse(each.test) == "__name__ == '__main__'" for each in around)
 
 
 def _value_of(binder: Code) -> Code | None:

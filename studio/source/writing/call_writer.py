@@ -1,4 +1,8 @@
-"""Writes new builder calls beside their kind, in the manner of their neighbours."""
+"""Writes new builder calls beside their kind, in the manner of their neighbours.
+
+Each new call goes after an anchor: the last call of its kind that is known to run once, and that comes after the
+nodes that it names. With no anchor it follows `StateGraph(...)` itself.
+"""
 
 import ast
 import re
@@ -46,29 +50,29 @@ class CallWriter:
         self._added.add(name)
         anchor = self._last(NODE_METHODS)
         is_implicit = is_function and anchor and anchor.has_implicit_name and function.removeprefix("self.") == name
-        self._insert(anchor, "add_node", [*([] if is_implicit else [self._style.string(name)]), function, *options])
+        self.insert(anchor, "add_node", [*([] if is_implicit else [self._style.string(name)]), function, *options])
 
     def add_edge(self, source: str, target: str, after: BuilderCall | None = None) -> None:
         anchor = self._edge_anchor([source, target], after)
         if source == START and target != END and self._last(("set_entry_point",)):
-            self._insert(anchor, "set_entry_point", [self.spell(target, anchor)])
+            self.insert(anchor, "set_entry_point", [self.spell(target, anchor)])
         elif target == END and source != START and self._last(("set_finish_point",)):
-            self._insert(anchor, "set_finish_point", [self.spell(source, anchor)])
+            self.insert(anchor, "set_finish_point", [self.spell(source, anchor)])
         else:
-            self._insert(anchor, "add_edge", [self.spell(source, anchor), self.spell(target, anchor)])
+            self.insert(anchor, "add_edge", [self.spell(source, anchor), self.spell(target, anchor)])
 
     def add_join(self, sources: Sequence[str], target: str, after: BuilderCall | None = None) -> None:
         anchor = self._edge_anchor([*sources, target], after)
-        self._insert(anchor, "add_edge", [self.spell_list(sources, anchor), self.spell(target, anchor)])
+        self.insert(anchor, "add_edge", [self.spell_list(sources, anchor), self.spell(target, anchor)])
 
     def add_router(self, source: str, function: str, routes: Sequence[tuple[str, str]], *, listed: bool) -> None:
         """Each route is an answer, as code, and its target. They are written out only if `listed`."""
         anchor = self._edge_anchor([source, *(target for _, target in routes)])
         arguments = [function, self.spell_routes(routes, anchor)] if listed else [function]
         if source == START and self._last(("set_entry_point", "set_conditional_entry_point")):
-            self._insert(anchor, "set_conditional_entry_point", arguments)
+            self.insert(anchor, "set_conditional_entry_point", arguments)
         else:
-            self._insert(anchor, "add_conditional_edges", [self.spell(source, anchor), *arguments])
+            self.insert(anchor, "add_conditional_edges", [self.spell(source, anchor), *arguments])
 
     def spell_list(self, names: Iterable[str], anchor: BuilderCall | None) -> str:
         return f"[{', '.join(self.spell(name, anchor) for name in names)}]"
@@ -143,7 +147,8 @@ class CallWriter:
                 return f"{ast.unparse(module)}.{constant}"
         return self._imports.require("langgraph.graph", constant, before=here.lineno)
 
-    def _insert(self, anchor: BuilderCall | None, method: str, arguments: list[str]) -> None:
+    def insert(self, anchor: BuilderCall | None, method: str, arguments: list[str]) -> None:
+        """Writes a call after the anchor: as a statement of its own, or as a link in its chain."""
         model = self._last((method,))
         if model and len(arguments) <= len(PARAMETERS[method]) and not any(map(_KEYWORD.match, arguments)):
             keywords = list(PARAMETERS[method].values())

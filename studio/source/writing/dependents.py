@@ -1,27 +1,48 @@
-"""Finds what else relies on a function, class or constant, before an edit changes it."""
+"""Finds what else relies on a graph, function, class or constant, before an edit changes it."""
 
 import ast
+import re
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from studio.source.reading.blueprints import find_blueprint
 from studio.source.reading.calls import NODE_METHODS, ROUTER_METHODS
 from studio.source.syntax.code import Code
 from studio.source.syntax.document import Definition, SourceError
 from studio.source.writing.workbench import Workbench
 
+GRAPH_METHOD = "compile|a?(invoke|stream|stream_events|update_state)"
 _METHODS = (*NODE_METHODS, *ROUTER_METHODS, "compile")
 
 
-def uses_of(work: Workbench, thing: Code, name: str, also_in: Iterable[Path] = ()) -> Iterator[Code]:
-    """The names and imports that lead to a thing, in the graph's project and beside the thing's own file."""
-    known = {work.home.document.path, thing.document.path, *also_in}
+def files_matching(work: Workbench, *patterns: str, also: Iterable[Path] = ()) -> Iterator[Code]:
+    """The builder's file, those `also` given, and those in the project or beside them whose text has every pattern."""
+    known = {work.home.document.path, *also}
     beside = {file for folder in {path.parent for path in known} for file in folder.glob("*.py")}
     for path in sorted(known | beside | work.project_files):
         # A file that cannot be read cannot be run either.
         with suppress(SourceError, OSError):
-            if path in known or name.encode() in path.read_bytes():
-                yield from _uses_in(work, work.resolver.file(path), thing, name)
+            if path in known or all(re.search(each.encode(), path.read_bytes()) for each in patterns):
+                yield work.resolver.file(path)
+
+
+def uses_of(work: Workbench, thing: Code, name: str, also_in: Iterable[Path] = ()) -> Iterator[Code]:
+    """The names and imports that lead to a thing."""
+    for file in files_matching(work, name, also=(thing.document.path, *also_in)):
+        yield from _uses_in(work, file, thing, name)
+
+
+def graph_calls(work: Workbench, files: Iterable[Code]) -> Iterator[tuple[Code, ast.AST | None]]:
+    """Calls such as `graph.invoke(...)`, each with its graph's `StateGraph(...)` call, where that can be found."""
+    for file in files:
+        for call in file.document.parents:
+            match call:
+                case ast.Call(func=ast.Attribute(value=graph, attr=method)) if re.fullmatch(GRAPH_METHOD, method):
+                    blueprint = find_blueprint(work.resolver, file.at(graph))
+                    # Models and chains have these methods too, so without a trace only the name tells them apart.
+                    if blueprint or re.search("graph|workflow", file.document.code(graph), re.IGNORECASE):
+                        yield file.at(call), blueprint.creation.syntax if blueprint else None
 
 
 def _uses_in(work: Workbench, file: Code, thing: Code, name: str) -> Iterator[Code]:

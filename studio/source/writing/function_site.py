@@ -72,9 +72,7 @@ class FunctionSite:
         document = self._document
         visible = set(document.ancestors(use))
         found = []
-        for call in self._builder.calls:
-            if call.method not in methods or (action := call.function) is None:
-                continue
+        for action in (each for call in self._builder.calls if call.method in methods for each in call.functions):
             function = self._builder.names.definition(action)
             if not isinstance(function, Definition) or (parent := document.parents[function]) not in visible:
                 continue

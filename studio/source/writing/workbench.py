@@ -97,10 +97,10 @@ class Workbench:
                 self.unsaved[path], drafts[str(path)] = content, page.draft
                 self._needs_review |= page is not self.home or self._reaches_into_functions(page)
                 self._check_syntax(path)
-        if not drafts and shape in (None, self.shape):
-            return
-        builder = Builder(moved(shape or self.shape, drafts))
-        builder.match(placed(builder))
+        builder = self.builder
+        if drafts or shape not in (None, self.shape):
+            builder = Builder(moved(shape or self.shape, drafts))
+            builder.match(placed(builder))
         self._begin(builder)
 
     def tidy_locals(self) -> None:

@@ -26,7 +26,7 @@ def test_each_lock_gives_its_reason_and_line(script):
         g.add_node("b".upper(), b)
         if True:
             g.add_node("maybe", b)
-        g.add_sequence([("s1", a), ("s2", b)])
+        g.add_sequence([("s1", a), ("S2".lower(), b)])
         extend(g)
         g.add_edge(START, "a")
         g.add_conditional_edges("inner", route)
@@ -39,8 +39,8 @@ def test_each_lock_gives_its_reason_and_line(script):
         ("inner", "two"): ("loop", "inner.add_node(name, a)"),
         ("B",): ("computed", 'g.add_node("b".upper(), b)'),
         ("maybe",): ("condition", 'g.add_node("maybe", b)'),
-        ("s1",): ("add_sequence", 'g.add_sequence([("s1", a), ("s2", b)])'),
-        ("s2",): ("add_sequence", 'g.add_sequence([("s1", a), ("s2", b)])'),
+        ("s1",): ("add_sequence", 'g.add_sequence([("s1", a), ("S2".lower(), b)])'),
+        ("s2",): ("add_sequence", 'g.add_sequence([("s1", a), ("S2".lower(), b)])'),
         ("far",): ("away from", 'other.add_node("far", a)'),
     }
     assert locks.nodes.keys() == expected.keys()

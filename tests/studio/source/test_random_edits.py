@@ -1,6 +1,7 @@
 """Random edits on varied styles: the graph that is built is the one intended, and undo restores every byte."""
 
 import random
+import re
 from contextlib import suppress
 from dataclasses import replace
 from textwrap import indent
@@ -21,8 +22,8 @@ NAMES += ["interrupt", "END", "ﬁ", "fi", "one", "two", "self", "state", "?"]
 FAIR_REFUSALS = [
     "is used here too",
     "is still used here",
-    "stop can still go to",
-    "stop computes",
+    r"stop\w* can still go to",
+    r"stop\w* computes",
     "A Send needs",
     "already leads to",
 ]
@@ -70,6 +71,9 @@ def varied_source(rng):
         f"add_edge([{listed(one, two, three)}], {four})",
         rng.choice([f"add_edge({four}, {end})", f"set_finish_point({four})"]),
     ]
+    if rng.random() < 0.25:
+        first = rng.choice(["one", f"({one}, one)"])
+        calls = [f"add_sequence([{listed(first, f'({two}, two)')}])", *calls[2:5], *calls[6:]]
     finish = f"compile({listed(f'interrupt_before=[{listed(two, three)}]', f'interrupt_after=[{four}]')})"
     match rng.choice(LAYOUTS):
         case "statements":
@@ -207,7 +211,7 @@ def test_random_edits_build_the_intended_graph_and_undo_exactly(script, seed):
         try:
             changes.append(plan_edits(shape, edits))
         except StepgraphError as refusal:
-            assert any(reason in str(refusal) for reason in FAIR_REFUSALS), (edits, script.text)
+            assert any(re.search(reason, str(refusal)) for reason in FAIR_REFUSALS), (edits, script.text)
             continue
         changes[-1].apply()
         intended, shape = foreseen(shape, edits), script.shape()

@@ -111,3 +111,12 @@ graph = g.compile()
 def test_a_name_that_cannot_be_followed_stays(script, code, culprit):
     script.write(f"{NODES}{code}\ngraph = g.compile()")
     assert script.refusal(RenameNode("b", "z"))[0].startswith(culprit)
+
+
+def test_a_pause_that_another_file_asks_for_follows_the_node(script):
+    script.path = script.path.with_name("flow.py")
+    script.write('graph = StateGraph(State).add_node(a).add_edge(START, "a").compile()')
+    caller = script.path.with_name("main.py")
+    caller.write_text('from flow import graph\ngraph.invoke({}, interrupt_before=["a"])\n')
+    script.edit(RenameNode("a", "first"))
+    assert 'interrupt_before=["first"]' in caller.read_text()

@@ -101,3 +101,17 @@ def test_tools_error_handlers_and_sends_past_a_path_map_are_followed(script):
     """
     shape = with_inferred_edges(built_shape(write(script.path, code)))
     assert inferred(shape) == {("tools", "b", "goto"), ("a", "c", "goto"), ("__start__", "c", "router")}
+
+
+def test_modules_that_import_everything_from_each_other_are_read_once(script):
+    script.path.with_name("ping.py").write_text("from pong import *\n")
+    script.path.with_name("pong.py").write_text("from ping import *\n")
+    script.write("""
+        from ping import *
+
+        def route(state):
+            return str(state["x"]) if state["x"] else "a"
+
+        graph = StateGraph(State).add_node(a).add_conditional_edges(START, route).compile()
+    """)
+    assert [edge.target for edge in with_inferred_edges(script.shape()).edges] == ["a"]

@@ -263,3 +263,14 @@ def test_a_method_that_may_not_be_called_is_not_drawn(file):
     shape = sketch(file, code)
     assert [node.id for node in shape.nodes] == ["a"]
     assert [code_at(gap.place) for gap in shape.gaps] == ["self.builder.add_node(b)"]
+
+
+def test_a_long_chain_is_read_and_a_deeper_one_is_refused(script):
+    def sketch_chain(length):
+        links = "".join(f'.add_node("n{number}", a)' for number in range(length))
+        script.write(f"graph = StateGraph(State){links}.compile()")
+        return sketch_graph(script.path, "graph", script.path.parent)
+
+    assert len(sketch_chain(400).nodes) == 400
+    with pytest.raises(SourceError, match="nested too deeply"):
+        sketch_chain(5000)

@@ -139,3 +139,68 @@ def test_a_file_that_is_saved_while_its_state_is_being_read_is_read_as_it_was(sc
     builder = Builder(script.shape())
     script.write(CLASSES["typeddict"] + "\n    y: str" + BUILD, HEADER)
     assert [key.name for key in Schema(builder).describe().keys] == ["x"]
+
+
+def test_a_renamed_key_is_followed_through_copies_wrappers_and_callers(script):
+    template = """
+        from typing import cast
+
+        class State(TypedDict):
+            KEY: int
+
+        def logged(function):
+            return lambda state: function(state)
+
+        def describe(prefix, state: State):
+            return prefix + str(state["KEY"])
+
+        def one(state):
+            copy = {**cast(dict, state), "KEY": 1}
+            return {"KEY": copy.copy()["KEY"] + state["KEY"]}
+
+        graph = StateGraph(State).add_node("one", logged(one)).add_edge(START, "one").compile()
+        first = {"KEY": 1}
+        result = graph.invoke(first)
+        assert result["KEY"] == graph.with_config().invoke(State(KEY=1))["KEY"] == {"k": 2}["k"]
+    """
+    script.write(template.replace("KEY", "total"))
+    expected = script.text
+    script.write(template.replace("KEY", "k"))
+    script.edit(RenameKey("k", "total"))
+    assert script.text == expected
+
+
+def test_a_key_stays_while_the_graphs_caller_reads_it(script):
+    script.write(BUILD + 'print(graph.invoke({"x": 1})["x"])\n')
+    assert script.refusal(RemoveKey("x"))[0].startswith("print")
+
+
+def test_a_key_stays_where_a_graph_that_cannot_be_traced_is_given_it(script):
+    script.write(BUILD + 'def ask(chain, some_graph):\n    chain.invoke({"x": 1})\n    some_graph.invoke({"x": 1})')
+    assert script.refusal(RenameKey("x", "y"))[0].startswith("some_graph")
+
+
+def test_a_key_stays_where_a_function_that_cannot_be_found_may_use_it(script):
+    script.write("""
+        steps = [lambda state: {}, lambda state: {"x": state["x"] + 1}]
+        graph = StateGraph(State).add_node("n", steps[1]).add_edge(START, "n").compile()
+    """)
+    line, reason = script.refusal(RenameKey("x", "y"))
+    assert line.startswith("steps =")
+    assert "'n' cannot be found" in reason
+
+
+def test_a_key_stays_where_another_graphs_state_inherits_it(script):
+    script.write("class Other(State):\n    pass\nother = StateGraph(Other)" + BUILD)
+    assert script.refusal(RenameKey("x", "y"))[0] == "other = StateGraph(Other)"
+
+
+def test_a_new_key_takes_the_place_of_no_statement(script):
+    script.write(CLASSES["pydantic"] + "\n    print('defined')" + BUILD, HEADER)
+    assert script.edit(AddKey("note")) == ['+    note: str = ""']
+
+
+def test_an_import_that_a_quoted_type_needs_is_kept(script):
+    classes = "class State(TypedDict):\n    x: Decimal\n    y: 'list[Decimal]'"
+    script.write("from decimal import Decimal\nfrom typing import TypedDict\n" + classes + BUILD, HEADER)
+    assert script.edit(RetypeKey("x", "int")) == ["-    x: Decimal", "+    x: int"]

@@ -99,3 +99,13 @@ def test_a_shared_policy_is_left_to_the_other_nodes(script):
 def test_senseless_edits_are_refused(script, edit, reason):
     graph_with(script, 'g.add_conditional_edges("a", route)', ROUTE)
     assert reason in script.refusal(edit)[1]
+
+
+def test_an_edit_that_changes_nothing_does_not_disturb_the_next(script):
+    script.write("""
+        g = StateGraph(State).add_node(a).add_node(b).add_edge(START, "a")
+        g.add_conditional_edges("a", lambda state: "b", ["b"])
+        graph = g.compile()
+    """)
+    changed = script.edit(e.RetargetBranch("a", "b", None, "b"), e.RemoveRouter("a"))
+    assert changed == ['-g.add_conditional_edges("a", lambda state: "b", ["b"])']

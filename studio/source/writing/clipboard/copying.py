@@ -47,8 +47,10 @@ class _Copier:
             self._mark_gotos(node, calls[node.id], part)
         routed = {router: builder.router_call(router) for router in part.routers}
         routers = tuple(self._router(router, call, part) for router, call in routed.items())
-        own = {builder.names.definition(call.function) for call in (*calls.values(), *routed.values()) if call.function}
-        nodes = tuple(ClipNode(name, self._arguments(call)) for name, call in calls.items())
+        arguments = {name: _arguments(call, name) for name, call in calls.items()}
+        functions = [*(each[0] for each in arguments.values()), *(call.function for call in routed.values())]
+        own = {builder.names.definition(each) for each in functions if each}
+        nodes = tuple(ClipNode(name, tuple(map(self._template, each))) for name, each in arguments.items())
         joins: dict[tuple[object, str], list[str]] = {}
         for edge in (each for each in part.edges if each.kind == "join"):
             joins.setdefault((edge.declared_at, edge.target), []).append(edge.source)
@@ -90,8 +92,8 @@ class _Copier:
             if self._is_movable(answer.code.syntax):
                 self._mark(answer.code.syntax, answer.name)
             elif answer.name and part.node_at((answer.name,)):
-                reason = f"This names {answer.name!r} in code that cannot be copied along. Copy the nodes one by one."
-                raise SourceError(answer.place, reason)
+                reason = f"This names {answer.name!r} in code that cannot be copied along, so a copy would lead to it."
+                raise SourceError(answer.place, f"{reason} Leave that node out, or make the copy in the code.")
 
     def _mark_gotos(self, node: NodeShape, call: BuilderCall, part: GraphShape) -> None:
         if any(edge.source == node.id and edge.kind == "goto" for edge in part.edges):
@@ -119,11 +121,6 @@ class _Copier:
             answer = self._template(entry.key_syntax) if entry.key is None and entry.key_syntax else repr(entry.key)
             routes.append((None if entry.key == entry.name and entry.name in marked else answer, entry.name or END))
         return ClipRouter(router.source, self._template(call.function), tuple(routes))
-
-    def _arguments(self, call: BuilderCall) -> tuple[str, ...]:
-        assert call.function
-        options = (each for each in call.syntax.keywords if each.arg not in ("node", "action"))
-        return self._template(call.function), *map(self._template, options)
 
     def _template(self, syntax: Located) -> str:
         document = self._document
@@ -191,6 +188,13 @@ class _Copier:
 
     def _name_hole(self, name: str) -> str:
         return f"${{name_{self._names.setdefault(name, len(self._names))}}}"
+
+
+def _arguments(call: BuilderCall, node: str) -> list[Located]:
+    """A node's function, and then its options."""
+    if call.function is None:
+        return [item.function for item in call.sequence if item.name == node]
+    return [call.function, *(each for each in call.syntax.keywords if each.arg not in ("node", "action"))]
 
 
 def _import_of(spelling: str, alias: ast.alias, statement: ast.stmt) -> ClipImport:

@@ -119,9 +119,8 @@ class _Paster:
         if not binders:
             return None
         statement, builder = document.statement(binders[0]), self._work.builder
-        if group[0].is_own and any(
-            call.function and builder.names.definition(call.function) is statement for call in builder.calls
-        ):
+        in_use = (builder.names.definition(each) for call in builder.calls for each in call.functions)
+        if group[0].is_own and statement in in_use:
             return None
         wanted = parse_module(self._fill(group[0].code)).body[0]
         # A model or a prompt that has been changed since it was copied is still the one that is meant.

@@ -43,7 +43,7 @@ class RoutingFunction:
         else:
             self.source = self.title = owner.id
             calls = (
-                each for each in builder.calls_at(owner.declared_at, NODE_METHODS) if builder.node_of(each) == owner.id
+                each for each in builder.calls_at(owner.declared_at, ("add_node",)) if builder.node_of(each) == owner.id
             )
             answers = list(gotos(owner, reader))
             self.hints = self.hints if self.hints and self._returns_command() else []

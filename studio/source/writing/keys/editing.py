@@ -3,18 +3,14 @@
 import ast
 import keyword
 import unicodedata
-from collections.abc import Iterator
 
 from studio.source.edits import AddKey, RemoveKey, RenameKey, RetypeKey, SetReducer
-from studio.source.reading.builder import Builder
-from studio.source.reading.key_uses import KeyFinder, KeyUse
 from studio.source.reading.node_functions import functions_of
-from studio.source.reading.state import Field, Schema, StateClass, schemas_given, state_classes, state_hint
+from studio.source.reading.state import Field, StateClass, state_hint
 from studio.source.splicing.bracketed_items import drop_items
 from studio.source.splicing.erasing import erase_statements
-from studio.source.syntax.code import Code
-from studio.source.syntax.document import SourceError, is_library, last_line
-from studio.source.writing.dependents import call_around, uses_of
+from studio.source.syntax.document import SourceError, last_line
+from studio.source.writing.keys.extent import KeyExtent
 from studio.source.writing.keys.fields import (
     annotation_code,
     append_field,
@@ -51,7 +47,7 @@ def add_key(work: Workbench, edit: AddKey) -> None:
 
 
 def retype_key(work: Workbench, edit: RetypeKey) -> None:
-    for field in _declarations(work, edit.name):
+    for field in KeyExtent(work, edit.name).fields:
         page = work.page_of(field.code)
         kind = checked_code(page, edit.type, field.statement.lineno)
         if field.statement in page.document.ancestors(field.type):
@@ -62,9 +58,9 @@ def retype_key(work: Workbench, edit: RetypeKey) -> None:
 
 
 def set_reducer(work: Workbench, edit: SetReducer) -> None:
-    own = _own_field(work, edit.name)
+    extent = KeyExtent(work, edit.name)
     # LangGraph rejects two different reducers for a key, but lets an input or output class leave it out.
-    for field in (each for each in _declarations(work, edit.name) if each.reducer or each.statement is own.statement):
+    for field in (each for each in extent.fields if each.reducer or each.statement is extent.own.statement):
         page = work.page_of(field.code)
         marks = [page.document.code(mark) for mark in field.marks if mark is not field.reducer]
         marks += [reducer_code(page, edit.reducer, field.statement.lineno)] if edit.reducer else []
@@ -73,14 +69,12 @@ def set_reducer(work: Workbench, edit: SetReducer) -> None:
 
 
 def rename_key(work: Workbench, edit: RenameKey) -> None:
-    fields, new = _declarations(work, edit.name), edit.new_name
-    for state in _classes(work, edit.name):
-        if edit.name in state.fields:
-            _check_new_name(work, state, new)
-    _check_unshared(work, edit.name)
-    for field in fields:
+    extent, new = KeyExtent(work, edit.name), edit.new_name
+    for state in extent.classes:
+        _check_new_name(work, state, new)
+    for field in extent.fields:
         work.page_of(field.code).draft.rewrite(field.statement.target, new)
-    for use in _uses(work, edit.name, fields):
+    for use in extent.uses():
         page, syntax = work.page_of(use.code), use.code.syntax
         if isinstance(syntax, ast.Attribute):
             page.draft.replace(page.document.end(syntax) - len(edit.name), page.document.end(syntax), new)
@@ -91,75 +85,20 @@ def rename_key(work: Workbench, edit: RenameKey) -> None:
 
 
 def remove_key(work: Workbench, edit: RemoveKey) -> None:
-    fields = _declarations(work, edit.name)
-    _check_unshared(work, edit.name)
-    uses = _uses(work, edit.name, fields)
+    extent = KeyExtent(work, edit.name)
+    uses = extent.uses()
     for use in (each for each in uses if not each.is_update):
         raise SourceError(use.code.place, f"The key {edit.name!r} is still used here. Change that first.")
     for page in {work.page_of(use.code) for use in uses}:
         written = (use.code.syntax for use in uses if use.code.document is page.document)
         entries = (each.value if isinstance(each, ast.keyword) else each for each in written)
         drop_items(page.draft, (each for each in entries if isinstance(each, ast.expr)))
-    for field in fields:
+    for field in extent.fields:
         document = field.code.document
         if not document.has_own_lines(field.statement):
             raise SourceError(field.code.place, "This shares its line with other code. Give it a line of its own.")
         erase_statements(work.page_of(field.code).draft, {field.statement, *_docstring_of(field)})
     work.tidy_imports()
-
-
-def _own_field(work: Workbench, name: str) -> Field:
-    if (field := work.schema.state.fields.get(name)) is None:
-        lock = work.schema.describe().lock
-        raise SourceError(work.shape.declared_at, lock.reason if lock else f"The state has no key named {name!r}.")
-    return field
-
-
-def _sharing(builder: Builder, key: str) -> Iterator[Builder]:
-    """The graph, and those inside it that have the key too, and so share its value."""
-    if key in Schema(builder).state.fields:
-        yield builder
-        for inner in (node.subgraph for node in builder.shape.nodes):
-            if inner and inner.declared_at and not is_library(inner.declared_at):
-                yield from _sharing(Builder(inner), key)
-
-
-def _classes(work: Workbench, key: str) -> Iterator[StateClass]:
-    for builder in _sharing(work.builder, key):
-        given = schemas_given(Code(builder.names, builder.creation)).values()
-        yield from state_classes(work.resolver, builder.shape, given)
-
-
-def _declarations(work: Workbench, key: str) -> list[Field]:
-    _own_field(work, key)
-    declared = (field for state in _classes(work, key) for field in state.all_fields)
-    fields = {field.statement: field for field in declared if field.name == key}
-    if any(is_library(field.code.place) for field in fields.values()):
-        raise SourceError(work.shape.declared_at, f"The key {key!r} is declared by a library, so it cannot be changed.")
-    return list(fields.values())
-
-
-def _uses(work: Workbench, key: str, fields: list[Field]) -> list[KeyUse]:
-    finder = KeyFinder(work.resolver, key)
-    shapes = (builder.shape for builder in _sharing(work.builder, key))
-    uses = [use for shape in shapes for each in functions_of(shape, work.resolver) for use in finder.uses_in(each)]
-    uses += [use for field in fields for use in finder.uses_around(field.code)]
-    return list({use.code.syntax: use for use in uses}.values())
-
-
-def _check_unshared(work: Workbench, key: str) -> None:
-    """Refuses where code that the edit does not follow relies on the key."""
-    builders = list(_sharing(work.builder, key))
-    for node in (node for builder in builders for node in builder.shape.nodes):
-        if key == "messages" and node.kind == "tools":
-            raise SourceError(node.declared_at, f"The tool node {node.id!r} reads 'messages', so that key has to stay.")
-    state = work.schema.state
-    assert state.syntax
-    creations = {builder.creation for builder in builders}
-    for use in uses_of(work, state.code, state.syntax.name):
-        if (call := call_around(use, ("StateGraph",))) and call not in creations:
-            reason = f"This other graph has the same state, and needs {key!r}. Change it in the code."
-            raise SourceError(use.place, reason)
 
 
 def _check_new_name(work: Workbench, state: StateClass, name: str) -> None:

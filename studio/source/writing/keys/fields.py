@@ -30,7 +30,7 @@ def append_field(page: Page, cls: ast.ClassDef, field: str) -> None:
     for statement in cls.body:
         if isinstance(statement, ast.AnnAssign) or is_docstring(statement):
             leading.append(statement)
-        elif isinstance(statement, ast.Pass | ast.Expr):
+        elif document.code(statement) in ("pass", "..."):
             page.draft.rewrite(statement, field)
             return
     if not leading:

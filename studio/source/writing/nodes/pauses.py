@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 from studio.source.splicing.bracketed_items import drop_items
 from studio.source.syntax.code import Code
 from studio.source.syntax.document import SourceError
-from studio.source.writing.dependents import foreign_use
+from studio.source.writing.dependents import files_matching, foreign_use, graph_calls
 from studio.source.writing.workbench import Workbench
 
 _KEYWORDS = ("interrupt_before", "interrupt_after", "as_node")
@@ -23,7 +23,8 @@ def compile_calls(work: Workbench) -> list[Code]:
 def pause_mentions(work: Workbench, nodes: Collection[str]) -> list[Code]:
     found: dict[ast.AST, Code] = {}
     compiles = compile_calls(work)
-    calls = [*compiles, *_calls_on_compiled(work, compiles)]
+    files = files_matching(work, "|".join(_KEYWORDS), also=(each.document.path for each in compiles))
+    calls = [*compiles, *(call for call, creation in graph_calls(work, files) if creation is work.builder.creation)]
     for call in calls:
         # `**options` included, since it may hold them.
         for keyword in (*_KEYWORDS, None) if call in compiles else _KEYWORDS:
@@ -48,17 +49,6 @@ def drop_pauses(work: Workbench, nodes: Collection[str]) -> None:
                 raise SourceError(page.document.place(syntax), reason)
             items.add(row if gone.issuperset(row.elts) and isinstance(parents[row], ast.keyword) else syntax)
         drop_items(page.draft, items)
-
-
-def _calls_on_compiled(work: Workbench, compiles: list[Code]) -> Iterator[Code]:
-    """Such as `graph.invoke(..., interrupt_before=...)`, in the files that compile the graph."""
-    graphs = {each.syntax for each in compiles}
-    for file in map(work.resolver.file, {each.document.path for each in compiles}):
-        for call in map(file.at, file.document.parents):
-            match call.syntax:
-                case ast.Call(func=ast.Attribute(value=graph)) if any(call.argument(None, each) for each in _KEYWORDS):
-                    if work.resolver.product(file.at(graph)).syntax in graphs:
-                        yield call
 
 
 def _mentions(work: Workbench, code: Code, nodes: Collection[str], seen: set[ast.AST]) -> Iterator[Code]:

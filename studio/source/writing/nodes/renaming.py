@@ -23,7 +23,7 @@ def rename_node(work: Workbench, edit: RenameNode) -> None:
     mentions += pause_mentions(work, {old})
     for edge in work.shape.edges:
         if old in (edge.source, edge.target) and not edge.conditional:
-            builder.check_named(edge)
+            builder.call_naming(edge)
     refuse_untraced(work, {old})
     for routing in routing_functions(work):
         if routing.is_router and routing.source == old and routing.call is None:
@@ -32,6 +32,9 @@ def rename_node(work: Workbench, edit: RenameNode) -> None:
 
     if declaration.has_implicit_name:
         _name_outright(work, declaration.syntax, new)
+    for item in (each for each in declaration.sequence if each.name == old and not each.name_syntax):
+        code = f"({work.home.style.string(new)}, {builder.document.code(item.function)})"
+        work.home.draft.rewrite(item.function, code)
     by_constant: dict[Code | None, list[Code]] = defaultdict(list)
     for mention in mentions:
         by_constant[_constant_behind(work, mention)].append(mention)
@@ -47,6 +50,7 @@ def _in_builder(work: Workbench, name: str) -> Iterator[ast.expr]:
             call.argument("source"),
             call.argument("target"),
             None if call.has_implicit_name else call.argument("node"),
+            *(item.name_syntax for item in call.sequence),
         ]
         for end in filter(None, ends):
             members = call.entries(names.definition(end))
