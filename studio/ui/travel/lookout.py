@@ -6,12 +6,12 @@ from threading import Thread
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from engine.checkpoint.claims import Holder
+from engine.database import shown
 from engine.errors import HistoryError
 from engine.worker.protocol.shape import NodePath
 from studio.ui.session import Session
 
 _IDLE_MILLISECONDS, _FOLLOWING_MILLISECONDS = 1_000, 200
-_WORDS_THAT_NAME_IT = 4
 
 
 class Lookout(QObject):
@@ -22,7 +22,7 @@ class Lookout(QObject):
 
     def __init__(self, session: Session, parent: QObject) -> None:
         super().__init__(parent)
-        self._session, self._fault = session, ""
+        self._session, self._is_failing = session, False
         self._reported: tuple[NodePath, ...] | None = None
         self._timer = QTimer(self, singleShot=True)
         self._timer.timeout.connect(self._look)
@@ -57,17 +57,17 @@ class Lookout(QObject):
         session = self._session
         if session.is_closed:
             return
-        holder, fault, self._fault = session.holder, self._fault, answer if isinstance(answer, str) else ""
+        before, self._is_failing = (session.holder, self._is_failing), isinstance(answer, str)
         if isinstance(answer, dict):
             session.runner.elsewhere = answer
+            # Any read may have met an outage, even one too short to be seen from here.
+            session.withdrawn.emit(f"The database at {shown(session.project.history)} ")
             self.looked.emit()
             self._speak_for_a_silent_worker(has_moved=bool(session.show_news()))
-        if self._fault and not fault:
-            session.refused.emit(self._fault)
-        elif fault and not self._fault:
-            # Every read that met the outage has complained in its own words, which all begin by naming the database.
-            session.withdrawn.emit(" ".join(fault.split(" ")[:_WORDS_THAT_NAME_IT]))
         # While the database was away, a run may have ended with nothing able to say so.
-        if not self._fault and (fault or session.holder != holder):
-            session.moment_changed.emit()
+        if (session.holder, self._is_failing) != before:
+            if isinstance(answer, str):
+                session.refused.emit(answer)
+            else:
+                session.moment_changed.emit()
         self._timer.start(_FOLLOWING_MILLISECONDS if session.holder else _IDLE_MILLISECONDS)
