@@ -53,12 +53,15 @@ class Document:
         self.scopes: dict[ast.AST, Scope] = {}
         self.members: dict[Scope, list[ast.AST]] = defaultdict(list)
         """Each scope's own syntax, without the insides of the scopes nested in it."""
-        for parent in ast.walk(self.tree):
+        # In the order of `ast.walk`, which would list each node's children a second time.
+        found: list[ast.AST] = [self.tree]
+        for parent in found:
             scope = parent if isinstance(parent, Scope) else self.scopes[parent]
             for child in ast.iter_child_nodes(parent):
                 self.parents[child] = parent
                 self.scopes[child] = scope
                 self.members[scope].append(child)
+                found.append(child)
 
     def encode(self, text: str) -> bytes:
         return (text.rstrip("\r\n") if self._is_unterminated else text).encode(self.encoding)
