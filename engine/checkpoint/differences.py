@@ -18,8 +18,8 @@ from __future__ import annotations
 import marshal
 from bisect import bisect
 from collections.abc import Iterable
-from itertools import compress, count
-from operator import is_not, length_hint
+from itertools import compress, count, repeat
+from operator import is_, is_not, length_hint
 from typing import Any, TypeAlias
 
 from ..constants import MISSING
@@ -122,7 +122,7 @@ def _list_difference(old: list[Tree], new: list[Tree], depth: int) -> Patch:
 def _are_unrelated(old: list[Tree], new: list[Tree], depth: int) -> bool:
     """As one search's results are to the next's. It goes by a sample, so a mistake costs space, and nothing else."""
     shortest = min(len(old), len(new))
-    if shortest < _SHORTEST_SAMPLED or old[-1] is new[-1]:
+    if shortest < _SHORTEST_SAMPLED or seem_to_share_items(old, new):
         return False
     places = [shortest * (2 * part + 1) // (2 * _SAMPLED) for part in range(_SAMPLED)]
     whole, marks = _fingerprint(old), [_fingerprint(new[place]) for place in places]
@@ -130,6 +130,12 @@ def _are_unrelated(old: list[Tree], new: list[Tree], depth: int) -> bool:
     if any(mark in whole for mark in marks) or len(whole) * len(marks) > 2 * len(old) * sum(map(len, marks)):
         return False
     return weight(difference(old[places[1]], new[places[1]], depth)) * 2 >= len(marks[1])
+
+
+def seem_to_share_items(old: list[Any], new: list[Any]) -> bool:
+    """Whether both start or end with the very same object, or `old` holds the one in the middle of `new`."""
+    middle = new[len(new) // 2]
+    return old[0] is new[0] or old[-1] is new[-1] or (type(middle) is not float and any(map(is_, old, repeat(middle))))
 
 
 def extension(old: list[Tree], new: list[Tree]) -> list[Any]:

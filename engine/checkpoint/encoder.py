@@ -38,7 +38,7 @@ class Encoder(Walk):
         cls: Any = type(value)
         return (_BUILT_IN_RULES.get(cls) or _rule_for(cls))(self, value, depth)
 
-    def _objects(self, values: list[Any], depth: int) -> list[Tree] | None:
+    def _many_objects(self, values: list[Any], depth: int) -> list[Tree] | None:
         cls: Any = type(values[0])
         rule = _BUILT_IN_RULES.get(cls) or _rule_for(cls)
         if rule is Encoder._model:
@@ -46,8 +46,8 @@ class Encoder(Walk):
             is_bare = all(map((None, None).__eq__, map(_more_of, values))) and tuple(vars(values[0])) == declared
         else:
             is_bare = rule is Encoder._dataclass and not slots_of(cls) and cls.__dictoffset__
-        attributes = list(map(vars, values)) if is_bare else []
-        if not attributes or "__orig_class__" in attributes[0] or not (fields := self._records(attributes, depth)):
+        attributes: list[Any] = list(map(vars, values)) if is_bare else []
+        if not attributes or "__orig_class__" in attributes[0] or not (fields := self._many_records(attributes, depth)):
             return None
         self.watch.add_holders(values, attributes)
         tag, name = kind_of(cls), remember(cls)

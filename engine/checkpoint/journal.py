@@ -283,11 +283,16 @@ class Journal:
         writes = progress.writes and [
             (key, exact.encode(value)) for key, value in progress.writes if key not in self._untracked
         ]
-        routes = [self._store_sent(route, encoder) if route.payload else route for route in progress.routes]
+        routes = [self._store_sent(route, encoder) if route.payload else _unnamed(route) for route in progress.routes]
         try:
             return replace(converted(progress, encoder.encode), writes=writes, routes=routes)
         except UnstorableValueError as error:
             raise _refusal(f"A question, answer or result in {node}", error) from None
+
+
+def _unnamed(route: Route) -> Route:
+    """A join's label names all of its sources, so one for each would grow with the square of their number."""
+    return route._replace(label="join") if route.kind == "join" else route
 
 
 def _quoting_likenesses(route: Route, state: dict[str, Tree]) -> Route:

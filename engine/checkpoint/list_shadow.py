@@ -8,7 +8,7 @@ from typing import Any
 
 from ..constants import MISSING
 from .columns import MANY
-from .differences import Patch, add, keep, shared_prefix
+from .differences import Patch, add, keep, seem_to_share_items, shared_prefix
 from .encoder import Encoder, encode
 from .records import Tree
 from .revival import watch_over
@@ -50,7 +50,8 @@ class ListShadow:
         self._watch.include(watch)
 
     def follow(self, value: list[Any]) -> list[Tree]:
-        if self._is_replaced_by(value):
+        # If it seems wholly new, looking for edits in the old items is not worth the time.
+        if self.items and len(value) >= MANY and not seem_to_share_items(self.items, value):
             self._start_afresh()
         if was_edited := self._watch.changed():
             self._forget_edited()
@@ -63,7 +64,7 @@ class ListShadow:
                 self.touched = slice(kept, len(value) - ending)
             self._replace(slice(kept, len(self.items) - ending), rest[: len(rest) - ending], was_edited)
         elif rest:
-            trees, watches = self._encode_together(rest)
+            trees, watches = self._encode_new(rest)
             self.items += rest
             self._watches += watches
             self.shorter, self._trees = self._trees, self._trees + trees
@@ -71,13 +72,6 @@ class ListShadow:
 
     def differs_from(self, value: list[Any]) -> bool:
         return len(value) != len(self.items) or any(map(is_not, self.items, value)) or self._watch.changed()
-
-    def _is_replaced_by(self, value: list[Any]) -> bool:
-        """Whether nothing that is watched is in it, so that there is no need to look for edits."""
-        if not (self.items and value) or self.items[0] is value[0] or self.items[-1] is value[-1]:
-            return False
-        watched = set(map(id, compress(self.items, self._watches)))
-        return not watched or watched.isdisjoint(map(id, value))
 
     def _forget_edited(self) -> None:
         edited = {watch for watch in set(self._watches) if watch and watch.changed()}
@@ -90,7 +84,7 @@ class ListShadow:
         leaving = zip(self.items[stretch], self._trees[stretch], watched := self._watches[stretch], strict=True)
         known: _Known = {id(item): (tree, watch) for item, tree, watch in compress(leaving, watched)}
         are_new = not was_edited and known.keys().isdisjoint(map(id, items))
-        trees, watches = self._encode_together(items) if are_new else self._encode(items, known)
+        trees, watches = self._encode_new(items) if are_new else self._encode(items, known)
         # The old trees belong to a checkpoint.
         self._trees = self._trees.copy()
         self.items[stretch], self._trees[stretch], self._watches[stretch] = items, trees, watches
@@ -99,7 +93,8 @@ class ListShadow:
         if self._departed > _MOST_DEPARTED * len(self.items):
             self._watch_afresh()
 
-    def _encode_together(self, items: list[Any]) -> tuple[list[Tree], list[Watch | None]]:
+    def _encode_new(self, items: list[Any]) -> tuple[list[Tree], list[Watch | None]]:
+        """Those that are alike are encoded together."""
         if len(items) < MANY:
             return self._encode(items, {})
         if are_plain(items, set(map(type, items))) and not self._describes:
@@ -108,14 +103,15 @@ class ListShadow:
         trees: list[Tree] = []
         watches: list[Watch | None] = []
         for start in range(0, len(items), _MOST_TOGETHER):
-            encoder = Encoder(describes=self._describes, watches=True)
-            some = encoder.encode_each(items[start : start + _MOST_TOGETHER])
-            if some is None:
-                return self._encode(items, {})
-            size = size_of(some, size) if self._describes else 0
-            trees += some
-            watches += [encoder.watch] * len(some)
-            self._watch.include(encoder.watch)
+            some, encoder = items[start : start + _MOST_TOGETHER], Encoder(describes=self._describes, watches=True)
+            if encoded := encoder.encode_alike(some):
+                self._watch.include(encoder.watch)
+                watches += [encoder.watch] * len(some)
+            else:
+                encoded, separate = self._encode(some, {})
+                watches += separate
+            size = size_of(encoded, size) if self._describes else 0
+            trees += encoded
         return trees, watches
 
     def _encode(self, items: list[Any], known: _Known) -> tuple[list[Tree], list[Watch | None]]:

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import cache
 from typing import Any
 
 from ..constants import MISSING
-from .objects import assemble_model, kind_of, per_class
+from .objects import kind_of, layout_of, per_class
 
 _ALWAYS_STORED = ("type", "content")
 
@@ -36,18 +37,33 @@ def defaults_of(cls: Any) -> dict[str, Any]:
     return defaults
 
 
+def make_stock_message(stored: dict[str, Any]) -> Any:
+    return _maker_of(stored["type"])(stored)
+
+
 @cache
-def _recipe_for(type_name: str) -> tuple[Any, dict[str, Any], list[tuple[str, type]]]:
+def _maker_of(type_name: str) -> Callable[[dict[str, Any]], Any]:
+    """What makes a stock message from its fields. All else is looked up once, since a long chat has thousands."""
     cls = stock_classes()[type_name]
     defaults = defaults_of(cls)
-    return cls, defaults, [(name, type(default)) for name, default in defaults.items() if default in ([], {})]
+    lists = [name for name, default in defaults.items() if type(default) is list]
+    dicts = [name for name, default in defaults.items() if type(default) is dict]
+    set_fields, set_given, set_extra, set_private, *_ = layout_of(cls)
 
+    def make(stored: dict[str, Any]) -> Any:
+        fields, extra = defaults.copy(), {}
+        for name in lists:
+            fields[name] = []
+        for name in dicts:
+            fields[name] = {}
+        fields |= stored
+        if len(fields) > len(defaults):
+            extra = {name: fields.pop(name) for name in stored if name not in defaults}
+        message = object.__new__(cls)
+        set_fields(message, fields)
+        set_given(message, set(stored))
+        set_extra(message, extra)
+        set_private(message, None)
+        return message
 
-def make_stock_message(stored: dict[str, Any]) -> Any:
-    cls, defaults, empties = _recipe_for(stored["type"])
-    fields = defaults.copy()
-    for name, make_empty in empties:
-        fields[name] = make_empty()
-    fields.update(stored)
-    extra = {name: fields.pop(name) for name in stored if name not in defaults} if len(fields) > len(defaults) else {}
-    return assemble_model(cls, fields, set(stored), extra, {})
+    return make

@@ -104,17 +104,11 @@ def make_model(cls: Any, stored: dict[str, Any], unset: Iterable[str], private: 
             fields[name] = _default_from(field.default_factory, cls, name)
         elif not field.is_required():
             fields[name] = field.get_default()
-    return assemble_model(cls, fields, given, stored, private)
-
-
-def assemble_model(
-    cls: Any, fields: dict[str, Any], given: set[str], extra: dict[str, Any], private: dict[str, Any]
-) -> Any:
     model = object.__new__(cls)
-    set_fields, set_given, set_extra, set_private, takes_extra, private_names = _layout_of(cls)
+    set_fields, set_given, set_extra, set_private, takes_extra, private_names = layout_of(cls)
     set_fields(model, fields)
     set_given(model, given)
-    set_extra(model, extra if takes_extra else None)
+    set_extra(model, stored if takes_extra else None)
     if private_names:
         set_private(model, private if private_names <= private.keys() else _PartlyStored(model, private))
     else:
@@ -123,7 +117,7 @@ def assemble_model(
 
 
 @per_class
-def _layout_of(cls: Any) -> tuple[Any, Any, Any, Any, bool, frozenset[str]]:
+def layout_of(cls: Any) -> tuple[Any, Any, Any, Any, bool, frozenset[str]]:
     from pydantic import BaseModel
 
     names = ("__dict__", "__pydantic_fields_set__", "__pydantic_extra__", "__pydantic_private__")

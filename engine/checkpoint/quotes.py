@@ -48,7 +48,7 @@ class QuotingEncoder(Encoder):
     def _fields(self, fields: dict[str, Any], depth: int) -> dict[str, Tree]:
         return {name: self._quote(value) or self._encode(value, depth) for name, value in fields.items()}
 
-    def _records(self, records: list[dict[Any, Any]], depth: int) -> None:
+    def _many_records(self, records: list[dict[Any, Any]], depth: int) -> None:
         """They are taken one by one, since any field may be a quote."""
 
     def _quote(self, value: Any) -> Tree:

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import json
 import zlib
+from collections.abc import Sequence
 from functools import lru_cache
 from itertools import starmap
 from typing import Any, NamedTuple, TypeAlias
 
-from .columns import with_columns, without_columns
+from .columns import MANY, with_columns, without_columns
 from .differences import Patch
 from .masks import masked, unmasked
 from .records import Checkpoint, Progress, Question, Result, Route
@@ -61,25 +62,42 @@ def unpack(body: bytes) -> str:
 
 
 def checkpoint_text(checkpoint: Checkpoint, change: Patch) -> str:
-    fields = [with_columns(change), *checkpoint[2:]]
+    fields: list[Any] = [with_columns(change), *checkpoint[2:]]
+    if len(checkpoint.routes) + len(checkpoint.held) >= MANY:
+        fields[3:5] = map(_with_labels_once, (checkpoint.routes, checkpoint.held))
     while len(fields) > 4 and not fields[-1]:
         fields.pop()
     return to_json(fields)
 
 
+def _with_labels_once(routes: Sequence[Route]) -> list[tuple[Any, ...]]:
+    """A join's label names all of its sources. Later routes that have it give the place of the first."""
+    firsts: dict[str | None, int] = {}
+    return [
+        (*route[:3], first, route.payload)
+        if route.kind == "join" and (first := firsts.setdefault(route.label, place)) < place
+        else route
+        for place, route in enumerate(routes)
+    ]
+
+
 def read_row(ns: str, checkpoint_id: str, parent: str | None, body: bytes) -> Row:
     text = unpack(body)
     fields = _read_json_at(text)[0]
-    fields[3] = list(starmap(_route, fields[3]))
+    fields[3] = _routes(fields[3])
     if len(fields) > 4:
-        fields[4] = list(starmap(_route, fields[4]))
+        fields[4] = _routes(fields[4])
     if len(fields) > 5:
         fields[5] = list(starmap(Result, fields[5]))
     return Row(ns, Checkpoint(checkpoint_id, parent, *fields[1:]), _as_patch(fields[0]), len(text))
 
 
-def _route(source: str, target: str, kind: str, label: str | None, payload: list[Any]) -> Route:
-    return Route(source, target, kind, label, payload) if payload else _shared_route(source, target, kind, label)
+def _routes(stored: list[list[Any]]) -> list[Route]:
+    routes: list[Route] = []
+    for source, target, kind, given, payload in stored:
+        fields = source, target, kind, routes[given].label if kind == "join" and type(given) is int else given
+        routes.append(Route(*fields, payload) if payload else _shared_route(*fields))
+    return routes
 
 
 def read_link(parent: str | None, body: bytes) -> Link:
@@ -89,10 +107,10 @@ def read_link(parent: str | None, body: bytes) -> Link:
 
 
 def _as_patch(change: Any) -> Patch:
-    if type(change) is list and change[:1] == ["#"]:
-        change = without_columns(change)
-    if change is None or (type(change) is list and change):
-        return change
+    if type(change) is list and change:
+        return _as_patch(without_columns(change)) if change[0] == "#" else change
+    if change is None:
+        return None
     raise TypeError("its change is not a patch")
 
 

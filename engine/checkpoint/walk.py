@@ -50,10 +50,10 @@ class Walk:
             size_of(tree)
         return tree
 
-    def encode_each(self, values: list[Any]) -> list[Tree] | None:
-        """None if one is too deep, which `encode` can explain. Their full size is for the caller to check."""
+    def encode_alike(self, values: list[Any]) -> list[Tree] | None:
+        """None if they must be taken one by one. Their full size is for the caller to check."""
         try:
-            return self._column(values, 0)
+            return self._together(values, set(map(type, values)), 0)
         except TooDeep:
             return None
 
@@ -61,7 +61,7 @@ class Walk:
         """The tree of a value that does not stand for itself."""
         raise NotImplementedError
 
-    def _objects(self, values: list[Any], depth: int) -> list[Tree] | None:
+    def _many_objects(self, values: list[Any], depth: int) -> list[Tree] | None:
         """The trees of many objects of one class, or None if they must be taken one by one."""
         raise NotImplementedError
 
@@ -97,13 +97,16 @@ class Walk:
         classes = set(map(type, values))
         if are_plain(values, classes):
             return values
-        if len(values) >= MANY and len(classes) == 1 and depth <= DEEPEST_NESTING:
-            together = {list: self._lists, dict: self._records}.get(classes.pop(), self._objects)
-            if trees := together(values, depth + 1):
-                return trees
-        return self._items(values, depth)
+        return self._together(values, classes, depth) or self._items(values, depth)
 
-    def _lists(self, lists: list[list[Any]], depth: int) -> list[Tree] | None:
+    def _together(self, values: list[Any], classes: set[type], depth: int) -> list[Tree] | None:
+        if len(values) < MANY or len(classes) > 1 or depth > DEEPEST_NESTING:
+            return None
+        cls = type(values[0])
+        take = self._many_lists if cls is list else self._many_records if cls is dict else self._many_objects
+        return take(values, depth + 1)
+
+    def _many_lists(self, lists: list[list[Any]], depth: int) -> list[Tree] | None:
         # Where lists hold themselves, each level would be many times as long as the last.
         if len(set(map(id, lists))) < len(lists):
             return None
@@ -113,7 +116,7 @@ class Walk:
         trees = self._column(items, depth)
         return list(map(list.copy, lists)) if trees is items else cut(trees, map(len, lists))
 
-    def _records(self, records: list[dict[Any, Any]], depth: int) -> list[Tree] | None:
+    def _many_records(self, records: list[dict[Any, Any]], depth: int) -> list[Tree] | None:
         # One large dict may stand in every place.
         if "$" in records[0] or sum(map(len, records)) * ITEM > LARGEST:
             return None

@@ -26,7 +26,7 @@ from .opening import open_run
 from .parallel import run_side_by_side
 from .plan import plan
 from .settings import Settings, node_names_in
-from .state import Values
+from .state import Seen, Values
 from .streams import Outlet, Streams, streams_of
 from .task import Task, blame_writers, tasks_at
 from .tracing import Trace, trace_of
@@ -52,6 +52,7 @@ class Run:
         self.checkpoint = Checkpoint("", None, -2, "input", ())
         self.values: Values = {}
         self.tasks: list[Task] = []
+        self._seen: Seen | None = None
         self.streams: Streams | None = streams_of(self, outlet)
         self.trace: Trace | None = trace_of(self)
         self.resumed = False
@@ -87,7 +88,9 @@ class Run:
     def input_of(self, task: Task) -> Any:
         if task.route.payload:
             return task.route.payload[0]
-        return self.program.state.show(self.values, task.node.view, self.checkpoint.step + 1, self.steps_left)
+        return self.program.state.show(
+            self.values, task.node.view, self.checkpoint.step + 1, self.steps_left, self._seen
+        )
 
     def output(self, keys: Sequence[str] | str | None = None) -> Any:
         """What `invoke` returns."""
@@ -154,7 +157,9 @@ class Run:
                 if streams:
                     streams.task_ended(starting[0])
             elif starting:
+                self._seen = {}
                 yield from run_side_by_side(self, starting)
+                self._seen = None
             if not (tasks[0].finished if len(tasks) == 1 else all(task.finished for task in tasks)):
                 return (yield from self._leave_unfinished(started))
             try:

@@ -13,7 +13,7 @@ from ..checkpoint.records import Route, due
 from ..constants import CONF, END, START
 from ..errors import EmptyInputError, InvalidUpdateError, UnknownInterruptError
 from ..types import Command
-from .plan import plan, still_held
+from .plan import plan, with_todays_joins
 from .positions import Scope, caller_of, open_questions
 from .routing import command_writes, goto_routes
 from .task import EDITED, Task, missing_node, tasks_at
@@ -95,7 +95,7 @@ def stand_at(run: Run, row: Row | None) -> None:
     run.values = run.program.state.initial()
     if row and run.journal:
         checkpoint, values = run.journal.load(row)
-        run.checkpoint = checkpoint._replace(held=still_held(run.program, checkpoint.held))
+        run.checkpoint = checkpoint._replace(held=with_todays_joins(run.program, checkpoint.held))
         run.values.update(values)
 
 
@@ -109,6 +109,7 @@ def restore_tasks(run: Run, halt: Halt) -> None:
     for task in run.tasks:
         if task.id in halt:
             task.restore(live_progress(halt[task.id]))
+            task.routes = with_todays_joins(run.program, task.routes)
     by_id = {task.id: task for task in run.tasks}
     for name, progress in halt.items():
         # A subtask's result is saved at once, as "task/subtask". After a crash, that is the only copy.

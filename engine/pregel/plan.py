@@ -30,12 +30,12 @@ def plan(
     return [*pending, *leading, *sent], [route for route in candidates if route not in released]
 
 
-def still_held(program: Program, stored: Sequence[Route]) -> list[Route]:
-    """Held routes from history. An arrival at a join counts for the joins of today, whose sources may have changed."""
-    held = []
+def with_todays_joins(program: Program, stored: Sequence[Route]) -> list[Route]:
+    """Routes from history. An arrival at a join counts for the joins of today, whose sources may have changed."""
+    routes = []
     for route in stored:
         if route.kind != "join" or route.label in program.joins or route.target not in program.nodes:
-            held.append(route._replace(payload=()))
+            routes.append(route if route.payload else route._replace(payload=()))
         elif source := program.nodes.get(route.source):
-            held += [edge for edge in source.edges if (edge.kind, edge.target) == ("join", route.target)]
-    return held
+            routes += [edge for edge in source.edges if (edge.kind, edge.target) == ("join", route.target)]
+    return routes

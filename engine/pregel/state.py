@@ -17,6 +17,8 @@ from ..types import Overwrite
 from .action import is_runnable
 
 Values = dict[str, Any]
+Seen = dict[int, Values]
+"""What has been read from one step's values, by the address of the keys."""
 
 
 class View(NamedTuple):
@@ -87,8 +89,14 @@ class State:
             return values.get(ROOT)
         return {key: values[key] for key in keys if key in values}
 
-    def show(self, values: Values, view: View, step: int, steps_left: int) -> Any:
-        shown = self.read(values, view.keys)
+    def show(self, values: Values, view: View, step: int, steps_left: int, seen: Seen | None = None) -> Any:
+        """Many tasks that are shown the same values may share `seen`, and then each gets a copy made in C."""
+        if seen is None or self._translated or view.keys == (ROOT,):
+            shown = self.read(values, view.keys)
+        else:
+            if id(view.keys) not in seen:
+                seen[id(view.keys)] = self.read(values, view.keys)
+            shown = seen[id(view.keys)].copy()
         for key, managed in view.managed:
             shown[key] = managed.get(Steps(step, step + steps_left))
         return view.build(**shown) if view.build else shown

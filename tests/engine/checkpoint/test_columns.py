@@ -3,7 +3,7 @@
 import copy
 import json
 from collections import OrderedDict
-from enum import Enum
+from enum import StrEnum
 from random import Random
 
 import pytest
@@ -11,7 +11,7 @@ import pytest
 from engine.checkpoint.columns import MANY, with_columns, without_columns
 from engine.checkpoint.differences import difference, patched
 from engine.checkpoint.encoder import encode
-from engine.checkpoint.quotes import QuotingEncoder
+from engine.checkpoint.quotes import QuotingEncoder, unquoted
 from engine.checkpoint.records import Checkpoint
 from engine.checkpoint.rows import checkpoint_text, pack, read_link, read_row, unpack
 from engine.checkpoint.shadow import Shadow
@@ -22,7 +22,7 @@ from tests.engine.checkpoint.samples import Cell, Closed, Open, Plain
 from tests.engine.checkpoint.test_differences import LOOKALIKES, Editor, exactly
 
 
-class Letter(str, Enum):
+class Letter(StrEnum):
     A = "a"
 
 
@@ -145,7 +145,11 @@ def test_a_list_is_stored_whole_only_if_little_of_it_is_old():
 def test_many_records_that_are_sent_still_quote_the_state():
     log, shadow = ["a" * 300], Shadow(describes=False)
     shadow.follow(log)
-    assert "aaa" not in exactly(QuotingEncoder({"log": shadow}, describes=False).encode([{"log": log}] * MANY))
+    for make in (lambda: {"log": log}, lambda: [{"log": log}], lambda: Closed(one=log)):
+        sent = [make() for _ in range(MANY)]
+        stored = QuotingEncoder({"log": shadow}, describes=False).encode(sent)
+        assert "aaa" not in exactly(stored)
+        assert unquoted(stored, {"log": log}) == encode(sent)
 
 
 def test_a_large_row_is_deflated_only_if_it_repeats_itself():

@@ -184,3 +184,24 @@ def test_snapshots_share_their_items_but_not_their_containers(file):
         said.clear()
     assert [len(each) for each in lists[:200]] == list(range(200, 0, -1))
     assert len({id(each) for said in lists for each in said}) < 2 * 200
+
+
+def test_a_wide_join_is_named_once_and_still_waits_for_all(file):
+    names = [f"node {item()[:40]}".replace(":", "").replace("|", "") for _ in range(60)]
+
+    def work(state):
+        # Each node has a dict of its own.
+        return {"log": [state.pop("count")]}
+
+    builder = StateGraph(Rich).add_node("ask", lambda state: {"text": interrupt("go on?")}).add_edge(START, "ask")
+    for name in names:
+        builder.add_node(name, work).add_edge(START, name)
+    builder.add_node("add", lambda state: {"value": sum(state["log"])}).add_edge([*names, "ask"], "add")
+    builder.compile(saver_at(file)).invoke({"count": 1}, thread())
+    with closing(sqlite3.connect(file)) as connection:
+        assert connection.execute("SELECT max(length(body)) FROM stepgraph_progress").fetchone()[0] < 500
+    builder.compile(saver_at(file)).invoke(Command(resume="yes"), thread(), interrupt_before=["add"])
+    assert builder.compile(saver_at(file)).invoke(None, thread())["value"] == 60
+    rows, _ = saver_at(file).history.rows_since("t", 0)
+    assert max(row.weight for row in rows) < 15_000
+    assert {route.label for route in rows[2].checkpoint.routes} == {f"join:{'+'.join(names)}+ask:add"}
