@@ -39,7 +39,5 @@ def describe(edits: Sequence[e.Edit]) -> str:
     match edits:
         case [edit] | [e.AddNode() as edit, e.AddEdge() | e.InsertNode() | e.AddBranch()]:
             return _WORDING[type(edit)].format_map(vars(edit))
-    verb = (
-        "Remove" if all(isinstance(edit, e.RemoveNode | e.RemoveEdge | e.RemoveBranch) for edit in edits) else "Change"
-    )
-    return f"{verb} {len(edits)} items"
+    are_removals = all(isinstance(edit, e.RemoveNode | e.RemoveEdge | e.RemoveBranch) for edit in edits)
+    return f"{'Remove' if are_removals else 'Change'} {len(edits)} items"

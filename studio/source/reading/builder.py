@@ -1,17 +1,16 @@
 """Finds a built graph's builder in the source, and the call behind each node and edge.
 
-The source is read from the `StateGraph(...)` call onwards, following the variables that hold the
-builder. A node or an edge is matched to a call by line and by content, both. So where the file
-has changed since the graph was built, the edit is refused instead of landing on another call.
+A node or an edge is matched to a call by line and by content, both. So where the file has changed since the graph
+was built, the edit is refused instead of landing on another call.
 """
 
 import ast
 from collections import defaultdict
-from collections.abc import Iterator
 from functools import cached_property
 
 from engine.worker.protocol.shape import EdgeShape, GraphShape, NodeShape, Place, RouterShape
-from studio.source.reading.calls import EDGE_METHODS, NODE_METHODS, PARAMETERS, ROUTER_METHODS, BuilderCall
+from studio.source.reading.call_finding import find_calls
+from studio.source.reading.calls import EDGE_METHODS, NODE_METHODS, ROUTER_METHODS, BuilderCall
 from studio.source.syntax.document import SourceError, is_library, last_line, read_document
 from studio.source.syntax.names import Names, root_name
 from studio.source.syntax.resolver import Resolver
@@ -25,7 +24,6 @@ _UNLISTED_SEQUENCE = "This add_sequence(...) call does not spell out all its nod
 _ELSEWHERE = "This is added away from where the graph is created, or the file has changed. Change it in the code."
 _CROWDED = "This shares its line with another statement. Give it a line of its own."
 
-_Variable = ast.Name | ast.Attribute
 Loop = ast.For | ast.AsyncFor | ast.While | ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
 _Condition = ast.If | ast.IfExp | ast.BoolOp | ast.Try | ast.TryStar | ast.Match
 
@@ -44,7 +42,7 @@ class Builder:
         self._around_creation = set(self.document.ancestors(self.creation))
         if any(isinstance(each, Loop) for each in self._around_creation):
             raise SourceError(shape.declared_at, IN_LOOP)
-        self.calls = self._find_calls()
+        self.calls = find_calls(self.names, self.creation)
         self._by_place: dict[Place | None, list[BuilderCall]] = defaultdict(list)
         for call in self.calls:
             for line in call.reported_lines:
@@ -62,23 +60,11 @@ class Builder:
         """For the files that the builder's own leads to. It knows the constants that the built graph has revealed."""
         return Resolver(home=self.names)
 
-    def chain(self, receiver: ast.expr) -> Iterator[BuilderCall]:
-        """The builder calls that are chained onto an expression, in order."""
-        parents = self.document.parents
-        while isinstance(attribute := parents[receiver], ast.Attribute) and attribute.attr in PARAMETERS:
-            call = parents[attribute]
-            if not isinstance(call, ast.Call) or call.func is not attribute:
-                return
-            yield BuilderCall(self.names, call, attribute)
-            if attribute.attr == "compile":
-                return
-            receiver = call
-
     def calls_at(self, place: Place | None, methods: tuple[str, ...]) -> list[BuilderCall]:
         return [call for call in self._by_place.get(place, ()) if call.method in methods]
 
     def node_of(self, call: BuilderCall) -> str | None:
-        """Unlike `call.node`, also knows the names that only the built graph reveals. Of a sequence, gives the last."""
+        """Unlike `call.node`, also knows names that only the built graph reveals. Of a sequence, gives the last."""
         return self._call_nodes.get(call)
 
     def obstacle(self, call: BuilderCall) -> str | None:
@@ -163,50 +149,6 @@ class Builder:
             raise SourceError(place, reason)
         return found[0]
 
-    def _find_calls(self) -> list[BuilderCall]:
-        document = self.document
-        scope = document.scopes[self.creation]
-        holders: set[str] = set()
-        calls: list[BuilderCall] = []
-        handovers: set[ast.expr] = set()
-
-        def follow(receiver: ast.expr) -> None:
-            chain = list(self.chain(receiver))
-            calls.extend(chain)
-            if not chain or chain[-1].method != "compile":
-                targets = _targets(document.parents[chain[-1].syntax if chain else receiver])
-                handovers.update(targets)
-                holders.update(map(ast.unparse, targets))
-
-        follow(self.creation)
-        variables = [each for each in document.members[scope] if isinstance(each, _Variable) and root_name(each)]
-        for use in sorted(variables, key=self._turn):
-            if self._turn(use) >= document.end(self.creation) and use not in handovers and ast.unparse(use) in holders:
-                if isinstance(use.ctx, ast.Load):
-                    follow(use)
-                else:
-                    holders.remove(ast.unparse(use))
-        return sorted([*calls, *self._calls_in_other_methods(holders)], key=lambda call: call.dot)
-
-    def _turn(self, use: _Variable) -> int:
-        """Orders uses as they run: an assignment's target comes after its value."""
-        if isinstance(use.ctx, ast.Load):
-            return self.document.start(use)
-        return self.document.end(self.document.statement(use))
-
-    def _calls_in_other_methods(self, holders: set[str]) -> list[BuilderCall]:
-        """A builder that is kept on `self` is often filled in by the rest of the class."""
-        scopes = self.document.scopes
-        method = scopes[self.creation]
-        if not isinstance(owner := scopes.get(method), ast.ClassDef):
-            return []
-        uses = [each for each in ast.walk(owner) if isinstance(each, ast.Attribute) and scopes[each] is not method]
-        uses = [each for each in uses if root_name(each) and ast.unparse(each) in holders]
-        if any(isinstance(use.ctx, ast.Store) and isinstance(self.names.assigned(use), ast.Call) for use in uses):
-            # The attribute holds another builder at times, and only running the code would tell when.
-            return []
-        return [call for use in uses for call in self.chain(use)]
-
     def _match_nodes(self) -> dict[str, BuilderCall]:
         named = {(call.node, line): call for call in self.calls if call.node for line in call.reported_lines}
         unnamed = {call for call in self.calls if call.method == "add_node" and call.node is None}
@@ -240,12 +182,3 @@ class Builder:
     def _is_imported(self, node: ast.expr) -> bool:
         root = root_name(node)
         return root is not None and isinstance(self.names.definition(root), ast.alias)
-
-
-def _targets(statement: ast.AST) -> list[ast.expr]:
-    match statement:
-        case ast.Assign(targets=targets):
-            return targets
-        case ast.AnnAssign(target=target):
-            return [target]
-    return []

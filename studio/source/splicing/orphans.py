@@ -26,20 +26,18 @@ def drop_orphaned_imports(draft: Draft, before: Document) -> None:
 
 def _used_names(document: Document) -> set[str]:
     """With those in quoted types and in `__all__`."""
-    used = {each.id for each in document.parents if isinstance(each, ast.Name)}
+    used = set()
     for each in document.parents:
         match each:
+            case ast.Name(id=name):
+                used.add(name)
             case ast.Constant(value=str(word)) if word[:1].isupper():
                 used.add(word)
-            case (
-                ast.arg(annotation=part)
-                | ast.AnnAssign(annotation=part)
-                | ast.FunctionDef(returns=part)
-                | ast.AsyncFunctionDef(returns=part)
-            ) if part:
-                used.update(re.findall(r"\w+", re.sub(r"Literal\[.*?\]", "", ast.unparse(part))))
-            case ast.Assign(targets=[ast.Name(id="__all__")], value=part):
-                used.update(re.findall(r"\w+", ast.unparse(part)))
+            case ast.Assign(targets=[ast.Name(id="__all__")]):
+                used.update(re.findall(r"\w+", document.code(each)))
+        if hint := getattr(each, "annotation", None) or getattr(each, "returns", None):
+            # A `Literal` lists nodes, which are often named after imported functions.
+            used.update(re.findall(r"\w+", re.sub(r"Literal\[.*?\]", "", ast.unparse(hint))))
     return used
 
 

@@ -11,6 +11,7 @@ from collections.abc import Iterable, Sequence
 from engine.constants import END, START
 from engine.worker.protocol.shape import EdgeShape, NodeShape, RouterShape
 from studio.source.reading.builder import COMPUTED, CONDITIONAL
+from studio.source.reading.call_finding import chained_calls
 from studio.source.reading.calls import EDGE_METHODS, NODE_METHODS, PARAMETERS, ROUTER_METHODS, BuilderCall
 from studio.source.syntax.document import SourceError, last_line
 from studio.source.writing.workbench import Workbench
@@ -165,7 +166,7 @@ class CallWriter:
             self._draft.insert_lines(last_line(statement) + 1, lines)
             return
         call = call.replace("\n", document.newline)
-        links = (link for link in (anchor, *self._builder.chain(syntax)) if link and link.starts_line)
+        links = (link for link in (anchor, *chained_calls(self._builder.names, syntax)) if link and link.starts_line)
         end = document.end(syntax)
         if (link := next(links, None)) is None:
             self._draft.replace(end, end, call)

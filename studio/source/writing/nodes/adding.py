@@ -1,9 +1,7 @@
 """Writes the nodes of the palette, and new routers, from their templates."""
 
-import ast
 import re
 from collections.abc import Sequence
-from itertools import takewhile
 from string import Template
 
 from engine.constants import END
@@ -11,17 +9,13 @@ from studio.source.edits import AddKey, AddNode, AddRouter
 from studio.source.edits.templates import IMPORTS, NODE_TEMPLATES, SUBGRAPH_STEP, StateKind, template_code, worker_of
 from studio.source.reading.state import StateSchema
 from studio.source.splicing.erasing import erase_calls
-from studio.source.syntax.document import SourceError, last_line
-from studio.source.syntax.names import Names
-from studio.source.syntax.resolver import project_of
+from studio.source.syntax.document import SourceError
 from studio.source.writing.call_writer import CallWriter
 from studio.source.writing.edges.cutting import Cut, cut_fixed_edges
 from studio.source.writing.function_site import FunctionSite
 from studio.source.writing.keys.editing import add_key
-from studio.source.writing.keys.fields import is_docstring
+from studio.source.writing.nodes.chat_model import chat_model
 from studio.source.writing.workbench import Workbench
-
-_MODEL_MAKER = re.compile(r"(Azure)?Chat(?!Prompt|Message)[A-Z]\w*|\w+_chat_model|real_model_or")
 
 
 def add_node(work: Workbench, edit: AddNode) -> None:
@@ -36,16 +30,14 @@ def add_node(work: Workbench, edit: AddNode) -> None:
             add_key(work, AddKey(key))
             work.settle()
 
-    if template.key == "model_call" and not _model_of(work) and _has_template_model(work):
-        _make_model(work)
-
+    model = chat_model(work) if template.key == "model_call" else None
     calls = CallWriter(work)
     site = FunctionSite(work, calls.node_site, top_level_after=0 if template.key in ("tools", "subgraph") else None)
     filler = _Filler(work, site, state, kind)
     function, string = site.claim(name), work.home.style.string
     values = {"function": function, "key": string(key)}
     match template.key:
-        case "model_call" if model := _model_of(work):
+        case "model_call" if model:
             filler.write("model_call_live", **values, model=model)
         case "tools":
             filler.write("tools", **values, tool=site.claim("count_words"))
@@ -115,44 +107,5 @@ def _kind_of(work: Workbench, state: StateSchema) -> StateKind:
         raise SourceError(work.shape.declared_at, reason)
     if state.kind == "plain":
         return "plain"
-    return (
-        "messages" if any(key.name == "messages" and key.reducer == "add_messages" for key in state.keys) else "keyed"
-    )
-
-
-def _model_of(work: Workbench) -> str | None:
-    """The first chat model that the file keeps in a variable at its top level, where any function can call it."""
-    for statement in work.home.document.tree.body:
-        match statement:
-            case ast.Assign(targets=[ast.Name(id=name)]) | ast.AnnAssign(target=ast.Name(id=name)):
-                if _makes_model(work.builder.names, statement.value):
-                    return name
-    return None
-
-
-def _has_template_model(work: Workbench) -> bool:
-    """Whether the project still has the two modules that a new one starts with."""
-    folder = work.home.document.path.parent
-    wanted = {folder / "model.py": b"\ndef real_model_or(", folder / "script.py": b"\ndef script("}
-    is_importable = project_of(work.home.document.path)[:1] == [folder]
-    return is_importable and all(file.is_file() and code in file.read_bytes() for file, code in wanted.items())
-
-
-def _make_model(work: Workbench) -> None:
-    page, document = work.home, work.home.document
-    maker, script = page.imports.require("model", "real_model_or"), page.imports.require("script", "script")
-    above = takewhile(
-        lambda each: is_docstring(each) or isinstance(each, ast.Import | ast.ImportFrom), document.tree.body
-    )
-    line = max(map(last_line, above), default=0) + 1
-    page.draft.insert_lines(line, ["", f"{page.style.claim('model')} = {maker}({script})"])
-    work.settle()
-
-
-def _makes_model(names: Names, value: ast.expr | None) -> bool:
-    match value:
-        case ast.Call(func=ast.Attribute(value=model, attr="bind_tools")):
-            return _makes_model(names, model)
-        case ast.Call(func=maker):
-            return bool(_MODEL_MAKER.fullmatch(names.title(maker) or ""))
-    return False
+    has_chat = any(key.name == "messages" and key.reducer == "add_messages" for key in state.keys)
+    return "messages" if has_chat else "keyed"
