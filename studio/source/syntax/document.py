@@ -54,14 +54,14 @@ class Document:
         self.members: dict[Scope, list[ast.AST]] = defaultdict(list)
         """Each scope's own syntax, without the insides of the scopes nested in it."""
         # In the order of `ast.walk`, which would list each node's children a second time.
-        found: list[ast.AST] = [self.tree]
-        for parent in found:
+        reached: list[ast.AST] = [self.tree]
+        for parent in reached:
             scope = parent if isinstance(parent, Scope) else self.scopes[parent]
             for child in ast.iter_child_nodes(parent):
                 self.parents[child] = parent
                 self.scopes[child] = scope
                 self.members[scope].append(child)
-                found.append(child)
+                reached.append(child)
 
     def encode(self, text: str) -> bytes:
         return (text.rstrip("\r\n") if self._is_unterminated else text).encode(self.encoding)
