@@ -2,6 +2,8 @@
 
 import os
 import shutil
+import sys
+import time
 import uuid
 from contextlib import suppress
 from pathlib import Path
@@ -22,9 +24,19 @@ def write_atomically(path: Path, content: bytes) -> None:
             file.write(content)
             file.flush()
             os.fsync(file.fileno())
-        draft.replace(target)
+        _replace(target, draft)
     finally:
         # A read-only disk refuses even to delete what is not there.
         with suppress(OSError):
             draft.unlink()
         will.revoke()
+
+
+def _replace(target: Path, draft: Path) -> None:
+    # Windows refuses while either file is open, as it is for a moment to a virus scanner or a worker that loads.
+    for pause in (0.01, 0.03, 0.1, 0.3) if sys.platform == "win32" else ():
+        with suppress(PermissionError):
+            draft.replace(target)
+            return
+        time.sleep(pause)
+    draft.replace(target)

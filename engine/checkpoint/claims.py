@@ -47,13 +47,8 @@ class Holder(NamedTuple):
 
     @property
     def is_dead(self) -> bool:
-        """False where that cannot be told from here. On Windows, asking would end the process."""
-        if sys.platform != "win32" and (self.host, self.system) == _here():
-            try:
-                os.kill(self.pid, 0)
-            except OSError as error:
-                return isinstance(error, ProcessLookupError)
-        return False
+        """False where that cannot be told from here."""
+        return (self.host, self.system) == _here() and _has_exited(self.pid)
 
 
 class Claims:
@@ -144,6 +139,26 @@ class Claims:
 
 def _busy(thread: str, holder: Holder) -> ThreadBusyError:
     return ThreadBusyError(f"The thread {thread!r} is being run by {holder}. Let that run end, or stop it there.")
+
+
+def _has_exited(pid: int) -> bool:
+    if sys.platform == "win32":
+        # Any signal, even 0, would disturb the process there.
+        import _winapi
+
+        try:
+            handle = _winapi.OpenProcess(_winapi.SYNCHRONIZE, False, pid)
+        except OSError as error:
+            return not isinstance(error, PermissionError)
+        try:
+            return _winapi.WaitForSingleObject(handle, 0) == _winapi.WAIT_OBJECT_0
+        finally:
+            _winapi.CloseHandle(handle)
+    try:
+        os.kill(pid, 0)
+    except OSError as error:
+        return isinstance(error, ProcessLookupError)
+    return False
 
 
 @cache

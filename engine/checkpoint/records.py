@@ -7,13 +7,13 @@ tagged JSON instead, so they can be read without the user's code.
 from __future__ import annotations
 
 import os
-import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from threading import Lock
 from typing import Any, Literal, NamedTuple, TypeAlias
 
+from ..clock import time_ns
 from ..constants import END
 
 Tree: TypeAlias = Any
@@ -130,7 +130,7 @@ def new_checkpoint_id(after: str | None = None) -> str:
     """A version 6 UUID, which sorts by time. Its last six digits are zeros, left for numbering its tasks."""
     global _last_tick
     with _clock:
-        tick = _last_tick = max(time.time_ns() // 100 + _UUID_EPOCH, _last_tick + 1)
+        tick = _last_tick = max(time_ns() // 100 + _UUID_EPOCH, _last_tick + 1)
     digits = f"{tick:015x}"
     made = f"{digits[:8]}-{digits[8:12]}-6{digits[12:]}{_suffix_of(os.getpid())}"
     if after is None or made > after:

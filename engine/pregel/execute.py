@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from functools import partial
-from time import perf_counter_ns, time
+from time import perf_counter_ns
 from typing import TYPE_CHECKING, Any
 
 from ..checkpoint.records import Question, Route
+from ..clock import time
 from ..errors import GraphBubbleUp, GraphInterrupt, NodeError, NodeInterrupt, ParentCommand
 from ..types import UNNAMED_INTERRUPT, Command
 from .drivers import Procedure, sleeping

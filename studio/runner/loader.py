@@ -32,6 +32,7 @@ from studio.runner.threads.thread import Step
 from studio.runner.workers.inquiries import Inquiries
 from studio.runner.workers.requests import request_to_load
 from studio.runner.workers.spare import Spare
+from studio.runner.workers.waiting import next_in
 from studio.runner.workers.worker import Exited, Worker
 from studio.source.reading.inferred_edges import with_inferred_edges
 
@@ -137,7 +138,7 @@ class Loader:
         self._wake()
 
     def _take(self) -> Event | None:
-        worker, event = self._events.get()
+        worker, event = next_in(self._events)
         if callable(event):
             return event()
         return self._react(event) if worker is self._worker else None

@@ -1,5 +1,6 @@
 """The centre of the window: the canvas and the code, and which graph is drawn."""
 
+import os
 import re
 from collections.abc import Mapping
 from dataclasses import replace
@@ -268,4 +269,4 @@ class Stage(QWidget):
             place, message = Place(str(project.root / placed[1]), int(placed[2])), placed[3]
             link = (place_text(place, project), partial(self.show_place, place))
         self.show()
-        self.notices.complain(message.replace(f"{project.root}/", ""), link)
+        self.notices.complain(message.replace(f"{project.root}{os.sep}", ""), link)

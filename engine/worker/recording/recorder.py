@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar
@@ -13,6 +12,7 @@ from ...checkpoint.call_records import Call, Request, Response
 from ...checkpoint.history import History
 from ...checkpoint.records import Tree
 from ...checkpoint.store_log import origin
+from ...clock import time
 from ...errors import GraphInterrupt
 from ...pregel.frame import Frame, active_frame
 from ..calls.library import Lender, Library, Miss, Record
@@ -116,7 +116,7 @@ class Recorder:
         return library.lend(request, call.key, call.seat, use)
 
     def _live(self, frame: Frame, call: Call, request: Request) -> Live:
-        started, effects = call._replace(started=time.time()), list[Tree]()
+        started, effects = call._replace(started=time()), list[Tree]()
         return Live(
             lambda response: self._keep(started, request, response._replace(effects=effects)),
             _in_tool(started, frame, effects) if request.kind == "tool" else nullcontext(),
@@ -126,7 +126,7 @@ class Recorder:
         ended = call._replace(
             key="" if call.kind == "tool" and call.started in self._swayed else call.key,
             ending=response.ending,
-            seconds=max(time.time() - call.started, 0),
+            seconds=max(time() - call.started, 0),
             input_tokens=response.input_tokens,
             output_tokens=response.output_tokens,
         )
@@ -172,7 +172,7 @@ def _call_from(frame: Frame, request: Request) -> Call:
         name=request.name,
         key=key_of(request),
         ending="replied",
-        started=time.time(),
+        started=time(),
         seconds=0,
         within=_within.get(),
     )

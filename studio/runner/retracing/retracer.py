@@ -25,6 +25,7 @@ from studio.runner.retracing.stand_ins import environment_for
 from studio.runner.steering.secrecy import Secrecy
 from studio.runner.workers.requests import request_to_load
 from studio.runner.workers.spare import Spare
+from studio.runner.workers.waiting import next_in
 from studio.runner.workers.worker import Exited, Worker
 
 
@@ -119,7 +120,7 @@ class Retracer:
         given = _with_settings(transcript, secrecy.restored)
         worker.send(Play(json.dumps(document_of(given)), str(history), to_end))
         while True:
-            sender, event = self._events.get()
+            sender, event = next_in(self._events)
             if self._is_cancelled:
                 raise Cancelled
             if sender is worker and isinstance(event, Played):

@@ -55,7 +55,8 @@ def _held_by(process: psutil.Process) -> int:
         memory = process.memory_info()
         if sys.platform == "linux":
             return int(memory.rss - memory.shared)
-        return int(memory.private if sys.platform == "win32" else memory.rss)
+        # On Windows the second is what it has committed, which leaves out mapped files.
+        return int(min(memory.rss, memory.vms))
     return 0
 
 

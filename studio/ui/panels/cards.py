@@ -1,5 +1,6 @@
 """The card, the card of a failure, and the pieces that cards share."""
 
+import os
 from collections.abc import Callable
 
 from PySide6.QtGui import QGuiApplication
@@ -43,7 +44,7 @@ class FailureCard(Card):
             parts.append(row(place_link(failure.place, project, show_place), STRETCH))
         if failure.traceback:
             # Shortened by the project's folder, which every line would otherwise start with.
-            text = failure.traceback.replace(f'"{project.root}/', '"').rstrip()
+            text = failure.traceback.replace(f'"{project.root}{os.sep}', '"').rstrip()
             parts.append(text_block(text, "Traceback", from_end=True))
         super().__init__("red", *parts)
         self.setAccessibleName(heading)
