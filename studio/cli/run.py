@@ -95,7 +95,8 @@ def run_thread(project: Project, graph: str | None, options: RunOptions, as_json
     if ended.failure:
         warn(report_of(ended.failure, project, with_traceback=True))
         report["error"] = report_of(ended.failure, project, with_traceback=False)
-        if not (known or options.input or options.edit or (project.root / SAMPLE_INPUT).is_file()):
+        had_input = known or options.input or options.edit or (project.root / SAMPLE_INPUT).is_file()
+        if not had_input and ended.failure.message.startswith(("KeyError", "IndexError", "ValidationError")):
             warn(f"The input was empty. If the graph needs one, pass --input, or save it as {SAMPLE_INPUT}.")
     next_nodes = report.pop("next")
     say(json.dumps(report) if as_json else _for_people(report, next_nodes))
