@@ -66,11 +66,11 @@ class Background(QObject):
         """Has it called on the window's thread. This is how work reports its progress."""
         self._posted.emit(function)
 
-    def close(self) -> None:
-        """Waits for the work under way. Nothing more is delivered."""
+    def close(self, *, finishes_all: bool = False) -> None:
+        """Waits for the work under way, or for all that was given. Nothing more is delivered."""
         self._is_closed = True
         self._awaited.clear()
-        self._thread.shutdown(cancel_futures=True)
+        self._thread.shutdown(cancel_futures=not finishes_all)
 
     def _call(self, function: Callable[[], object]) -> None:
         if not self._is_closed:

@@ -167,7 +167,7 @@ class Viewer(QObject):
 
     def close(self) -> None:
         self.is_closed, self._wanted = True, None
-        self._background.close()
+        self._background.close(finishes_all=True)
         self.runner.close()
         self._endings.close()
 
@@ -176,6 +176,10 @@ class Viewer(QObject):
 
         def is_wanted() -> bool:
             return self._wanted is mirror
+
+        def read(mirror: Mirror) -> None:
+            mirror.open(is_wanted)
+            self.read(expects_steps=False)
 
         def show(_: object) -> None:
             if is_wanted():
@@ -193,7 +197,7 @@ class Viewer(QObject):
         if mirror is None:
             show(None)
             return
-        self._background.hurry(lambda: (mirror.open(is_wanted), self.read()), show, give_up)
+        self._background.hurry(partial(read, mirror), show, give_up)
         if self.opening:
             self._announce_thread()
 
@@ -221,6 +225,8 @@ class Viewer(QObject):
 
     def _select(self, step: Step | None) -> None:
         mirror = self._mirror
-        with self.reporting():
-            self.moment = mirror and step and moment_at(mirror.thread, mirror.trails, step, self.failure_after(step))
+        self.moment = None
+        if mirror and step:
+            with self.reporting():
+                self.moment = moment_at(mirror.thread, mirror.trails, step, self.failure_after(step))
         self.moment_changed.emit()

@@ -2,7 +2,7 @@
 
 import sys
 from dataclasses import dataclass, replace
-from itertools import islice, takewhile
+from itertools import takewhile
 
 from engine.checkpoint.differences import Patch
 from engine.checkpoint.records import Tree
@@ -87,16 +87,24 @@ class Provenance:
 
     def _stretch_to(self, last: Step) -> _Stretch | None:
         if last not in self._stretches:
-            steps = [last, *takewhile(lambda each: each.number % _STRETCH, islice(last.lineage(), 1, None))]
-            self._stretches[last] = None if any(step.row.whole for step in steps) else self._sum_up(steps)
+            self._stretches[last] = self._sum_up(last)
         return self._stretches[last]
 
-    def _sum_up(self, steps: list[Step]) -> _Stretch:
-        kept = {key: sys.maxsize for step in steps for result in step.checkpoint.results for key, _ in result.writes}
-        for step in steps:
-            for key, patch in self._changes(step).items():
-                kept[key] = min(items_kept(patch), kept.get(key, sys.maxsize))
-        return _Stretch(steps[-1].parent, kept)
+    def _sum_up(self, last: Step) -> _Stretch | None:
+        """None for a stretch that holds a whole state, since only comparing could tell what that changed."""
+        kept: dict[str, int] = {}
+        for step in last.lineage():
+            if step is not last and step.number % _STRETCH == 0:
+                return _Stretch(step, kept)
+            if step.row.whole:
+                return None
+            for result in step.checkpoint.results:
+                for key, _ in result.writes:
+                    kept.setdefault(key, sys.maxsize)
+            for key, patch in () if step.is_input else changes_at(self._thread, step).items():
+                if kept.get(key) != 0:
+                    kept[key] = min(items_kept(patch), kept.get(key, sys.maxsize))
+        return _Stretch(None, kept)
 
     def _changes(self, step: Step) -> dict[str, Patch]:
         if step not in self._known_changes:

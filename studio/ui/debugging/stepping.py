@@ -69,7 +69,8 @@ class Stepping:
 
     def run(self, pace: Pace = "continue", until: NodePath = ()) -> None:
         if tip := self._unfinished_tip():
-            self._session.select(tip)
+            if tip is not self._session.step:
+                self._session.select(tip)
             self._go_on(pace, until=until)
         else:
             self.run_input(pace, until)

@@ -81,7 +81,7 @@ class SettingsChoice(QObject):
         thread, record = self._session.thread_on_show, self._record_of_step()
         run = (thread.id, record.id) if thread and record else None
         if run != self._run:
-            self._run, self.recorded = run, record and record.settings
+            self._run, self.recorded = run, record.settings if record else None
             self.changed.emit()
 
     def _record_of_step(self) -> RunRecord | None:
