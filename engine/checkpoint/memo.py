@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from itertools import compress, count
 from operator import is_not
 from threading import Lock
@@ -38,11 +38,15 @@ class Memo(Generic[Result]):
         return results
 
     def _take_forerunner_of(self, trees: list[Tree]) -> tuple[list[Tree], list[Result]]:
-        # A prompt changes at its ends.
-        middle = len(trees) // 2
         with self._lock:
             for place, (old, results) in enumerate(self._recent):
-                if middle < min(len(old), len(trees)) and old[middle] is trees[middle]:
+                if is_forerunner(old, trees):
                     del self._recent[place]
                     return old, results
         return [], []
+
+
+def is_forerunner(old: Sequence[object], new: Sequence[object]) -> bool:
+    """A prompt changes at its ends: it is given another system message, and it grows."""
+    middle = len(new) // 2
+    return middle < min(len(old), len(new)) and old[middle] is new[middle]

@@ -7,54 +7,68 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Sequence
-from functools import lru_cache
+from itertools import compress, count
+from operator import is_not
 from threading import Lock
 from typing import Any
 
-from ...checkpoint.list_shadow import ListShadow
-from ...checkpoint.memo import LISTS_KEPT, Memo
+from ...checkpoint.encoder import Encoder
+from ...checkpoint.memo import LISTS_KEPT, is_forerunner
 from ...checkpoint.records import Tree
-from ...checkpoint.size import TooLarge
+from ...checkpoint.size import TooLarge, size_of
+from ...checkpoint.watch import CommonWatch
 from ..secrets import known_secrets, without_secrets
 from .matching import NOT_SENT
 from .storing import with_texts
 
-_shadows: deque[ListShadow] = deque(maxlen=LISTS_KEPT)
+_chats: deque[_Chat] = deque(maxlen=LISTS_KEPT)
 _lock = Lock()
 
 
 def stored_prompt(messages: Sequence[Any]) -> list[Tree]:
-    shadow = _take_shadow_of(messages)
+    with _lock:
+        if chat := next((each for each in _chats if is_forerunner(each.messages, messages)), None):
+            _chats.remove(chat)
+    if chat is None or chat.is_stale():
+        chat = _Chat()
     try:
-        trees = shadow.follow(list(messages))
+        trees = chat.follow(messages)
     except TooLarge as error:
         return [{"$": "opaque", "v": f"a prompt of {error}"}]
     with _lock:
-        _shadows.append(shadow)
-    return _memo_hiding(known_secrets()[0])(trees)
+        _chats.append(chat)
+    return trees
 
 
-def _take_shadow_of(messages: Sequence[Any]) -> ListShadow:
-    # A prompt changes at its ends: it is given a new system message, is trimmed, and grows.
-    middle = messages[len(messages) // 2] if messages else None
-    with _lock:
-        for shadow in reversed(_shadows):
-            if shadow.holds(middle):
-                _shadows.remove(shadow)
-                return shadow
-    return ListShadow(describes=True)
+class _Chat:
+    """It watches only what is sent. Most of a reply is metadata, which would take longer to check than all the rest."""
 
+    def __init__(self) -> None:
+        self.messages: list[Any] = []
+        self._trees: list[Tree] = []
+        self._watch, self._secrets = CommonWatch(), known_secrets()
+        self._watched = self._size = 0
 
-@lru_cache(1)
-def _memo_hiding(secrets: object) -> Memo[Tree]:
-    """A new one whenever another secret becomes known."""
-    return Memo(_as_sent)
+    def is_stale(self) -> bool:
+        """It is also once most of the messages that it watches have been replaced."""
+        return self._secrets != known_secrets() or self._watched > 2 * len(self.messages) or self._watch.changed()
 
+    def follow(self, messages: Sequence[Any]) -> list[Tree]:
+        trees, self._size = self._trees[: len(messages)], 0
+        for place in compress(count(), map(is_not, self.messages, messages)):
+            trees[place] = self._encode(messages[place])
+        trees += map(self._encode, messages[len(trees) :])
+        self.messages, self._trees = list(messages), trees
+        return trees
 
-def _as_sent(tree: Tree) -> Tree:
-    if tree["$"] != "message":
-        return tree
-    fields = tree["v"]
-    given = {name: value for name, value in fields.items() if value and name not in NOT_SENT}
-    sent = {"type": fields["type"], "content": fields["content"], **given}
-    return {"$": "message", "v": with_texts(sent, without_secrets)}
+    def _encode(self, message: Any) -> Tree:
+        encoder, extra = Encoder(describes=True, watches=True), message.__pydantic_extra__
+        encoder.watch.add_attributes(message)
+        if extra is not None:
+            encoder.watch.add_dict(extra)
+        fields = {**vars(message), **(extra or {})}
+        trees = {name: encoder.encode(value) for name, value in fields.items() if name not in NOT_SENT}
+        sent = {name: tree for name, tree in trees.items() if tree or name == "content"}
+        self._watch.include(encoder.watch)
+        self._watched, self._size = self._watched + 1, size_of(sent, self._size)
+        return {"$": "message", "v": with_texts({"type": message.type, **sent}, without_secrets)}
