@@ -54,7 +54,6 @@ class Loader:
         self._events: SimpleQueue[tuple[Worker | None, Event | Exited | Sequel]] = SimpleQueue()
         self._worker: Worker | None = None
         self._spare = Spare(self._receive)
-        self._loads = 0
         self._rebuilt: Rebuild | None = None
         self._inquiries = Inquiries()
         self._breakpoints = SetBreakpoints([])
@@ -65,13 +64,12 @@ class Loader:
 
     @property
     def wants_spare(self) -> bool:
-        """One is worth its memory if it has libraries to import, or once the code is being changed."""
-        return self._spare.has_libraries or self._loads > 1
+        """One is worth its memory only if it has libraries to import. Python and the engine are quick to start."""
+        return self._spare.has_libraries
 
     def load(self) -> None:
         """Loads the code as it is now, in a fresh worker."""
         self._dismiss_worker()
-        self._loads += 1
         self.is_loading, self._rebuilt = True, None
         project, self.interpreter = self.project, self.project.interpreter()
         try:

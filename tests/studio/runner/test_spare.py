@@ -59,11 +59,9 @@ def test_a_library_is_imported_ahead_only_with_the_variables_that_the_code_gives
     assert desk.save()[1][0] is None
 
 
-def test_a_project_with_no_library_wants_a_spare_only_once_it_is_being_changed(desk, load, tmp_path):
+def test_a_project_with_no_library_wants_no_spare(desk, load, tmp_path):
     plain = load(write_graph(tmp_path / "plain", "graph = chain(a=None).compile()"))
     assert desk.runner.wants_spare and not plain.wants_spare
-    plain.load()
-    assert plain.wants_spare
 
 
 def test_a_library_is_not_imported_ahead_of_a_patch(desk):
