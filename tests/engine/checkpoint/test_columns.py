@@ -97,6 +97,15 @@ def test_a_list_of_more_than_one_block_is_watched_throughout():
         old = new
 
 
+def test_alike_models_are_watched_beyond_their_fields():
+    swap, mark = lambda model: setattr(model, "__dict__", {"one": 2}), lambda model: setattr(model, "other", None)
+    for edit in (swap, mark):
+        value, shadow = [Closed(one=1) for _ in range(MANY)], Shadow(describes=False)
+        old = shadow.follow(value)
+        edit(value[3])
+        assert old != shadow.follow(value) == list(map(encode, value))
+
+
 def test_alike_values_keep_to_the_limits():
     circle, loop, huge = [], {}, [0]
     circle += [circle] * 1000
