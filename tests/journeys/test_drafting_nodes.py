@@ -122,8 +122,8 @@ def test_a_duplicate_has_its_own_function_and_lies_clear_of_the_rest(designer, t
     designer.press("Ctrl+D")
     assert designer.canvas.selected_nodes() == [("left_2",)]
     assert "def left_2(state):" in designer.source
-    places = designer.canvas.positions().values()
-    assert all(abs(a.x - b.x) > 140 or abs(a.y - b.y) >= 48 for a, b in combinations(places, 2))
+    boxes = designer.canvas._board.drawing.boxes.values()
+    assert not any(a.overlaps(b) for a, b in combinations(boxes, 2))
 
 
 def test_nodes_are_cut_from_one_project_and_pasted_into_another(designer, tmp_path):
