@@ -21,13 +21,12 @@ _LONG = 0.07
 """A stall of so many seconds is reported even where its test has a longer one."""
 _CAUSES = 12
 """How many functions are named for a stall, each with the milliseconds spent in it and in what it called."""
-_WHOLE = "the whole stall"
 
 
 class Stopwatch:
     def __init__(self):
         self.stalls = [(0, "")]
-        self._act, self._spent, self._sampled_at = None, Counter(), time.thread_time()
+        self._act, self._samples, self._sampled_at = None, [], time.thread_time()
 
     def sample(self, _signal, frame):
         stack = [(each.f_code, line) for each, line in walk_stack(frame)]
@@ -37,15 +36,16 @@ class Stopwatch:
         self._act = act
         # What the test works out for itself is not the window's doing.
         if calls := [code.co_qualname for code, _ in reversed(stack) if code.co_filename.startswith(_PRODUCT)]:
-            self._spent.update(dict.fromkeys([_WHOLE, *calls], time.thread_time() - self._sampled_at))
+            self._samples.append((calls, time.thread_time() - self._sampled_at))
         self._sampled_at = time.thread_time()
 
     def end_stall(self):
-        spent, self._spent = self._spent, Counter()
-        if spent:
-            whole = spent.pop(_WHOLE)
+        samples, self._samples, spent = self._samples, [], Counter()
+        for calls, seconds in samples:
+            spent.update(dict.fromkeys(calls, seconds))
+        if samples:
             causes = ", ".join(f"{call} {seconds * 1000:.0f}" for call, seconds in spent.most_common(_CAUSES))
-            self.stalls.append((whole, f"at {self._act}\n\t{causes}"))
+            self.stalls.append((sum(seconds for _, seconds in samples), f"at {self._act}\n\t{causes}"))
         self._sampled_at = time.thread_time()
 
 
