@@ -215,5 +215,6 @@ def test_the_window_goes_on_after_a_garbled_line(person, tmp_path):
     person.press("Ctrl+T")
     person.open_side("Input")
     person.type_into(value, "")
+    person.wait_until(lambda: person.space.stepping.can_run)
     person.press("F5")
     person.sees("Done")
