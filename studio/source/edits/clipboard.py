@@ -11,8 +11,6 @@ from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from itertools import count
 
-from pydantic import TypeAdapter
-
 from engine.worker.protocol.shape import GraphShape
 from studio.errors import StepgraphError
 
@@ -83,6 +81,9 @@ class Clip:
 
     @staticmethod
     def from_text(text: str) -> "Clip":
+        # Not at the top: once pydantic is half loaded, PySide6's import hook breaks the loading of the rest.
+        from pydantic import TypeAdapter
+
         try:
             return TypeAdapter(Clip).validate_python(json.loads(text))
         except (ValueError, RecursionError) as error:
