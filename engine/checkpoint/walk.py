@@ -85,6 +85,8 @@ class Walk:
         return [item if type(item) is str else self._encode(item, depth) for item in items]
 
     def _fields(self, fields: dict[str, Any], depth: int) -> dict[str, Tree]:
+        if len(fields) >= MANY:
+            return dict(zip(fields, self._column(list(fields.values()), depth), strict=True))
         trees = dict(fields)
         for name, value in trees.items():
             cls = type(value)

@@ -71,6 +71,7 @@ def test_alike_values_are_followed_exactly_through_edits_in_place(seed):
         trees = list(new.values())[:-20] if seed % 2 else new
         before = exactly(patch := shadow.change(old, new))
         assert exactly(trees) == exactly(list(map(encode, value))) == exactly(encode(value))
+        assert exactly(new) == exactly(encode(held))
         assert exactly(through_a_row(patch)) == before == exactly(patch)
         assert exactly(patched(old, patch)) == exactly(new)
         assert not shadow.was_edited()
