@@ -7,8 +7,10 @@ its key, because patches count characters. Until `mask_keys_of` is called, as in
 
 from __future__ import annotations
 
+import json
 import re
 from collections.abc import Iterable
+from typing import Any
 
 from ..secret_names import secrets_among
 
@@ -36,6 +38,11 @@ def masked(json_text: str) -> str:
 
 def unmasked(json_text: str) -> str:
     return _swapped(json_text, _keys)
+
+
+def with_keys_masked(tree: Any) -> Any:
+    """For a value that goes into a title or an export. Mask it before it is shortened, which could cut a key in two."""
+    return json.loads(masked(json.dumps(tree))) if _masks else tree
 
 
 def _mask(key: str) -> str:

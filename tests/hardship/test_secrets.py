@@ -1,4 +1,4 @@
-"""Keys are put wherever people keep them, and an agent spills them. every byte that Stepgraph wrote is searched."""
+"""Keys are put wherever people keep them, and an agent spills them. Every byte that Stepgraph wrote is searched."""
 
 import gzip
 import json
@@ -227,6 +227,21 @@ def test_a_key_in_the_state_is_masked_in_history_and_whole_in_the_next_run(stepg
     (tmp_path / ".env").unlink()
     without_key = json.loads(stepgraph("history", tmp_path, *thread, check=True).stdout)[-1]["values"]
     assert re.search(r" \[hidden\*+ [0-9a-f]{12}\] was refused$", without_key["value"])
+
+
+def test_a_key_reaches_no_title_batch_table_export_or_served_run(stepgraph, tmp_path):
+    key, history = "AIza-zq7x-maps-4444-zq7x", str(tmp_path / "shared.db")
+    write_graph(tmp_path, "graph = chain(a=lambda state: {'log': [os.environ['MAPS_API_KEY']]}).compile()")
+    write_manifest(tmp_path, graphs={"g": "./graph.py:graph"}, env=".env")
+    (tmp_path / ".env").write_text(f"MAPS_API_KEY={key}\n")
+    # A title ends at 80 characters, which is inside the key.
+    given, inputs, table = {"value": f"{'.' * 65}\\{key}"}, tmp_path / "inputs.jsonl", tmp_path / "table.csv"
+    inputs.write_text(json.dumps(given))
+    stepgraph("run", tmp_path, "--input", json.dumps(given), "--history", history, check=True)
+    stepgraph("batch", tmp_path, inputs, "-o", table, "--history", history, check=True)
+    with Server(tmp_path, "--history", history) as server:
+        assert server.client.runs.wait(None, "g", input=given) == given | {"log": [key]}
+    assert not {name for name, cell in [*cells_of(history), ("export", table.read_bytes())] if MARK.encode() in cell}
 
 
 def test_ordinary_settings_are_not_taken_for_keys():

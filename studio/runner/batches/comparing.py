@@ -4,6 +4,7 @@ import time
 from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
 
+from engine.checkpoint.masks import with_keys_masked
 from engine.checkpoint.records import created_at
 from studio.errors import WrongCall
 from studio.runner.batches.keeping import Batches
@@ -49,8 +50,8 @@ def first_difference(batches: Batches, before: BatchRow, after: BatchRow) -> Par
     if old.failure and new.failure:
         changes = likeness.changes("error", old.failure.message, new.failure.message)
     else:
-        asked = likeness.changes("questions", list(old.questions), list(new.questions))
-        changes = chain(asked, likeness.changes("", old.result, new.result))
+        questions, results = with_keys_masked([[list(old.questions), list(new.questions)], [old.result, new.result]])
+        changes = chain(likeness.changes("questions", *questions), likeness.changes("", *results))
     for place, was, now in changes:
         # Each side is JSON text by now, so the quotes that an excerpt puts around it are too many.
         left, right = (each[1:-1] or "absent" for each in excerpts(Difference((), was, now), 60))

@@ -4,6 +4,7 @@ import time
 from typing import NamedTuple
 
 from engine.checkpoint.history import History
+from engine.checkpoint.masks import with_keys_masked
 from engine.constants import START
 from engine.worker.protocol.faults import Failure
 from studio.runner.batches.records import Batch, BatchRow, RowStatus
@@ -16,6 +17,7 @@ from studio.values.questions import read_question
 from studio.values.tags import MISSING, Tree, payload
 
 _LINE = 200
+_MOST_KEYS = 12
 
 
 class Detail(NamedTuple):
@@ -42,9 +44,11 @@ def ended_row(
         node = names_of([failure.node]) if failure.node not in ((), (START,)) else due.replace(START, "")
         outcome = f"{node}: {failure.message}" if node else failure.message
     elif questions:
-        outcome = f"{due} asks: {read_question(questions[0]).title}"
+        outcome = f"{due} asks: {with_keys_masked(read_question(questions[0]).title)}"
+    elif status == "done":
+        outcome = gist(result, input)
     else:
-        outcome = gist(result, input) if status == "done" else f"before {due}" if due else ""
+        outcome = f"before {due}" if due else ""
     spent = thread.calls.totals()
     row = row._replace(
         status=status, outcome=_line(outcome), input_tokens=spent.input_tokens, output_tokens=spent.output_tokens
@@ -54,20 +58,18 @@ def ended_row(
 
 def gist(value: Tree, known: Tree = None) -> str:
     """A line about an input or a result. It leaves out the keys that are as in `known`, and all but a last message."""
+    value, known = with_keys_masked([value, known])
     if not isinstance(value, dict) or payload(value) is not value:
         return _line(_briefly(value))
     known = known if isinstance(known, dict) else {}
     news = {key: each for key, each in value.items() if not same(each, known.get(key, MISSING))} or value
     parts = sorted(news.items(), key=lambda part: not is_conversation(part[1]))
-    is_alone = len(parts) == 1
-    return _line(
-        " · ".join(
-            _briefly(each)
-            if is_conversation(each) or (is_alone and isinstance(each, str))
-            else f"{key}: {preview(each)}"
-            for key, each in parts[:12]
-        )
-    )
+
+    def described(key: str, part: Tree) -> str:
+        needs_no_key = is_conversation(part) or (len(parts) == 1 and isinstance(part, str))
+        return _briefly(part) if needs_no_key else f"{key}: {preview(part)}"
+
+    return _line(" · ".join(described(*part) for part in parts[:_MOST_KEYS]))
 
 
 def _briefly(value: Tree) -> str:
@@ -78,4 +80,4 @@ def _briefly(value: Tree) -> str:
 
 def _line(text: str) -> str:
     words = " ".join(text[: _LINE * 4].split())[:_LINE]
-    return "".join(each for each in words if each.isprintable()) if not words.isprintable() else words
+    return "".join(filter(str.isprintable, words))

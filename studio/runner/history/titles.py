@@ -1,5 +1,6 @@
 """Names a new thread after its input, as a person would: after its first message, if it has one."""
 
+from engine.checkpoint.masks import with_keys_masked
 from engine.worker.protocol.running import EditState, StartRun
 from studio.values.messages import is_conversation, read_message
 from studio.values.preview import preview
@@ -9,13 +10,13 @@ _LONGEST = 80
 
 
 def title_for(job: StartRun | EditState) -> str:
-    given = job.values if isinstance(job, EditState) else job.input[0] if job.input else None
+    given = with_keys_masked(job.values if isinstance(job, EditState) else next(iter(job.input), None))
     values = list(given.values()) if isinstance(given, dict) else [given]
     values.sort(key=is_conversation, reverse=True)
-    text = next((text for text in map(_opening_of, values) if text.strip()), None)
-    title = (
-        " ".join(text[: _LONGEST * 4].split())[:_LONGEST] if text else preview(given, _LONGEST) if given else "No input"
-    )
+    if text := next((text for text in map(_opening_of, values) if text.strip()), None):
+        title = " ".join(text[: _LONGEST * 4].split())[:_LONGEST]
+    else:
+        title = preview(given, _LONGEST) if given else "No input"
     return title.encode(errors="replace").decode()
 
 

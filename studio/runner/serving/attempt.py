@@ -4,6 +4,7 @@ import json
 from asyncio import Future
 from dataclasses import replace
 
+from engine.checkpoint.masks import masked
 from engine.worker.protocol.faults import Failure
 from engine.worker.protocol.running import RunEnded, StartRun
 from engine.worker.protocol.serving import RunCarried, ServedGraph
@@ -128,15 +129,13 @@ class Attempt:
 
     def _record(self, carried: RunCarried) -> None:
         run, latest = self.run, self._history.find(self.run.thread, "")
-        status: RunStatus = (
-            "error" if carried.error else "interrupted" if carried.ended.status == "stopped" else "success"
-        )
+        status: RunStatus = "interrupted" if carried.ended.status == "stopped" else "success"
         ending = self._queue.change(
             run,
-            status=status,
+            status="error" if carried.error else status,
             error=carried.error,
             ended_at=latest and latest.checkpoint.id,
-            output=(carried.output or "{}") if run.is_stateless else None,
+            output=masked(carried.output or "{}") if run.is_stateless else None,
         )
         self._history.write_to(run.thread, [ending, *(forgetting_steps(run.thread) if run.is_stateless else ())])
 

@@ -6,7 +6,7 @@ lost its worker or its server.
 
 import json
 from collections.abc import Collection, Iterable
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, fields, replace
 from typing import Any, Literal, NamedTuple
 
 from engine.checkpoint.history import History
@@ -80,7 +80,7 @@ class RunQueue:
 
     def add(self, run: ServedRun, *, delay: float = 0, only_if_idle: bool = False) -> bool:
         given = {name: getattr(run, name) for name in _NAMES[: _NAMES.index("created")]}
-        given.update(call=json.dumps(run.call), settings=json.dumps(asdict(run.settings)))
+        given.update(call=masked(json.dumps(run.call)), settings=json.dumps(asdict(run.settings)))
         adding = f"""
             INSERT INTO studio_served_runs ({", ".join(given)}, created, updated, due)
             SELECT {_marks(given)}, {self._now}, {self._now}, {self._now} + ?
@@ -161,7 +161,8 @@ class RunQueue:
 
 
 def _run(id: str, thread: str, graph: str, call: str, settings: str, *rest: Any) -> ServedRun:
-    return ServedRun(id, thread, graph, json.loads(call), RunSettings.from_fields(json.loads(settings)), *rest)
+    run = ServedRun(id, thread, graph, json.loads(unmasked(call)), RunSettings.from_fields(json.loads(settings)), *rest)
+    return replace(run, output=unmasked(run.output)) if run.output else run
 
 
 def _marks(items: Collection[object]) -> str:
