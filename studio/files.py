@@ -8,14 +8,14 @@ import uuid
 from contextlib import suppress
 from pathlib import Path
 
-from studio.last_will import LastWill
+from studio.processes.cleanup import CleanupIfKilled
 
 
 def write_atomically(path: Path, content: bytes) -> None:
     # Resolved, so that a symbolic link stays a link.
     target = path.resolve()
     draft = target.with_name(f".{target.name}.{uuid.uuid4().hex[:8]}.tmp")
-    will = LastWill("rm", "-f", draft)
+    cleanup = CleanupIfKilled("rm", "-f", draft)
     try:
         with draft.open("xb") as file:
             # Before the content, which may be for the owner's eyes only.
@@ -29,7 +29,7 @@ def write_atomically(path: Path, content: bytes) -> None:
         # A read-only disk refuses even to delete what is not there.
         with suppress(OSError):
             draft.unlink()
-        will.revoke()
+        cleanup.cancel()
 
 
 def _replace(target: Path, draft: Path) -> None:

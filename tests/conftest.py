@@ -6,7 +6,7 @@ from tempfile import mkdtemp
 import pytest
 from hypothesis import settings
 
-from studio.collector import collect_seldom, set_imports_aside
+from studio.gc_tuning import collect_seldom, freeze_existing_objects
 from tests.command import call_command, run_command
 
 pytest_plugins = ["tests.driver", "tests.postgres", "tests.pythons", "tests.stalls"]
@@ -28,7 +28,7 @@ collect_seldom()
 
 
 def pytest_collection_finish():
-    set_imports_aside()
+    freeze_existing_objects()
 
 
 @pytest.fixture(scope="session")

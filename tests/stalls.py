@@ -12,7 +12,7 @@ from traceback import walk_stack
 
 import pytest
 
-from studio.collector import collect_seldom, set_imports_aside
+from studio.gc_tuning import collect_seldom, freeze_existing_objects
 
 _ROOT = Path(__file__).parents[1]
 _PRODUCT, _TESTS = str(_ROOT / "studio"), str(_ROOT / "tests")
@@ -62,7 +62,7 @@ def pytest_runtest_call(item):
     if not (item.config.getoption("stalls") and "qapp" in item.fixturenames):
         return (yield)
     collect_seldom()
-    set_imports_aside()
+    freeze_existing_objects()
     stopwatch, loop = Stopwatch(), item.funcargs["qapp"].eventDispatcher()
     loop.awake.connect(stopwatch.end_stall)
     signal.signal(signal.SIGPROF, stopwatch.sample)

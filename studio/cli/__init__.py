@@ -2,7 +2,7 @@
 
 import sys
 
-from studio.collector import collect_seldom
+from studio.gc_tuning import collect_seldom
 
 INTERRUPTED = 130
 """The exit status after Ctrl+C, as shells give it."""

@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Self
 
-from studio.family import Family
+from studio.processes.group import ProcessGroup
 
 POINTS_PER_INCH = 72
 
@@ -23,8 +23,9 @@ class Graphviz:
 
     def __init__(self, seconds: float) -> None:
         # -P keeps this folder's modules from hiding those that pygraphviz imports.
-        self._family = Family([sys.executable, "-P", Path(__file__).with_name("graphviz_main.py")], subprocess.DEVNULL)
-        self._process = self._family.head
+        command: list[str | Path] = [sys.executable, "-P", Path(__file__).with_name("graphviz_main.py")]
+        self._group = ProcessGroup(command, subprocess.DEVNULL)
+        self._process = self._group.leader
         self._time_limit = threading.Timer(seconds, self.stop)
 
     def __enter__(self) -> Self:
@@ -34,7 +35,7 @@ class Graphviz:
     def __exit__(self, *_: object) -> None:
         self._time_limit.cancel()
         self._time_limit.join()
-        self._family.close()
+        self._group.close()
         # Closing flushes a request that the process never read.
         with suppress(OSError), self._process:
             pass
@@ -42,7 +43,7 @@ class Graphviz:
 
     def stop(self) -> None:
         """May be called from any thread."""
-        self._family.kill()
+        self._group.kill()
 
     def render(self, source: str, program: str, output_format: str) -> bytes:
         requests, replies = self._process.stdin, self._process.stdout

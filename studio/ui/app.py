@@ -8,7 +8,7 @@ from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication
 
 from studio.bundled import ICON
-from studio.collector import collect_seldom, set_imports_aside
+from studio.gc_tuning import collect_seldom, freeze_existing_objects
 from studio.project.project import Project
 from studio.ui.window import Window
 
@@ -18,7 +18,7 @@ _SECONDS_BETWEEN_SWITCHES = 0.001
 
 def make_app() -> QApplication:
     collect_seldom()
-    set_imports_aside()
+    freeze_existing_objects()
     sys.setswitchinterval(_SECONDS_BETWEEN_SWITCHES)
     app = QApplication(sys.argv[:1])
     app.setApplicationName("Stepgraph")

@@ -17,7 +17,7 @@ from engine.checkpoint.store_log import UNEMBEDDED
 from engine.errors import HistoryError
 from engine.worker.protocol.shape import GraphShape
 from studio.errors import StepgraphError
-from studio.last_will import LastWill
+from studio.processes.cleanup import CleanupIfKilled
 from studio.project.interpreters import Interpreter
 from studio.project.project import Project
 from studio.runner.adapters import adapter_for
@@ -38,7 +38,7 @@ class ThreadFile(Project):
         shared = read_thread_file(file)
         self.thread, self.graph, self.removed = shared.id, shared.graph, shared.removed
         self._folder = TemporaryDirectory(prefix="stepgraph-", ignore_cleanup_errors=True)
-        self._will = LastWill("rm", "-rf", self.root)
+        self._cleanup = CleanupIfKilled("rm", "-rf", self.root)
         try:
             with closing(Catalogue(self.history)) as catalogue:
                 _add(catalogue, shared, shared.id, shared.graph, Path())
@@ -48,7 +48,7 @@ class ThreadFile(Project):
 
     def close(self) -> None:
         self._folder.cleanup()
-        self._will.revoke()
+        self._cleanup.cancel()
 
     @property
     def may_run(self) -> bool:

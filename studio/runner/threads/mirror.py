@@ -10,7 +10,7 @@ from functools import partial
 from threading import Lock
 from weakref import finalize
 
-from studio.collector import Reprieve
+from studio.gc_tuning import FullGcPause
 from studio.runner.history.catalogue import Catalogue
 from studio.runner.history.records import RunRecord, ThreadSummary
 from studio.runner.threads.thread import Step, Thread, take_apart
@@ -52,7 +52,7 @@ class Mirror:
 
     def open(self, is_wanted: Callable[[], bool]) -> None:
         """Does all that takes longer for a longer thread, and so must end before another thread uses the mirror."""
-        with Reprieve():
+        with FullGcPause():
             self.read(is_wanted)
             self.take_in()
             for branch in self.thread.branches.get("", ()):
@@ -85,7 +85,7 @@ class Mirror:
         self.sightings += sightings_at(added)
         if len(self.thread.steps) > _STEPS_OF_A_LONG_THREAD and not self._is_long:
             self._is_long = True
-            ending = finalize(self.thread, Reprieve().end_after, partial(take_apart, self.thread.steps))
+            ending = finalize(self.thread, FullGcPause().end_after, partial(take_apart, self.thread.steps))
             ending.atexit = False
             self._endings.callback(ending)
         return added

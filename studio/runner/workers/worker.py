@@ -17,7 +17,7 @@ import engine
 from engine.worker.protocol.running import Printed
 from engine.worker.protocol.wire import GREETING, LONGEST_LINE, Event, Request, from_line, to_line
 from studio.errors import StepgraphError
-from studio.family import Family
+from studio.processes.group import ProcessGroup
 from studio.project import history_address
 from studio.project.interpreters import Interpreter
 from studio.runner.adapters import adapter_for
@@ -59,10 +59,10 @@ class Worker:
         self._cap, self._has_exited = MemoryCap(environment), threading.Event()
         try:
             # The worker leaves by itself when its pipe closes, but not while a node holds the GIL.
-            self._family = Family([python, "-u", "-X", "faulthandler", _BOOT], subprocess.PIPE, environment)
+            self._group = ProcessGroup([python, "-u", "-X", "faulthandler", _BOOT], subprocess.PIPE, environment)
         except (OSError, ValueError) as error:
             raise StepgraphError(f"{python}: the interpreter cannot be started ({error}).") from error
-        self._process = self._family.head
+        self._process = self._group.leader
         # If memory runs out below the cap, Linux should end the worker, and not the window or another program.
         with suppress(OSError):
             Path(f"/proc/{self.pid}/oom_score_adj").write_text("1000")
@@ -85,7 +85,7 @@ class Worker:
         self._outbox.put(request)
 
     def kill(self) -> None:
-        self._family.kill()
+        self._group.kill()
 
     def end_for(self, fault: str) -> None:
         self._fault = fault
@@ -152,7 +152,7 @@ class Worker:
 
     def _watch(self) -> None:
         code = self._process.wait()
-        self._family.close()
+        self._group.close()
         self._has_exited.set()
         self._outbox.put(None)
         for reader in self._readers:

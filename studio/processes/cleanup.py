@@ -1,4 +1,4 @@
-"""Tidying up that has to happen even if this process is killed outright, when no `finally` runs."""
+"""Cleanup that has to happen even if this process is killed outright, when no `finally` runs."""
 
 import subprocess
 import sys
@@ -6,16 +6,19 @@ from contextlib import suppress
 from pathlib import Path
 
 
-class LastWill:
-    """A shell waits on a pipe that only this process holds open, and runs the command if the pipe ever closes."""
+class CleanupIfKilled:
+    """Runs a command if this process dies before it calls `cancel`. It does nothing on Windows.
+
+    A shell waits on a pipe that only this process holds open, and runs the command when the pipe closes.
+    """
 
     def __init__(self, *command: str | Path) -> None:
         self._shell = None
-        # The work at hand matters more than its tidying up, so it goes on where no process can be started.
+        # If no shell can be started, the caller goes on without the cleanup.
         with suppress(OSError):
             if sys.platform != "win32":
                 self._shell = subprocess.Popen(
-                    ["/bin/sh", "-c", 'read -r _; "$@"', "stepgraph-last-will", *command],
+                    ["/bin/sh", "-c", 'read -r _; "$@"', "stepgraph-cleanup", *command],
                     stdin=subprocess.PIPE,
                     stdout=subprocess.DEVNULL,
                     stderr=subprocess.DEVNULL,
@@ -24,7 +27,7 @@ class LastWill:
                     start_new_session=True,
                 )
 
-    def revoke(self) -> None:
+    def cancel(self) -> None:
         if self._shell:
             with self._shell:
                 self._shell.kill()

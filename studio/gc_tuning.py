@@ -1,4 +1,4 @@
-"""Keeps Python's collector, which stops every thread while it works, from costing time or causing stalls."""
+"""Keeps Python's garbage collector, which stops every thread while it works, from costing time or causing stalls."""
 
 import gc
 from collections.abc import Callable
@@ -9,7 +9,7 @@ from threading import Lock, Thread
 _OBJECTS_BETWEEN_PASSES = 20_000
 _YOUNGEST_PASSES_BETWEEN_YOUNG = 1
 _YOUNG_PASSES_BETWEEN_FULL = 20
-_YOUNG_PASSES_OF_A_REPRIEVE = 1_000_000
+_THRESHOLD_OF_A_PAUSE = 1_000_000
 
 _adjusting = Lock()
 
@@ -18,22 +18,25 @@ def collect_seldom() -> None:
     gc.set_threshold(_OBJECTS_BETWEEN_PASSES, _YOUNGEST_PASSES_BETWEEN_YOUNG, _YOUNG_PASSES_BETWEEN_FULL)
 
 
-def set_imports_aside() -> None:
+def freeze_existing_objects() -> None:
     """All that exists now is taken to last as long as the process, and no pass looks at it again."""
     gc.freeze()
 
 
-class Reprieve:
-    """While one lasts there is no full pass, which would look at each of the million objects of a long thread."""
+class FullGcPause:
+    """Suspends full collections, which would visit each of the million objects of a long thread.
+
+    It begins when it is made, and ends with its `with` block or with `end_after`. Pauses may overlap.
+    """
 
     def __init__(self) -> None:
-        _put_off_full_passes(_YOUNG_PASSES_OF_A_REPRIEVE)
+        _raise_full_threshold(_THRESHOLD_OF_A_PAUSE)
 
     def __enter__(self) -> None:
         pass
 
     def __exit__(self, *_: object) -> None:
-        _put_off_full_passes(-_YOUNG_PASSES_OF_A_REPRIEVE)
+        _raise_full_threshold(-_THRESHOLD_OF_A_PAUSE)
 
     def end_after(self, work: Callable[[], None]) -> None:
         """The work is done on a thread of its own."""
@@ -45,7 +48,7 @@ class Reprieve:
         Thread(target=finish, daemon=True).start()
 
 
-def _put_off_full_passes(by: int) -> None:
+def _raise_full_threshold(by: int) -> None:
     with _adjusting:
         youngest, young, full = gc.get_threshold()
         gc.set_threshold(youngest, young, max(full + by, _YOUNG_PASSES_BETWEEN_FULL))
