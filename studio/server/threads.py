@@ -1,5 +1,6 @@
 """/threads, and their state and history."""
 
+import asyncio
 import json
 from collections.abc import Collection
 from typing import Any, Literal
@@ -13,6 +14,8 @@ from studio.server.options import Checkpoint, Command, Placed
 
 routes = Routes()
 
+# The worker reads each one's values, and is spared a wait for every question.
+_THREADS_READ_AT_ONCE = 20
 _NO_STATE: Object = {"values": {}, "next": [], "tasks": [], "interrupts": []} | dict.fromkeys(
     ["metadata", "created_at", "checkpoint", "parent_checkpoint", "checkpoint_id", "parent_checkpoint_id"]
 )
@@ -98,7 +101,14 @@ async def create(service: Service, options: Creation) -> Object:
 async def search(service: Service, options: Search) -> list[Object]:
     wanted = Wanted(options.metadata, options.status, options.ids, options.sort_by, options.sort_order == "asc")
     ids = await _matching(service, wanted, options.values, options.offset, options.limit)
-    return [await _record(service, thread, options.select) for id in ids if (thread := await service.find(id))]
+    places = asyncio.Semaphore(_THREADS_READ_AT_ONCE)
+
+    async def record_of(id: str) -> Object | None:
+        async with places:
+            thread = await service.find(id)
+            return thread and await _record(service, thread, options.select)
+
+    return [each for each in await asyncio.gather(*map(record_of, ids)) if each]
 
 
 @routes.at("POST", "/threads/count")
