@@ -42,7 +42,7 @@ def _carry_out(arguments: list[str], *, as_json: bool) -> int:
         arguments = _with_command(arguments)
         # The window has its own place to say what became of them.
         if arguments[0] not in ("open", *_HELP):
-            _finish_cut_edits()
+            _finish_interrupted_edits()
         app(arguments, prog_name="stepgraph")
     except (StepgraphError, HistoryError) as error:
         print_failure(str(error), as_json)
@@ -60,13 +60,13 @@ def _carry_out(arguments: list[str], *, as_json: bool) -> int:
     return 0
 
 
-def _finish_cut_edits() -> None:
+def _finish_interrupted_edits() -> None:
     from studio.project.home import intents_folder
 
     if any(intents_folder().glob("*.json")):
-        from studio.text.intent import finish_cut_edits
+        from studio.text.intent_log import finish_interrupted_edits
 
-        for outcome in finish_cut_edits():
+        for outcome in finish_interrupted_edits():
             warn(outcome)
 
 

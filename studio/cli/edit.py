@@ -9,7 +9,7 @@ from studio.project.project import Project
 from studio.source.edits import AddEdge, AddNode, Edit, RemoveEdge, RemoveNode, RenameNode
 from studio.source.planning import plan_edits
 from studio.source.syntax.names import TERMINALS
-from studio.text.intent import apply_whole
+from studio.text.intent_log import apply_atomically
 
 _EDITS: dict[str, tuple[Callable[..., Edit], str]] = {
     "add-node": (AddNode, "NAME"),
@@ -33,5 +33,5 @@ def edit_project(project: Project, graph: str | None, verb: str, names: list[str
     if only_show:
         print(change.diff(project.root), end="")
     else:
-        apply_whole(change)
+        apply_atomically(change)
         say(f"{change.description}: changed {', '.join(project.shown_path(str(f.path)) for f in change.files)}")

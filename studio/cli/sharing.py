@@ -11,7 +11,7 @@ from studio.project.project import Project
 from studio.runner.history.catalogue import Catalogue
 from studio.runner.sharing import SUFFIX, is_thread_file
 from studio.runner.sharing.exporting import share_thread
-from studio.runner.sharing.opening import ThreadFile, bring_in, read_thread_file
+from studio.runner.sharing.opening import ThreadFile, import_shared_thread, read_thread_file
 
 
 def share(project: Project, graph: str | None, thread: str | None, file: Path, as_json: bool) -> None:
@@ -43,7 +43,7 @@ def import_file(project: Project, graph: str | None, file: Path, thread: str | N
     if names and graph not in names:
         raise WrongCall(f"{project.title} has no graph named {graph!r}. Choose one with --graph: {', '.join(names)}.")
     with closing(Catalogue(project.history)) as catalogue:
-        summary = catalogue.thread(bring_in(catalogue, shared, graph, project.root))
+        summary = catalogue.thread(import_shared_thread(catalogue, shared, graph, project.root))
     assert summary
     if as_json:
         print(json.dumps({"thread": summary.id, "checkpoints": len(shared.steps), "status": summary.status}))

@@ -25,9 +25,7 @@ class ProcessGroup:
             # An environment's python.exe starts the real one at once, which would be too soon to be in the job.
             flags = subprocess.CREATE_NO_WINDOW | CREATE_SUSPENDED
             self._job = Job()
-            self.leader = subprocess.Popen(
-                command, stdin=pipe, stdout=pipe, stderr=stderr, env=env, creationflags=flags
-            )
+            self.leader = start(creationflags=flags)
             self._job.take_and_resume(self.leader)
         else:
             self.leader = start(start_new_session=True)

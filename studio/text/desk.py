@@ -14,7 +14,7 @@ from studio.errors import StepgraphError
 from studio.files import write_atomically
 from studio.source.change import SourceChange
 from studio.text.buffer import Buffer, fingerprint
-from studio.text.intent import apply_whole
+from studio.text.intent_log import apply_atomically
 from studio.text.splice import Splice
 
 
@@ -173,7 +173,7 @@ class Desk:
         self._commit(SourceChange("Save", tuple(buffer.change_to(text) for buffer, text in texts.items())))
 
     def _commit(self, change: SourceChange) -> None:
-        apply_whole(change)
+        apply_atomically(change)
         for file in change.files:
             self._note_written(self.open(file.path), file.after)
 

@@ -15,9 +15,9 @@ from studio.errors import StepgraphError
 from studio.project.project import Project, find_project
 from studio.project.settings import AppSettings, ProjectSettings
 from studio.project.starters import own_copy
-from studio.runner.history.salvage import set_aside
+from studio.runner.history.damaged_file import set_aside
 from studio.runner.sharing import SUFFIX, is_thread_file
-from studio.text.intent import finish_cut_edits
+from studio.text.intent_log import finish_interrupted_edits
 from studio.ui.actions import Actions
 from studio.ui.command_search import choices_in
 from studio.ui.commands import MENUS, WINDOW_COMMANDS, WORKSPACE_COMMANDS
@@ -105,7 +105,7 @@ class Window(QMainWindow):
 
     def _opening_project(self, session: Session, then: _Then | None) -> Iterator[None]:
         project = session.project
-        cut_edits = list(finish_cut_edits())
+        cut_edits = list(finish_interrupted_edits())
         workspace = yield from self._building_workspace(session)
         session.refused.connect(partial(self._offer_a_way_on, project))
         session.run_halted.connect(self._offer_a_way_on_from_a_run)

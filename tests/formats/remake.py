@@ -19,7 +19,7 @@ from studio.project.project import find_project
 from studio.runner.history.catalogue import Catalogue
 from studio.runner.history.housekeeping import name_branch
 from studio.runner.sharing.exporting import share_thread
-from studio.runner.sharing.opening import bring_in, read_thread_file
+from studio.runner.sharing.opening import import_shared_thread, read_thread_file
 from studio.runner.steering.presets import Presets
 from studio.runner.steering.secrecy import Secrecy
 from studio.runner.threads.thread import Thread
@@ -66,7 +66,7 @@ def remake(folder):
     # A run records absolute paths. By way of the thread file, the history holds none of this machine's.
     with closing(Catalogue(folder / "clean.db")) as clean:
         _add_preset(clean)
-        bring_in(clean, read_thread_file(THREAD_FILE), "refunds", Path("/project"))
+        import_shared_thread(clean, read_thread_file(THREAD_FILE), "refunds", Path("/project"))
     HISTORY.unlink(missing_ok=True)
     with closing(sqlite3.connect(folder / "clean.db", isolation_level=None)) as connection:
         connection.executescript("PRAGMA journal_mode = DELETE; PRAGMA page_size = 1024")

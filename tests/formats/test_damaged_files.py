@@ -13,11 +13,11 @@ from engine.checkpoint.records import new_checkpoint_id
 from studio.errors import StepgraphError
 from studio.runner.history.catalogue import Catalogue
 from studio.runner.sharing import envelope
-from studio.runner.sharing.opening import bring_in, read_thread_file
+from studio.runner.sharing.opening import import_shared_thread, read_thread_file
 from tests.formats.browsing import browse
 from tests.formats.remake import THREAD_FILE
 
-CONTENTS = envelope.unsealed(THREAD_FILE)
+CONTENTS = envelope.unpacked_file(THREAD_FILE)
 ODDITIES = [
     None, True, -1, 0, 7, 10**30, 1.5, 1e300, "", "x", "a:b:c", "\ud800", "\0", "=", "k", "loop", "input", "join",
     "__start__", "../x", [], [[]], ["=", 1], ["[", ["k", 0, 99]], ["^", None], {}, {"$": "int", "v": "z"}, {"$": 1},
@@ -60,7 +60,7 @@ def opens(file):
         assert str(error).isprintable()
         return False
     with closing(Catalogue(":memory:")) as catalogue:
-        browse(catalogue, bring_in(catalogue, shared, shared.graph, file.parent))
+        browse(catalogue, import_shared_thread(catalogue, shared, shared.graph, file.parent))
     return True
 
 

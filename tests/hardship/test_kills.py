@@ -16,7 +16,7 @@ from studio.project.home import intents_folder
 from studio.project.project import find_project
 from studio.runner.history.catalogue import Catalogue
 from studio.runner.threads.thread import Thread
-from studio.text.intent import finish_cut_edits
+from studio.text.intent_log import finish_interrupted_edits
 from tests.hardship.processes import descendants, kill_leaving_nothing, see_them_end, started, wait_until
 from tests.projects import write_graph
 
@@ -168,7 +168,7 @@ def test_an_edit_of_several_files_is_whole_or_absent_after_a_kill_at_any_point(c
     with cut_rename(moment) as files:
         written = max(moment - 1, 0)
         assert texts_of(files) == ["new"] * written + ["old"] * (3 - written)
-        said = list(finish_cut_edits())
+        said = list(finish_interrupted_edits())
     assert texts_of(files) == ["new" if written else "old"] * 3
     assert ["has now been finished" in each for each in said] == [True] * (written in (1, 2))
     assert not os.listdir(intents_folder())
@@ -177,10 +177,10 @@ def test_an_edit_of_several_files_is_whole_or_absent_after_a_kill_at_any_point(c
 @pytest.mark.parametrize("changed", [0, 2])
 def test_a_cut_edit_is_left_alone_while_it_may_go_on_and_once_a_file_has_changed(cut_rename, changed):
     with cut_rename(2, "SIGSTOP") as files:
-        assert not list(finish_cut_edits())
+        assert not list(finish_interrupted_edits())
     files[changed].write_text("mine")
     before = texts_of(files)
-    [said] = finish_cut_edits()
+    [said] = finish_interrupted_edits()
     assert "cannot be finished" in said and str(files[changed]) in said
     assert texts_of(files) == before
 

@@ -1,4 +1,4 @@
-"""What a thread file holds. Each field is checked as it is read; `soundness` checks that they fit together."""
+"""What a thread file holds. Each field is checked as it is read; `consistency` checks that they fit together."""
 
 import re
 import time
@@ -15,7 +15,7 @@ from engine.worker.protocol.settings import RunSettings
 from engine.worker.protocol.shape import GraphShape
 from studio.runner.adapters import adapter_for
 from studio.runner.history.records import Status
-from studio.runner.sharing.envelope import Unfit
+from studio.runner.sharing.envelope import InvalidContents
 
 _ID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{11,12}")
 _YEAR = 366 * 86_400
@@ -38,7 +38,7 @@ def _within_project(file: str) -> str:
     # Windows's rules take in those of the others: both slashes, drives and shares.
     path = PureWindowsPath(file)
     if path.anchor or ".." in path.parts or "\0" in file:
-        raise Unfit("it names a file outside its project")
+        raise InvalidContents("it names a file outside its project")
     return file
 
 
@@ -65,7 +65,7 @@ _NOTES = {
 def _dated(id: str) -> str:
     """Ids hold their times, and later ones must sort after them."""
     if not (_ID.fullmatch(id) and 0 < created_at(id) < time.time() + _YEAR):
-        raise Unfit("an id is malformed, or dated in the future")
+        raise InvalidContents("an id is malformed, or dated in the future")
     return id
 
 
@@ -84,7 +84,7 @@ def _checked_result(result: Result) -> Result:
 def _checked_route(route: Route) -> Route:
     is_known = route.kind in ("input", "edge", "join", "router", "goto")
     if not is_known or (route.kind == "input" and not route.payload) or (route.kind == "join" and not route.label):
-        raise Unfit("a route is malformed")
+        raise InvalidContents("a route is malformed")
     return route
 
 
@@ -100,17 +100,17 @@ def _checked_call(call: Call) -> Call:
     adapter_for(list[Seconds]).validate_python([call.started, call.seconds, *call.within])
     adapter_for(list[Count]).validate_python([call.input_tokens, call.output_tokens])
     if not (call.origins and call.node):
-        raise Unfit("a call belongs to no task")
+        raise InvalidContents("a call belongs to no task")
     return call
 
 
 def _checked_settings(settings: RunSettings) -> RunSettings:
     # These would have a later run take whichever variables they name from the reader's own `.env`.
     if settings.withheld:
-        raise Unfit("its settings ask for variables")
+        raise InvalidContents("its settings ask for variables")
     kinds = {"configurable": dict, "metadata": dict, "tags": list, "recursion_limit": int}
     if not all(isinstance(settings.config.get(key, kind()), kind) for key, kind in kinds.items()):
-        raise Unfit("a run's config is malformed")
+        raise InvalidContents("a run's config is malformed")
     return settings
 
 

@@ -18,19 +18,19 @@ _LONGEST_HEADING = 1_000
 _ASK_AGAIN = "Ask for another copy."
 
 
-class Unfit(ValueError):
+class InvalidContents(ValueError):
     """Why contents are not those of a thread file, in words that follow a colon."""
 
 
-def sealed(contents: object) -> bytes:
+def packed_file(contents: object) -> bytes:
     body = json.dumps(contents, default=vars, separators=(",", ":"), allow_nan=False).encode()
     if len(body) > MOST_BYTES:
-        raise Unfit(f"it takes more than {MOST_BYTES // 10**6} MB")
+        raise InvalidContents(f"it takes more than {MOST_BYTES // 10**6} MB")
     heading = json.dumps({"format": _NAME, "version": VERSION, "sha256": sha256(body).hexdigest()})
     return gzip.compress(heading.encode() + b"\n" + body, compresslevel=6, mtime=0)
 
 
-def unsealed(file: Path) -> Any:
+def unpacked_file(file: Path) -> Any:
     # Reading a pipe or a device might never end.
     if not file.is_file():
         raise StepgraphError(f"{file}: there is no such file.")

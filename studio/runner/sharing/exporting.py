@@ -30,11 +30,11 @@ from studio.files import write_atomically
 from studio.project.project import Project
 from studio.runner.history.catalogue import Catalogue
 from studio.runner.history.housekeeping import Rows, inserting, snapshot
+from studio.runner.sharing.consistency import checked
 from studio.runner.sharing.contents import with_places
-from studio.runner.sharing.envelope import Unfit, sealed
+from studio.runner.sharing.envelope import InvalidContents, packed_file
 from studio.runner.sharing.scrubbing import Scrubber
 from studio.runner.sharing.secret_texts import SecretTexts
-from studio.runner.sharing.soundness import checked
 from studio.runner.sharing.tree_checks import only_picks
 
 Fields = dict[str, Any]
@@ -45,7 +45,7 @@ def share_thread(
 ) -> Sequence[str]:
     """Returns what was removed, in words. Once `cancelled` is set it raises `Cancelled`, and leaves the file alone."""
 
-    def go_on() -> None:
+    def check_cancelled() -> None:
         if cancelled and cancelled.is_set():
             raise Cancelled
 
@@ -55,17 +55,17 @@ def share_thread(
     texts = SecretTexts([project.variables(), os.environ], Path.home())
     with closing(Catalogue(":memory:")) as copy:
         copy.history.write(inserting(rows, thread))
-        contents = _Export(rows, copy.history, Scrubber(texts), project.root).contents(go_on)
+        contents = _Export(rows, copy.history, Scrubber(texts), project.root).contents(check_cancelled)
         # What stood under a secret's name may also have been printed, or put in a prompt.
-        if texts.seek_what_was_learnt():
-            contents = _Export(rows, copy.history, Scrubber(texts), project.root).contents(go_on)
+        if texts.index_new_secrets():
+            contents = _Export(rows, copy.history, Scrubber(texts), project.root).contents(check_cancelled)
     removed = sorted(texts.removed)
     try:
         # No file is written that its reader would refuse.
-        content = sealed(checked(contents | {"removed": removed}))
-        go_on()
+        content = packed_file(checked(contents | {"removed": removed}))
+        check_cancelled()
         write_atomically(file, content)
-    except Unfit as error:
+    except InvalidContents as error:
         raise StepgraphError(f"This thread cannot be shared: {error}.") from error
     except OSError as error:
         raise StepgraphError(f"{file}: cannot be written ({error.strerror}).") from error
@@ -82,7 +82,7 @@ class _Export:
         # A tool's schema may well describe a parameter named "password".
         self._values, self._schemas = Rewriter(read, scrub.value), Rewriter(read, scrub.texts)
 
-    def contents(self, go_on: Callable[[], None]) -> Fields:
+    def contents(self, check_cancelled: Callable[[], None]) -> Fields:
         rows, scrub = self._rows, self._scrub
         shapes = {row["digest"]: self._placed(json.loads(row["shape"])) for row in rows["studio_shapes"]}
         runs = sorted(rows["studio_runs"], key=lambda run: run["id"])
@@ -93,7 +93,7 @@ class _Export:
             "shapes": list(shapes.values()),
             "runs": [self._run(run, list(shapes).index(run["shape"])) for run in runs],
             "branches": {row["first_step"]: scrub.text(row["name"]) for row in rows["studio_branches"]},
-            "steps": list(self._steps(go_on)),
+            "steps": list(self._steps(check_cancelled)),
             "progress": [self._progress(row) for row in rows["stepgraph_progress"]],
             "calls": [self._call(row) for row in rows["stepgraph_calls"]],
             "parts": {digest: json.loads(text) for digest, text in (self._values.made | self._schemas.made).items()},
@@ -121,7 +121,7 @@ class _Export:
             "settings": self._scrub.value(json.loads(row["settings"]) | {"withheld": []}),
         }
 
-    def _steps(self, go_on: Callable[[], None]) -> Iterator[Fields]:
+    def _steps(self, check_cancelled: Callable[[], None]) -> Iterator[Fields]:
         rows, scrub = self._history.rows_since(self._thread["id"], 0)[0], self._scrub
         self._states.add(rows)
         places = {row.checkpoint.id: place for place, row in enumerate(rows)}
@@ -131,7 +131,7 @@ class _Export:
         children = Counter(row.checkpoint.parent for row in rows)
         parents: dict[str | None, Tree] = {None: {}}
         for row in rows:
-            go_on()
+            check_cancelled()
             checkpoint, state = row.checkpoint, self._states.at(row)
             clean = scrub.value(state)
             change = self._change(row, parents[checkpoint.parent], clean)

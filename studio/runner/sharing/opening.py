@@ -23,9 +23,9 @@ from studio.project.project import Project
 from studio.runner.adapters import adapter_for
 from studio.runner.history.catalogue import Catalogue, counting_steps, stored_shape
 from studio.runner.history.housekeeping import Rows, inserting
+from studio.runner.sharing.consistency import checked
 from studio.runner.sharing.contents import SharedStep, SharedThread, with_places
-from studio.runner.sharing.envelope import Unfit, damaged, unsealed
-from studio.runner.sharing.soundness import checked
+from studio.runner.sharing.envelope import InvalidContents, damaged, unpacked_file
 
 
 class ThreadFile(Project):
@@ -75,12 +75,12 @@ class ThreadFile(Project):
 
 def read_thread_file(file: Path) -> SharedThread:
     try:
-        return checked(unsealed(file))
-    except Unfit as error:
+        return checked(unpacked_file(file))
+    except InvalidContents as error:
         raise damaged(file, str(error)) from error
 
 
-def bring_in(catalogue: Catalogue, shared: SharedThread, graph: str, root: Path) -> str:
+def import_shared_thread(catalogue: Catalogue, shared: SharedThread, graph: str, root: Path) -> str:
     """Returns the thread's id in the project. No thread is changed. If it is there whole already, that is used."""
     steps = {step.id for step in shared.steps}
     for thread in (f"{shared.id}-{number}" if number > 1 else shared.id for number in count(1)):

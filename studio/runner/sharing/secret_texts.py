@@ -54,13 +54,13 @@ class SecretTexts:
         self._homes = {str(home), home.as_posix(), json.dumps(str(home))[1:-1]} if home.name else set()
         self._home = re.compile(rf"(?<![\w.~])(?:{'|'.join(map(re.escape, self._homes))})(?![\w-]|\.\w)")
         self._sought = -1
-        self.seek_what_was_learnt()
+        self.index_new_secrets()
 
     def learn(self, secret: str, what: str) -> None:
         if len(secret) >= SHORTEST_SECRET and MARK not in secret:
             self._known.setdefault(secret, what)
 
-    def seek_what_was_learnt(self) -> bool:
+    def index_new_secrets(self) -> bool:
         """False if there is nothing new to look for."""
         if self._sought == len(self._known):
             return False

@@ -9,7 +9,7 @@ from itertools import pairwise
 from operator import getitem
 
 from engine.checkpoint.differences import Patch, patched, shared_prefix, weight
-from studio.runner.sharing.envelope import MOST_BYTES, Unfit
+from studio.runner.sharing.envelope import MOST_BYTES, InvalidContents
 from studio.values.arrays import ARRAY_TAGS, array_items
 from studio.values.tags import MISSING, OBJECT_TAGS, PAIR_TAGS, Tree
 
@@ -26,7 +26,7 @@ def check_value(tree: Tree, old: Tree = MISSING, depth: int = 0, quotes: list[Tr
     if tree is old:
         return
     if depth > DEEPEST:
-        raise Unfit(f"a value is nested more than {DEEPEST} levels deep")
+        raise InvalidContents(f"a value is nested more than {DEEPEST} levels deep")
     if type(tree) is list:
         for item in _new_items(tree, old):
             check_value(item, MISSING, depth + 1, quotes)
@@ -38,9 +38,9 @@ def check_value(tree: Tree, old: Tree = MISSING, depth: int = 0, quotes: list[Tr
         for key, item in tree.items():
             check_value(item, before.get(key, MISSING), depth + 1, quotes)
         if "$" in tree and not _is_well_tagged(tree):
-            raise Unfit("a value does not fit its tag")
+            raise InvalidContents("a value does not fit its tag")
     elif type(tree) is float and not math.isfinite(tree):
-        raise Unfit("a number is too large")
+        raise InvalidContents("a number is too large")
 
 
 def _new_items(items: list[Tree], old: Tree) -> Iterator[Tree]:
@@ -112,7 +112,7 @@ class Patcher:
             weighs = weighs or len(quotes) * (most + self._repeated) > 2 * MOST_BYTES
             total += weight(quoted) if weighs else 0
             if total > MOST_BYTES:
-                raise _too_vast()
+                raise _too_large()
 
     def _charge(self, old: Tree, patch: Tree) -> None:
         match patch, old:
@@ -128,9 +128,9 @@ class Patcher:
             case ["[", *pieces], list():
                 self._charge_list(old, pieces)
             case _:
-                raise Unfit("a patch does not fit the value that it changes")
+                raise InvalidContents("a patch does not fit the value that it changes")
         if self._repeated > MOST_BYTES or self._copied > _MOST_ITEMS_COPIED:
-            raise _too_vast()
+            raise _too_large()
 
     def _charge_list(self, old: list[Tree], pieces: list[Tree]) -> None:
         edges: Counter[int] = Counter()
@@ -146,12 +146,12 @@ class Patcher:
                 case ["a", *_]:
                     pass
                 case _:
-                    raise Unfit("a patch does not fit the list that it changes")
+                    raise InvalidContents("a patch does not fit the list that it changes")
         uses = 0
         for start, stop in pairwise(sorted(edges)):
             uses += edges[start]
             self._repeated += (uses - 1) * weight(old[start:stop]) if uses > 1 else 0
 
 
-def _too_vast() -> Unfit:
-    return Unfit(f"its values would grow past {MOST_BYTES // 10**6} MB")
+def _too_large() -> InvalidContents:
+    return InvalidContents(f"its values would grow past {MOST_BYTES // 10**6} MB")

@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QFileDialog, QWidget
 from studio.errors import Cancelled, StepgraphError
 from studio.runner.sharing import SUFFIX
 from studio.runner.sharing.exporting import share_thread
-from studio.runner.sharing.opening import ThreadFile, bring_in, read_thread_file
+from studio.runner.sharing.opening import ThreadFile, import_shared_thread, read_thread_file
 from studio.ui.background import Background
 from studio.ui.file_names import path_from_qt
 from studio.ui.sharing.browsing import in_words
@@ -66,7 +66,7 @@ def bring_in_from(w: "Workspace", file: Path) -> None:
         shared = read_thread_file(file)
         if shared.graph != graph and shared.graph in session.project.graph_names():
             raise StepgraphError(f"{file.name} is a thread of {shared.graph}. Open that graph, and bring it in there.")
-        return bring_in(session.runner.catalogue, shared, graph, session.project.root)
+        return import_shared_thread(session.runner.catalogue, shared, graph, session.project.root)
 
     def show(thread: str) -> None:
         session.open_thread(thread)

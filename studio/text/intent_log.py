@@ -28,7 +28,7 @@ class _Intent(BaseModel):
     """The path, which need not be UTF-8, and the content before and after."""
 
 
-def apply_whole(change: SourceChange) -> None:
+def apply_atomically(change: SourceChange) -> None:
     if len(change.files) < 2:
         change.apply()
         return
@@ -48,7 +48,7 @@ def apply_whole(change: SourceChange) -> None:
         record.unlink(missing_ok=True)
 
 
-def finish_cut_edits() -> Iterator[str]:
+def finish_interrupted_edits() -> Iterator[str]:
     """Says what became of each edit that a kill had left in part."""
     for left in sorted(intents_folder().glob("*.json")):
         if _is_under_way(left):

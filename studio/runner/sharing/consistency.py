@@ -17,7 +17,7 @@ from engine.constants import END, START
 from engine.worker.protocol.shape import GraphShape
 from studio.runner.adapters import adapter_for
 from studio.runner.sharing.contents import SharedStep, SharedThread
-from studio.runner.sharing.envelope import MOST_BYTES, Unfit
+from studio.runner.sharing.envelope import MOST_BYTES, InvalidContents
 from studio.runner.sharing.tree_checks import DEEPEST, Patcher, check_value, only_picks
 
 _DEEPEST_SUBGRAPH = 32
@@ -33,14 +33,14 @@ def checked(contents: Any) -> SharedThread:
         _check_steps(thread)
         _check_calls(thread)
         _check_loose_values(thread)
-    except Unfit:
+    except InvalidContents:
         raise
     except ValidationError as error:
-        raise Unfit(_first_fault(error)) from error
+        raise InvalidContents(_first_fault(error)) from error
     except RecursionError:
-        raise Unfit("it is nested too deeply") from None
+        raise InvalidContents("it is nested too deeply") from None
     except _MISFITS as error:
-        raise Unfit("its records do not fit together") from error
+        raise InvalidContents("its records do not fit together") from error
     return thread
 
 
@@ -49,26 +49,26 @@ def _first_fault(error: ValidationError) -> str:
     # The place holds the file's own keys, and a terminal obeys what it is sent.
     place = ascii(".".join(map(str, fault["loc"]))[:80])[1:-1] or "its contents"
     cause = fault.get("ctx", {}).get("error")
-    return f"{cause} ({place})" if isinstance(cause, Unfit) else f"{place} is missing or malformed"
+    return f"{cause} ({place})" if isinstance(cause, InvalidContents) else f"{place} is missing or malformed"
 
 
 def _check_runs(thread: SharedThread) -> None:
     for shape in thread.shapes:
         if _nodes_in(adapter_for(GraphShape).validate_python(shape), 0) > _MOST_NODES:
-            raise Unfit(f"a graph has more than {_MOST_NODES:,} nodes")
+            raise InvalidContents(f"a graph has more than {_MOST_NODES:,} nodes")
     if any(run.shape >= len(thread.shapes) or run.status == "running" for run in thread.runs):
-        raise Unfit("a run has no graph, or has not ended")
+        raise InvalidContents("a run has no graph, or has not ended")
     calls = [each.call for each in thread.calls]
     for records in (thread.runs, thread.steps, calls, thread.store_writes, thread.store_jumps):
         if len({each.id for each in records}) < len(records):
-            raise Unfit("two records have the same id")
+            raise InvalidContents("two records have the same id")
 
 
 def _nodes_in(shape: GraphShape, depth: int) -> int:
     names = {START, END, *(node.id for node in shape.nodes)}
     ends = {end for edge in shape.edges for end in (edge.source, edge.target)}
     if depth > _DEEPEST_SUBGRAPH or len(names) != len(shape.nodes) + 2 or not ends <= names:
-        raise Unfit("a graph's nodes and edges do not fit together")
+        raise InvalidContents("a graph's nodes and edges do not fit together")
     return sum(1 + (_nodes_in(node.subgraph, depth + 1) if node.subgraph else 0) for node in shape.nodes)
 
 
@@ -102,11 +102,11 @@ def _check_steps(thread: SharedThread) -> None:
             if not needed[id]:
                 states.pop(id, None)
     if all(step.ns for step in thread.steps):
-        raise Unfit("it has no step of its outermost graph")
+        raise InvalidContents("it has no step of its outermost graph")
     for note in thread.progress:
         inner = [earlier[id] for id in note.progress.subgraphs.values() if id in earlier]
         if any(len(step.parents) <= len(earlier[note.checkpoint].parents) for step in inner):
-            raise Unfit("a task's subgraph does not lie inside it")
+            raise InvalidContents("a task's subgraph does not lie inside it")
 
 
 def _outer_of(step: SharedStep) -> str | None:
@@ -116,18 +116,18 @@ def _outer_of(step: SharedStep) -> str | None:
 def _check_place(step: SharedStep, earlier: dict[str, SharedStep], ids: set[str]) -> None:
     parent, outer = earlier.get(step.parent or ""), earlier.get(_outer_of(step) or "")
     if step.parent and not (parent and parent.ns == step.ns and parent.id < step.id):
-        raise Unfit("a step's parent is missing")
+        raise InvalidContents("a step's parent is missing")
     if len(step.parents) > _DEEPEST_SUBGRAPH:
-        raise Unfit(f"its subgraphs are nested more than {_DEEPEST_SUBGRAPH} deep")
+        raise InvalidContents(f"its subgraphs are nested more than {_DEEPEST_SUBGRAPH} deep")
     is_inside = outer and step.parents.get(outer.ns) == outer.id and len(outer.parents) < len(step.parents)
     if (_outer_of(step) in ids and not is_inside) or (step.parents and not step.ns):
-        raise Unfit("a subgraph's step does not lie inside another step")
+        raise InvalidContents("a subgraph's step does not lie inside another step")
     if not all(part.count(":") < 2 for part in (step.caller or step.ns).split("|")):
-        raise Unfit("a subgraph's name is malformed")
+        raise InvalidContents("a subgraph's name is malformed")
     if step.task_ids and len(step.task_ids) < len(due(step.routes)):
-        raise Unfit("a task has no id")
+        raise InvalidContents("a task has no id")
     if parent and step.source == "loop" and len(step.results) > len(due(parent.routes)):
-        raise Unfit("a step has results of tasks that were not due")
+        raise InvalidContents("a step has results of tasks that were not due")
 
 
 def _state_of(step: SharedStep, before: Tree, enclosing: Tree, patcher: Patcher) -> Tree:
@@ -140,7 +140,7 @@ def _state_of(step: SharedStep, before: Tree, enclosing: Tree, patcher: Patcher)
     else:
         state = patcher.patched(before, change)
     if type(state) is not dict or "$" in state:
-        raise Unfit("a state is not a dict")
+        raise InvalidContents("a state is not a dict")
     check_value(state, before)
     return state
 
@@ -168,7 +168,7 @@ def _check_calls(thread: SharedThread) -> None:
     def check_items(digest: str) -> None:
         part = thread.parts[digest]
         if not (type(part) is list or _is_shared_list(part)):
-            raise Unfit("a part of a call is malformed")
+            raise InvalidContents("a part of a call is malformed")
         checked_field(part)
 
     def checked_field(field: Tree) -> Tree:
@@ -183,7 +183,7 @@ def _check_calls(thread: SharedThread) -> None:
     nested = (field for each in thread.calls for field in (*each.request, *each.response) if not _is_shared_list(field))
     unshared = [*nested, *(part for part in thread.parts.values() if type(part) is list)]
     if max(sizes, default=0) > MOST_BYTES or referred_size(unshared, 0) > _MOST_PUT_TOGETHER:
-        raise Unfit(f"its calls would grow past {MOST_BYTES // 10**6} MB")
+        raise InvalidContents(f"its calls would grow past {MOST_BYTES // 10**6} MB")
     for each in thread.calls:
         for record, fields in ((Request, each.request), (Response, each.response)):
             adapter_for(record).validate_python(list(map(checked_field, fields)))
