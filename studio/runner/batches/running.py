@@ -29,7 +29,7 @@ from studio.runner.batches.keeping import Batches
 from studio.runner.batches.outcomes import Detail, ended_row
 from studio.runner.batches.records import Batch, BatchRow, RowStatus
 from studio.runner.failures import report_of
-from studio.runner.history.catalogue import Catalogue
+from studio.runner.history.belonging import catalogue_for_running
 from studio.runner.steering.secrecy import Secrecy
 from studio.runner.workers.requests import request_to_serve
 from studio.runner.workers.worker import Exited, Worker
@@ -94,7 +94,7 @@ class BatchRun:
 
     def carry_out(self, report: Callable[[Progress], object]) -> bool:
         """False if it was stopped. What has been done is kept, even if this raises."""
-        with closing(Catalogue(self._project.history)) as self._catalogue:
+        with closing(catalogue_for_running(self._project)) as self._catalogue:
             try:
                 source = self._order.source
                 report(self._take_up(source) if self._order.continues and isinstance(source, Batch) else self._begin())

@@ -43,7 +43,11 @@ def test_copies_share_a_history_as_the_code_changes(copy_of):
         (
             ".git/config",
             '[remote "origin"]\n\turl = {}\n\tfetch = +refs/heads/*\n',
-            ["git@example.com:team/support.git", "https://example.com/fork/support", "git@example.com:team/billing.git"],
+            [
+                "git@example.com:team/support.git",
+                "https://example.com/fork/support",
+                "git@example.com:team/billing.git",
+            ],
         ),
     ],
 )
@@ -59,7 +63,8 @@ def test_two_projects_from_one_template_are_told_apart_by_name(copy_of, file, fo
 def test_another_project_is_neither_served_nor_run_until_it_is_said_to_be_the_same(copy_of, stepgraph):
     assert is_admitted(copy_of("chatbot", "support"))
     other = copy_of("counter", "billing")
-    for command in (["serve", other, "--port", "0"], ["run", other, "--input", "{}"]):
+    (inputs := other / "inputs.jsonl").write_text("{}")
+    for command in (["serve", other, "--port", "0"], ["run", other, "--input", "{}"], ["batch", other, inputs]):
         refusal = stepgraph(*command)
         assert refusal.returncode == 1
         assert all(part in refusal.stderr for part in ("project support", "billing", "?schema=", "--join"))
