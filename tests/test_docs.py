@@ -72,11 +72,10 @@ def test_no_code_block_escapes_these_tests():
     diagrams_and_benchmarks = [("architecture", ""), ("performance", "")]
     assert [each for each in found if each[1] not in ("sh", "console") and each not in diagrams_and_benchmarks] == [
         ("README", "python"),
-        ("examples", "dotenv"),
+        ("chat", "json"),
         ("formats", "json"),
-        ("memory", "json"),
-        ("serving", "python"),
-        ("shared-history", "python"),
+        ("projects", "dotenv"),
+        *[("serving", "python")] * 2,
         *[("tutorial", "diff")] * 3,
     ]
 
@@ -89,7 +88,7 @@ def test_the_readmes_program_runs():
 
 def test_the_client_streams_from_the_served_example(monkeypatch, capsys):
     monkeypatch.setenv("STEPGRAPH_API_KEY", KEY)
-    [program] = blocks("python", "serving")
+    program, _ = blocks("python", "serving")
     with Server(ROOT / "projects" / "counter") as server:
         names = {}
         exec(program.replace("http://127.0.0.1:2024", server.url), names)
@@ -99,7 +98,7 @@ def test_the_client_streams_from_the_served_example(monkeypatch, capsys):
 
 def test_the_postgres_program_saves_its_thread(postgres_url):
     builder = StateGraph(TypedDict("State", {"n": int})).add_node("one", lambda state: {"n": 1}).add_edge(START, "one")
-    [program] = blocks("python", "shared-history")
+    _, program = blocks("python", "serving")
     names = {"url": postgres_url, "builder": builder, "thread": {"configurable": {"thread_id": "t"}}}
     exec(f"{program}    graph.invoke({{'n': 0}}, thread)\n    saved = graph.get_state(thread).values", names)
     assert names["saved"] == {"n": 1}
@@ -107,13 +106,13 @@ def test_the_postgres_program_saves_its_thread(postgres_url):
 
 def test_the_files_that_are_shown_can_be_read(tmp_path):
     manifest = tmp_path / "langgraph.json"
-    manifest.write_text(*blocks("json", "memory"))
+    manifest.write_text(*blocks("json", "chat"))
     store = read_manifest(manifest).store
     assert (store.index.dims, store.ttl.default_ttl) == (1536, 10080)
     change, step, source, *_ = json.loads(*blocks("json", "formats"))
     assert (change[0], step, source) == ("{", 1, "loop")
     example = (ROOT / "projects" / "chatbot" / ".env.example").read_text(encoding="utf-8")
-    variables = dotenv_values(stream=StringIO(*blocks("dotenv", "examples")))
+    variables = dotenv_values(stream=StringIO(*blocks("dotenv", "projects")))
     assert variables and all(f"# {name}={value}\n" in example for name, value in variables.items())
 
 

@@ -1,4 +1,4 @@
-"""The commands of docs/production-threads.md, under a Python that has every package but LangGraph's."""
+"""The commands of docs/sharing.md and docs/compatibility.md, under a Python with every package but LangGraph's."""
 
 import json
 import subprocess
