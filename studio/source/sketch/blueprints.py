@@ -2,11 +2,12 @@
 
 import ast
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from engine.worker.protocol.shape import Gap, GraphShape, Place
 from studio.source.reading.blueprints import Blueprint, find_blueprint
 from studio.source.reading.builder import Builder, Loop
-from studio.source.reading.calls import PARAMETERS, BuilderCall
+from studio.source.reading.calls import NODE_METHODS, PARAMETERS, BuilderCall
 from studio.source.syntax.code import Code
 from studio.source.syntax.document import Definition, Document, last_line
 from studio.source.syntax.resolver import Resolver
@@ -18,23 +19,34 @@ _HANDED_OVER = "The builder is handed to other code here. What that adds is draw
 _ADDED_ELSEWHERE = "This is added away from where the graph is created. It is drawn once the graph loads."
 
 
+class Gathered(NamedTuple):
+    calls: list[BuilderCall]
+    """Those that are sure to add something to the graph."""
+    gaps: list[Gap]
+    node_sources: list[Place]
+    """The places of the gaps that may add nodes."""
+
+
 def reported_place(call: Code) -> Place:
     """Python reports a method call at the line of its dot, which in a chain is not where the expression starts."""
     assert isinstance(call.syntax, ast.Call)
     return Place(call.place.file, last_line(call.syntax.func))
 
 
-def gather_calls(resolver: Resolver, blueprint: Blueprint) -> tuple[list[BuilderCall], list[Gap]]:
-    """The calls that are sure to add something to the graph, and those of which that cannot be told."""
+def gather_calls(resolver: Resolver, blueprint: Blueprint) -> Gathered:
     builder = Builder(GraphShape(declared_at=reported_place(blueprint.creation)))
-    calls, gaps = [], list(_stray_uses(resolver, blueprint, {call.place for call in builder.calls}))
+    calls: list[BuilderCall] = []
+    gaps = list(_stray_uses(resolver, blueprint, {call.place for call in builder.calls}))
+    node_sources = [gap.place for gap in gaps]
     for call in builder.calls:
         if call.method not in _ADD_NOTHING and not _is_too_late(call, blueprint):
             if reason := _doubt(call.document, call.syntax, builder.creation):
                 gaps.append(Gap(call.place, reason))
+                if call.method in NODE_METHODS:
+                    node_sources.append(call.place)
             else:
                 calls.append(call)
-    return calls, gaps
+    return Gathered(calls, gaps, node_sources)
 
 
 def _doubt(document: Document, call: ast.Call, creation: ast.Call, depth: int = 0) -> str | None:

@@ -15,7 +15,7 @@ from engine.worker.protocol.shape import (
     tools_caption,
 )
 from studio.source.reading.blueprints import Blueprint
-from studio.source.reading.calls import EDGE_METHODS, ROUTER_METHODS, BuilderCall
+from studio.source.reading.calls import EDGE_METHODS, NODE_METHODS, ROUTER_METHODS, BuilderCall
 from studio.source.reading.node_functions import tools_of
 from studio.source.sketch.actions import Action
 from studio.source.sketch.blueprints import gather_calls, reported_place
@@ -29,15 +29,19 @@ def draw(resolver: Resolver, blueprint: Blueprint, enclosing: tuple[Code, ...] =
     """`enclosing` holds the creations of the graphs around this one, since a node may call any of them."""
     declared_at = reported_place(blueprint.creation)
     try:
-        calls, gaps = gather_calls(resolver, blueprint)
+        calls, gaps, node_sources = gather_calls(resolver, blueprint)
     except SourceError as error:
-        calls, gaps = [], [Gap(error.place or declared_at, error.reason)]
+        calls, gaps, node_sources = [], [Gap(error.place or declared_at, error.reason)], []
     sheet = _Sheet(resolver, (*enclosing, blueprint.creation))
     for call in calls:
         try:
             sheet.add(call)
         except _Computed:
             gaps.append(Gap(call.place, "Part of this call is computed when the code runs, and drawn once it loads."))
+            if call.method in NODE_METHODS:
+                node_sources.append(call.place)
+    if node_sources:
+        sheet.add_nodes_that_edges_name(node_sources[0])
     return GraphShape(
         tuple(sheet.nodes.values()),
         tuple(dict.fromkeys([*sheet.fixed.values(), *sheet.edges])),
@@ -72,6 +76,13 @@ class _Sheet:
             first = self._argument(call, "node")
             parts = (None, first) if call.has_implicit_name else (first, self._argument(call, "action"))
             self._add_node(call, *parts)
+
+    def add_nodes_that_edges_name(self, place: Place) -> None:
+        """Nodes are often added in a loop and then joined by name. Without them, no edge could be drawn."""
+        ends = [end for edge in (*self.fixed.values(), *self.edges) for end in (edge.source, edge.target)]
+        for name in (*ends, *(router.source for router in self.routers)):
+            if name not in (START, END):
+                self.nodes.setdefault(name, NodeShape(name, declared_at=place))
 
     def _add_edge(self, call: BuilderCall) -> None:
         target = END if call.method == "set_finish_point" else self._name(self._argument(call, "target"))

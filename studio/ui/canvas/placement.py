@@ -54,6 +54,9 @@ class Placement(QObject):
     def update(self, shape: GraphShape, renamed: dict[NodePath, NodePath]) -> None:
         known = self._known
         self.shape, self._closed = shape, {renamed.get(path, path) for path in self._closed}
+        if known == self._as_arranged and not self.wishes and needs_arranging(self._diagram(), known):
+            # The few places that are known, such as those of a partial sketch, would only spoil the new arrangement.
+            known = {}
         self._redraw({**known, **{new: known[old] for old, new in renamed.items() if old in known}})
 
     def arrange(self, direction: Direction | None) -> None:

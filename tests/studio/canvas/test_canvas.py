@@ -128,6 +128,14 @@ def test_an_update_keeps_view_selection_and_places(canvas):
     assert canvas.selected_nodes() == [REVIEW]
 
 
+def test_a_graph_that_follows_an_empty_sketch_is_arranged_afresh(canvas, until_arranged):
+    with until_arranged():
+        canvas.show_graph(graph())
+    with until_arranged():
+        canvas.update_graph(graph("START a", "a b", "b c", "c d", "d e", "e f", "f END"))
+    assert canvas.node_centre((END,)).y() > canvas.node_centre(("f",)).y()
+
+
 def test_a_new_node_goes_where_it_was_dropped_and_returns_there(canvas):
     canvas.place_next(("audit",), Spot((), Point(*canvas.mapToScene(QPoint(700, 90)).toTuple())))
     canvas.update_graph(WITH_AUDIT)

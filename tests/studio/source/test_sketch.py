@@ -206,6 +206,16 @@ def test_what_cannot_be_read_is_said_and_not_drawn(file, code, reason):
     assert reason in gap.reason
 
 
+def test_nodes_added_in_a_loop_are_drawn_locked_where_edges_name_them(file):
+    shape = sketch(
+        file,
+        'g = StateGraph(State)\nfor name, node in (("a", a), ("b", b)): g.add_node(name, node)\n'
+        'graph = g.add_edge(START, "a").add_edge("a", "b").compile()',
+    )
+    assert ([node.id for node in shape.nodes], pairs(shape)) == (["a", "b"], {(START, "a"), ("a", "b")})
+    assert ["loop" in lock.reason for lock in find_locks(shape).nodes.values()] == [True, True]
+
+
 @pytest.mark.parametrize(
     ("code", "reason"),
     [
