@@ -10,8 +10,10 @@ from studio.values.plain import plain
 from studio.values.retyping import retyped
 from studio.values.schema import Schema, resolve, skeleton
 from studio.values.tags import MISSING, OBJECT_TAGS, Tree, payload, tag_of
+from studio.wording import shortened
 
 _TEXT_TAGS = ("datetime", "date", "time", "uuid", "decimal", "path")
+_LONGEST_HINT = 44
 
 
 class Kind(Enum):
@@ -141,7 +143,8 @@ def _field(name: str | None, schema: Schema, root: Schema, start: Tree, *, optio
     schema = resolve(schema, root)
     kind, default = _kind(schema, start), schema.get("default", MISSING)
     if kind is Kind.JSON:
-        placeholder = _example(schema, root)
+        # A state with many such keys would bury the few that a person fills in. The form's JSON has the whole example.
+        placeholder = _short_example(schema, root) if optional else _example(schema, root)
     elif kind is Kind.MESSAGE:
         placeholder = "Write a message"
     elif default is MISSING or default is None or schema.get("format") == "prose":
@@ -188,6 +191,10 @@ def _kind(schema: Schema, start: Tree) -> Kind:
 def _example(schema: Schema, root: Schema) -> str:
     example = skeleton(schema, root)
     return "JSON" if example is None else _as_json(example)
+
+
+def _short_example(schema: Schema, root: Schema) -> str:
+    return shortened(" ".join(_example(schema, root).split()), _LONGEST_HINT)
 
 
 def _as_json(value: Tree) -> str:

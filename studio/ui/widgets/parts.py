@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from PySide6.QtCore import QSize, Qt
-from PySide6.QtGui import QAction, QPainter, QPaintEvent
+from PySide6.QtGui import QAction, QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QFrame,
@@ -107,8 +107,16 @@ def holder(layout: QLayout) -> QWidget:
     return widget
 
 
+class _ScrollArea(QScrollArea):
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """A message that appears beside the area must not push the field that is being typed in out of sight."""
+        super().resizeEvent(event)
+        if (focused := self.focusWidget()) and focused.hasFocus():
+            self.ensureWidgetVisible(focused, 0, 0)
+
+
 def scrolled(content: QWidget) -> QScrollArea:
-    area = QScrollArea(widgetResizable=True)
+    area = _ScrollArea(widgetResizable=True)
     area.setFrameShape(QFrame.Shape.NoFrame)
     area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
     area.setFocusPolicy(Qt.FocusPolicy.NoFocus)

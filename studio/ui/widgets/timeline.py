@@ -193,7 +193,9 @@ class Timeline(QAbstractScrollArea):
 
     def _fit_scroll_bars(self) -> None:
         # A fork is seen beside the lane that it leaves.
-        self.setMinimumHeight(RULER_HEIGHT + LANE_HEIGHT * (2 if len(self._lanes.lanes) > 1 else 1) + _HINT_HEIGHT)
+        lanes_in_sight = 2 if len(self._lanes.lanes) > 1 else 1
+        bar_height = self.horizontalScrollBar().sizeHint().height()
+        self.setMinimumHeight(RULER_HEIGHT + LANE_HEIGHT * lanes_in_sight + _HINT_HEIGHT + bar_height)
         end, view = cell(Place(len(self._lanes.lanes), self._lanes.columns)).topLeft(), self._view()
         self.horizontalScrollBar().setRange(0, max(end.x() - view.width(), 0))
         self.horizontalScrollBar().setPageStep(view.width())
