@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -48,12 +49,14 @@ def read_json(given: str | bytes, **options: Any) -> Any:
 def is_deeper_than(levels: int, value: Any) -> bool:
     level = [value]
     for _ in range(levels):
-        level = [part for each in level for part in _parts_of(each) if isinstance(part, dict | list)]
+        level = [part for each in level for part in parts_of(each) if isinstance(part, dict | list)]
     return bool(level)
 
 
-def _parts_of(value: Any) -> Any:
-    return value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+def parts_of(value: Any) -> Iterable[Any]:
+    if isinstance(value, dict):
+        return value.values()
+    return value if isinstance(value, list) else ()
 
 
 def _cause_of(error: json.JSONDecodeError) -> str:

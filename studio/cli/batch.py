@@ -19,7 +19,7 @@ from studio.project.project import Project
 from studio.runner.batches.comparing import can_be_compared, check_comparable, first_difference
 from studio.runner.batches.exporting import check_export, export_batch, records_of
 from studio.runner.batches.keeping import Batches
-from studio.runner.batches.records import Batch, Tally
+from studio.runner.batches.records import Batch, BatchRow, Tally
 from studio.runner.batches.running import BatchRun, Order, Progress
 from studio.runner.history.catalogue import Catalogue
 from studio.runner.steering.presets import Presets
@@ -29,14 +29,23 @@ _WIDEST = 60
 
 
 @dataclass(frozen=True)
-class Showing:
+class OutputOptions:
     against: int | None
     output: Path | None
     as_json: bool
 
+    def baseline_in(self, batches: Batches) -> Batch | None:
+        return None if self.against is None else batches.numbered(self.against)
+
 
 def run_batches(
-    project: Project, graph: str | None, file: Path, presets: Sequence[str], at_once: int, seconds: float, how: Showing
+    project: Project,
+    graph: str | None,
+    file: Path,
+    presets: Sequence[str],
+    at_once: int,
+    seconds: float,
+    how: OutputOptions,
 ) -> int:
     if len(presets) + (how.against is not None) > 2:
         raise WrongCall("Two batches are compared at a time: give two presets, or one and --against.")
@@ -47,7 +56,7 @@ def run_batches(
     graph = only_graph(project, graph)
     with closing(Catalogue(project.history)) as catalogue:
         batches, saved = Batches(catalogue), Presets(catalogue.history)
-        against = None if how.against is None else batches.numbered(how.against)
+        against = how.baseline_in(batches)
         # A lone file's graph has no name until it has loaded, but its presets know it.
         names = {*presets, *(name.rpartition("@")[0] for name in presets)}
         graph = graph or next((each.graph for each in saved.of() if each.name in names), None)
@@ -66,12 +75,12 @@ def run_batches(
     return INTERRUPTED if was_stopped else int(has_failures)
 
 
-def continue_batch(project: Project, number: int, at_once: int, seconds: float, how: Showing) -> int:
+def continue_batch(project: Project, number: int, at_once: int, seconds: float, how: OutputOptions) -> int:
     if how.output:
         check_export(how.output)
     with closing(Catalogue(project.history)) as catalogue:
         batches = Batches(catalogue)
-        batch, against = batches.numbered(number), None if how.against is None else batches.numbered(how.against)
+        batch, against = batches.numbered(number), how.baseline_in(batches)
         _, was_stopped = _carry_out(
             project, Order(batch.graph, batch, batch.settings, at_once, seconds, continues=True)
         )
@@ -79,7 +88,7 @@ def continue_batch(project: Project, number: int, at_once: int, seconds: float, 
         return INTERRUPTED if was_stopped else int(any(row.status == "failed" for row in batches.rows(batch)))
 
 
-def show_batches(project: Project, graph: str | None, number: int | None, deletes: bool, how: Showing) -> None:
+def show_batches(project: Project, graph: str | None, number: int | None, deletes: bool, how: OutputOptions) -> None:
     with closing(Catalogue(project.history)) as catalogue:
         batches = Batches(catalogue)
         if number is None and (deletes or how.output or how.against is not None):
@@ -90,24 +99,29 @@ def show_batches(project: Project, graph: str | None, number: int | None, delete
             batches.delete(batches.numbered(number))
             print(json.dumps({"deleted": number}) if how.as_json else f"Deleted batch {number}.")
         else:
-            _show(
-                batches, batches.numbered(number), None if how.against is None else batches.numbered(how.against), how
-            )
+            _show(batches, batches.numbered(number), how.baseline_in(batches), how)
 
 
 def _carry_out(project: Project, order: Order) -> tuple[Batch | None, bool]:
     """The batch, if it got as far as to be one, and whether Ctrl+C stopped it."""
-    run, batch, ended = BatchRun(project, order), None, Tally()
+    run = BatchRun(project, order)
+    batch: Batch | None = None
+    tally = Tally()
+    counted: dict[int, BatchRow] = {}
 
     def report(progress: Progress) -> None:
         nonlocal batch
         batch = progress.batch
-        for row in (row for row in progress.rows if row.has_ended):
-            ended.add(row)
+        for row in progress.rows:
+            # A continued batch reports a stopped row once as it stood, and again when it ends.
+            if earlier := counted.pop(row.number, None):
+                tally.add(earlier, -1)
+            if row.has_ended:
+                counted[row.number] = row
+                tally.add(row)
         if sys.stderr.isatty():
-            print(
-                f"\r{batch.title}: {ended.ended:,} of {batch.size:,} · {ended}".ljust(79)[:80], end="", file=sys.stderr
-            )
+            line = f"{batch.title}: {tally.ended:,} of {batch.size:,} · {tally}"
+            print(f"\r{line:79.79}", end="", file=sys.stderr)
 
     usual = signal.signal(signal.SIGINT, lambda *_: run.stop())
     try:
@@ -119,7 +133,7 @@ def _carry_out(project: Project, order: Order) -> tuple[Batch | None, bool]:
     return batch, not is_whole
 
 
-def _show(batches: Batches, batch: Batch, against: Batch | None, how: Showing) -> None:
+def _show(batches: Batches, batch: Batch, against: Batch | None, how: OutputOptions) -> None:
     if against:
         check_comparable(against, batch)
     if how.output:

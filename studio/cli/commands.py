@@ -92,11 +92,11 @@ def batch(
     as_json: AsJson = False,
 ) -> None:
     """Run a file of inputs, each in a thread of its own."""
-    from studio.cli.batch import Showing, continue_batch, run_batches
+    from studio.cli.batch import OutputOptions, continue_batch, run_batches
     from studio.errors import WrongCall
     from studio.project.project import find_project
 
-    how = Showing(against, output, as_json)
+    how = OutputOptions(against, output, as_json)
     if stopped and not (file or preset):
         raise typer.Exit(continue_batch(find_project(project, python), stopped, jobs, timeout, how))
     if stopped or not file:
@@ -116,10 +116,10 @@ def batches(
     as_json: AsJson = False,
 ) -> None:
     """List the batches that have run, or show, compare, export or delete one."""
-    from studio.cli.batch import Showing, show_batches
+    from studio.cli.batch import OutputOptions, show_batches
     from studio.project.project import find_project
 
-    show_batches(find_project(project), graph, number, delete, Showing(against, output, as_json))
+    show_batches(find_project(project), graph, number, delete, OutputOptions(against, output, as_json))
 
 
 @app.command()

@@ -131,7 +131,8 @@ def _carry_out(runner: Runner, thread_id: str, options: RunOptions, printed: Tex
         runner.submit(EditState(thread_id, typed_over(state, options.edit[0]), *_address_of(start), settings=settings))
         if (edited := wait_for(runner, RunEnded, printed)).failure:
             return edited
-        ns, is_new = start.ns if start else "", False
+        is_new = False
+        ns = start.ns if start else ""
         start = [step for step in thread.refresh() if step.ns == ns][-1]
     input = options.input or ([_first_input(runner.project)] if is_new else [])
     calls: CallMode = "recorded" if options.is_recorded else "live"
@@ -171,9 +172,10 @@ def _warn_of_mistakes(thread: Thread, new_steps: list[Step], project: Project) -
 def _report(thread: Thread, ended: RunEnded) -> dict[str, Any]:
     step = thread.latest
     tasks = list(pending_at_any_depth(thread, step)) if step else []
+    status = "waiting" if tasks else "done"
     return {
         "thread": thread.id,
-        "status": "failed" if ended.failure else "waiting" if tasks else "done",
+        "status": "failed" if ended.failure else status,
         "values": plain(thread.whole_state(step)) if step else {},
         "interrupts": [{"id": each.id, "value": plain(each.value)} for _, each in open_questions(tasks)],
         "next": names_of([task.path for task in tasks if task.status != "ran"]),
@@ -198,7 +200,7 @@ def _parse(option: str, text: str | None) -> list[Any]:
     try:
         return [] if text is None else [read_json(text)]
     except NotJson as error:
-        hint = " Text needs double quotes inside the shell's own: '\"yes\"'." * ('"' not in (text or ""))
+        hint = "" if '"' in (text or "") else " Text needs double quotes inside the shell's own: '\"yes\"'."
         raise WrongCall(f"{option} is not JSON. {error}{hint}") from None
     except ValueError as error:
         raise WrongCall(f"{option} cannot be read: {error}.") from None

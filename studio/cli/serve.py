@@ -70,8 +70,8 @@ async def _serve(project: Project, graph: str | None, places: int, origins: list
 
 
 def _check_manifest(project: Project, ignored: Collection[str]) -> None:
-    for section in set(ignored) - _UNHONOURED.keys():
-        raise WrongCall(f"--ignore takes {', '.join(_UNHONOURED)}, and not {section!r}.")
+    if unknown := [section for section in ignored if section not in _UNHONOURED]:
+        raise WrongCall(f"--ignore takes {', '.join(_UNHONOURED)}, and not {unknown[0]!r}.")
     sections = json.loads(project.path.read_bytes()) if project.graph_names() else {}
     for section, harm in _UNHONOURED.items():
         if sections.get(section) and section not in ignored:

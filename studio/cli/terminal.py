@@ -38,4 +38,6 @@ def timestamp(seconds: float) -> str:
 
 
 def _cell(value: object) -> object:
-    return ", ".join(value) if isinstance(value, list) else "" if value is None else value
+    if isinstance(value, list):
+        return ", ".join(value)
+    return "" if value is None else value

@@ -59,9 +59,10 @@ def replay_in(project: Project, graph: str | None, options: ReplayOptions, as_js
             say(json.dumps({"status": "saved", "name": test.name, "file": file}) if as_json else f"Saved {file}")
             return 0
         verdict = retracer.play(transcript, is_test=False)
-    status = "same" if verdict.is_same else "failed" if verdict.failure else "different"
-    fields = {"thread": thread, **_fields_of(verdict, status, project)}
-    say(json.dumps(fields) if as_json else f"{'Same: ' * verdict.is_same}{fields['message']}")
+    status = "same" if verdict.is_same else "different"
+    fields = {"thread": thread, **_fields_of(verdict, "failed" if verdict.failure else status, project)}
+    message = f"Same: {fields['message']}" if verdict.is_same else fields["message"]
+    say(json.dumps(fields) if as_json else message)
     return 0 if verdict.is_same else 1
 
 
@@ -74,7 +75,8 @@ def _tip_of(catalogue: Catalogue, thread: str, checkpoint: str | None) -> str | 
 
 
 def _run_tests(project: Project, graph: str | None, retracer: Retracer, options: ReplayOptions, as_json: bool) -> int:
-    tests, outcomes = [test for test in saved_tests(project) if options.name in (None, test.name)], []
+    tests = [test for test in saved_tests(project) if options.name in (None, test.name)]
+    outcomes = []
     if options.name and not tests:
         raise WrongCall(f"{project.shown_path(str(tests_folder(project)))} has no test named {options.name!r}.")
     for test in tests:

@@ -103,8 +103,10 @@ class ProductionThread(Translation):
 
     def _shape_at(self, ns: str) -> GraphShape | None:
         path = tuple(part.partition(":")[0] for part in ns.split("|") if part and not part.isdigit())
-        node = self._shape.node_at(path) if path else None
-        return node.subgraph if node else None if path else self._shape
+        if not path:
+            return self._shape
+        node = self._shape.node_at(path)
+        return node.subgraph if node else None
 
 
 def _duration(checkpoint: Checkpoint, stored: Stored, parent: Stored | None) -> int:

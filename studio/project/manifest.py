@@ -61,7 +61,7 @@ def _as_entry(given: Any) -> Any:
 
 
 class Manifest(BaseModel, frozen=True):
-    """The parts that matter on a desk. The rest describes a deployment, and is ignored."""
+    """The parts that matter in local development. The rest describes a deployment, and is ignored."""
 
     graphs: Annotated[dict[str, Annotated[GraphEntry, BeforeValidator(_as_entry)]], Field(min_length=1)]
     dependencies: list[str] | None = None
@@ -105,7 +105,7 @@ def _explain(file: Path, given: Any, error: ValidationError) -> str:
         return f"{file}:1: the manifest is not a JSON object. {least}"
     if keys == ["graphs"] and given.get("graphs", {}) == {}:
         is_misspelt = "graphs" not in given and any(did_you_mean(key, ["graphs"]).startswith("Did") for key in given)
-        hint = 'Is "graphs" misspelt? ' * is_misspelt
+        hint = 'Is "graphs" misspelt? ' if is_misspelt else ""
         return f'{place_of(file, *keys)}: "graphs" names no graph. {hint}{least}'
     cause = "is missing" if fault["type"] == "missing" else "is wrong"
     return f'{place_of(file, *keys)}: "{".".join(keys)}" {cause}. Write "{keys[0]}" as {_RIGHT_FORMS[keys[0]]}.'

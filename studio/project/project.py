@@ -123,7 +123,7 @@ class Project:
         return (manifest and manifest.store) or Store()
 
     def python_version(self) -> str | None:
-        """That of its deployment, which need not be the one on the desk."""
+        """That of its deployment, which may differ from the local one."""
         manifest = self._manifest()
         return manifest.python_version if manifest else None
 

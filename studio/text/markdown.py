@@ -120,7 +120,8 @@ def _rows(tokens: Sequence["Token"], *, is_growing: bool = False) -> Iterator[Ro
             case "tr_open":
                 table.append([])
             case "th_open" | "td_open":
-                styles, align = ("bold",) * (token.tag == "th"), str(token.attrs.get("style", "")).partition(":")[2]
+                styles = ("bold",) if token.tag == "th" else ()
+                align = str(token.attrs.get("style", "")).partition(":")[2]
             case "inline" if table:
                 table[-1].append(Row("text", tuple(_words(token, styles)), align=align))
             case "inline":

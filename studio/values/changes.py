@@ -104,8 +104,9 @@ def _align_fields(before: dict[str, Tree], after: dict[str, Tree]) -> Entries:
     def entry_at(place: int) -> Entry:
         return keys[place], before.get(keys[place], MISSING), after.get(keys[place], MISSING)
 
-    known = Mark.SAME if before is after else Mark.ADDED if not before else None
-    return Entries([_Run(range(len(keys)), entry_at, known)])
+    if before is after:
+        return Entries([_Run(range(len(keys)), entry_at, Mark.SAME)])
+    return Entries([_Run(range(len(keys)), entry_at, None if before else Mark.ADDED)])
 
 
 def _align_items(before: list[Tree], after: list[Tree]) -> Entries:

@@ -6,11 +6,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
+from studio.values.messages import CALL_BLOCKS
 from studio.values.plain import plain
 from studio.values.tags import Tree, payload
 
-# These repeat what `tool_calls` says.
-_CALL_BLOCKS = ("tool_use", "tool_call", "tool_call_chunk", "function_call", "invalid_tool_call")
 # A picture of any size would otherwise count as text, and be cut or be slow to parse.
 _INLINE_IMAGE = re.compile(r"!\[[^\]\n]{0,200}\]\(data:image/\w+;base64,([\w+/=]{1000,})\)", re.ASCII)
 _LONGEST_SEARCHED = 3_000_000
@@ -66,7 +65,7 @@ def parts_in(content: Tree) -> Iterator[Part]:
         case {"type": "tool_result"}:
             yield from parts_in(content.get("content"))
         case {"type": str(kind)}:
-            if kind not in _CALL_BLOCKS:
+            if kind not in CALL_BLOCKS:
                 detail = content.get("name") or content.get("filename") or content.get("mime_type")
                 yield Part("note", f"[{kind}: {detail}]" if detail else f"[{kind}]")
         case _:

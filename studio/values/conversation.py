@@ -13,6 +13,8 @@ from studio.values.preview import preview
 from studio.values.tags import Tree, payload
 from studio.wording import path_text
 
+_KINDS: dict[str, Literal["human", "ai", "other"]] = {"human": "human", "ai": "ai"}
+
 
 @dataclass(frozen=True)
 class Coming:
@@ -91,10 +93,7 @@ def _passages(index: int, unread: dict[int, _Read]) -> Iterator[Passage]:
         yield Passage(index, "tool", f"{message.name or 'tool'} returned", read.parts, message.failed)
     elif read.parts or not (message.calls or read.bad_calls):
         heading = " · ".join(filter(None, [message.role.upper(), message.name]))
-        kind: Literal["human", "ai", "other"] = (
-            "human" if message.role == "human" else "ai" if message.role == "ai" else "other"
-        )
-        yield Passage(index, kind, heading, read.parts)
+        yield Passage(index, _KINDS.get(message.role, "other"), heading, read.parts)
     for number, call in enumerate(message.calls):
         heading = signature(call.name, call.arguments)
         if (place := _result_of(call, unread)) is None:

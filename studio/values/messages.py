@@ -8,8 +8,9 @@ from studio.values.tags import Tree, payload, tag_of
 
 _ROLES = {"user": "human", "assistant": "ai", "developer": "system", "function": "tool"}
 _TYPES = ("human", "ai", "tool", "system")
-# These blocks repeat what `tool_calls` says.
-_CALL_BLOCKS = ("tool_use", "tool_call", "function_call")
+
+CALL_BLOCKS = ("tool_use", "tool_call", "tool_call_chunk", "function_call", "invalid_tool_call")
+"""The types of content block that only repeat what `tool_calls` says."""
 
 
 @dataclass(frozen=True)
@@ -86,7 +87,7 @@ def _text(content: Tree) -> str:
         case list():
             return "\n".join(filter(None, map(_text, content)))
         case {"type": str(kind)}:
-            return "" if kind in _CALL_BLOCKS else f"[{kind}]"
+            return "" if kind in CALL_BLOCKS else f"[{kind}]"
         case _:
             return json.dumps(payload(content), ensure_ascii=False)
 

@@ -23,7 +23,9 @@ def tag_of(tree: Tree) -> str | None:
 def payload(tree: Tree) -> Tree:
     """What a tag wraps, or the tree itself where it has no tag. A secret stays masked, as pydantic shows it."""
     tag = tag_of(tree)
-    return tree if tag is None else "**********" if tag == "secret" else tree["v"]
+    if tag is None:
+        return tree
+    return "**********" if tag == "secret" else tree["v"]
 
 
 def type_name(tree: Tree) -> str:

@@ -33,8 +33,10 @@ def takes_number(schema: Schema) -> bool:
 def decimal_marks(numbers: Iterable[str], delimiter: str) -> str:
     """Those that a file's numbers may be using. One such as 0,5 settles it for one such as 1,234."""
     shown = {marks[0] for text in numbers if len(marks := list(_readings(text, ".,"))) == 1}
-    # A spreadsheet that writes decimal commas never parts its cells with commas.
-    return "".join(shown) if len(shown) == 1 else "." if delimiter == "," and not shown else ".,"
+    if len(shown) == 1:
+        return shown.pop()
+    # A spreadsheet that writes decimal commas never separates its cells with commas.
+    return "." if delimiter == "," and not shown else ".,"
 
 
 def value_of(text: str, schema: Schema, marks: str) -> Tree:

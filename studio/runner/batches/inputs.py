@@ -54,9 +54,8 @@ def read_inputs(file: Path, schema: Schema | None) -> list[Input]:
     if len(inputs) > MOST_ROWS:
         raise WrongCall(f"{file.name} has over {MOST_ROWS:,} rows. Split it.")
     if not inputs:
-        raise WrongCall(
-            f"{file.name} holds no inputs. Give each a line{' under the header' * (suffix in TABLE_SUFFIXES)}."
-        )
+        where = "a line under the header" if suffix in TABLE_SUFFIXES else "a line"
+        raise WrongCall(f"{file.name} holds no inputs. Give each {where}.")
     return inputs
 
 
@@ -86,8 +85,9 @@ class _Keys:
         if None in self.schemas:
             return [None]
         key = name if name in self.schemas else self._by_spelling.get(_spelling(name))
-        is_a_message = self.chat and _spelling(name) in _NAMES_FOR_A_MESSAGE
-        return [key] if key else [self.chat.key] if self.chat and is_a_message else []
+        if key:
+            return [key]
+        return [self.chat.key] if self.chat and _spelling(name) in _NAMES_FOR_A_MESSAGE else []
 
     def leaves_out(self, name: str) -> bool:
         """Whether this is the person's own column. Any other that feeds nothing is more likely to be a slip."""

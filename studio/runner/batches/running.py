@@ -1,9 +1,9 @@
 """Takes a batch's rows through a worker of its own, a few at a time. The debugger's worker is left to the debugger.
 
-Rows share that worker, so one that kills it, or blocks its event loop, takes its neighbours along, and nothing says
-which it was. All of them are then suspects: each goes on alone, from its last saved step, and only one that does it
-again fails. A row that is merely late is cancelled, but a sync node cannot be ended, so its worker is replaced once the
-other rows have left it.
+Rows share that worker, so a row that crashes it or blocks its event loop loses every active row, and the culprit is
+unknown. Each lost row becomes a suspect, and is retried alone from its last saved step. It fails only if it loses a
+worker again. A row that passes the time limit is cancelled, but a sync node cannot be interrupted, so the worker is
+then tainted: it takes no new rows, and is replaced once its other rows have ended.
 """
 
 import time
@@ -63,7 +63,7 @@ class Progress:
 
 
 @dataclass
-class _Flight:
+class _RowRun:
     row: BatchRow
     input: Tree
     started: float = 0
@@ -81,10 +81,10 @@ class BatchRun:
         self._project, self._order = project, order
         self._events: SimpleQueue[tuple[Worker | None, Event | Exited | None]] = SimpleQueue()
         self._worker: Worker | None = None
-        self._is_worn = False
+        self._is_tainted = False
         """The worker may still be running a node that was given up on."""
-        self._waiting: deque[_Flight] = deque()
-        self._flights: dict[str, _Flight] = {}
+        self._waiting: deque[_RowRun] = deque()
+        self._active: dict[str, _RowRun] = {}
         self._changed: dict[int, BatchRow] = {}
         self._unsaved: list[tuple[BatchRow, Detail]] = []
 
@@ -97,14 +97,14 @@ class BatchRun:
         with closing(catalogue_for_running(self._project)) as self._catalogue:
             try:
                 source = self._order.source
-                report(self._take_up(source) if self._order.continues and isinstance(source, Batch) else self._begin())
+                report(self._resume(source) if self._order.continues and isinstance(source, Batch) else self._begin())
                 try:
-                    for _ in self._flying():
+                    for _ in self._run_rows():
                         report(self._save())
                 finally:
                     self._dismiss_worker()
-                    for flight in [*self._flights.values(), *(each for each in self._waiting if each.is_suspect)]:
-                        self._end(flight, "stopped")
+                    for run in [*self._active.values(), *(each for each in self._waiting if each.is_suspect)]:
+                        self._end(run, "stopped")
                     report(self._save())
             except _Stopped:
                 return False
@@ -123,16 +123,16 @@ class BatchRun:
             raise WrongCall(f"{order.against.title} ran other inputs than {file} holds, so their rows do not pair.")
         graph = replace(graph, shape=with_inferred_edges(graph.shape))
         self._batch, rows = self._batches.add(id, name, graph, file, inputs, kept)
-        self._waiting.extend(_Flight(row, input.value) for row, input in zip(rows, inputs, strict=True))
+        self._waiting.extend(_RowRun(row, input.value) for row, input in zip(rows, inputs, strict=True))
         return Progress(self._batch, rows)
 
-    def _take_up(self, batch: Batch) -> Progress:
+    def _resume(self, batch: Batch) -> Progress:
         if self._prepare(batch.id)[1].code_version != batch.code_version:
             raise StepgraphError(f"The code has changed since {batch.title} began, so it cannot go on. Run it again.")
         self._batch, left = batch, self._batches.left_to_run(batch)
         if not left:
             raise WrongCall(f"{batch.title} has no rows left to run. A row that was opened goes on in its own thread.")
-        self._waiting.extend(_Flight(row, self._batches.detail(row).input) for row in left)
+        self._waiting.extend(_RowRun(row, self._batches.detail(row).input) for row in left)
         return Progress(batch, self._batches.rows(batch))
 
     def _prepare(self, batch: str) -> tuple[str, ServedGraph, RunSettings]:
@@ -148,7 +148,8 @@ class BatchRun:
         return name, graph, kept
 
     def _load(self) -> tuple[str, ServedGraph]:
-        self._worker, self._is_worn = Worker(self._project.python(), self._variables, self._receive), False
+        self._worker = Worker(self._project.python(), self._variables, self._receive)
+        self._is_tainted = False
         self._worker.send(self._serve)
         while True:
             match self._next_event(None):
@@ -159,10 +160,10 @@ class BatchRun:
                 case Exited() as exited:
                     raise StepgraphError(f"Python {exited.how} while it was loading the graph.")
 
-    def _flying(self) -> Iterator[None]:
+    def _run_rows(self) -> Iterator[None]:
         """Yields whenever it is time for a report."""
         reported = 0.0
-        while self._waiting or self._flights:
+        while self._waiting or self._active:
             self._start_rows()
             match self._next_event(_SECONDS_BETWEEN_REPORTS):
                 case RunCarried() as carried:
@@ -176,71 +177,71 @@ class BatchRun:
                 reported = time.monotonic()
 
     def _start_rows(self) -> None:
-        if self._is_worn and not self._flights:
+        if self._is_tainted and not self._active:
             self._dismiss_worker()
         if self._worker is None and self._load()[1].code_version != self._batch.code_version:
             raise StepgraphError(
                 f"{self._batch.title} has stopped: a row cost it its worker, and the code has changed since it began. "
                 "Run it again."
             )
-        while self._waiting and not self._is_worn:
-            is_alone = any(each.is_suspect for each in (self._waiting[0], *self._flights.values()))
-            if len(self._flights) >= (1 if is_alone else self._order.at_once):
+        while self._waiting and not self._is_tainted:
+            is_alone = any(each.is_suspect for each in (self._waiting[0], *self._active.values()))
+            if len(self._active) >= (1 if is_alone else self._order.at_once):
                 break
             self._start(self._waiting.popleft())
 
-    def _start(self, flight: _Flight) -> None:
+    def _start(self, run: _RowRun) -> None:
         assert self._worker
-        row, id, batch = flight.row, str(uuid.uuid4()), self._batch
-        flight.row = self._changed[row.number] = row._replace(status="running", run=row.run or new_checkpoint_id())
-        flight.started, flight.cancelled, self._flights[id] = time.monotonic(), None, flight
-        call = {"input": flight.input, "assistant_id": batch.settings.preset_id or batch.graph, "stream_mode": []}
-        may_have_steps = flight.is_suspect or self._order.continues
-        flight.continues = may_have_steps and self._catalogue.history.find(row.thread, "") is not None
-        self._worker.send(CarryRun(id, row.thread, batch.graph, "", call, self._settings, flight.continues))
+        row, id, batch = run.row, str(uuid.uuid4()), self._batch
+        run.row = self._changed[row.number] = row._replace(status="running", run=row.run or new_checkpoint_id())
+        run.started, run.cancelled = time.monotonic(), None
+        self._active[id] = run
+        call = {"input": run.input, "assistant_id": batch.settings.preset_id or batch.graph, "stream_mode": []}
+        may_have_steps = run.is_suspect or self._order.continues
+        run.continues = may_have_steps and self._catalogue.history.find(row.thread, "") is not None
+        self._worker.send(CarryRun(id, row.thread, batch.graph, "", call, self._settings, run.continues))
 
     def _take(self, carried: RunCarried) -> None:
-        flight, ended = self._flights.pop(carried.run), carried.ended
+        run, ended = self._active.pop(carried.run), carried.ended
         if ended.failure or ended.status == "stopped":
-            self._end(flight, "failed", ended.failure or self._lateness(), carried)
+            self._end(run, "failed", ended.failure or self._timeout_failure(), carried)
         else:
-            self._end(flight, "waiting" if ended.status == "waiting" else "done", None, carried)
+            self._end(run, "waiting" if ended.status == "waiting" else "done", None, carried)
 
     def _cancel_late_rows(self) -> None:
         now = time.monotonic()
-        for id, flight in self._flights.items():
-            if flight.cancelled and now - flight.cancelled > _SECONDS_TO_CANCEL:
-                self._lose_worker(self._lateness())
+        for id, run in self._active.items():
+            if run.cancelled and now - run.cancelled > _SECONDS_TO_CANCEL:
+                self._lose_worker(self._timeout_failure())
                 return
-            if self._worker and not flight.cancelled and now - flight.started > self._order.seconds:
-                flight.cancelled, self._is_worn = now, True
+            if self._worker and not run.cancelled and now - run.started > self._order.seconds:
+                run.cancelled, self._is_tainted = now, True
                 self._worker.send(CancelRun(id))
 
-    def _lateness(self) -> Failure:
+    def _timeout_failure(self) -> Failure:
         return Failure(f"It had not ended after {self._order.seconds:g} s, which is the time limit for a row.")
 
     def _lose_worker(self, failure: Failure) -> None:
         # A node that was given up on may be what did it.
-        flights = list(self._flights.values())
-        is_certain = len(flights) == 1 and (flights[0].cancelled or not self._is_worn)
+        runs = list(self._active.values())
+        is_certain = len(runs) == 1 and (runs[0].cancelled or not self._is_tainted)
         self._dismiss_worker()
-        while self._flights:
-            _, flight = self._flights.popitem()
+        while self._active:
+            _, run = self._active.popitem()
             if is_certain:
-                self._end(flight, "failed", failure)
+                self._end(run, "failed", failure)
             else:
-                flight.is_suspect = True
-                self._waiting.appendleft(flight)
+                run.is_suspect = True
+                self._waiting.appendleft(run)
 
     def _end(
-        self, flight: _Flight, status: RowStatus, failure: Failure | None = None, carried: RunCarried | None = None
+        self, run: _RowRun, status: RowStatus, failure: Failure | None = None, carried: RunCarried | None = None
     ) -> None:
-        seconds = carried.seconds if carried else time.monotonic() - flight.started
-        row = flight.row._replace(seconds=flight.row.seconds + seconds)
-        row, detail = ended_row(self._catalogue.history, self._batch, row, flight.input, status, failure)
-        self._unsaved.append(
-            (row, detail._replace(made_ids=carried.made_ids if carried and not flight.continues else None))
-        )
+        seconds = carried.seconds if carried else time.monotonic() - run.started
+        row = run.row._replace(seconds=run.row.seconds + seconds)
+        row, detail = ended_row(self._catalogue.history, self._batch, row, run.input, status, failure)
+        made_ids = carried.made_ids if carried and not run.continues else None
+        self._unsaved.append((row, detail._replace(made_ids=made_ids)))
         self._changed[row.number] = row
 
     def _save(self) -> Progress:

@@ -2,9 +2,10 @@
 
 import json
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict
 from hashlib import sha256
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -87,7 +88,7 @@ class Catalogue:
     def settings_at(self, thread: str, checkpoint: str | None = None) -> RunSettings | None:
         """Those of the run that made the checkpoint, or else of the thread's last run."""
         runs = self.runs(thread)
-        run = run_that_made(runs, checkpoint) if checkpoint else runs[-1] if runs else None
+        run = run_that_made(runs, checkpoint) if checkpoint else next(reversed(runs), None)
         return run.settings if run else None
 
     def shape(self, digest: str) -> GraphShape:
@@ -168,6 +169,13 @@ class Catalogue:
                 (f"DELETE FROM studio_threads WHERE id = ? AND {is_empty}", (thread,)),
             ],
         )
+
+
+def ids_to_try(history: History, wanted: str) -> Iterator[tuple[str, set[str]]]:
+    """Ids for an imported thread, without end: `wanted`, `wanted-2` and so on, each with the checkpoints it has now."""
+    for number in count(1):
+        thread = f"{wanted}-{number}" if number > 1 else wanted
+        yield thread, {id for (id,) in history.query("SELECT id FROM stepgraph_checkpoints WHERE thread = ?", thread)}
 
 
 def stored_shape(shape: GraphShape) -> tuple[str, str]:

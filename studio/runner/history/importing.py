@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import count
 from threading import Event
 
 from engine.checkpoint.differences import difference
@@ -18,7 +17,7 @@ from engine.worker.protocol.running import StartRun
 from studio.errors import Cancelled, StepgraphError
 from studio.production.source import open_source
 from studio.production.thread import ProductionThread
-from studio.runner.history.catalogue import Catalogue
+from studio.runner.history.catalogue import Catalogue, ids_to_try
 from studio.runner.history.records import IMPORTED, PastRun, Status
 from studio.runner.history.titles import title_for
 
@@ -76,11 +75,7 @@ def import_thread(
 
 def _place_for(history: History, name: str, checkpoints: set[str]) -> tuple[str, set[str]]:
     """The thread that an earlier import made, or else a free id; and the checkpoints that it has."""
-    for thread in (f"{name}-{number}" if number > 1 else name for number in count(1)):
-        known = {id for (id,) in history.query("SELECT id FROM stepgraph_checkpoints WHERE thread = ?", thread)}
-        if not known or not known.isdisjoint(checkpoints):
-            break
-    return thread, known
+    return next((thread, known) for thread, known in ids_to_try(history, name) if not known or known & checkpoints)
 
 
 def _appending(history: History, thread: str, steps: Sequence[_Step], known: set[str]) -> Iterator[Statement]:
@@ -97,9 +92,9 @@ def _appending(history: History, thread: str, steps: Sequence[_Step], known: set
 
 
 def _noting(history: History, thread: str, production: ProductionThread, steps: Sequence[_Step]) -> Iterator[Statement]:
-    """How each step stood that waited or failed. Where a run has been made here since, its word stands."""
-    ours = "thread = ? AND run NOT LIKE ?", (thread, f"{_AUTHOR}%")
-    local = {id for (id,) in history.query(f"SELECT checkpoint FROM stepgraph_progress WHERE {ours[0]}", *ours[1])}
+    """Records the progress of each step that waited or failed, but for those that have since been run locally."""
+    not_imported = "SELECT checkpoint FROM stepgraph_progress WHERE thread = ? AND run NOT LIKE ?"
+    local = {id for (id,) in history.query(not_imported, thread, f"{_AUTHOR}%")}
     taken = {checkpoint.parent for _, checkpoint, _ in steps if checkpoint.source == "loop"}
     statement = "SELECT DISTINCT ns, checkpoint, run FROM stepgraph_progress WHERE thread = ?"
     for ns, checkpoint, author in history.query(statement, thread):
@@ -131,7 +126,9 @@ def _ending(last: Checkpoint, halts: Sequence[Halt]) -> tuple[Status, Failure | 
     for index, route in enumerate(routes):
         if (progress := halt.get(last.task_id(index))) and progress.error:
             return "failed", Failure(progress.error, node=(route.target,))
-    return "waiting" if any(each.waiting for each in halt.values()) else "stopped" if routes else "done", None
+    if any(each.waiting for each in halt.values()):
+        return "waiting", None
+    return "stopped" if routes else "done", None
 
 
 def _warnings(steps: Sequence[_Step], loaded: Loaded, left_out: set[str], merged: set[str]) -> Iterator[str]:

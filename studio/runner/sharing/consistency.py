@@ -15,6 +15,7 @@ from engine.checkpoint.shared_parts import put_together
 from engine.checkpoint.states import FROM_ENCLOSING
 from engine.constants import END, START
 from engine.worker.protocol.shape import GraphShape
+from studio.json_text import parts_of
 from studio.runner.adapters import adapter_for
 from studio.runner.sharing.contents import SharedStep, SharedThread
 from studio.runner.sharing.envelope import MOST_BYTES, InvalidContents
@@ -161,8 +162,7 @@ def _check_calls(thread: SharedThread) -> None:
             raise RecursionError
         if type(tree) is dict and tree.get("$") in ("parts", "lines"):
             return sum(map(size_of, tree["v"]))
-        inner = tree.values() if type(tree) is dict else tree if type(tree) is list else ()
-        return sum(referred_size(item, depth + 1) for item in inner)
+        return sum(referred_size(item, depth + 1) for item in parts_of(tree))
 
     @cache
     def check_items(digest: str) -> None:

@@ -6,7 +6,6 @@ from collections.abc import Callable
 from contextlib import closing
 from dataclasses import asdict, replace
 from functools import cached_property
-from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, ClassVar
@@ -21,7 +20,7 @@ from studio.processes.cleanup import CleanupIfKilled
 from studio.project.interpreters import Interpreter
 from studio.project.project import Project
 from studio.runner.adapters import adapter_for
-from studio.runner.history.catalogue import Catalogue, counting_steps, stored_shape
+from studio.runner.history.catalogue import Catalogue, counting_steps, ids_to_try, stored_shape
 from studio.runner.history.housekeeping import Rows, inserting
 from studio.runner.sharing.consistency import checked
 from studio.runner.sharing.contents import SharedStep, SharedThread, with_places
@@ -83,10 +82,7 @@ def read_thread_file(file: Path) -> SharedThread:
 def import_shared_thread(catalogue: Catalogue, shared: SharedThread, graph: str, root: Path) -> str:
     """Returns the thread's id in the project. No thread is changed. If it is there whole already, that is used."""
     steps = {step.id for step in shared.steps}
-    for thread in (f"{shared.id}-{number}" if number > 1 else shared.id for number in count(1)):
-        known = {
-            id for (id,) in catalogue.history.query("SELECT id FROM stepgraph_checkpoints WHERE thread = ?", thread)
-        }
+    for thread, known in ids_to_try(catalogue.history, shared.id):
         summary = catalogue.thread(thread)
         if not (known or summary):
             _add(catalogue, shared, thread, graph, root)

@@ -85,7 +85,8 @@ class SecretTexts:
         text = _without(text, sorted(spans))
         if any(spelling in text for spelling in self._homes):
             text, count = self._home.subn("~", text)
-            self.removed.update(["The path of the home folder"] * bool(count))
+            if count:
+                self.removed.add("The path of the home folder")
         return text
 
     def _find_leads(self, block: str) -> list[tuple[str, int]]:

@@ -18,10 +18,15 @@ def changes_at(thread: Thread, step: Step) -> dict[str, Patch]:
 def index_before(patch: list[Tree], index: int) -> int | None:
     """Where an item stood before a list's patch, or None if the patch added or edited it."""
     for piece in patch[1:]:
-        size = piece[2] - piece[1] if piece[0] == "k" else len(piece) - 1 if piece[0] == "a" else 1
-        if index < size:
-            return piece[1] + index if piece[0] == "k" else None
-        index -= size
+        if piece[0] == "k":
+            _, start, stop = piece
+            if start + index < stop:
+                return int(start + index)
+            index -= stop - start
+        else:
+            index -= len(piece) - 1 if piece[0] == "a" else 1
+            if index < 0:
+                break
     return None
 
 

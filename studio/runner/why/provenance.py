@@ -35,8 +35,12 @@ class Origin:
 
     @property
     def writer(self) -> str:
-        manner = " (in place)" if self.in_place else " (pinned)" * self.is_pinned
-        return names_of(self.nodes) + manner if self.nodes else "you"
+        if not self.nodes:
+            return "you"
+        names = names_of(self.nodes)
+        if self.in_place:
+            return f"{names} (in place)"
+        return f"{names} (pinned)" if self.is_pinned else names
 
     @property
     def is_input(self) -> bool:
