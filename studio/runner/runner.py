@@ -176,10 +176,13 @@ class Runner(Loader):
         self._start_next()
         return told
 
-    def _halt(self, live: LiveRun, event: RunPaused | CallsHeld) -> Event:
+    def _halt(self, live: LiveRun, event: RunPaused | CallsHeld) -> Event | None:
         if isinstance(event, CallsHeld):
             live.held = event if event.count else None
-        elif live.is_with_worker and not live.deadline:
+        elif live.deadline or not live.is_with_worker:
+            # The run is ending, so a front that waits for it to halt must not take this pause for that.
+            return None
+        else:
             live.paused, live.running, live.is_pausing = event, (), False
             if self._reload_wanted:
                 self.stop()

@@ -25,18 +25,12 @@ class Background(QObject):
         super().__init__(parent)
         self._thread = ThreadPoolExecutor(max_workers=1)
         self._awaited: dict[_Deliver, Future[Any]] = {}
-        self._overdue: Future[Any] | None = None
         self._is_closed = False
         self._posted.connect(self._call, Qt.ConnectionType.QueuedConnection)
 
     @property
     def is_idle(self) -> bool:
         return not self._awaited
-
-    @property
-    def is_overdue(self) -> bool:
-        """Work that was given to `hurry` has outlasted its patience, and is not done yet."""
-        return self._overdue is not None and not self._overdue.done()
 
     def run(
         self, work: Callable[[], _Result], deliver: Callable[[_Result], object], refuse: _Refuse | None = None
@@ -53,14 +47,12 @@ class Background(QObject):
         future.add_done_callback(lambda done: self.post(partial(self._deliver, done, deliver, refuse)))
 
     def hurry(self, work: Callable[[], _Result], deliver: Callable[[_Result], object], refuse: _Refuse) -> None:
-        """Like `run`, but work that is quick is delivered before this returns."""
-        patience = 0 if self.is_overdue else PATIENCE_SECONDS
+        """Like `run`, but quick work is delivered before this returns, unless an earlier result has yet to be."""
+        is_next = self.is_idle
         self.run(work, deliver, refuse)
-        if future := self._awaited.get(deliver):
-            if wait([future], patience).done:
-                self._deliver(future, deliver, refuse)
-            else:
-                self._overdue = future
+        future = self._awaited.get(deliver)
+        if is_next and future and wait([future], PATIENCE_SECONDS).done:
+            self._deliver(future, deliver, refuse)
 
     def post(self, function: Callable[[], object]) -> None:
         """Has it called on the window's thread. This is how work reports its progress."""

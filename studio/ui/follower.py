@@ -112,15 +112,9 @@ class Follower(QObject):
         job, thread = self._job, session.thread_on_show
         if job and thread and job.thread == thread.id:
             # Stopping and editing leave the person where they were, which may be inside a subgraph.
-            ns = (
-                job.ns
-                if ended.status == "edited"
-                else session.step.ns
-                if ended.status == "stopped" and session.step
-                else ""
-            )
-            session.catch_up(ns=ns)
-            if not (session.runs or session.runner.is_busy or session.opening):
+            stays_in = {"edited": job.ns, "stopped": session.step.ns if session.step else ""}
+            session.catch_up(ns=stays_in.get(ended.status, ""))
+            if session.is_current and not (session.runs or session.runner.is_busy):
                 session.open_thread(None)
         if ended.misanswered:
             session.misanswered.emit(*ended.misanswered)

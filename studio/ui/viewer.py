@@ -45,6 +45,8 @@ class Viewer(QObject):
         self.listing = ThreadList()
         self.moment: Moment | None = None
         self.is_closed = False
+        self.is_behind = False
+        """The thread on show may lack its last steps, so a run from what seems to be its end could fork it."""
         self._threads_told = self.listing.threads
         self._mirror: Mirror | None = None
         self._wanted: Mirror | None = None
@@ -65,6 +67,11 @@ class Viewer(QObject):
         return self._wanted.thread.id if self._wanted else None
 
     @property
+    def is_current(self) -> bool:
+        """What is on show is the thread that was asked for, as far as it has come."""
+        return not (self.opening or self.is_behind)
+
+    @property
     def runs(self) -> list[RunRecord]:
         return self._mirror.runs if self._mirror else []
 
@@ -78,7 +85,7 @@ class Viewer(QObject):
 
     @property
     def is_history_slow(self) -> bool:
-        return self._background.is_overdue
+        return not self._background.is_idle
 
     @property
     def step(self) -> Step | None:
@@ -139,7 +146,8 @@ class Viewer(QObject):
         is_latest = self.thread_on_show is not None and step is self.thread_on_show.latest
         return self.runs[-1].failure if is_latest and self.runs else None
 
-    def look_again(self) -> None:
+    def refresh(self) -> None:
+        """Reads the list of threads and the thread on show, and shows whatever is new."""
         self.in_history(self.read, self._show_what_was_read)
 
     def in_history(
@@ -185,8 +193,7 @@ class Viewer(QObject):
             if is_wanted():
                 self._show(mirror if mirror and (mirror.runs or mirror.thread.steps) else None, at)
                 then()
-                # A run may have moved on meanwhile.
-                self.look_again()
+                self.refresh()
 
         def give_up(cause: str) -> None:
             if is_wanted():
@@ -203,15 +210,22 @@ class Viewer(QObject):
 
     def _show(self, mirror: Mirror | None, at: str = "") -> None:
         self._mirror, self._wanted, self.moment = mirror, None, None
-        self.settings.thread = mirror.thread.id if mirror else None
-        asked_for = mirror.thread.steps.get(at) if mirror else None
-        step = (asked_for.outcome or asked_for) if asked_for else mirror.thread.latest if mirror else None
+        # A run may have moved on since the mirror was read.
+        self.is_behind = bool(self.runs) and self.runs[-1].status == "running"
+        thread = self.thread_on_show
+        self.settings.thread = thread.id if thread else None
+        step = thread.latest if thread else None
+        if thread and (asked_for := thread.steps.get(at)):
+            step = asked_for.outcome or asked_for
         self._follows_run = not (step and step.children)
         self.threads_changed.emit()
         self._select(step)
 
     def _show_what_was_read(self, _: None) -> None:
+        was_behind, self.is_behind = self.is_behind, False
         self.show_news()
+        if was_behind:
+            self.moment_changed.emit()
 
     def _announce_thread(self) -> None:
         self.threads_changed.emit()
@@ -221,7 +235,12 @@ class Viewer(QObject):
         try:
             self.read()
         except HistoryError as error:
-            self._background.post(partial(self.refused.emit, str(error)))
+            self._background.post(partial(self._fall_behind, str(error)))
+
+    def _fall_behind(self, cause: str) -> None:
+        self.is_behind = True
+        self.refused.emit(cause)
+        self.moment_changed.emit()
 
     def _select(self, step: Step | None) -> None:
         mirror = self._mirror

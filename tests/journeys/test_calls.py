@@ -20,11 +20,13 @@ def test_calls_are_shown_and_a_replay_asks_before_one_that_has_no_record(stepgra
         person.sees("Done")
         _, start, asked, looked, answered, _ = session.thread_on_show.scopes[""]
         person.click_step(answered)
+        height = person.space.bottom_tabs.height()
         person.open_bottom("Calls")
         [(name, source, _, tokens)] = cells_of(panel.rows)
         assert (name, source, tokens) == ("small", "live", "6 → 5")
         assert all(text in panel.view.conversation.toPlainText() for text in ("Be brief.", "It is sunny in Rome"))
-        person.wait_until(lambda: panel.height() > 180)
+        QGuiApplication.processEvents()
+        assert person.space.bottom_tabs.height() == height
         bar, usual = panel.view.conversation.verticalScrollBar(), panel.height()
         assert bar.value() == 0 < bar.maximum()
         person.click(person.space.bottom_tabs.height_button)

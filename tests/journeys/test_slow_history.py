@@ -8,6 +8,8 @@ from contextlib import closing
 import pytest
 from PySide6.QtWidgets import QFileDialog
 
+from engine.errors import HistoryError
+from studio.runner.threads.mirror import Mirror
 from tests.projects import write_graph
 
 
@@ -52,6 +54,21 @@ def test_the_last_thread_chosen_is_opened_and_nothing_runs_meanwhile(person, ses
         person.press("Ctrl+T")
     person.wait_until(lambda: not session.is_history_slow and gc.get_threshold() == usual)
     assert (person.status, session.thread_on_show) == ("Ready", None)
+
+
+def test_a_step_that_could_not_be_read_is_caught_up_with_before_anything_runs(person, session, monkeypatch):
+    def fail(*_):
+        raise HistoryError("The database is away.")
+
+    person.press("F10")
+    person.sees("Paused before a")
+    with monkeypatch.context() as outage:
+        outage.setattr(Mirror, "read", fail)
+        person.press("F10")
+        person.wait_until(lambda: not session.runner.is_busy)
+        assert not any(person.window.commands[key].isEnabled() for key in ("run", "step"))
+    person.sees("Paused before b")
+    assert person.window.commands["run"].isEnabled() and len(session.thread_on_show.branches[""]) == 1
 
 
 def test_the_windows_thread_leaves_the_database_alone(person, session):

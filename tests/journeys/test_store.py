@@ -120,7 +120,7 @@ def test_a_large_store_is_shown_a_page_at_a_time(person, tmp_path):
     person.start(project(tmp_path, "big"))
     person.open_bottom("Store")
     store = person.space.store
-    assert "Nothing is in the store" in words_in(store)
+    person.wait_until(lambda: "find the store empty" in words_in(store))
     person.press("F5")
     person.wait_until(lambda: store.caption.text().startswith("10,000 items"))
     page = store.table.model().rowCount()

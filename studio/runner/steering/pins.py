@@ -78,7 +78,7 @@ def is_pinnable(call: Call) -> bool:
     return call.kind in _MODEL_KINDS
 
 
-def reply_of(thread: Thread, call: Call) -> Pin:
+def reply_of(thread: Thread, call: Call, response: Response) -> Pin:
     """Where the task called models more than once, the pin answers only this one of its calls."""
     same_try = [
         each
@@ -86,10 +86,10 @@ def reply_of(thread: Thread, call: Call) -> Pin:
         if is_pinnable(each) and (each.origins[0], each.run) == (call.origins[0], call.run) and each.ending != "failed"
     ]
     number = 1 + sum(each.started < call.started for each in same_try)
-    value = _reply_in(call, thread.calls.log.response(call))
+    value = _reply_in(call, response)
     is_one_of_several = len(same_try) > (call in same_try)
     # A model that always calls a tool would never let its agent end.
-    return Pin(tuple(call.node), "reply", value, call=number * is_one_of_several, once="tool_calls" in value)
+    return Pin(tuple(call.node), "reply", value, call=number if is_one_of_several else 0, once="tool_calls" in value)
 
 
 def remembered(pin: Pin, secrecy: Secrecy) -> Pin:

@@ -13,7 +13,7 @@ from engine.worker.protocol.settings import RunSettings
 from studio.runner.batches.keeping import Batches
 from studio.runner.batches.records import Batch
 from studio.runner.batches.running import Order
-from studio.runner.steering.presets import Presets
+from studio.runner.steering.presets import Preset, Presets
 from studio.ui.actions import Command
 from studio.ui.file_names import path_from_qt
 from studio.ui.widgets.form import InvalidForm
@@ -54,14 +54,16 @@ def _run_again(w: "Workspace") -> None:
     assert w.batch.desk.shown
     batch, runner = w.batch.desk.shown.batch, w.session.runner
     again = partial(run_batch, w, batch)
-    with w.session.reporting():
-        presets = Presets(runner.catalogue.history).of(runner.graph)
+
+    def offer(presets: list[Preset]) -> None:
         choices = [
             Choice("The same settings", batch.settings.title, partial(again, batch.settings)),
             *(Choice(each.name, f"preset, v{each.version}", partial(again, each.settings)) for each in presets),
             Choice("The settings in the Input tab", w.input.settings.choice.settings.title, again),
         ]
         Picker(w.window(), "Run these inputs on today's code, with…", choices)
+
+    w.session.in_history(lambda: Presets(runner.catalogue.history).of(runner.graph), offer)
 
 
 def _continue(w: "Workspace") -> None:
@@ -76,19 +78,21 @@ def _choose_batch(w: "Workspace", beside: Batch | None = None) -> None:
         w.batch.desk.show(beside or batch, batch if beside else None)
         w.batch.table.setFocus()
 
-    w.batch.reveal(w.bottom_tabs)
-    with w.session.reporting():
+    def offer(batches: list[Batch]) -> None:
         choices = [
             Choice(
                 f"{each.title} · {each.file}", f"{each.conditions} · {age(created_at(each.id))}", partial(show, each)
             )
-            for each in Batches(w.session.runner.catalogue).of(w.session.runner.graph)
+            for each in batches
             if not beside or (each.inputs == beside.inputs and each.id != beside.id)
         ]
         if choices:
             Picker(w.window(), "Compare with…" if beside else "Show a batch", choices)
         elif beside:
             w.batch.notices.complain("No other batch ran these inputs.", ("Run them again…", partial(_run_again, w)))
+
+    w.batch.reveal(w.bottom_tabs)
+    w.session.in_history(lambda: Batches(w.session.runner.catalogue).of(w.session.runner.graph), offer)
 
 
 def _compare(w: "Workspace") -> None:
@@ -111,7 +115,7 @@ def _delete(w: "Workspace") -> None:
 def _choose_limit(field: str, prompt: str, values: tuple[int, ...], word: Callable[[int], str], w: "Workspace") -> None:
     own = w.session.settings
     choices = [
-        Choice(word(each), "in use" * (each == getattr(own, field)), partial(setattr, own, field, each))
+        Choice(word(each), "in use" if each == getattr(own, field) else "", partial(setattr, own, field, each))
         for each in values
     ]
     Picker(w.window(), prompt, choices)

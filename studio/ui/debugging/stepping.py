@@ -30,11 +30,9 @@ class Stepping:
 
     @property
     def can_run(self) -> bool:
-        runner = self._session.runner
+        session, runner = self._session, self._session.runner
         may_load = runner.is_loading or not runner.load_failed or bool(self._documents.desk.unsaved)
-        return (
-            bool(runner.loaded) and not (runner.is_busy or self._session.holder or self._session.opening) and may_load
-        )
+        return bool(runner.loaded) and may_load and session.is_current and not (runner.is_busy or session.holder)
 
     @property
     def verb(self) -> str:

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QTabWidget
 
 from studio.ui.widgets.parts import action_button, holder, row
 
-_HEIGHT_FOR_LISTS = 230
+_HEIGHT_FOR_LISTS = 200
 
 
 class BottomPanel(QTabWidget):
@@ -17,13 +17,9 @@ class BottomPanel(QTabWidget):
         self.height_button.setAccessibleName(full_height.text())
         self.setCornerWidget(holder(row(self.height_button, margins=(0, 2, 6, 0))))
         self.tabBarDoubleClicked.connect(lambda: full_height.trigger())
-        self.currentChanged.connect(self.updateGeometry)
 
     def minimumSizeHint(self) -> QSize:
-        """The first tab, the timeline, takes only what its lanes need, and leaves the rest to the graph."""
+        """The same for every tab, so that the tabs stay under the mouse. It grows with the timeline's lanes."""
         timeline = self.widget(0)
-        if timeline and timeline is self.currentWidget() and not self.isHidden():
-            height = self.tabBar().sizeHint().height() + timeline.minimumSizeHint().height()
-        else:
-            height = _HEIGHT_FOR_LISTS
-        return QSize(super().minimumSizeHint().width(), height)
+        for_lanes = self.tabBar().sizeHint().height() + timeline.minimumSizeHint().height() if timeline else 0
+        return QSize(super().minimumSizeHint().width(), max(for_lanes, _HEIGHT_FOR_LISTS))

@@ -1,5 +1,6 @@
 """The actions on pins."""
 
+from collections.abc import Callable
 from dataclasses import asdict, replace
 from functools import partial
 from typing import TYPE_CHECKING
@@ -29,7 +30,7 @@ def edit_pin(w: "Workspace", pin: Pin) -> None:
         PinWindow(w, w.session.pins, pin, answer.schema if isinstance(answer, OutputDescribed) else {})
 
     if pin.kind == "reply":
-        PinWindow(w, w.session.pins, pin, reply_form(_tools_of(w, pin.node)))
+        _edit_reply(w, pin)
     else:
         w.session.runner.ask(DescribeOutput(list(pin.node)), open_form)
 
@@ -77,15 +78,18 @@ def _type_output(w: "Workspace") -> None:
 
 def _calls_of(w: "Workspace", node: NodePath) -> list[Call]:
     thread, moment = w.session.thread_on_show, w.session.moment
-    with w.session.reporting():
-        return model_calls_of(thread, moment, node) if thread and moment else []
-    return []
+    return model_calls_of(thread, moment, node) if thread and moment else []
 
 
-def _tools_of(w: "Workspace", node: NodePath) -> list[str]:
-    thread, calls = w.session.thread_on_show, _calls_of(w, node)
-    tools = thread.calls.log.request(calls[-1]).tools if thread and calls else ()
-    return [str(tool.get("function", tool).get("name")) for tool in tools if isinstance(tool, dict)]
+def _edit_reply(w: "Workspace", pin: Pin) -> None:
+    """The form offers the tools that the node's model was last given."""
+    thread, calls = w.session.thread_on_show, _calls_of(w, pin.node)
+
+    def read_tools() -> list[str]:
+        tools = thread.calls.log.request(calls[-1]).tools if thread and calls else ()
+        return [str(tool.get("function", tool).get("name")) for tool in tools if isinstance(tool, dict)]
+
+    w.session.in_history(read_tools, lambda tools: PinWindow(w, w.session.pins, pin, reply_form(tools)))
 
 
 def _shown_call(w: "Workspace") -> Call | None:
@@ -93,28 +97,32 @@ def _shown_call(w: "Workspace") -> Call | None:
     return call if call and is_pinnable(call) else None
 
 
-def _reply_to(w: "Workspace", call: Call | None) -> Pin:
-    assert w.session.thread_on_show and call
-    return reply_of(w.session.thread_on_show, call)
+def _read_reply(w: "Workspace", call: Call | None, then: Callable[[Pin], None]) -> None:
+    thread = w.session.thread_on_show
+    assert thread and call
+    w.session.in_history(partial(thread.calls.log.response, call), lambda read: then(reply_of(thread, call, read)))
 
 
 def _pin_call(w: "Workspace") -> None:
-    with w.session.reporting():
-        pin = _reply_to(w, _shown_call(w))
+    def put(pin: Pin) -> None:
         if pin.value:
             w.session.pins.put(pin)
             w.said.emit(f"Pinned the reply in {node_title(pin.node)}")
         else:
-            edit_pin(w, pin)
+            _edit_reply(w, pin)
+
+    _read_reply(w, _shown_call(w), put)
 
 
 def _type_reply(w: "Workspace") -> None:
     """The form starts with the node's pin, or else with what its model last said."""
     node = _node(w)
-    pins, calls = [pin for pin in w.session.pins.on(node) if pin.kind == "reply"], _calls_of(w, node)
-    own = [call for call in calls if tuple(call.node) == node]
-    with w.session.reporting():
-        edit_pin(w, pins[0] if pins else _reply_to(w, own[-1]) if own else Pin(node, "reply", {}))
+    if pins := [pin for pin in w.session.pins.on(node) if pin.kind == "reply"]:
+        _edit_reply(w, pins[0])
+    elif calls := [call for call in _calls_of(w, node) if tuple(call.node) == node]:
+        _read_reply(w, calls[-1], partial(_edit_reply, w))
+    else:
+        _edit_reply(w, Pin(node, "reply", {}))
 
 
 def _switch_all(w: "Workspace") -> None:

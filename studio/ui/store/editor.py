@@ -7,7 +7,6 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QWidget
 
 from engine.worker.protocol.faults import Fault
-from studio.errors import StepgraphError
 from studio.runner.store.memory import Item, Namespace
 from studio.ui.panels.cards import json_toggle
 from studio.ui.widgets.form import InvalidForm, ValueForm
@@ -22,7 +21,7 @@ class ItemEditor(QWidget):
     closed = Signal()
 
     def __init__(self, save: Save) -> None:
-        """`save` is given the item as it was. It raises StepgraphError to refuse."""
+        """`save` is given the item as it was. The editor is disabled until `accept` or `refuse` is called."""
         super().__init__()
         self._save = save
         self._item: Item | None = None
@@ -56,6 +55,14 @@ class ItemEditor(QWidget):
         self.form.set_schema({"type": "object"}, MISSING)
         (self.key if namespace else self.namespace).setFocus()
 
+    def accept(self) -> None:
+        self.setEnabled(True)
+        self.closed.emit()
+
+    def refuse(self, cause: str) -> None:
+        self.setEnabled(True)
+        self.key.complain(cause)
+
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_Escape:
             self.closed.emit()
@@ -82,12 +89,8 @@ class ItemEditor(QWidget):
         elif not self.key.text():
             self.key.complain("Enter a key.")
         elif (value := self._value()) is not None:
-            try:
-                self._save(item, namespace, self.key.text(), value)
-            except StepgraphError as error:
-                self.key.complain(str(error))
-            else:
-                self.closed.emit()
+            self.setEnabled(False)
+            self._save(item, namespace, self.key.text(), value)
 
     def _value(self) -> Tree:
         try:

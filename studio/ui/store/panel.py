@@ -8,9 +8,7 @@ from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QLineEdit, QSplitter, QStackedWidget
 
 from engine.checkpoint.store_log import item_name
-from engine.errors import HistoryError
 from engine.worker.protocol.inquiries import DescribeStore, SearchStore, StoreDescribed, StoreRanked, Unanswered
-from studio.errors import StepgraphError
 from studio.runner.store.listing import Listing, Query, Standpoint
 from studio.runner.store.memory import Item, Memory, Namespace
 from studio.ui.actions import Actions
@@ -32,7 +30,7 @@ TEXT, MEANING = range(2)
 _NEAREST = 50
 # No database tells of another process's write, or of an item's time running out.
 _POLL_MILLISECONDS = 1_000
-_EMPTY = "Nothing is in the store here. Nodes fill it with runtime.store.put(…), and Add puts in an item of your own."
+_HOW_TO_FILL = "Nodes fill it with runtime.store.put(…), and Add puts in an item of your own."
 
 
 class StorePanel(MomentPanel):
@@ -78,7 +76,8 @@ class StorePanel(MomentPanel):
         self.mode.setAccessibleName("What to search the store by")
         self.mode.setFixedWidth(104)
         self.tree, self.table = NamespaceTree(), ItemTable(self.session.listing)
-        self.editor, self.caption, self._empty = ItemEditor(self._save), ElidedLabel(), paragraph(_EMPTY, "quiet")
+        self.editor = ItemEditor(self._save)
+        self.caption, self.empty = ElidedLabel(), paragraph(_HOW_TO_FILL, "quiet")
         self.undo_button = action_button(self._actions["undo_store"], "flat")
         self._items = QSplitter(childrenCollapsible=False, handleWidth=1)
         for part in (self.tree, self.table):
@@ -87,7 +86,7 @@ class StorePanel(MomentPanel):
         self._items.setSizes([150, 500])
         self._buttons = [action_button(self._actions[key]) for key in ("add_item", "edit_item", "delete_items")]
         top, foot = row(self.field, self.mode, *self._buttons, spacing=6), row(self.caption, self.undo_button, STRETCH)
-        browser = column(top, self._items, self._empty, foot, spacing=4)
+        browser = column(top, self._items, self.empty, foot, spacing=4)
         browser.setStretch(1, 1)
         browser.setStretch(2, 1)
         self._pages = QStackedWidget()
@@ -147,17 +146,23 @@ class StorePanel(MomentPanel):
         name = item_name(namespace, key)
         is_moved = before is None or before.name != name
         if is_moved and name in self.listing.items:
-            raise StepgraphError(f"This namespace has an item “{key}” already. Choose another key, or edit that one.")
+            self.editor.refuse(f"This namespace has an item “{key}” already. Choose another key, or edit that one.")
+            return
         if before and not is_moved and before.value == value:
+            self.editor.accept()
             return
         ttl = before.write.ttl if before and before.write else self._described.default_ttl
-        try:
-            writes = [self._memory.put(namespace, key, value, ttl=ttl)]
-            writes += self._memory.delete([before] if before and is_moved else [])
-        except HistoryError as error:
-            raise StepgraphError(str(error)) from error
-        self._wanted = name
-        self._note(f"Saved “{key}”.", writes)
+        replaced = [before] if before and is_moved else []
+
+        def write() -> list[str]:
+            return [self._memory.put(namespace, key, value, ttl=ttl), *self._memory.delete(replaced)]
+
+        def show(writes: list[str]) -> None:
+            self._wanted = name
+            self._note(f"Saved “{key}”.", writes)
+            self.editor.accept()
+
+        self.session.in_history(write, show, self.editor.refuse)
 
     def _note(self, words: str, writes: list[str]) -> None:
         self.done.append((words, writes))
@@ -210,7 +215,7 @@ class StorePanel(MomentPanel):
         self.listing = listing
         had_focus = self.table.hasFocus()
         self._items.setVisible(bool(listing.items))
-        self._empty.setVisible(not listing.items)
+        self.empty.setVisible(not listing.items)
         if had_focus and not listing.items:
             self._buttons[0].setFocus()
         self.tree.show_labels(listing.namespaces)
@@ -228,17 +233,15 @@ class StorePanel(MomentPanel):
         shown, whole, step = len(self.listing.rows), len(self.listing.items), self.session.step
         amount = counted(whole, "item") if shown == whole else f"{shown:,} of {counted(whole, 'item')}"
         if step is None or self._standpoint().checkpoint is None:
-            when = "as the next run will find the store"
+            finds = "the next run will find the store"
+        elif step.children:
+            finds = f"a replay from step {max(step.outermost.number, 0):,} would find the store"
         else:
-            number = max(step.outermost.number, 0)
-            when = (
-                f"as a replay from step {number:,} would find the store"
-                if step.children
-                else "as a run on this branch would find the store"
-            )
-        said = (
-            "Searching…" if self._search else " ".join([f"{amount}, {when}.", *(words for words, _ in self.done[-1:])])
-        )
+            finds = "a run on this branch would find the store"
+        last_change = self.done[-1][0] if self.done else ""
+        self.empty.setText(f"{finds.capitalize()} empty. {_HOW_TO_FILL}")
+        count = f"{amount}, as {finds}." if whole else ""
+        said = "Searching…" if self._search else f"{count} {last_change}".strip()
         self.caption.setText(self._fault or said)
         self.caption.setToolTip(as_tooltip(self.caption.text()))
         restyle(self.caption, role="error" if self._fault else "quiet")

@@ -82,15 +82,15 @@ class Suite(QObject):
 
     def open_failure(self, entry: Entry) -> None:
         """As a new thread, which ends at the step that differs."""
-        runner, verdict = self._session.runner, entry.verdict
-        assert runner.loaded and verdict and verdict.history
-        try:
-            with self._session.reporting():
-                transcript, title = entry.test.read(self._project), f"Test: {entry.test.name}"
-                thread = keep_as_thread(runner.catalogue, verdict.history, transcript, title, runner.loaded)
-                self._session.open_thread(thread)
-        except StepgraphError as error:
-            self._session.refused.emit(str(error))
+        session, test = self._session, entry.test
+        catalogue, loaded = session.runner.catalogue, session.runner.loaded
+        assert loaded and entry.verdict and entry.verdict.history
+        replayed = entry.verdict.history
+
+        def copy() -> str:
+            return keep_as_thread(catalogue, replayed, test.read(self._project), f"Test: {test.name}", loaded)
+
+        session.in_history(copy, session.open_thread)
 
     def close(self) -> None:
         for errand in (self.running, self._reading, self._saving):

@@ -62,6 +62,8 @@ class Lookout(QObject):
             session.runner.elsewhere = answer
             # Any read may have met an outage, even one too short to be seen from here.
             session.withdrawn.emit(f"The database at {shown(session.project.history)} ")
+            if session.is_behind and not session.is_history_slow:
+                session.refresh()
             self.looked.emit()
             self._speak_for_a_silent_worker(has_moved=bool(session.show_news()))
         # While the database was away, a run may have ended with nothing able to say so.

@@ -103,7 +103,7 @@ class ThreadsPanel(QWidget):
     def _rename(self, thread: str, title: str) -> None:
         if title:
             renaming = partial(rename_thread, self._session.runner.catalogue.history, thread, title)
-            self._session.in_history(renaming, lambda _: self._session.look_again())
+            self._session.in_history(renaming, lambda _: self._session.refresh())
 
     def _delete(self) -> None:
         session, thread = self._session, self.current
@@ -121,7 +121,7 @@ class ThreadsPanel(QWidget):
         # It leaves the window first, so that nothing can be run in it while it is being deleted.
         self._move_on(thread, None)
         session.in_history(
-            partial(delete_thread, session.runner.catalogue.history, thread), lambda _: session.look_again()
+            partial(delete_thread, session.runner.catalogue.history, thread), lambda _: session.refresh()
         )
 
     def _move_on(self, thread: str, to: str | None) -> None:

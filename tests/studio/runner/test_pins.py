@@ -144,7 +144,8 @@ def test_pinned_replies_and_messages_serve_in_any_run_and_are_never_records(load
     run(runner, asked)
     thread = runner.thread
     calls, results = take(runner, "agent", step=thread.scopes[""][2]), take(runner, "tools")
-    first_reply = reply_of(thread, thread.calls.all()[0])
+    call = thread.calls.all()[0]
+    first_reply = reply_of(thread, call, thread.calls.log.response(call))
     assert first_reply.value == {"tool_calls": [{"name": "weather", "args": {"city": "Rome"}}]} and first_reply.once
 
     assert run(runner, asked, calls, results).status == "failed"
