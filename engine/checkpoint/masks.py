@@ -40,9 +40,9 @@ def unmasked(json_text: str) -> str:
     return _swapped(json_text, _keys)
 
 
-def with_keys_masked(tree: Any) -> Any:
-    """For a value that goes into a title or an export. Mask it before it is shortened, which could cut a key in two."""
-    return json.loads(masked(json.dumps(tree))) if _masks else tree
+def with_keys_hidden(tree: Any) -> Any:
+    """For good, as in a title or an export. Call it before a text is shortened, which could cut a key in two."""
+    return json.loads(_swapped(json.dumps(tree), dict.fromkeys(_masks, "[hidden]"))) if _masks else tree
 
 
 def _mask(key: str) -> str:

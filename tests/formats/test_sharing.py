@@ -87,7 +87,7 @@ def test_no_secret_travels_and_all_else_does(stepgraph, tmp_path, monkeypatch):
         "Values under “password”",
     ]
     after, title = browse_file(file)
-    assert title == f"{'europe-west ' * 5}is [removed]"
+    assert title == f"{'europe-west ' * 5}is [hidden]"
     everything = json.dumps(after) + gzip.decompress(file.read_bytes()).decode()
     for secret in (IN_ENV[:8], IN_ENV[6:], IN_ENVIRONMENT, UNDER_KEY, SHAPED, "short", str(tmp_path)):
         assert secret not in everything

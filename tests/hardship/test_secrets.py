@@ -282,3 +282,8 @@ def test_a_saved_test_lists_no_short_password(stepgraph, tmp_path, name):
 def test_a_thread_file_loses_the_password_of_any_url_in_a_variable():
     texts = SecretTexts([{"QUEUE": "amqp://samesame:samesame@localhost"}], Path("/"))
     assert "samesame" not in texts.cleaned("It is samesame.")
+
+
+def test_a_thread_file_loses_a_secret_that_was_cut_short():
+    texts = SecretTexts([{"SHOP_TOKEN": "only-letters-and-so-unmasked"}], Path("/"))
+    assert texts.cleaned("It is only-letters-an") == "It is [removed]"

@@ -4,7 +4,7 @@ import time
 from itertools import chain
 from typing import TYPE_CHECKING, NamedTuple
 
-from engine.checkpoint.masks import with_keys_masked
+from engine.checkpoint.masks import with_keys_hidden
 from engine.checkpoint.records import created_at
 from studio.errors import WrongCall
 from studio.runner.batches.keeping import Batches
@@ -50,7 +50,7 @@ def first_difference(batches: Batches, before: BatchRow, after: BatchRow) -> Par
     if old.failure and new.failure:
         changes = likeness.changes("error", old.failure.message, new.failure.message)
     else:
-        questions, results = with_keys_masked([[list(old.questions), list(new.questions)], [old.result, new.result]])
+        questions, results = with_keys_hidden([[list(old.questions), list(new.questions)], [old.result, new.result]])
         changes = chain(likeness.changes("questions", *questions), likeness.changes("", *results))
     for place, was, now in changes:
         # Each side is JSON text by now, so the quotes that an excerpt puts around it are too many.

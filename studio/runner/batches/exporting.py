@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from engine.checkpoint.masks import with_keys_masked
+from engine.checkpoint.masks import with_keys_hidden
 from studio.errors import StepgraphError, WrongCall
 from studio.files import write_atomically
 from studio.runner.batches.comparing import first_difference
@@ -40,7 +40,7 @@ def check_export(file: Path) -> None:
 
 def export_batch(batches: Batches, batch: Batch, against: Batch | None, file: Path) -> None:
     check_export(file)
-    records = map(with_keys_masked, records_of(batches, batch, against))
+    records = map(with_keys_hidden, records_of(batches, batch, against))
     if file.suffix.lower() == ".csv":
         # Without the mark, Excel would take the file for one in the system's code page.
         content = _as_csv(records).encode("utf-8-sig", "replace")

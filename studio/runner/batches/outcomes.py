@@ -4,7 +4,7 @@ import time
 from typing import NamedTuple
 
 from engine.checkpoint.history import History
-from engine.checkpoint.masks import with_keys_masked
+from engine.checkpoint.masks import with_keys_hidden
 from engine.constants import START
 from engine.worker.protocol.faults import Failure
 from studio.runner.batches.records import Batch, BatchRow, RowStatus
@@ -44,7 +44,7 @@ def ended_row(
         node = names_of([failure.node]) if failure.node not in ((), (START,)) else due.replace(START, "")
         outcome = f"{node}: {failure.message}" if node else failure.message
     elif questions:
-        outcome = f"{due} asks: {with_keys_masked(read_question(questions[0]).title)}"
+        outcome = f"{due} asks: {with_keys_hidden(read_question(questions[0]).title)}"
     elif status == "done":
         outcome = gist(result, input)
     else:
@@ -58,7 +58,7 @@ def ended_row(
 
 def gist(value: Tree, known: Tree = None) -> str:
     """A line about an input or a result. It leaves out the keys that are as in `known`, and all but a last message."""
-    value, known = with_keys_masked([value, known])
+    value, known = with_keys_hidden([value, known])
     if not isinstance(value, dict) or payload(value) is not value:
         return _line(_briefly(value))
     known = known if isinstance(known, dict) else {}

@@ -1,6 +1,6 @@
 """Names a new thread after its input, as a person would: after its first message, if it has one."""
 
-from engine.checkpoint.masks import with_keys_masked
+from engine.checkpoint.masks import with_keys_hidden
 from engine.worker.protocol.running import EditState, StartRun
 from studio.values.messages import is_conversation, read_message
 from studio.values.preview import preview
@@ -10,7 +10,7 @@ _LONGEST = 80
 
 
 def title_for(job: StartRun | EditState) -> str:
-    given = with_keys_masked(job.values if isinstance(job, EditState) else next(iter(job.input), None))
+    given = with_keys_hidden(job.values if isinstance(job, EditState) else next(iter(job.input), None))
     values = list(given.values()) if isinstance(given, dict) else [given]
     values.sort(key=is_conversation, reverse=True)
     if text := next((text for text in map(_opening_of, values) if text.strip()), None):
