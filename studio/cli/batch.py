@@ -18,11 +18,11 @@ from studio.errors import WrongCall
 from studio.project.project import Project
 from studio.runner.batches.comparing import can_be_compared, check_comparable, first_difference
 from studio.runner.batches.exporting import check_export, export_batch, records_of
-from studio.runner.batches.keeping import Batches
 from studio.runner.batches.records import Batch, BatchRow, Tally
 from studio.runner.batches.running import BatchRun, Order, Progress
+from studio.runner.batches.storage import Batches
 from studio.runner.history.catalogue import Catalogue
-from studio.runner.steering.presets import Presets
+from studio.runner.overrides.presets import Presets
 from studio.wording import shortened
 
 _WIDEST = 60
@@ -164,7 +164,9 @@ def _print_differences(batches: Batches, before: Batch, after: Batch) -> None:
     sides = [batches.rows(before), batches.rows(after)]
     pairs = [pair for pair in zip(*sides, strict=False) if can_be_compared(*pair)]
     found = [
-        [new.number, _cut(new.given), parting] for old, new in pairs if (parting := first_difference(batches, old, new))
+        [new.number, _cut(new.given), difference]
+        for old, new in pairs
+        if (difference := first_difference(batches, old, new))
     ]
     if found:
         print_table(["row", "input", "first difference"], found)

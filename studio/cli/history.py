@@ -10,8 +10,8 @@ from tempfile import TemporaryFile
 from studio.cli.terminal import print_records, print_table, timestamp
 from studio.errors import StepgraphError
 from studio.project.project import Project
-from studio.runner.history.belonging import join_history
 from studio.runner.history.catalogue import Catalogue
+from studio.runner.history.ownership import join_history
 from studio.runner.history.records import ThreadSummary
 from studio.runner.threads.tasks import names_of
 from studio.runner.threads.thread import Step, Thread

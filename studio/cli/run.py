@@ -18,7 +18,7 @@ from studio.errors import StepgraphError, WrongCall
 from studio.json_text import NotJson, read_json
 from studio.project.project import Project
 from studio.project.starters import SAMPLE_INPUT
-from studio.runner.batches.keeping import open_if_a_row
+from studio.runner.batches.storage import open_if_a_row
 from studio.runner.failures import place_text, report_of
 from studio.runner.history.catalogue import Catalogue
 from studio.runner.history.records import new_thread_id

@@ -6,8 +6,8 @@ from typing import Any
 from engine.worker.protocol.loading import Loaded
 from engine.worker.protocol.settings import RunSettings
 from studio.cli.terminal import warn
+from studio.runner.overrides.presets import Presets
 from studio.runner.runner import Runner
-from studio.runner.steering.presets import Presets
 
 
 def settings_for(
@@ -20,7 +20,7 @@ def settings_for(
         settings = Presets(runner.catalogue.history).named(runner.graph or "", preset).settings
     given = _overlaid(settings, context, runner.loaded)
     settings = settings if given.has_values_of(settings) else replace(given, is_changed=bool(settings.preset))
-    settings = runner.secrecy.completed(settings, {})
+    settings = runner.secret_filter.completed(settings, {})
     for secret in settings.withheld:
         if settings.value_at(secret.path) is None:
             way_out = f"Give it with --context, or put it in .env as {secret.variable}."

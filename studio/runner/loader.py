@@ -27,7 +27,7 @@ from engine.worker.protocol.wire import Event
 from studio.errors import StepgraphError
 from studio.project.project import Project
 from studio.runner.endings import death_in_load
-from studio.runner.steering.secrecy import Secrecy
+from studio.runner.overrides.secret_filter import SecretFilter
 from studio.runner.threads.thread import Step
 from studio.runner.workers.inquiries import Inquiries
 from studio.runner.workers.requests import request_to_load
@@ -59,8 +59,8 @@ class Loader:
         self._breakpoints = SetBreakpoints([])
 
     @property
-    def secrecy(self) -> Secrecy:
-        return Secrecy(self._variables, self.loaded.context_schema if self.loaded else None)
+    def secret_filter(self) -> SecretFilter:
+        return SecretFilter(self._variables, self.loaded.context_schema if self.loaded else None)
 
     @property
     def wants_spare(self) -> bool:

@@ -29,7 +29,7 @@ from engine.worker.protocol.shape import NodePath
 from engine.worker.protocol.wire import Event
 from studio.project.project import Project
 from studio.runner.bookkeeping import Entry, Job
-from studio.runner.history.belonging import catalogue_for_running
+from studio.runner.history.ownership import catalogue_for_running
 from studio.runner.loader import Loader
 from studio.runner.replies import Replies
 from studio.runner.workers.worker import Exited
@@ -113,7 +113,9 @@ class Runner(Loader):
                 return
             live = LiveRun(job, Entry(self.catalogue, job, self.graph, self.loaded))
             self.live, self._next_job = live, None
-            self._in_history(partial(live.entry.begin, self.secrecy.kept(job.settings)), partial(self._begin, live))
+            self._in_history(
+                partial(live.entry.begin, self.secret_filter.redacted(job.settings)), partial(self._begin, live)
+            )
 
     def _begin(self, live: LiveRun, job: Job | RunEnded) -> None:
         """What was asked of the run while it was being entered follows it to the worker."""

@@ -9,10 +9,10 @@ from starlette.responses import Response
 from engine.worker.protocol.serving import Topic
 from engine.worker.protocol.settings import RunSettings
 from studio.errors import WrongCall
+from studio.runner.overrides.presets import Preset
 from studio.runner.serving.refusals import Conflict
 from studio.runner.serving.service import Service
 from studio.runner.serving.threads import Wanted, contains
-from studio.runner.steering.presets import Preset
 from studio.server.endpoints import Json, Limit, Name, Object, Offset, Options, Routes, reply, selected, timestamp
 from studio.server.options import Configured
 
@@ -102,7 +102,7 @@ async def get(service: Service, id: str) -> Object:
 def update(service: Service, options: Change, id: str) -> Object:
     assistants, before = service.assistants, service.assistants.get(id)
     graph = options.graph_id or before.graph
-    settings = options.settings_over(service.crew.secrecy_for(graph).restored(before.settings))
+    settings = options.settings_over(service.crew.secret_filter_for(graph).restored(before.settings))
     assistants.save(before, graph, settings, before.metadata | options.metadata)
     assistants.presets.move(before.id, graph)
     assistants.presets.rename(before.id, options.name or before.name)

@@ -15,7 +15,7 @@ from pydantic import BaseModel, ConfigDict
 from studio.errors import StepgraphError
 from studio.files import write_atomically
 from studio.text.buffer import Buffer
-from studio.text.desk import Desk
+from studio.text.open_files import OpenFiles
 
 
 class Unsaved(BaseModel):
@@ -37,7 +37,7 @@ class Recovery:
         self._folder, self._window = data_folder / "unsaved", window
         self._kept: dict[Path, Unsaved] = {}
 
-    def restore(self, desk: Desk, is_open: Callable[[str], bool]) -> list[Path]:
+    def restore(self, files: OpenFiles, is_open: Callable[[str], bool]) -> list[Path]:
         """Returns the recovery files that could not be read, which are set aside and never deleted.
 
         Where two windows left text for one file, the other's stays where it is, for the next time.
@@ -50,7 +50,7 @@ class Recovery:
                 unsaved = Unsaved.model_validate_json(left.read_bytes())
                 if (file := self._file_for(unsaved)) in self._kept:
                     continue
-                buffer = desk.open(unsaved.path)
+                buffer = files.open(unsaved.path)
                 buffer.begin_from(unsaved.began_from)
             except (OSError, ValueError, StepgraphError):
                 with suppress(OSError):
@@ -59,7 +59,7 @@ class Recovery:
             with suppress(OSError):
                 left.replace(file)
             buffer.text = buffer.saved_text
-            desk.replace(buffer, unsaved.text, f"Typing in {buffer.path.name}")
+            files.replace(buffer, unsaved.text, f"Typing in {buffer.path.name}")
             buffer.look_at_disk()
             self._kept[file] = unsaved
         return unreadable

@@ -18,10 +18,10 @@ from studio.cli.dispatch import dispatch
 from studio.project.project import find_project
 from studio.runner.history.catalogue import Catalogue
 from studio.runner.history.housekeeping import name_branch
+from studio.runner.overrides.presets import Presets
+from studio.runner.overrides.secret_filter import SecretFilter
 from studio.runner.sharing.exporting import share_thread
 from studio.runner.sharing.opening import import_shared_thread, read_thread_file
-from studio.runner.steering.presets import Presets
-from studio.runner.steering.secrecy import Secrecy
 from studio.runner.threads.thread import Thread
 from tests.projects import write_manifest
 
@@ -37,7 +37,7 @@ def write_project(folder):
 
 
 def _add_preset(catalogue):
-    Presets(catalogue.history).create("refunds", "kind", RunSettings({"tone": "kind"}), Secrecy({}))
+    Presets(catalogue.history).create("refunds", "kind", RunSettings({"tone": "kind"}), SecretFilter({}))
 
 
 def _record(project, catalogue):

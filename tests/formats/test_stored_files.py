@@ -9,8 +9,8 @@ import pytest
 
 from studio.cli.dispatch import dispatch
 from studio.runner.history.catalogue import Catalogue
+from studio.runner.overrides.presets import Presets
 from studio.runner.sharing.opening import ThreadFile
-from studio.runner.steering.presets import Presets
 from studio.runner.threads.thread import Thread
 from tests.formats.browsing import browse
 from tests.formats.remake import HISTORY, THREAD, THREAD_FILE, write_project

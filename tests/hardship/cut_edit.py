@@ -10,7 +10,7 @@ from itertools import count
 from pathlib import Path
 
 from studio.source.change import FileChange, SourceChange
-from studio.text.desk import Desk
+from studio.text.open_files import OpenFiles
 
 if __name__ == "__main__":
     moment, name, *files = sys.argv[1:]
@@ -22,4 +22,4 @@ if __name__ == "__main__":
             os.kill(os.getpid(), getattr(signal, name))
 
     sys.addaudithook(cut)
-    Desk().apply(SourceChange("Rename", tuple(FileChange(Path(file), b"old", b"new") for file in files)))
+    OpenFiles().apply(SourceChange("Rename", tuple(FileChange(Path(file), b"old", b"new") for file in files)))

@@ -84,7 +84,7 @@ def test_memories_are_followed_changed_searched_and_kept(person, tmp_path):
     sees(person, pet, tone)
     person.press("Ctrl+Z")
     sees(person, pet, drink, tone)
-    assert "recall" in person.nodes and not person.space.editing.documents.desk.done
+    assert "recall" in person.nodes and not person.space.editing.documents.files.done
     person.press("F5")
     person.sees("Done")
     assert person.state["value"] == {"drink": "Likes green tea", "pet": "Has a dog"}

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, NamedTuple
 from engine.checkpoint.masks import with_keys_hidden
 from engine.checkpoint.records import created_at
 from studio.errors import WrongCall
-from studio.runner.batches.keeping import Batches
 from studio.runner.batches.outcomes import Detail
 from studio.runner.batches.records import Batch, BatchRow
+from studio.runner.batches.storage import Batches
 from studio.runner.why.comparison import Difference, excerpts
 
 if TYPE_CHECKING:
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 _DIGITS_IN_A_UUID = 32
 
 
-class Parting(NamedTuple):
+class RowDifference(NamedTuple):
     """Where two rows first differ, and a few words of each."""
 
     place: str
@@ -39,12 +39,12 @@ def can_be_compared(before: BatchRow, after: BatchRow) -> bool:
     return all(row.status in ("done", "waiting", "failed") for row in (before, after))
 
 
-def first_difference(batches: Batches, before: BatchRow, after: BatchRow) -> Parting | None:
+def first_difference(batches: Batches, before: BatchRow, after: BatchRow) -> RowDifference | None:
     """Time and tokens are no differences, and nor are generated ids and times, or the line of an error."""
     if not can_be_compared(before, after):
         return None
     if before.status != after.status:
-        return Parting("status", before.status, after.status)
+        return RowDifference("status", before.status, after.status)
     old, new = batches.detail(before), batches.detail(after)
     likeness = _likeness(before, old, after, new)
     if old.failure and new.failure:
@@ -55,7 +55,7 @@ def first_difference(batches: Batches, before: BatchRow, after: BatchRow) -> Par
     for place, was, now in changes:
         # Each side is JSON text by now, so the quotes that an excerpt puts around it are too many.
         left, right = (each[1:-1] or "absent" for each in excerpts(Difference((), was, now), 60))
-        return Parting(place or "result", left, right)
+        return RowDifference(place or "result", left, right)
     return None
 
 

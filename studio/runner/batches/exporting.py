@@ -11,8 +11,8 @@ from engine.checkpoint.masks import with_keys_hidden
 from studio.errors import StepgraphError, WrongCall
 from studio.files import write_atomically
 from studio.runner.batches.comparing import first_difference
-from studio.runner.batches.keeping import Batches
 from studio.runner.batches.records import Batch, BatchRow
+from studio.runner.batches.storage import Batches
 from studio.values.messages import is_conversation, read_message
 from studio.values.plain import plain
 
@@ -26,7 +26,9 @@ def records_of(batches: Batches, batch: Batch, against: Batch | None = None) -> 
     for index, row in enumerate(batches.rows(batch)):
         record = {"row": row.number, "line": row.line, "input": batches.detail(row).input, **_outcome_of(batches, row)}
         if index < len(others):
-            record["difference"] = str(parting) if (parting := first_difference(batches, others[index], row)) else None
+            record["difference"] = (
+                str(difference) if (difference := first_difference(batches, others[index], row)) else None
+            )
             record["against"] = _outcome_of(batches, others[index])
         yield record
 

@@ -25,12 +25,12 @@ from engine.worker.protocol.wire import Event
 from studio.errors import StepgraphError, WrongCall
 from studio.project.project import Project
 from studio.runner.batches.inputs import digest_of, read_inputs
-from studio.runner.batches.keeping import Batches
 from studio.runner.batches.outcomes import Detail, ended_row
 from studio.runner.batches.records import Batch, BatchRow, RowStatus
+from studio.runner.batches.storage import Batches
 from studio.runner.failures import report_of
-from studio.runner.history.belonging import catalogue_for_running
-from studio.runner.steering.secrecy import Secrecy
+from studio.runner.history.ownership import catalogue_for_running
+from studio.runner.overrides.secret_filter import SecretFilter
 from studio.runner.workers.requests import request_to_serve
 from studio.runner.workers.worker import Exited, Worker
 from studio.source.reading.inferred_edges import with_inferred_edges
@@ -141,9 +141,9 @@ class BatchRun:
         self._serve = replace(request_to_serve(self._project, [self._order.graph or ""]), batch=batch)
         self._variables, self._batches = self._project.variables(), Batches(self._catalogue)
         name, graph = self._load()
-        secrecy = Secrecy(self._variables, graph.context_schema)
-        settings = secrecy.completed(self._order.settings, {})
-        kept = secrecy.kept(settings)
+        secret_filter = SecretFilter(self._variables, graph.context_schema)
+        settings = secret_filter.completed(self._order.settings, {})
+        kept = secret_filter.redacted(settings)
         self._settings = replace(settings, withheld=kept.withheld)
         return name, graph, kept
 

@@ -3,8 +3,8 @@
 from engine.checkpoint import call_log, store_log
 from engine.checkpoint.history import History
 from engine.errors import HistoryError
+from studio.runner.overrides import presets
 from studio.runner.serving import tables
-from studio.runner.steering import presets
 
 _FORMAT_VERSION = 1
 _MARKING = (

@@ -21,8 +21,8 @@ from studio.errors import Cancelled, StepgraphError
 from studio.project.needs import MissingVariable
 from studio.project.project import Project
 from studio.runner.failures import need_in
+from studio.runner.overrides.secret_filter import SecretFilter
 from studio.runner.retracing.stand_ins import environment_for
-from studio.runner.steering.secrecy import Secrecy
 from studio.runner.workers.requests import request_to_load
 from studio.runner.workers.spare import Spare
 from studio.runner.workers.waiting import next_in
@@ -114,10 +114,10 @@ class Retracer:
         self._scratch.cleanup()
 
     def _play(self, transcript: Transcript, to_end: bool) -> Verdict:
-        secrecy = Secrecy(variables := self._variables_for(transcript))
+        secret_filter = SecretFilter(variables := self._variables_for(transcript))
         worker = self._worker_for(transcript, variables)
         history = Path(self._scratch.name, f"{next(self._numbers)}.db")
-        given = _with_settings(transcript, secrecy.restored)
+        given = _with_settings(transcript, secret_filter.restored)
         worker.send(Play(json.dumps(document_of(given)), str(history), to_end))
         while True:
             sender, event = next_in(self._events)
@@ -125,7 +125,11 @@ class Retracer:
                 raise Cancelled
             if sender is worker and isinstance(event, Played):
                 failure = Failure(event.refusal) if event.refusal else None
-                result = _with_settings(transcript_in(event.transcript), secrecy.kept) if event.transcript else None
+                result = (
+                    _with_settings(transcript_in(event.transcript), secret_filter.redacted)
+                    if event.transcript
+                    else None
+                )
                 result = result and replace(result, variables=transcript.variables)
                 counts, unread = (event.steps, event.calls, event.live_calls), frozenset(event.unread)
                 return Verdict(event.difference, *counts, failure, history, result, unread)

@@ -10,10 +10,10 @@ from engine.checkpoint.history import History
 from engine.secret_names import SECRET_NAME, secrets_among
 from engine.worker.protocol.settings import RunSettings
 from studio.errors import WrongCall
+from studio.runner.overrides.presets import Preset, Presets
+from studio.runner.overrides.secret_filter import SecretFilter
 from studio.runner.serving.crew import Crew
 from studio.runner.serving.refusals import Missing
-from studio.runner.steering.presets import Preset, Presets
-from studio.runner.steering.secrecy import Secrecy
 
 # With this, a graph's own assistant has the id that it has on LangGraph's server, which clients may have saved.
 _NAMESPACE = UUID("6ba7b821-9dad-11d1-80b4-00c04fd430c8")
@@ -24,7 +24,7 @@ class Assistants:
     def __init__(self, history: History, crew: Crew) -> None:
         self.presets, self._crew, self._started = Presets(history), crew, time.time()
         public = (each for each in crew.variables.items() if not (SECRET_NAME.search(each[0]) or secrets_among([each])))
-        self._public = Secrecy(dict(public))
+        self._public = SecretFilter(dict(public))
 
     def all(self) -> list[Preset]:
         return list((self._built_in() | {each.id: each for each in self.presets.of()}).values())
@@ -40,11 +40,11 @@ class Assistants:
         raise Missing(f"There is no assistant or graph {id!r}. The graphs are {', '.join(self._crew.graphs)}.")
 
     def create(self, graph: str, name: str, settings: RunSettings, **more: Any) -> Preset:
-        return self.presets.create(graph, name, settings, self._secrecy_checking(graph, settings), **more)
+        return self.presets.create(graph, name, settings, self._checked_filter(graph, settings), **more)
 
     def save(self, before: Preset, graph: str, settings: RunSettings, metadata: dict[str, Any]) -> None:
-        secrecy = self._secrecy_checking(graph, settings)
-        self.presets.save(self.stored(before).id, settings, secrecy, metadata=metadata)
+        secret_filter = self._checked_filter(graph, settings)
+        self.presets.save(self.stored(before).id, settings, secret_filter, metadata=metadata)
 
     def stored(self, each: Preset) -> Preset:
         found = self.presets.get(each.id)
@@ -56,7 +56,7 @@ class Assistants:
 
     def settings_for(self, assistant: Preset, given: RunSettings) -> RunSettings:
         """A run's own settings, over those of its assistant."""
-        saved = self._crew.secrecy_for(assistant.graph).restored(assistant.settings)
+        saved = self._crew.secret_filter_for(assistant.graph).restored(assistant.settings)
         fields = (self._crew.require(assistant.graph).context_schema or {}).get("properties", ())
         config = saved.config | given.config
         inherited = {key: value for key, value in saved.config.get(_CONF, {}).items() if key not in given.context}
@@ -66,14 +66,14 @@ class Assistants:
         is_changed = context != saved.context or config[_CONF] != saved.config.get(_CONF, {})
         return replace(saved, context=context, config=config, is_changed=is_changed and bool(saved.preset))
 
-    def _secrecy_checking(self, graph: str, settings: RunSettings) -> Secrecy:
+    def _checked_filter(self, graph: str, settings: RunSettings) -> SecretFilter:
         """A secret is never stored, so one that `.env` cannot give back would silently be missing from each run."""
-        secrecy = self._crew.secrecy_for(graph)
-        kept = secrecy.kept(replace(settings, withheld=()))
-        if secrecy.restored(kept) != replace(settings, withheld=kept.withheld):
+        secret_filter = self._crew.secret_filter_for(graph)
+        kept = secret_filter.redacted(replace(settings, withheld=()))
+        if secret_filter.restored(kept) != replace(settings, withheld=kept.withheld):
             names = ", ".join(str(each.path[-1]) for each in kept.withheld)
             raise WrongCall(f"An assistant stores no secret ({names}). Put it in the .env, or send it with each run.")
-        return secrecy
+        return secret_filter
 
     def _built_in(self) -> dict[str, Preset]:
         now, metadata = self._started, {"created_by": "system"}

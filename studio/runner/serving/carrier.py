@@ -143,7 +143,7 @@ class Carrier:
             return attempt.failure("SecretsLost", message)
         if not (await self.clerk.write(attempt.begin, graph) and worker.graphs):
             return None
-        settings = self.secrets.get(run.id) or self.crew.secrecy_for(run.graph).restored(run.settings)
+        settings = self.secrets.get(run.id) or self.crew.secret_filter_for(run.graph).restored(run.settings)
         attempt.announce()
         attempt.reply = asyncio.get_running_loop().create_future()
         worker.process.send(CarryRun(run.id, run.thread, run.graph, attempt.claim, run.call, settings, continues))

@@ -11,9 +11,9 @@ from engine.worker.protocol.serving import Chunk, RunCarried, Serve, ServedGraph
 from engine.worker.protocol.settings import RunSettings
 from studio.errors import StepgraphError
 from studio.project.project import Project
+from studio.runner.overrides.secret_filter import SecretFilter
 from studio.runner.serving.refusals import Missing, Unavailable
 from studio.runner.serving.worker import ServingWorker
-from studio.runner.steering.secrecy import Secrecy
 from studio.runner.workers.worker import Exited
 
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.1, 30.0
@@ -30,7 +30,7 @@ class Crew:
         self.variables = project.variables()
         self.graphs: dict[str, ServedGraph] = {}
         """As they last loaded."""
-        self._secrecies: dict[str, Secrecy] = {}
+        self._secret_filters: dict[str, SecretFilter] = {}
         self._apart: ServingWorker | None = None
         self._pause, self._is_closed = 0.0, False
         self._replaced = asyncio.Event()
@@ -60,10 +60,10 @@ class Crew:
             raise Missing(f"This server has no graph named {graph!r}. It has {', '.join(self.graphs)}.")
         return self.graphs[graph]
 
-    def secrecy_for(self, graph: str) -> Secrecy:
-        if graph not in self._secrecies:
-            self._secrecies[graph] = Secrecy(self.variables, self.require(graph).context_schema)
-        return self._secrecies[graph]
+    def secret_filter_for(self, graph: str) -> SecretFilter:
+        if graph not in self._secret_filters:
+            self._secret_filters[graph] = SecretFilter(self.variables, self.require(graph).context_schema)
+        return self._secret_filters[graph]
 
     def apart(self) -> ServingWorker:
         """Started when it is first asked for, and so not ready at once."""

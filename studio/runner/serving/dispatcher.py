@@ -35,10 +35,10 @@ class Dispatcher:
         """Runs that may not be in the queue yet."""
 
     async def submit(self, run: ServedRun, strategy: str, delay: float = 0) -> Feed:
-        carrier, secrecy = self._carrier, self.crew.secrecy_for(run.graph)
-        kept = secrecy.kept(run.settings)
+        carrier, secret_filter = self._carrier, self.crew.secret_filter_for(run.graph)
+        kept = secret_filter.redacted(run.settings)
         whole = replace(run.settings, withheld=kept.withheld)
-        stored = replace(run, settings=kept, keeper=carrier.name if secrecy.restored(kept) != whole else None)
+        stored = replace(run, settings=kept, keeper=carrier.name if secret_filter.restored(kept) != whole else None)
         # Once it is in the queue, it may start and even end before this goes on.
         feed = self._feed_of(run.id)
         if stored.keeper:

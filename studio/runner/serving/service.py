@@ -10,8 +10,8 @@ from engine.worker.protocol.serving import Topic
 from engine.worker.protocol.settings import RunSettings
 from studio.errors import WrongCall
 from studio.project.project import Project
-from studio.runner.history.belonging import catalogue_for_running
 from studio.runner.history.housekeeping import delete_thread
+from studio.runner.history.ownership import catalogue_for_running
 from studio.runner.serving.assistants import Assistants
 from studio.runner.serving.dispatcher import Dispatcher
 from studio.runner.serving.feed import Feed
@@ -85,7 +85,7 @@ class Service:
             raise ThreadBusyError(f"The thread {thread.id!r} has a run under way. Wait for it, or cancel it.")
         claim = await write(catalogue.claims.take, thread.id)
         try:
-            kept, shape, version = self.crew.secrecy_for(name).kept(settings), graph.shape, graph.code_version
+            kept, shape, version = self.crew.secret_filter_for(name).redacted(settings), graph.shape, graph.code_version
             record = await write(
                 catalogue.begin_run, thread.id, name, "No input", shape, version, has_input=False, settings=kept
             )
@@ -117,4 +117,4 @@ class Service:
         if thread.graph is None:
             raise WrongCall(f"The thread {thread.id!r} has no graph yet. Run it first, or create it with a graph_id.")
         settings = await self.clerk.read(self.catalogue.settings_at, thread.id) or RunSettings()
-        return thread.graph, self.crew.secrecy_for(thread.graph).restored(settings)
+        return thread.graph, self.crew.secret_filter_for(thread.graph).restored(settings)

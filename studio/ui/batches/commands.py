@@ -10,10 +10,10 @@ from PySide6.QtWidgets import QFileDialog
 
 from engine.checkpoint.records import created_at
 from engine.worker.protocol.settings import RunSettings
-from studio.runner.batches.keeping import Batches
 from studio.runner.batches.records import Batch
 from studio.runner.batches.running import Order
-from studio.runner.steering.presets import Preset, Presets
+from studio.runner.batches.storage import Batches
+from studio.runner.overrides.presets import Preset, Presets
 from studio.ui.actions import Command
 from studio.ui.file_names import path_from_qt
 from studio.ui.widgets.form import InvalidForm

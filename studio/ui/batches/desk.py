@@ -12,11 +12,11 @@ from typing import TypeVar
 
 from PySide6.QtCore import QObject, Signal
 
-from studio.runner.batches.comparing import Parting, can_be_compared, first_difference
+from studio.runner.batches.comparing import RowDifference, can_be_compared, first_difference
 from studio.runner.batches.exporting import export_batch
-from studio.runner.batches.keeping import Batches
 from studio.runner.batches.records import Batch, BatchRow, Tally
 from studio.runner.batches.running import BatchRun, Order, Progress
+from studio.runner.batches.storage import Batches
 from studio.runner.history.catalogue import Catalogue
 from studio.ui.background import Background
 from studio.ui.session import Session
@@ -52,7 +52,7 @@ class BatchDesk(QObject):
         self.running: Sheet | None = None
         self.run: BatchRun | None = None
         """It has no sheet until its graph has loaded and its file has been read."""
-        self.differences: dict[int, Parting | None] = {}
+        self.differences: dict[int, RowDifference | None] = {}
         """By the number of each row that has been compared: its first, if it has any."""
         self._reading, self._running = Background(self), Background(self)
         session.run_halted.connect(self._look_for_answers)
@@ -149,10 +149,10 @@ class BatchDesk(QObject):
             return
         pairs = [(other.rows[at], shown.rows[at]) for at in indexes[:_PAIRS_AT_A_TIME]]
 
-        def compare(batches: Batches) -> dict[int, Parting | None]:
+        def compare(batches: Batches) -> dict[int, RowDifference | None]:
             return {new.number: first_difference(batches, old, new) for old, new in pairs if can_be_compared(old, new)}
 
-        def take(news: dict[int, Parting | None]) -> None:
+        def take(news: dict[int, RowDifference | None]) -> None:
             if found is self.differences:
                 found.update(news)
                 self._compare(indexes[_PAIRS_AT_A_TIME:])

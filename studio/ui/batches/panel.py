@@ -6,8 +6,8 @@ from functools import partial
 from PySide6.QtCore import QPoint, Signal
 from PySide6.QtWidgets import QProgressBar, QTabWidget, QWidget
 
-from studio.runner.batches.keeping import Batches
 from studio.runner.batches.records import BatchRow
+from studio.runner.batches.storage import Batches
 from studio.ui.actions import Actions
 from studio.ui.batches.desk import BatchDesk, Sheet
 from studio.ui.batches.table import BatchTable

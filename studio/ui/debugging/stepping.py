@@ -31,7 +31,7 @@ class Stepping:
     @property
     def can_run(self) -> bool:
         session, runner = self._session, self._session.runner
-        may_load = runner.is_loading or not runner.load_failed or bool(self._documents.desk.unsaved)
+        may_load = runner.is_loading or not runner.load_failed or bool(self._documents.files.unsaved)
         return bool(runner.loaded) and may_load and session.is_current and not (runner.is_busy or session.holder)
 
     @property

@@ -18,7 +18,7 @@ def _can_find_again(w: "Workspace") -> bool:
 # fmt: off
 CODE_COMMANDS = (
     _Work("save", "File/code", "Save", lambda w: w.editing.documents.save_all(), "Ctrl+S",
-          lambda w: w.editing.documents.desk.unsaved),
+          lambda w: w.editing.documents.files.unsaved),
     _Work("discard", "File/code", "Discard this file's unsaved text", lambda w: w.stage.code.discard(), "",
           lambda w: w.stage.code.buffer and w.stage.code.buffer.is_unsaved),
     _Work("go_to_file", "File/code", "Go to a file…", lambda w: w.stage.code.choose_file(), "Ctrl+P"),
@@ -26,9 +26,9 @@ CODE_COMMANDS = (
           "Ctrl+Shift+E"),
 
     _Work("undo", "Edit/undo", "Undo", lambda w: w.editing.documents.undo(), "Ctrl+Z",
-          lambda w: w.editing.documents.desk.done and w.editing.is_settled),
+          lambda w: w.editing.documents.files.done and w.editing.is_settled),
     _Work("redo", "Edit/undo", "Redo", lambda w: w.editing.documents.redo(), "Ctrl+Shift+Z",
-          lambda w: w.editing.documents.desk.undone and w.editing.is_settled),
+          lambda w: w.editing.documents.files.undone and w.editing.is_settled),
 
     _Work("find", "Edit/code", "Find in the code", lambda w: w.stage.code.begin_find(), "Ctrl+F"),
     _Work("find_next", "Edit/code", "Find next", lambda w: w.stage.code.find_bar.next(), "F3", _can_find_again),

@@ -1,4 +1,4 @@
-"""Connects the desk of open files to the disk, to the graph and to the recovery files."""
+"""Connects the open files to the disk, to the graph and to the recovery files."""
 
 from collections.abc import Callable
 from functools import partial
@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QApplication, QMessageBox
 from studio.errors import StepgraphError
 from studio.source.change import SourceChange
 from studio.text.buffer import Buffer
-from studio.text.desk import Desk, Undoable
+from studio.text.open_files import OpenFiles, Undoable
 from studio.text.recovery import Recovery, Unsaved
 from studio.ui.background import Background
 from studio.ui.editor.presence import Presence
@@ -30,7 +30,7 @@ class Documents(QObject):
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self._session, self.desk = session, Desk()
+        self._session, self.files = session, OpenFiles()
         self._presence = Presence(session.project.data_folder)
         self._recovery, self._keeper = Recovery(session.project.data_folder, self._presence.name), Background(self)
         self._keep_soon = QTimer(self, singleShot=True, interval=_RECOVERY_MILLISECONDS)
@@ -52,35 +52,35 @@ class Documents(QObject):
             self._offer_to_save(buffer)
 
     def open(self, path: Path) -> Buffer:
-        buffer = self.desk.open(path)
+        buffer = self.files.open(path)
         self._watcher.watch([buffer.path])
         return buffer
 
     def type(self, buffer: Buffer, text: str) -> None:
-        self.desk.type(buffer, text)
+        self.files.type(buffer, text)
         self._announce()
 
     def save(self, buffer: Buffer) -> bool:
-        return self._attempt(partial(self.desk.save, buffer), f"Saved {buffer.path.name}")
+        return self._attempt(partial(self.files.save, buffer), f"Saved {buffer.path.name}")
 
     def save_all(self) -> bool:
-        names = ", ".join(buffer.path.name for buffer in self.desk.unsaved)
-        return not names or self._attempt(self.desk.save_all, f"Saved {names}")
+        names = ", ".join(buffer.path.name for buffer in self.files.unsaved)
+        return not names or self._attempt(self.files.save_all, f"Saved {names}")
 
     def apply(self, change: SourceChange, gesture: object = None) -> bool:
-        return self._attempt(partial(self.desk.apply, change, gesture), change.description)
+        return self._attempt(partial(self.files.apply, change, gesture), change.description)
 
     def undo(self) -> None:
-        self._travel(self.desk.undo, f"Undid: {self.desk.done[-1].description}")
+        self._travel(self.files.undo, f"Undid: {self.files.done[-1].description}")
 
     def redo(self) -> None:
-        self._travel(self.desk.redo, self.desk.undone[-1].description)
+        self._travel(self.files.redo, self.files.undone[-1].description)
 
     def take_disk_version(self, buffer: Buffer) -> None:
-        self._attempt(partial(self.desk.take_disk_version, buffer), "Undo brings the unsaved text back")
+        self._attempt(partial(self.files.take_disk_version, buffer), "Undo brings the unsaved text back")
 
     def keep_own_version(self, buffer: Buffer) -> None:
-        self._attempt(partial(self.desk.keep_own_version, buffer), "Saved. Undo brings the other version back")
+        self._attempt(partial(self.files.keep_own_version, buffer), "Saved. Undo brings the other version back")
 
     def _travel(self, move: Callable[[], Undoable], report: str) -> None:
         made: list[Undoable] = []
@@ -88,7 +88,7 @@ class Documents(QObject):
             self.retyped.emit(made[0].edits[0])
 
     def _attempt(self, work: Callable[[], None], report: str = "") -> bool:
-        writes = self.desk.writes
+        writes = self.files.writes
         try:
             work()
         except StepgraphError as error:
@@ -99,9 +99,9 @@ class Documents(QObject):
                 self.applied.emit(report)
             return True
         finally:
-            if self.desk.writes != writes:
+            if self.files.writes != writes:
                 self._session.reload()
-            self._watcher.watch(self.desk.buffers)
+            self._watcher.watch(self.files.buffers)
             self._announce()
 
     def _announce(self) -> None:
@@ -111,13 +111,13 @@ class Documents(QObject):
         self.changed.emit()
 
     def _look_at_disk(self) -> None:
-        for buffer in self.desk.buffers.values():
+        for buffer in self.files.buffers.values():
             buffer.look_at_disk()
 
     def _restore(self) -> None:
-        if unreadable := self._recovery.restore(self.desk, self._presence.is_open):
+        if unreadable := self._recovery.restore(self.files, self._presence.is_open):
             raise StepgraphError(f"{unreadable[0]}: holds unsaved text that this version of Stepgraph cannot read.")
-        if names := [buffer.path.name for buffer in self.desk.unsaved]:
+        if names := [buffer.path.name for buffer in self.files.unsaved]:
             self.applied.emit(f"Restored the unsaved text of {', '.join(names)}")
 
     def _offer_to_save(self, buffer: Buffer) -> None:
@@ -127,17 +127,17 @@ class Documents(QObject):
         box.setTextFormat(Qt.TextFormat.PlainText)
         while box.exec() == save:
             try:
-                return self.desk.save(buffer)
+                return self.files.save(buffer)
             except StepgraphError as error:
                 box.setText(f"{error}\n\n{question}")
         return None
 
     def _unsaved_variables(self) -> list[Buffer]:
-        return [buffer for buffer in self.desk.unsaved if self._session.project.holds_variables(buffer.path)]
+        return [buffer for buffer in self.files.unsaved if self._session.project.holds_variables(buffer.path)]
 
     def _keeping(self) -> Callable[[], str]:
         """The work of keeping what is unsaved now, fit for another thread. It returns what went wrong."""
-        texts = [Unsaved.of(buffer) for buffer in self.desk.unsaved if buffer not in self._unsaved_variables()]
+        texts = [Unsaved.of(buffer) for buffer in self.files.unsaved if buffer not in self._unsaved_variables()]
 
         def keep() -> str:
             try:

@@ -1,4 +1,4 @@
-"""The code pane: one of the open files, with its bars, kept in step with the desk."""
+"""The code pane: one of the open files, with its bars, kept in step with its buffer."""
 
 from functools import partial
 from pathlib import Path
@@ -9,11 +9,11 @@ from PySide6.QtWidgets import QWidget
 
 from engine.worker.protocol.shape import Place
 from studio.text.buffer import Buffer
-from studio.text.desk import TextEdit
 from studio.text.exact import retyped, shown
 from studio.text.external import editor_command
 from studio.text.lexing import qt_length
 from studio.text.listing import is_own, own_files
+from studio.text.open_files import TextEdit
 from studio.text.splice import LineMap, Splice
 from studio.ui.background import Background
 from studio.ui.editor.code_edit import CodeEdit
@@ -54,7 +54,7 @@ class CodePane(QWidget):
         self.hide()
         edit.typed.connect(self._take_typing)
         edit.dot_typed.connect(self.complete)
-        documents.changed.connect(self._follow_desk)
+        documents.changed.connect(self._follow_files)
         documents.retyped.connect(self._show_edit)
         session.graph_changed.connect(self._redraw)
 
@@ -84,7 +84,7 @@ class CodePane(QWidget):
         self.wanted.emit()
 
     def choose_file(self) -> None:
-        project, unsaved = self._session.project, {buffer.path for buffer in self._documents.desk.unsaved}
+        project, unsaved = self._session.project, {buffer.path for buffer in self._documents.files.unsaved}
         paths = dict.fromkeys([*sorted(unsaved), *map(Path, self._graph_files()), *own_files(project.root)])
         choices = [
             Choice(project.shown_path(str(path)), "unsaved" if path in unsaved else "", partial(self._type_in, path))
@@ -159,9 +159,9 @@ class CodePane(QWidget):
         assert self.buffer
         self._documents.type(self.buffer, retyped(self.buffer.text, self.edit.source))
 
-    def _follow_desk(self) -> None:
+    def _follow_files(self) -> None:
         """A conflict that has just come about, and text that has just been restored, are brought into sight."""
-        unsaved = self._documents.desk.unsaved
+        unsaved = self._documents.files.unsaved
         known, self._in_conflict = self._in_conflict, {buffer for buffer in unsaved if buffer.is_in_conflict}
         news = self._in_conflict - known if self.buffer else set(unsaved)
         # Never by taking the pane from under someone's fingers.
@@ -188,7 +188,7 @@ class CodePane(QWidget):
 
     def _redraw_title(self) -> None:
         on_show = None if self.isHidden() else self.buffer
-        self.title.describe(on_show, self._documents.desk.unsaved, is_read_only=self.edit.isReadOnly())
+        self.title.describe(on_show, self._documents.files.unsaved, is_read_only=self.edit.isReadOnly())
 
 
 def _first_unsaved_line(buffer: Buffer) -> int:

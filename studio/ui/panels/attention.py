@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QFrame, QPushButton, QScrollArea, QSizePolicy
 from engine.checkpoint.records import Question
 from engine.worker.protocol.faults import Failure, Fault
 from engine.worker.protocol.running import EditState
-from studio.runner.steering.held_calls import HeldCalls, held_calls
+from studio.runner.overrides.held_calls import HeldCalls, held_calls
 from studio.runner.threads.moment import Moment
 from studio.runner.threads.tasks import TaskRecord, names_of
 from studio.runner.threads.thread import Step

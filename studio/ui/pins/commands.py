@@ -9,7 +9,7 @@ from engine.checkpoint.call_records import Call
 from engine.worker.protocol.inquiries import Unanswered
 from engine.worker.protocol.pins import DescribeOutput, OutputDescribed, Pin, PinTaken, TakePin
 from engine.worker.protocol.shape import NodePath
-from studio.runner.steering.pins import is_pinnable, last_visit, model_calls_of, output_of, reply_of
+from studio.runner.overrides.pins import is_pinnable, last_visit, model_calls_of, output_of, reply_of
 from studio.runner.threads.tasks import TaskRecord, input_of
 from studio.runner.threads.thread import Step
 from studio.ui.actions import Command

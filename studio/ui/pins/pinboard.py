@@ -12,8 +12,8 @@ from engine.worker.protocol.inquiries import Unanswered
 from engine.worker.protocol.pins import CheckPins, Pin, PinsChecked
 from engine.worker.protocol.shape import NodePath
 from studio.project.settings import ProjectSettings
+from studio.runner.overrides.pins import after_renames, remembered
 from studio.runner.runner import Runner
-from studio.runner.steering.pins import after_renames, remembered
 
 
 class Pinboard(QObject):
@@ -58,7 +58,7 @@ class Pinboard(QObject):
         """Of two in one place, the later stays."""
         self.all = list({pin.place: pin for pin in pins}.values())
         if graph := self._runner.graph:
-            self._settings.of(graph).pins = [remembered(pin, self._runner.secrecy) for pin in self.all]
+            self._settings.of(graph).pins = [remembered(pin, self._runner.secret_filter) for pin in self.all]
             self._settings.save()
         self.check()
         self.changed.emit()

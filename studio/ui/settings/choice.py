@@ -10,7 +10,7 @@ from PySide6.QtCore import QObject, Signal
 
 from engine.worker.protocol.settings import RunSettings, Withheld
 from studio.runner.history.records import RunRecord, run_that_made
-from studio.runner.steering.secrecy import Secrecy
+from studio.runner.overrides.secret_filter import SecretFilter
 from studio.ui.session import Session
 
 
@@ -38,11 +38,11 @@ class SettingsChoice(QObject):
         return (thread and self._chosen.get(thread.id)) or self.recorded or self._session.settings.run_settings
 
     @property
-    def secrecy(self) -> Secrecy:
-        return self._session.runner.secrecy
+    def secret_filter(self) -> SecretFilter:
+        return self._session.runner.secret_filter
 
     def for_run(self, settings: RunSettings | None = None) -> RunSettings:
-        return self.secrecy.completed(settings or self.settings, self._typed)
+        return self.secret_filter.completed(settings or self.settings, self._typed)
 
     @property
     def is_as_recorded(self) -> bool:
@@ -53,19 +53,21 @@ class SettingsChoice(QObject):
 
     def are_alike(self, one: RunSettings, other: RunSettings) -> bool:
         """Whether a run would get the same values from each."""
-        return self.secrecy.completed(one, self._typed).has_values_of(self.secrecy.completed(other, self._typed))
+        return self.secret_filter.completed(one, self._typed).has_values_of(
+            self.secret_filter.completed(other, self._typed)
+        )
 
     def was_typed(self, secret: Withheld) -> bool:
         return secret.variable in self._typed
 
     def choose(self, settings: RunSettings) -> None:
-        kept = self.secrecy.kept(settings)
+        kept = self.secret_filter.redacted(settings)
         for secret in self.settings.withheld:
             if secret not in kept.withheld:
                 self._typed.pop(secret.variable, None)
         given = replace(settings, withheld=kept.withheld).secrets()
         self._typed = {
-            name: value for name, value in (self._typed | given).items() if value != self.secrecy.in_env(name)
+            name: value for name, value in (self._typed | given).items() if value != self.secret_filter.in_env(name)
         }
         self._session.settings.run_settings = kept
         if thread := self._session.thread_on_show:

@@ -10,7 +10,7 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
 from engine.worker.protocol.settings import RunSettings
-from studio.runner.steering.presets import Preset, Presets
+from studio.runner.overrides.presets import Preset, Presets
 from studio.ui.actions import Actions
 from studio.ui.panels.cards import Card
 from studio.ui.session import Session
@@ -75,7 +75,9 @@ class PresetBar(QWidget):
         if not self.preset:
             self.save_as()
         elif self._check():
-            self._do(partial(self._store.save, self.preset.id, self._choice.settings, self._choice.secrecy), self._take)
+            self._do(
+                partial(self._store.save, self.preset.id, self._choice.settings, self._choice.secret_filter), self._take
+            )
 
     def save_as(self) -> None:
         if self._check():
@@ -108,7 +110,9 @@ class PresetBar(QWidget):
 
     def _create(self, name: str) -> None:
         if self._is_free(name, self.save_as) and (graph := self._session.runner.graph):
-            self._do(partial(self._store.create, graph, name, self._choice.settings, self._choice.secrecy), self._take)
+            self._do(
+                partial(self._store.create, graph, name, self._choice.settings, self._choice.secret_filter), self._take
+            )
 
     def _rename(self, name: str) -> None:
         if self.preset and name != self.preset.name and self._is_free(name, self.rename):

@@ -92,7 +92,7 @@ class SettingsSection(QWidget):
         version = self.bar.version
         is_changed = bool(typed.preset) and not (version and self.choice.are_alike(typed, version.settings))
         typed = replace(typed, is_changed=is_changed)
-        self._in_form = self._form_for(self.choice.secrecy.kept(typed))
+        self._in_form = self._form_for(self.choice.secret_filter.redacted(typed))
         self.choice.choose(typed)
 
     def _form_for(self, settings: RunSettings) -> object:

@@ -24,7 +24,7 @@ def remarks_on(choice: SettingsChoice) -> dict[str, str]:
             if before.get(name) != after.get(name):
                 remarks[name] = f"The step ran with {preview(before[name], 40) if name in before else 'the default'}."
     secrets: dict[str, list[str]] = {}
-    for secret in choice.secrecy.places(settings):
+    for secret in choice.secret_filter.places(settings):
         secrets.setdefault(secret.field, []).append(_about(secret, choice))
     return remarks | {name: "\n".join(lines) for name, lines in secrets.items()}
 
@@ -33,7 +33,7 @@ def _about(secret: Withheld, choice: SettingsChoice) -> str:
     part = "" if secret.name == secret.field else f"{secret.name}: "
     if choice.was_typed(secret):
         return f"{part}Used, but never saved. To keep it, put it in .env as {secret.variable}."
-    if choice.secrecy.in_env(secret.variable) is not None:
+    if choice.secret_filter.in_env(secret.variable) is not None:
         return f"{part}Taken from {secret.variable} in .env."
     return f"{part}A secret is never saved. Type it here, or put it in .env as {secret.variable}."
 

@@ -9,8 +9,8 @@ from engine.worker.protocol.settings import RunSettings
 from studio.cli.loading import loaded_runner, wait_for
 from studio.errors import StepgraphError
 from studio.runner.batches import running
-from studio.runner.batches.keeping import Batches
 from studio.runner.batches.running import BatchRun, Order
+from studio.runner.batches.storage import Batches
 from studio.runner.history.catalogue import Catalogue
 from tests.batch_project import batch_project, write_jobs
 

@@ -10,8 +10,8 @@ import pytest
 from engine.worker.protocol.settings import RunSettings
 from studio.project.project import find_project
 from studio.runner.history.catalogue import Catalogue
-from studio.runner.steering.presets import Presets
-from studio.runner.steering.secrecy import Secrecy
+from studio.runner.overrides.presets import Presets
+from studio.runner.overrides.secret_filter import SecretFilter
 from tests.batch_project import batch_project, write_jobs
 from tests.command import command_line
 from tests.model_server import ModelServer
@@ -22,7 +22,7 @@ def test_two_presets_are_compared_and_a_waiting_row_is_answered(stepgraph, tmp_p
     project = batch_project(tmp_path)
     with closing(Catalogue(project.history)) as catalogue:
         for name, factor in (("Double", 2), ("Triple", 3)):
-            Presets(catalogue.history).create("jobs", name, RunSettings({"factor": factor}), Secrecy({}))
+            Presets(catalogue.history).create("jobs", name, RunSettings({"factor": factor}), SecretFilter({}))
     file = write_jobs(tmp_path, "", "=1+1", "raise", "ask")
     table = tmp_path / "out.csv"
 

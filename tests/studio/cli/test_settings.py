@@ -6,8 +6,8 @@ import pytest
 from engine.worker.protocol.settings import RunSettings
 from studio.project.project import find_project
 from studio.runner.history.catalogue import Catalogue
-from studio.runner.steering.presets import Presets
-from studio.runner.steering.secrecy import Secrecy
+from studio.runner.overrides.presets import Presets
+from studio.runner.overrides.secret_filter import SecretFilter
 from tests.projects import write_graph
 
 pytestmark = pytest.mark.in_process
@@ -36,9 +36,9 @@ def test_a_run_takes_a_preset_and_a_thread_keeps_its_settings_but_no_secret(step
     (tmp_path / ".env").write_text(f"DATABASE_URL={ADDRESS}\n")
     project = find_project(file)
     with closing(Catalogue(project.history)) as catalogue:
-        presets, secrecy = Presets(catalogue.history), Secrecy(project.variables())
-        first = presets.create("graph", "Big", RunSettings({"model": "large", "database": ADDRESS}), secrecy)
-        presets.save(first.id, RunSettings({"model": "huge"}), secrecy)
+        presets, secret_filter = Presets(catalogue.history), SecretFilter(project.variables())
+        first = presets.create("graph", "Big", RunSettings({"model": "large", "database": ADDRESS}), secret_filter)
+        presets.save(first.id, RunSettings({"model": "huge"}), secret_filter)
 
     def run(*arguments):
         return stepgraph("run", file, "--thread", "t", "--input", "{}", "--json", *arguments)

@@ -4,7 +4,7 @@ import pytest
 from langgraph_sdk.errors import ConflictError, NotFoundError, UnprocessableEntityError
 
 from studio.runner.history.catalogue import Catalogue
-from studio.runner.steering.presets import Presets
+from studio.runner.overrides.presets import Presets
 
 
 def test_an_assistant_has_versions_and_is_a_preset(server, client):

@@ -7,7 +7,7 @@ import pytest
 from studio.bundled import EXAMPLES
 from studio.errors import StepgraphError
 from studio.project.project import find_project
-from studio.runner.history.belonging import catalogue_for_running
+from studio.runner.history.ownership import catalogue_for_running
 
 
 @pytest.fixture

@@ -19,7 +19,7 @@ from engine.worker.protocol.loading import Schema
 from engine.worker.protocol.settings import RunSettings, Withheld
 
 
-class Secrecy:
+class SecretFilter:
     def __init__(self, variables: Mapping[str, str], context_schema: Schema | None = None) -> None:
         """`variables` are those of the project's `.env`."""
         self._variables, self._schema = variables, context_schema or {}
@@ -29,7 +29,7 @@ class Secrecy:
     def _keys(self) -> dict[str, str]:
         return secrets_among([*os.environ.items(), *self._variables.items()])
 
-    def kept(self, settings: RunSettings) -> RunSettings:
+    def redacted(self, settings: RunSettings) -> RunSettings:
         """What may be stored."""
         found = {each.path: each for each in settings.withheld if settings.value_at(each.path) is None}
         context = self._sift(settings.context, ("context",), self._schema, found)

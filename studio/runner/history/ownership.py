@@ -39,7 +39,7 @@ def catalogue_for_running(project: Project, patience: float = WAIT_SECONDS) -> C
 def join_history(project: Project, history: History) -> None:
     """On the person's word that it is the same project."""
     history.create(_SCHEMA)
-    _leave(history, fingerprint_of(project), only_if_first=False)
+    _register(history, fingerprint_of(project), only_if_first=False)
 
 
 def _admit(project: Project, history: History) -> None:
@@ -48,7 +48,7 @@ def _admit(project: Project, history: History) -> None:
         # Someone who may only read the history can harm nothing in it.
         with suppress(HistoryError):
             history.create(_SCHEMA)
-            _leave(history, ours, only_if_first=True)
+            _register(history, ours, only_if_first=True)
         copies = _copies_in(history)
     if copies and not any(each.place == ours.place or each.resembles(ours) for each in copies):
         raise StepgraphError(
@@ -58,7 +58,7 @@ def _admit(project: Project, history: History) -> None:
         )
     if ours not in copies:
         with suppress(HistoryError):
-            _leave(history, ours, only_if_first=False)
+            _register(history, ours, only_if_first=False)
 
 
 def _copies_in(history: History) -> list[Fingerprint]:
@@ -68,7 +68,7 @@ def _copies_in(history: History) -> list[Fingerprint]:
     return [Fingerprint._make([*row[:-1], frozenset(json.loads(row[-1]))]) for row in rows]
 
 
-def _leave(history: History, copy: Fingerprint, *, only_if_first: bool) -> None:
+def _register(history: History, copy: Fingerprint, *, only_if_first: bool) -> None:
     adding = f"""
         INSERT INTO studio_project_copies SELECT ?, ?, ?, ?, ?, {history.dialect.now}
         WHERE ? = 0 OR NOT EXISTS (SELECT 1 FROM studio_project_copies)

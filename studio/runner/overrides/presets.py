@@ -10,7 +10,7 @@ from typing import Any
 from engine.database import Database, Statement
 from engine.worker.protocol.settings import RunSettings
 from studio.errors import WrongCall
-from studio.runner.steering.secrecy import Secrecy
+from studio.runner.overrides.secret_filter import SecretFilter
 
 SCHEMA = (
     """CREATE TABLE IF NOT EXISTS studio_presets (
@@ -81,7 +81,7 @@ class Presets:
         graph: str,
         name: str,
         settings: RunSettings,
-        secrecy: Secrecy,
+        secret_filter: SecretFilter,
         *,
         metadata: dict[str, Any] | None = None,
         description: str | None = None,
@@ -89,15 +89,15 @@ class Presets:
     ) -> Preset:
         id, now = id or str(uuid.uuid4()), time.time()
         row = "INSERT INTO studio_presets VALUES (?, ?, ?, ?, 1, ?, ?)", (id, graph, name, description, now, now)
-        self._database.write([row, _new_version(id, settings, secrecy, metadata or {})])
+        self._database.write([row, _new_version(id, settings, secret_filter, metadata or {})])
         return self._existing(id)
 
     def save(
-        self, id: str, settings: RunSettings, secrecy: Secrecy, *, metadata: dict[str, Any] | None = None
+        self, id: str, settings: RunSettings, secret_filter: SecretFilter, *, metadata: dict[str, Any] | None = None
     ) -> Preset:
         """Adds a version, and makes it the current one. With no metadata, the current version's is carried over."""
         before = self._existing(id)
-        version = _new_version(id, settings, secrecy, before.metadata if metadata is None else metadata)
+        version = _new_version(id, settings, secret_filter, before.metadata if metadata is None else metadata)
         current = f"UPDATE studio_presets SET version = {_NEWEST}, updated = ? WHERE id = ?", (id, time.time(), id)
         self._database.write([version, current])
         return self._existing(id)
@@ -136,9 +136,9 @@ class Presets:
         return [_preset(*row) for row in self._database.query(statement, *parameters)]
 
 
-def _new_version(id: str, settings: RunSettings, secrecy: Secrecy, metadata: dict[str, Any]) -> Statement:
-    kept = secrecy.kept(settings.values_alone())
-    texts = json.dumps(asdict(kept)), json.dumps(secrecy.without_secrets(metadata))
+def _new_version(id: str, settings: RunSettings, secret_filter: SecretFilter, metadata: dict[str, Any]) -> Statement:
+    kept = secret_filter.redacted(settings.values_alone())
+    texts = json.dumps(asdict(kept)), json.dumps(secret_filter.without_secrets(metadata))
     return f"INSERT INTO studio_preset_versions VALUES (?, {_NEWEST} + 1, ?, ?, ?)", (id, id, *texts, time.time())
 
 

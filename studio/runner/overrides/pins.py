@@ -8,7 +8,7 @@ from engine.checkpoint.call_records import Call, Response
 from engine.checkpoint.records import Tree, Write
 from engine.worker.protocol.pins import Pin
 from engine.worker.protocol.shape import NodePath
-from studio.runner.steering.secrecy import Secrecy
+from studio.runner.overrides.secret_filter import SecretFilter
 from studio.runner.threads.moment import Moment
 from studio.runner.threads.tasks import TaskRecord, finished_tasks, pending_tasks
 from studio.runner.threads.thread import Step, Thread
@@ -92,9 +92,9 @@ def reply_of(thread: Thread, call: Call, response: Response) -> Pin:
     return Pin(tuple(call.node), "reply", value, call=number if is_one_of_several else 0, once="tool_calls" in value)
 
 
-def remembered(pin: Pin, secrecy: Secrecy) -> Pin:
+def remembered(pin: Pin, secret_filter: SecretFilter) -> Pin:
     whole = {"value": pin.value, "goto": list(pin.goto)}
-    kept = secrecy.without_secrets(whole)
+    kept = secret_filter.without_secrets(whole)
     return pin if kept == whole else replace(pin, value=kept["value"], goto=tuple(kept["goto"]), lost_secret=True)
 
 

@@ -49,7 +49,7 @@ class Undoable:
         return replace(self, edits=tuple(edit.inverse() for edit in self.edits))
 
 
-class Desk:
+class OpenFiles:
     def __init__(self) -> None:
         self.buffers: dict[Path, Buffer] = {}
         self.done: list[Undoable] = []
