@@ -1,4 +1,11 @@
-"""What counts as a secret, wherever one might be stored."""
+"""What counts as a secret. Five places keep secrets out of what is stored, and all take their rules from here.
+
+- `engine.worker.secrets` removes them from printed output, errors and recorded calls.
+- `engine.checkpoint.masks` masks them in the state, and reversibly, since a run must read back what it wrote.
+- The studio's `SecretFilter` withholds them from a run's settings, and restores them from `.env`.
+- A saved test has stand-ins for them, and a thread file is scrubbed. Those leave the machine, so they also go by
+  `SUSPECT_VARIABLE`.
+"""
 
 import re
 import zlib

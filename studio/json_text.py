@@ -8,7 +8,7 @@ from typing import Any
 
 _DEEPEST = 100
 # By what stands at the place where the parser stopped.
-_SLIPS = (
+_COMMON_MISTAKES = (
     (r"[\u2018-\u201f«»\uff02]", "it has curly quotes, where JSON takes straight ones"),
     (r"'", "it has single quotes, where JSON takes double ones"),
     (r"[^\S \t\r\n]|[\u200b\ufeff]", "it has a no-break or invisible space. Type the space again"),
@@ -65,8 +65,8 @@ def _cause_of(error: json.JSONDecodeError) -> str:
     before, rest = error.doc[: error.pos].rstrip(), error.doc[error.pos :]
     # Before Python 3.13, the parser stops only after a comma too many.
     places = (rest, before[-1:] + rest[:1]) if before.endswith(",") else (rest,)
-    for slip, cause in _SLIPS:
-        if any(re.match(slip, place) for place in places):
+    for pattern, cause in _COMMON_MISTAKES:
+        if any(re.match(pattern, place) for place in places):
             return cause
     cause = error.msg.removesuffix(" at").removesuffix(" starting")
     return cause[0].lower() + cause[1:]

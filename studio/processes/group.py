@@ -6,8 +6,8 @@ import subprocess
 import sys
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
+from typing import Any
 
 from studio.processes.cleanup import CleanupIfKilled
 
@@ -19,8 +19,10 @@ class ProcessGroup:
     """`leader` is the child itself, with pipes to its standard input and output."""
 
     def __init__(self, command: Sequence[str | Path], stderr: int, env: Mapping[str, str] | None = None) -> None:
-        pipe = subprocess.PIPE
-        start = partial(subprocess.Popen[bytes], command, stdin=pipe, stdout=pipe, stderr=stderr, env=env)
+        def start(**options: Any) -> subprocess.Popen[bytes]:
+            pipe = subprocess.PIPE
+            return subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=stderr, env=env, **options)
+
         if sys.platform == "win32":
             # An environment's python.exe starts the real one at once, which would be too soon to be in the job.
             flags = subprocess.CREATE_NO_WINDOW | CREATE_SUSPENDED

@@ -1,4 +1,4 @@
-"""Reads in an error's words which package or key the project lacks, and says how to supply it."""
+"""Infers from an error's message which package or variable the project lacks, and says how to supply it."""
 
 import re
 import shlex

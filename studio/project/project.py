@@ -10,11 +10,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import ClassVar
 
-from dotenv import dotenv_values
-
 from engine.checkpoint.masks import mask_keys_of
 from engine.database import shown
 from studio.errors import StepgraphError, WrongCall
+from studio.project.env_file import check_locale_has, read_variables
 from studio.project.history_address import chosen_history
 from studio.project.home import data_folder, data_folder_path
 from studio.project.interpreters import Interpreter, likely_interpreters, other_interpreters
@@ -71,7 +70,7 @@ class Project:
     @property
     def history(self) -> str:
         """A SQLite file, or a Postgres URL. That may hold a password, so show it only through `shown`."""
-        # A history opens even while `.env` is faulty, with its keys masked.
+        # Reading the variables is what lets this process unmask their keys. A faulty `.env` only leaves them masked.
         with suppress(StepgraphError):
             self.variables()
         return (chosen_history() or str(self.data_folder / "history.db")) if self.keeps_history else ":memory:"
@@ -149,9 +148,9 @@ class Project:
         if manifest and isinstance(manifest.env, dict):
             variables = {name: str(value) for name, value in manifest.env.items()}
         else:
-            variables = _read_variables(file) if file else {}
+            variables = read_variables(file) if file else {}
         for name, value in variables.items():
-            _check_locale_has(name + value, f"{file or self.path}: {name}")
+            check_locale_has(name + value, f"{file or self.path}: {name}")
         mask_keys_of([*os.environ.items(), *variables.items()])
         return variables
 
@@ -189,7 +188,7 @@ class Project:
         return str(path.relative_to(self.root) if path.is_relative_to(self.root) else path)
 
     def _inside(self, relative: str) -> Path:
-        _check_locale_has(relative, f"{self.path}: the path {relative!r}")
+        check_locale_has(relative, f"{self.path}: the path {relative!r}")
         return Path(os.path.realpath(self.root / relative.replace("\\", "/").replace("\0", "")))
 
     def _python_choice(self) -> _PythonChoice:
@@ -207,28 +206,6 @@ class Project:
     def _manifest(self) -> Manifest | None:
         # Read each time, since the user may have changed it.
         return read_manifest(self.path) if self.has_manifest else None
-
-
-def _read_variables(file: Path) -> dict[str, str]:
-    _check_locale_has(str(file), f"{file}: its name")
-    not_utf_8 = StepgraphError(f"{file}: cannot be read as UTF-8 text. Save it in that encoding.")
-    try:
-        values = dotenv_values(file, encoding="utf-8-sig")
-    except OSError as error:
-        raise StepgraphError(f"{file}: cannot be read ({error.strerror}).") from error
-    except UnicodeError as error:
-        raise not_utf_8 from error
-    # PowerShell's >> adds UTF-16 with no mark, which passes for UTF-8 with a NUL after each letter.
-    if any("\0" in f"{name}{value}" for name, value in values.items()):
-        raise not_utf_8
-    return {name: value for name, value in values.items() if value is not None}
-
-
-def _check_locale_has(text: str, holder: str) -> None:
-    try:
-        os.fsencode(text)
-    except UnicodeError as error:
-        raise StepgraphError(f"{holder} has text that this locale lacks. Set PYTHONUTF8=1.") from error
 
 
 def find_project(given: Path, python: Path | None = None) -> Project:

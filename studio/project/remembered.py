@@ -1,6 +1,6 @@
-"""A small record in a file of its own. It is all convenience, so a file that cannot be read counts as empty.
+"""A pydantic model that is kept in a JSON file. It holds only preferences, so an unreadable file counts as empty.
 
-Several windows may hold the same record, so a save writes only what its own window has changed.
+Several windows may hold the same file, so a save is a three-way merge: it writes only what this window has changed.
 """
 
 import json

@@ -1,7 +1,8 @@
 """Makes a change to several files all or nothing, even if the process is killed between two of them.
 
-A record of the whole change is written first, and deleted last. It is named for its process. Whoever finds the record
-of a process that has gone takes it over by renaming it, and writes the files that are left.
+This is a write-ahead log. A record of the whole change is written first, named after the process, and deleted once
+every file has been written. A later process that finds a dead process's record claims it by renaming it, and writes
+the remaining files.
 """
 
 import os
@@ -49,7 +50,7 @@ def apply_atomically(change: SourceChange) -> None:
 
 
 def finish_interrupted_edits() -> Iterator[str]:
-    """Says what became of each edit that a kill had left in part."""
+    """Yields a message for each edit that a killed process had left half made."""
     for left in sorted(intents_folder().glob("*.json")):
         if _is_under_way(left):
             continue

@@ -25,7 +25,7 @@ TABLE_SUFFIXES, LINES_SUFFIXES = (".csv", ".tsv"), (".jsonl", ".ndjson")
 
 _DELIMITERS = ",;\t|"
 _NAMES_FOR_A_MESSAGE = ("message", "text", "question", "prompt", "input", "query", "content")
-_ASIDE = "#"
+_IGNORED_PREFIX = "#"
 _BOOKKEEPING = re.compile(r"id|row|label|reference|expected\w*|(note|remark|comment)s?")
 _TOTAL = re.compile(r"(grand )?(total|sum):?", re.IGNORECASE)
 
@@ -35,7 +35,7 @@ class Input(NamedTuple):
     value: Tree
 
 
-class _Wrong(Exception):
+class _BadInput(Exception):
     def __init__(self, line: int, cause: object, column: object = "") -> None:
         super().__init__(f"line {line}{f', column {column}' if column else ''}: {cause}")
 
@@ -49,8 +49,8 @@ def read_inputs(file: Path, schema: Schema | None) -> list[Input]:
         text = _text_of(file)
         rows = _from_table(text, keys) if suffix in TABLE_SUFFIXES else _from_lines(text, keys)
         inputs = list(islice(rows, MOST_ROWS + 1))
-    except _Wrong as wrong:
-        raise WrongCall(f"{file.name}, {wrong}") from None
+    except _BadInput as error:
+        raise WrongCall(f"{file.name}, {error}") from None
     if len(inputs) > MOST_ROWS:
         raise WrongCall(f"{file.name} has over {MOST_ROWS:,} rows. Split it.")
     if not inputs:
@@ -92,7 +92,7 @@ class _Keys:
     def leaves_out(self, name: str) -> bool:
         """Whether this is the person's own column. Any other that feeds nothing is more likely to be a slip."""
         is_usual = _BOOKKEEPING.fullmatch(_spelling(name)) and _spelling(name) not in self._by_spelling
-        return name.startswith(_ASIDE) or bool(is_usual)
+        return name.startswith(_IGNORED_PREFIX) or bool(is_usual)
 
     def unknown(self, name: str) -> str:
         return f"The graph takes no input named {name[:60]!r}. {did_you_mean(name, self.schemas)}"
@@ -121,7 +121,7 @@ def _text_of(file: Path) -> str:
     except UnicodeDecodeError as error:
         lines = (error.object[: error.start] + b".").splitlines()
         cause = "This is not UTF-8 text. Save the file as UTF-8, which Excel calls CSV UTF-8."
-        raise _Wrong(len(lines), cause, len(lines[-1])) from None
+        raise _BadInput(len(lines), cause, len(lines[-1])) from None
 
 
 def _from_lines(text: str, keys: _Keys) -> Iterator[Input]:
@@ -131,25 +131,27 @@ def _from_lines(text: str, keys: _Keys) -> Iterator[Input]:
         try:
             value = parse_json(written)
         except NotJson as error:
-            raise _Wrong(line, f"This is not one whole JSON value: {error.cause}.", error.column) from None
+            raise _BadInput(line, f"This is not one whole JSON value: {error.cause}.", error.column) from None
         except ValueError as error:
-            raise _Wrong(line, error) from None
+            raise _BadInput(line, error) from None
         if isinstance(value, str) and keys.chat:
             value = keys.chat.holding([message_of(value, ())], {})
         parts = {None: value} if None in keys.schemas else value
         if not isinstance(parts, dict):
-            raise _Wrong(line, f"This must be a JSON object. Its keys can be {', '.join(map(str, keys.schemas))}.")
+            raise _BadInput(line, f"This must be a JSON object. Its keys can be {', '.join(map(str, keys.schemas))}.")
         parts = {key: part for key, part in parts.items() if not (key and keys.leaves_out(key))}
         for key, part in parts.items():
             if key not in keys.schemas:
-                raise _Wrong(line, f"{keys.unknown(str(key))} To leave it out, start its name with {_ASIDE}.")
+                raise _BadInput(
+                    line, f"{keys.unknown(str(key))} To leave it out, start its name with {_IGNORED_PREFIX}."
+                )
             # pandas writes whole numbers so, in a column that has gaps.
             if keys.schemas[key].get("type") == "integer" and isinstance(part, float) and part.is_integer():
                 parts[key] = int(part)
             try:
                 keys.check(key, parts[key])
             except ValueError as error:
-                raise _Wrong(line, f"{key}: {error}" if key else error) from None
+                raise _BadInput(line, f"{key}: {error}" if key else error) from None
         yield Input(line, parts.get(None, parts))
 
 
@@ -164,7 +166,7 @@ def _from_table(text: str, keys: _Keys) -> Iterator[Input]:
     numeric = [at for at, key in columns.items() if takes_number(keys.schemas[key])]
     marks = decimal_marks((cells[at] for _, cells in rows for at in numeric if at < len(cells)), delimiter)
     if numeric and len(rows) > 2 and _TOTAL.fullmatch(rows[-1][1][0].strip()):
-        raise _Wrong(rows[-1][0], "This looks like a row of totals. Remove it or, if it is an input, move it up.", 1)
+        raise _BadInput(rows[-1][0], "This looks like a row of totals. Remove it or, if it is an input, move it up.", 1)
     for line, cells in rows:
         _check_width(line, cells, header, max(columns) + 1)
         values = {}
@@ -175,7 +177,7 @@ def _from_table(text: str, keys: _Keys) -> Iterator[Input]:
                     values[key] = value_of(cells[at], schema, marks)
                     keys.check(key, values[key])
                 except ValueError as error:
-                    raise _Wrong(line, error, f"{at + 1} ({header[at].strip()})") from None
+                    raise _BadInput(line, error, f"{at + 1} ({header[at].strip()})") from None
         yield Input(line, values.get(None, values))
 
 
@@ -202,7 +204,7 @@ def _records(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
                 yield line, cells
             line = reader.line_num + 1
     except csv.Error:
-        raise _Wrong(line, 'A quoted cell does not end at its closing quote. Inside one, write " as "".') from None
+        raise _BadInput(line, 'A quoted cell does not end at its closing quote. Inside one, write " as "".') from None
 
 
 def _columns(line: int, header: Iterable[str], keys: _Keys) -> dict[int, str | None]:
@@ -212,21 +214,23 @@ def _columns(line: int, header: Iterable[str], keys: _Keys) -> dict[int, str | N
         if not name or keys.leaves_out(name):
             continue
         if not (found := keys.for_column(name)):
-            way_out = f"The first line must name the columns. To leave one out, start its name with {_ASIDE}."
-            raise _Wrong(line, f"{keys.unknown(name)} {way_out}", at + 1)
+            way_out = f"The first line must name the columns. To leave one out, start its name with {_IGNORED_PREFIX}."
+            raise _BadInput(line, f"{keys.unknown(name)} {way_out}", at + 1)
         for earlier in (earlier for earlier, key in columns.items() if key in found):
-            cause = f"Column {earlier + 1} feeds {found[0] or 'the input'} too. Start one's name with {_ASIDE}."
-            raise _Wrong(line, cause, f"{at + 1} ({name})")
+            cause = (
+                f"Column {earlier + 1} feeds {found[0] or 'the input'} too. Start one's name with {_IGNORED_PREFIX}."
+            )
+            raise _BadInput(line, cause, f"{at + 1} ({name})")
         columns[at] = found[0]
     if not columns:
-        raise _Wrong(line, "No column names an input of the graph. The first line must name the columns.")
+        raise _BadInput(line, "No column names an input of the graph. The first line must name the columns.")
     return columns
 
 
 def _check_width(line: int, cells: list[str], header: list[str], needed: int) -> None:
     if len(cells) < needed:
         cause = f"The row ends after {len(cells)} of {len(header)} cells. A cell with a line break needs quotes."
-        raise _Wrong(line, cause, len(cells) + 1)
+        raise _BadInput(line, cause, len(cells) + 1)
     for at, cell in enumerate(cells):
         if cell.strip() and not (at < len(header) and header[at].strip()):
-            raise _Wrong(line, "This column has no name. Name it, or quote the cell that holds a delimiter.", at + 1)
+            raise _BadInput(line, "This column has no name. Name it, or quote the cell that holds a delimiter.", at + 1)

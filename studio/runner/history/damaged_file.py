@@ -1,4 +1,4 @@
-"""The way on from a damaged history file."""
+"""Moves a damaged history file out of the way, so that a new one can be started."""
 
 from datetime import datetime
 from pathlib import Path

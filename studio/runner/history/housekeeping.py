@@ -1,4 +1,4 @@
-"""What a person does to a whole thread: name it or its branches, copy it, delete it."""
+"""Operations on a whole thread: naming it or its branches, and copying, reading, inserting and deleting its rows."""
 
 from collections.abc import Iterator
 from contextlib import closing

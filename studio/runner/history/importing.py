@@ -22,7 +22,7 @@ from studio.runner.history.records import IMPORTED, PastRun, Status
 from studio.runner.history.titles import title_for
 
 _AUTHOR = "import"
-_MISFITS = (AttributeError, LookupError, RecursionError, TypeError, ValueError)
+_MALFORMED = (AttributeError, LookupError, RecursionError, TypeError, ValueError)
 
 _Step = tuple[Stored, Checkpoint, dict[str, Tree]]
 
@@ -57,7 +57,7 @@ def import_thread(
         statements = [*_appending(history, thread, steps, known), *_noting(history, thread, production, steps)]
         top = [step for step in steps if not step[0].ns]
         status, failure = _ending(top[-1][1], production.halts(top[-1][0]))
-    except _MISFITS as error:
+    except _MALFORMED as error:
         raise StepgraphError(
             f"The thread {name!r} cannot be imported: its checkpoints are damaged, or not laid out as LangGraph's."
         ) from error
@@ -139,8 +139,8 @@ def _warnings(steps: Sequence[_Step], loaded: Loaded, left_out: set[str], merged
         for route in due(each.routes)
         if route.kind != "input"
     }
-    if strangers := sorted(nodes - {node.id for node in loaded.shape.nodes}):
-        yield f"The thread has nodes that {loaded.name} lacks: {', '.join(strangers)}. Is it of another graph?"
+    if unknown := sorted(nodes - {node.id for node in loaded.shape.nodes}):
+        yield f"The thread has nodes that {loaded.name} lacks: {', '.join(unknown)}. Is it of another graph?"
     if any(stored.version != VERSION for stored, _, _ in steps):
         yield "Some steps were saved before LangGraph 0.5. Their values are shown, but their tasks may be missing."
     for key in sorted(merged):

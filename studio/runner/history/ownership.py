@@ -1,6 +1,7 @@
-"""A shared history belongs to one project. Another's code would take its queued runs, its threads and its store.
+"""Keeps a shared history to one project. Another project's code would run its queued runs and write to its store.
 
-Each copy of the project that runs on the history leaves its fingerprint there. A newcomer must resemble one of them.
+Each copy of the project that runs on the history registers its fingerprint there. A new copy is admitted only if its
+fingerprint resembles one that is registered.
 """
 
 import json
@@ -37,7 +38,7 @@ def catalogue_for_running(project: Project, patience: float = WAIT_SECONDS) -> C
 
 
 def join_history(project: Project, history: History) -> None:
-    """On the person's word that it is the same project."""
+    """Registers this copy unchecked, because the person says that it is the same project."""
     history.create(_SCHEMA)
     _register(history, fingerprint_of(project), only_if_first=False)
 

@@ -1,7 +1,7 @@
 """Takes the secrets out of a run's settings before they are stored, and puts them back from `.env` for a later run.
 
-Where a secret stood is recorded beside the values, not as a mark inside them, so no text that a person types can ask
-for a variable.
+The path of each secret is recorded in `RunSettings.withheld`, beside the values. A placeholder inside them could be
+typed by a caller, who would then be given any variable of `.env`.
 """
 
 import os
@@ -30,14 +30,14 @@ class SecretFilter:
         return secrets_among([*os.environ.items(), *self._variables.items()])
 
     def redacted(self, settings: RunSettings) -> RunSettings:
-        """What may be stored."""
+        """A copy that is safe to store: each secret is taken out, and its path is listed in `withheld`."""
         found = {each.path: each for each in settings.withheld if settings.value_at(each.path) is None}
-        context = self._sift(settings.context, ("context",), self._schema, found)
-        config = self._sift(settings.config, ("config",), {"properties": {"configurable": self._schema}}, found)
+        context = self._redact(settings.context, ("context",), self._schema, found)
+        config = self._redact(settings.config, ("config",), {"properties": {"configurable": self._schema}}, found)
         return replace(settings, context=context, config=config, withheld=tuple(found.values()))
 
     def without_secrets(self, values: dict[str, Any]) -> dict[str, Any]:
-        kept: dict[str, Any] = self._sift(values, (), {}, {})
+        kept: dict[str, Any] = self._redact(values, (), {}, {})
         return kept
 
     def places(self, settings: RunSettings) -> list[Withheld]:
@@ -58,7 +58,7 @@ class SecretFilter:
     def in_env(self, variable: str) -> str | None:
         return self._variables.get(variable)
 
-    def _sift(self, value: Any, path: ValuePath, schema: Schema, found: dict[ValuePath, Withheld]) -> Any:
+    def _redact(self, value: Any, path: ValuePath, schema: Schema, found: dict[ValuePath, Withheld]) -> Any:
         if not isinstance(value, dict | list):
             return value
         kept = {}
@@ -67,7 +67,7 @@ class SecretFilter:
             if isinstance(item, str) and item and self._is_secret(key, item, inner):
                 found[place] = Withheld(place, self._names.get(item) or _variable_for(place))
             else:
-                kept[key] = self._sift(item, place, _inherited(key, inner), found)
+                kept[key] = self._redact(item, place, _inherited(key, inner), found)
         return kept if isinstance(value, dict) else [kept.get(index) for index in range(len(value))]
 
     def _is_secret(self, key: str | int, text: str, schema: Schema) -> bool:
@@ -97,7 +97,7 @@ def _schema_of(outer: Schema, key: str | int) -> Schema:
 
 
 def _inherited(key: str | int, schema: Schema) -> Schema:
-    """All that is inside something like `credentials` is secret."""
+    """Everything under a key such as `credentials` is secret."""
     return {"format": "password"} if _is_secret_field(str(key), schema) else schema
 
 

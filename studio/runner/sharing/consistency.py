@@ -24,7 +24,7 @@ from studio.runner.sharing.tree_checks import DEEPEST, Patcher, check_value, onl
 _DEEPEST_SUBGRAPH = 32
 _MOST_NODES = 10_000
 _MOST_PUT_TOGETHER = 10 * MOST_BYTES
-_MISFITS = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError, struct.error)
+_MALFORMED = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError, struct.error)
 
 
 def checked(contents: Any) -> SharedThread:
@@ -40,7 +40,7 @@ def checked(contents: Any) -> SharedThread:
         raise InvalidContents(_first_fault(error)) from error
     except RecursionError:
         raise InvalidContents("it is nested too deeply") from None
-    except _MISFITS as error:
+    except _MALFORMED as error:
         raise InvalidContents("its records do not fit together") from error
     return thread
 

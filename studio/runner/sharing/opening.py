@@ -10,6 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, ClassVar
 
+from engine.checkpoint.masks import masked
 from engine.checkpoint.records import Checkpoint
 from engine.checkpoint.rows import checkpoint_text, is_whole, pack, progress_body, to_json
 from engine.checkpoint.store_log import UNEMBEDDED
@@ -129,7 +130,7 @@ def _add(catalogue: Catalogue, shared: SharedThread, thread: str, graph: str, ro
             | {
                 "node": json.dumps(write.node),
                 "item": json.dumps(write.item),
-                "value": None if write.value is None else json.dumps(write.value),
+                "value": None if write.value is None else masked(json.dumps(write.value)),
                 "dims": UNEMBEDDED if write.is_indexed else 0,
                 "vectors": b"",
             }

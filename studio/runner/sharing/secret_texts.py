@@ -1,4 +1,9 @@
-"""Finds secrets in text: values that are known to be secret, however they are spelled, and the shapes of keys."""
+"""Finds secrets in text: values that are known to be secret, however they are encoded, and the shapes of keys.
+
+Each known secret is expanded into its spellings (escaped, URL-quoted, hex, base64), which are indexed by their first
+characters. A text is scanned in overlapping blocks for those prefixes and for the shapes, and each block's candidates
+are cached. Every candidate is then checked against the whole text, and the spans that match are replaced together.
+"""
 
 import json
 import re
@@ -53,7 +58,7 @@ class SecretTexts:
                 self.learn(secret, f"The value of {name}")
         self._homes = {str(home), home.as_posix(), json.dumps(str(home))[1:-1]} if home.name else set()
         self._home = re.compile(rf"(?<![\w.~])(?:{'|'.join(map(re.escape, self._homes))})(?![\w-]|\.\w)")
-        self._sought = -1
+        self._indexed = -1
         self.index_new_secrets()
 
     def learn(self, secret: str, what: str) -> None:
@@ -62,23 +67,23 @@ class SecretTexts:
 
     def index_new_secrets(self) -> bool:
         """False if there is nothing new to look for."""
-        if self._sought == len(self._known):
+        if self._indexed == len(self._known):
             return False
-        self._sought = len(self._known)
+        self._indexed = len(self._known)
         self._by_start: dict[str, dict[str, str]] = {}
         for secret, what in self._known.items():
             for spelling in _spellings(secret):
                 if len(spelling) >= SHORTEST_SECRET:
                     self._by_start.setdefault(spelling[:SHORTEST_SECRET], {}).setdefault(spelling, what)
         self._starts = re.compile(_any_of(sorted(self._by_start)) if self._by_start else "(?!)")
-        self._leads = lru_cache(maxsize=4_096)(self._find_leads)
+        self._candidates = lru_cache(maxsize=4_096)(self._find_candidates)
         return True
 
     def cleaned(self, text: str) -> str:
         spans = [
             span
             for offset in range(0, len(text), _BLOCK)
-            for what, start in self._leads(text[offset : offset + _BLOCK + _OVERLAP])
+            for what, start in self._candidates(text[offset : offset + _BLOCK + _OVERLAP])
             for span in (self._shape_at(text, offset + start, what) if what else self._known_at(text, offset + start))
         ]
         # All are found before any is replaced, so that one secret inside another leaves nothing of either.
@@ -89,14 +94,14 @@ class SecretTexts:
                 self.removed.add("The path of the home folder")
         return text
 
-    def _find_leads(self, block: str) -> list[tuple[str, int]]:
+    def _find_candidates(self, block: str) -> list[tuple[str, int]]:
         """Where a secret may start, with the name of its shape unless it is a known one."""
-        leads = [(what, found.start()) for what, pattern in _PATTERNS.items() for found in pattern.finditer(block)]
+        candidates = [(what, found.start()) for what, pattern in _PATTERNS.items() for found in pattern.finditer(block)]
         found = self._starts.search(block)
         while found:
-            leads.append(("", found.start()))
+            candidates.append(("", found.start()))
             found = self._starts.search(block, found.start() + 1)
-        return leads
+        return candidates
 
     def _known_at(self, text: str, start: int) -> Iterator[tuple[int, int]]:
         for spelling, what in self._by_start[text[start : start + SHORTEST_SECRET]].items():

@@ -90,7 +90,11 @@ def _is_array(tree: Tree) -> bool:
 
 
 class Patcher:
-    """Applies patches within an allowance. Only by using a part twice can a patch add more than its own length."""
+    """Applies untrusted patches, and refuses a file whose values would expand past a budget.
+
+    A patch can add more than its own length only by using a part of the old value twice, so repeats are what is
+    counted, along with the items copied, which bound the time.
+    """
 
     def __init__(self) -> None:
         self._repeated = self._copied = 0

@@ -1,4 +1,7 @@
-"""What a step changed, read from its stored patch, so that following a value does not rebuild each state."""
+"""What a step changed, read from its stored patch, so that following a value does not rebuild each state.
+
+`engine.checkpoint.differences` describes the format of a patch.
+"""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,12 @@
-"""Who wrote a value: follows a key, or one item or field of it, back through a thread and into subgraphs."""
+"""Who wrote a value: follows a key, or one item or field of it, back through a thread and into subgraphs.
+
+The search walks from a step towards the root, reading each step's patch and writes. A list item's index is mapped back
+through each patch, until a step is found that added or edited the item. If one task wrote it and that task called a
+subgraph, the search continues from the subgraph's last step.
+
+To keep a long thread quick, every run of `_STRETCH` steps has a cached summary of the keys that it touched, and the
+search skips a stretch that cannot hold its answer.
+"""
 
 import sys
 from dataclasses import dataclass, replace
@@ -19,7 +27,6 @@ from studio.values.tags import MISSING
 Part = int | str | None
 """An item's index or a field's name. None is the key as a whole."""
 
-# History is summed up in stretches of this many steps, and a search leaps over those that cannot hold its answer.
 _STRETCH = 16
 
 
@@ -68,7 +75,7 @@ class Provenance:
         return self._known[step, key, part]
 
     def sum_up_to(self, last: Step) -> None:
-        """Does ahead what the first search for a long-ago writer would."""
+        """Computes the summaries in advance, so that the first search is quick too."""
         for step in takewhile(lambda each: each not in self._stretches, last.lineage()):
             if step.number % _STRETCH == 0:
                 self._stretch_to(step)
