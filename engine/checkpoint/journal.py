@@ -152,7 +152,7 @@ class Journal:
         now = self._follow(values, ())
         return {key: (old, now[key]) for key, old in self._tip.tree.items() if key in now and difference(old, now[key])}
 
-    def look_out_for_edits(self, values: Mapping[str, Any]) -> None:
+    def watch_for_edits(self, values: Mapping[str, Any]) -> None:
         """`was_edited` needs this after `load`, which leaves most values unwatched until the next save."""
         for key, shadow in self._shadows.items():
             if shadow.value is MISSING and key in values:

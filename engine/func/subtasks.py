@@ -21,10 +21,10 @@ from ..checkpoint.records import ORIGIN, Progress, Route
 from ..constants import MISSING
 from ..errors import GraphInterrupt, UnstorableValueError
 from ..pregel.action import Action
-from ..pregel.crews import DEFAULT_THREADS
 from ..pregel.drivers import Procedure, Stopped, adrive, drive, in_either_form
 from ..pregel.execute import run_with_policies
 from ..pregel.frame import Frame
+from ..pregel.job_pools import DEFAULT_THREADS
 from ..pregel.loop import Run
 from ..pregel.parts import once, remembered
 from ..pregel.program import Node

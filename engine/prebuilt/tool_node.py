@@ -22,9 +22,9 @@ from pydantic import ValidationError
 
 from ..constants import CONF
 from ..errors import is_invalid_resume
-from ..pregel.crews import AsyncCrew, ThreadCrew
 from ..pregel.drivers import Procedure, adrive, drive, in_either_form
 from ..pregel.frame import FRAME_KEY, Frame, active_frame
+from ..pregel.job_pools import AsyncJobPool, ThreadJobPool
 from ..pregel.parts import in_context, once, raise_together
 from ..runtime import Runtime
 from ..types import Command
@@ -122,12 +122,12 @@ class ToolNode(Runnable[Any, Any]):
         return any(getattr(tool, "func", True) is None for tool in self.tools_by_name.values())
 
     def invoke(self, input: Any, config: RunnableConfig | None = None, **options: Any) -> Any:
-        return drive(self._run(input, ensure_config(config), ThreadCrew))
+        return drive(self._run(input, ensure_config(config), ThreadJobPool))
 
     async def ainvoke(self, input: Any, config: RunnableConfig | None = None, **options: Any) -> Any:
-        return await adrive(self._run(input, ensure_config(config), AsyncCrew))
+        return await adrive(self._run(input, ensure_config(config), AsyncJobPool))
 
-    def _run(self, input: Any, config: Any, crew_type: Any) -> Procedure[Any]:
+    def _run(self, input: Any, config: Any, pool_type: Any) -> Procedure[Any]:
         frame: Frame | None = active_frame.get() or config[CONF].get(FRAME_KEY)
         calls, state, replies = self._read(input, frame)
         parts = self._parts_of(frame, calls) if frame else [None] * len(calls)
@@ -138,12 +138,12 @@ class ToolNode(Runnable[Any, Any]):
         if len(jobs) == 1:
             yield from self._work(jobs[0])
         else:
-            crew, running = crew_type(jobs, self._work, config.get("max_concurrency")), len(jobs)
+            pool, running = pool_type(jobs, self._work, config.get("max_concurrency")), len(jobs)
             try:
                 while running:
-                    running -= len((yield in_either_form(crew.collect)))
+                    running -= len((yield in_either_form(pool.collect)))
             finally:
-                yield in_either_form(crew.dismiss)
+                yield in_either_form(pool.shut_down)
         raise_together([job.raised for job in jobs if job.raised])
         # If the node that called this one starts again, it means to call the tools again.
         if frame:

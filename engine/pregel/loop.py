@@ -23,7 +23,7 @@ from .drivers import FLUSH, Call, Procedure, Stopped
 from .execute import execute
 from .one_by_one import run_one_by_one
 from .opening import open_run
-from .parallel import run_side_by_side
+from .parallel import run_in_parallel
 from .plan import plan
 from .settings import Settings, node_names_in
 from .state import Seen, Values
@@ -158,7 +158,7 @@ class Run:
                     streams.task_ended(starting[0])
             elif starting:
                 self._seen = {}
-                yield from run_side_by_side(self, starting)
+                yield from run_in_parallel(self, starting)
                 self._seen = None
             if not (tasks[0].finished if len(tasks) == 1 else all(task.finished for task in tasks)):
                 return (yield from self._leave_unfinished(started))

@@ -6,24 +6,24 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from ..errors import GraphDrained
-from .crews import AsyncCrew, ThreadCrew
 from .drivers import FLUSH, Procedure, in_either_form
 from .execute import execute
+from .job_pools import AsyncJobPool, ThreadJobPool
 from .task import Task
 
 if TYPE_CHECKING:
     from .loop import Run
 
 
-def run_side_by_side(run: Run, tasks: list[Task]) -> Procedure[None]:
+def run_in_parallel(run: Run, tasks: list[Task]) -> Procedure[None]:
     limit = run.settings.config.get("max_concurrency")
     if run.journal and len(tasks) > 1:
-        run.journal.look_out_for_edits(run.values)
-    crew = (AsyncCrew if run.is_async else ThreadCrew)(tasks, partial(execute, run), limit)
-    running, listening = len(tasks), run.streams and run.streams.listen(crew.wake)
+        run.journal.watch_for_edits(run.values)
+    pool = (AsyncJobPool if run.is_async else ThreadJobPool)(tasks, partial(execute, run), limit)
+    running, listening = len(tasks), run.streams and run.streams.listen(pool.wake)
     try:
         while running:
-            ended: list[Task] = yield in_either_form(crew.collect)
+            ended: list[Task] = yield in_either_form(pool.collect)
             running -= len(ended)
             # A subgraph that has drained is no reason to cut the others short: draining lets work under way finish.
             failed = any(task.raised and not isinstance(task.raised, GraphDrained) for task in ended)
@@ -41,7 +41,7 @@ def run_side_by_side(run: Run, tasks: list[Task]) -> Procedure[None]:
                 break
     except BaseException:
         run.abandon()
-        yield in_either_form(crew.dismiss)
+        yield in_either_form(pool.shut_down)
         if run.journal:
             yield run.on_history(run.save_unfinished, tasks)
         raise
@@ -50,4 +50,4 @@ def run_side_by_side(run: Run, tasks: list[Task]) -> Procedure[None]:
             listening.wake = None
     if running:
         run.abandon()
-        yield in_either_form(crew.dismiss)
+        yield in_either_form(pool.shut_down)

@@ -13,7 +13,7 @@ from dataclasses import replace
 from threading import Thread
 from typing import Any, NoReturn
 
-from ...pregel.crews import shared_executor
+from ...pregel.job_pools import shared_executor
 from ..calls.hook import intercept
 from ..calls.switch import switches
 from ..connection import Connection, exit_worker, exiting_afterwards

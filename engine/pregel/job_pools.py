@@ -26,7 +26,7 @@ DEFAULT_THREADS = 32
 def _executor_of(process: int) -> Executor:
     from concurrent.futures import ThreadPoolExecutor
 
-    # Each crew limits itself. A limit here could leave a subgraph waiting for its parent's thread.
+    # Each pool limits itself. A limit here could leave a subgraph waiting for its parent's thread.
     return ThreadPoolExecutor(max_workers=100_000, thread_name_prefix="graph")
 
 
@@ -34,7 +34,7 @@ def shared_executor() -> Executor:
     return _executor_of(os.getpid())
 
 
-class ThreadCrew(Generic[Job]):
+class ThreadJobPool(Generic[Job]):
     """`work` must keep its failures to itself: a job is handed back however it ended."""
 
     def __init__(self, jobs: Sequence[Job], work: Callable[[Job], Procedure[None]], limit: int | None) -> None:
@@ -42,19 +42,19 @@ class ThreadCrew(Generic[Job]):
         self._ended: SimpleQueue[Job | None] = SimpleQueue()
         self._limit = limit or DEFAULT_THREADS
         self._context = copy_context()
-        self._lanes: list[Future[None]] = []
+        self._consumers: list[Future[None]] = []
         self._lock = Lock()
-        self._open_lane()
+        self._start_consumer()
 
-    def _open_lane(self) -> None:
+    def _start_consumer(self) -> None:
         with self._lock:
-            if self._waiting and len(self._lanes) < self._limit:
-                self._lanes.append(shared_executor().submit(self._context.copy().run, self._run_lane))
+            if self._waiting and len(self._consumers) < self._limit:
+                self._consumers.append(shared_executor().submit(self._context.copy().run, self._consume))
 
-    def _run_lane(self) -> None:
+    def _consume(self) -> None:
         job = self._take()
-        # Each lane opens the next, so that quick jobs are done before many threads have been woken.
-        self._open_lane()
+        # Each consumer starts the next, so that quick jobs are done before many threads have been woken.
+        self._start_consumer()
         while job is not None:
             drive(self._work(job))
             self._ended.put(job)
@@ -74,47 +74,47 @@ class ThreadCrew(Generic[Job]):
         ended += [self._ended.get() for _ in range(self._ended.qsize())]
         return [job for job in ended if job is not None]
 
-    def dismiss(self) -> None:
+    def shut_down(self) -> None:
         """Starts no more jobs. A thread cannot be cancelled, so those under way are waited for."""
         with self._lock:
             self._waiting.clear()
-        for lane in self._lanes:
-            lane.result()
+        for consumer in self._consumers:
+            consumer.result()
 
 
-class AsyncCrew(Generic[Job]):
+class AsyncJobPool(Generic[Job]):
     def __init__(self, jobs: Sequence[Job], work: Callable[[Job], Procedure[None]], limit: int | None) -> None:
         import asyncio
 
         self._waiting, self._work = deque(jobs), work
         self._ended: list[Job] = []
-        self._loop, self._news = asyncio.get_running_loop(), asyncio.Event()
+        self._loop, self._woken = asyncio.get_running_loop(), asyncio.Event()
         self._thread = get_ident()
-        self._lanes = [self._loop.create_task(self._run_lane()) for _ in range(min(len(jobs), limit or len(jobs)))]
+        self._consumers = [self._loop.create_task(self._consume()) for _ in range(min(len(jobs), limit or len(jobs)))]
 
-    async def _run_lane(self) -> None:
+    async def _consume(self) -> None:
         while self._waiting:
             job = self._waiting.popleft()
             await adrive(self._work(job))
             self._ended.append(job)
-            self._news.set()
+            self._woken.set()
 
     def wake(self) -> None:
         # Waking the loop from outside takes a system call, which is too much for each token of a reply.
         if get_ident() == self._thread:
-            self._news.set()
+            self._woken.set()
         else:
-            self._loop.call_soon_threadsafe(self._news.set)
+            self._loop.call_soon_threadsafe(self._woken.set)
 
     async def collect(self) -> list[Job]:
-        await self._news.wait()
-        self._news.clear()
+        await self._woken.wait()
+        self._woken.clear()
         ended, self._ended = self._ended, []
         return ended
 
-    async def dismiss(self) -> None:
+    async def shut_down(self) -> None:
         import asyncio
 
         self._waiting.clear()
-        if running := [lane for lane in self._lanes if lane.cancel()]:
+        if running := [consumer for consumer in self._consumers if consumer.cancel()]:
             await asyncio.wait(running)
