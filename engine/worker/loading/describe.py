@@ -103,10 +103,10 @@ def _undecorated(function: Any) -> Any:
             with suppress(ValueError):
                 if inspect.isfunction(inner := cell.cell_contents) and inner not in held:
                     held.append(inner)
-    return inspect.unwrap(next((each for each in reversed(held[1:]) if _namesake(each) is wrapper), function))
+    return inspect.unwrap(next((each for each in reversed(held[1:]) if _same_named(each) is wrapper), function))
 
 
-def _namesake(function: Any) -> Any:
+def _same_named(function: Any) -> Any:
     first, *rest = function.__qualname__.split(".")
     found = function.__globals__.get(first)
     for name in rest:

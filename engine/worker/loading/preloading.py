@@ -24,7 +24,7 @@ from typing import Any, NoReturn
 from ..collector import importing_libraries
 from ..failures import is_library_file
 from ..protocol.loading import LibraryImport
-from .vigilance import Tampering, files_on_disk, has_own_code, logging_handlers
+from .staleness import ImportState, files_on_disk, has_own_code, logging_handlers
 
 _Changes = dict[str, "str | None"]
 
@@ -41,7 +41,7 @@ class Preloader:
         self._seen_on_disk: object = ()
         self._noted: list[LibraryImport] = []
         self._met: set[str] = set()
-        self._tampering = Tampering()
+        self._import_state = ImportState()
         self._is_watching, self._is_noting, self._is_spoiled = False, True, False
         self._import, self._import_module = builtins.__import__, importlib.import_module
         builtins.__import__, importlib.import_module = self._on_statement, self._on_call
@@ -66,7 +66,7 @@ class Preloader:
     def begin(self) -> None:
         if self._is_spoiled or self._on_disk() != self._seen_on_disk:
             self._give_up()
-        self._tampering.look_again()
+        self._import_state.snapshot()
         self._is_watching = True
 
     def finish(self, *, has_loaded: bool) -> tuple[LibraryImport, ...]:
@@ -112,14 +112,14 @@ class Preloader:
         else:
             result = perform()
         if is_own and (module in self._met or module.partition(".")[0] in sys.stdlib_module_names):
-            self._tampering.watch(module)
+            self._import_state.watch(module)
         return result
 
     def _import_library(self, request: LibraryImport, perform: Callable[[], Any]) -> Any:
-        is_tampered = self._is_noting and self._tampering.has_happened()
+        state_changed = self._is_noting and self._import_state.has_changed()
         if self._ahead:
             expected, left = self._ahead.get(request.module) or next(iter(self._ahead.values()))
-            if is_tampered or (expected.variables, expected.path) != (request.variables, request.path):
+            if state_changed or (expected.variables, expected.path) != (request.variables, request.path):
                 self._give_up()
             if self._ahead.pop(request.module, None):
                 self._set(left, request.path)
@@ -129,10 +129,10 @@ class Preloader:
         self._met.add(request.module)
         # A library that sets up logging would get in ahead of the project's own `basicConfig`.
         is_repeatable = handlers == logging_handlers() and request.path == sys.path
-        self._is_noting &= is_repeatable and not (is_tampered or has_own_code(sys.modules.keys() - before))
+        self._is_noting &= is_repeatable and not (state_changed or has_own_code(sys.modules.keys() - before))
         if self._is_noting:
             self._noted.append(request)
-            self._tampering.look_again()
+            self._import_state.snapshot()
         elif self._ahead:
             self._give_up()
         return result

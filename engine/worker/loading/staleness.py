@@ -12,28 +12,28 @@ from ..failures import is_library_file
 _IMPORTABLE = (".py", ".pth", ".so", ".pyd", "-info", ".egg-link")
 
 
-class Tampering:
+class ImportState:
     """Code between two imports may change what the second one finds: the folder, a module, or a module's function."""
 
     def __init__(self) -> None:
         self._functions: dict[str, dict[str, Any]] = {}
-        self.look_again()
+        self.snapshot()
 
     def watch(self, module: str) -> None:
         if module not in self._functions:
             self._functions[module] = _functions_in(module)
 
-    def look_again(self) -> None:
-        self._machinery, self._modules = _machinery(), sys.modules.copy()
+    def snapshot(self) -> None:
+        self._setup, self._modules = _import_setup(), sys.modules.copy()
         self._functions = {module: _functions_in(module) for module in self._functions}
 
-    def has_happened(self) -> bool:
+    def has_changed(self) -> bool:
         modules = sys.modules.copy()
         return (
-            self._machinery != _machinery()
-            or not _still_holds(modules, self._modules)
-            or any(_is_planted(name, modules[name]) for name in modules.keys() - self._modules.keys())
-            or not all(_still_holds(_members_of(module), was) for module, was in self._functions.items())
+            self._setup != _import_setup()
+            or not _has_same_members(modules, self._modules)
+            or any(_was_injected(name, modules[name]) for name in modules.keys() - self._modules.keys())
+            or not all(_has_same_members(_members_of(module), was) for module, was in self._functions.items())
         )
 
 
@@ -53,7 +53,7 @@ def logging_handlers() -> list[object]:
     return list(logging.root.handlers) if logging else []
 
 
-def _machinery() -> object:
+def _import_setup() -> object:
     return os.getcwd(), list(sys.meta_path)
 
 
@@ -75,11 +75,11 @@ def _functions_in(module: str) -> dict[str, Any]:
     return {name: member for name, member in _members_of(module).copy().items() if callable(member)}
 
 
-def _still_holds(now: dict[str, Any], before: dict[str, Any]) -> bool:
+def _has_same_members(now: dict[str, Any], before: dict[str, Any]) -> bool:
     return all(now.get(name) is member for name, member in before.items())
 
 
-def _is_planted(name: str, module: Any) -> bool:
+def _was_injected(name: str, module: Any) -> bool:
     """Put there by hand, under a name that a library might import."""
     return "." not in name and name[:1] != "_" and getattr(getattr(module, "__spec__", None), "name", None) != name
 
