@@ -122,10 +122,10 @@ def _taken_before(steps: dict[str, Checkpoint], id: str) -> set[str]:
 
 
 def _branch_from(steps: dict[str, Checkpoint], id: str) -> set[str]:
-    branch, tip = {id}, id
+    branch, head = {id}, id
     for step in steps.values():
-        if step.parent == tip:
-            branch.add(tip := step.id)
+        if step.parent == head:
+            branch.add(head := step.id)
     return branch
 
 

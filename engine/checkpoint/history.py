@@ -13,11 +13,11 @@ from weakref import WeakValueDictionary, finalize
 
 from ..database import Database, Format, Statement, connect
 from ..errors import ClaimLostError, HistoryError, LangGraphFormatError
+from .head import Head
 from .records import Progress
 from .rows import Link, Row, progress_body, read_link, read_progress, read_row
-from .tips import Tip
 
-_MOST_TIPS = 32
+_MOST_CACHED_HEADS = 32
 
 _SCHEMA = (
     """CREATE TABLE IF NOT EXISTS stepgraph_checkpoints (
@@ -55,7 +55,7 @@ Halt = dict[str, Progress]
 """Each started task of a step, by id, as it stood when a run ended there."""
 
 
-class Front:
+class AppendCursor:
     """The newest checkpoint that one history has added to a thread. The runs that it has under way there share it."""
 
     def __init__(self) -> None:
@@ -82,9 +82,9 @@ class History(Database):
 
     def __init__(self, connection: Any) -> None:
         super().__init__(connection, _FORMAT)
-        self._tips: OrderedDict[tuple[str, str], Tip] = OrderedDict()
-        self._fronts: WeakValueDictionary[str, Front] = WeakValueDictionary()
-        self._remembering = Lock()
+        self._heads: OrderedDict[tuple[str, str], Head] = OrderedDict()
+        self._cursors: WeakValueDictionary[str, AppendCursor] = WeakValueDictionary()
+        self._cache_lock = Lock()
         """For the two above. `lock` may be held by a write that is waiting."""
         self.fences: dict[str, str] = {}
         """The token of the claim under which each thread is written. See `claims`."""
@@ -115,19 +115,19 @@ class History(Database):
                 ) from None
             raise
 
-    def front_of(self, thread: str) -> Front:
-        with self._remembering:
-            return self._fronts.get(thread) or self._fronts.setdefault(thread, Front())
+    def cursor_of(self, thread: str) -> AppendCursor:
+        with self._cache_lock:
+            return self._cursors.get(thread) or self._cursors.setdefault(thread, AppendCursor())
 
-    def write_ahead(self, front: Front, seen: str, appending: Statement, *more: Statement) -> None:
+    def append_if_newest(self, cursor: AppendCursor, seen: str, appending: Statement, *more: Statement) -> None:
         """Appends to a top graph, unless another process has done so since the checkpoint `seen`.
 
         Otherwise both would go on, each on a branch of its own, and the next run would know of only one.
         """
         thread, *row, body = appending[1]
-        with front.lock:
+        with cursor.lock:
             try:
-                self.write_to(thread, [(_INSERT_IF_NEWEST, (thread, *row, thread, max(seen, front.id), body)), *more])
+                self.write_to(thread, [(_INSERT_IF_NEWEST, (thread, *row, thread, max(seen, cursor.id), body)), *more])
             except HistoryError as error:
                 if '"whole"' in str(error) or ".whole" in str(error):
                     raise ClaimLostError(
@@ -135,19 +135,19 @@ class History(Database):
                         "This run has ended, and its last step is not saved. Read the thread's state, and run again."
                     ) from None
                 raise
-            front.id = max(front.id, row[1])
+            cursor.id = max(cursor.id, row[1])
 
-    def keep_tip(self, thread: str, ns: str, tip: Tip) -> None:
+    def cache_head(self, thread: str, ns: str, head: Head) -> None:
         """Remembers the state just saved, for the next run. A checkpoint never changes, so it cannot go stale."""
-        with self._remembering:
-            self._tips[thread, ns] = tip
-            self._tips.move_to_end((thread, ns))
-            if len(self._tips) > _MOST_TIPS:
-                self._tips.popitem(last=False)
+        with self._cache_lock:
+            self._heads[thread, ns] = head
+            self._heads.move_to_end((thread, ns))
+            if len(self._heads) > _MOST_CACHED_HEADS:
+                self._heads.popitem(last=False)
 
-    def recent_tip(self, thread: str, ns: str, checkpoint: str) -> Tip | None:
-        tip = self._tips.get((thread, ns))
-        return tip if tip and tip.id == checkpoint else None
+    def cached_head(self, thread: str, ns: str, checkpoint: str) -> Head | None:
+        head = self._heads.get((thread, ns))
+        return head if head and head.id == checkpoint else None
 
     def appending(self, thread: str, ns: str, id: str, parent: str | None, whole: bool, body: bytes) -> Statement:
         return _INSERT, (thread, ns, id, parent, int(whole), body)
@@ -163,8 +163,8 @@ class History(Database):
     def delete_thread(self, thread: str) -> None:
         tables = ("stepgraph_checkpoints", "stepgraph_progress")
         self.write_to(thread, [(f"DELETE FROM {table} WHERE thread = ?", (thread,)) for table in tables])
-        with self._remembering:
-            self._tips.clear()
+        with self._cache_lock:
+            self._heads.clear()
 
     def find(self, thread: str, ns: str, checkpoint: str | None = None) -> Row | None:
         """The named checkpoint, or else the latest."""

@@ -12,7 +12,8 @@ from ..errors import HistoryError, UnknownCheckpointError, UnstorableValueError,
 from .decoder import decode
 from .differences import Patch, difference
 from .encoder import Encoder, encode
-from .history import Front, Halt, History
+from .head import Head
+from .history import AppendCursor, Halt, History
 from .progress import converted, live_routes
 from .quotes import QuotingEncoder, likeness, with_likenesses_quoted
 from .records import Checkpoint, Progress, Result, Route, Tree
@@ -20,7 +21,6 @@ from .rows import Row, checkpoint_text, pack
 from .shadow import Shadow, changes_at
 from .size import LARGEST, TooLarge, size_of
 from .states import FROM_ENCLOSING, States
-from .tips import Tip
 from .walk import is_plain
 
 
@@ -41,10 +41,10 @@ class Journal:
         self.history, self.thread, self.ns = history, thread, ns
         self._describes, self._untracked, self._outer = describes, untracked, outer
         self._shadows: dict[str, Shadow] = {}
-        self._tip = Tip(None, {})
+        self._head = Head(None, {})
         self._captured: dict[str, Tree] | None = None
         self._noted_by: str | None = None
-        self._lookout: tuple[Front, str] | None = None
+        self._append_guard: tuple[AppendCursor, str] | None = None
         """For a top graph: where its thread stood when this run first looked."""
         self._size = 0
         """That of the state when this run last weighed it, with all of the changes since."""
@@ -52,16 +52,16 @@ class Journal:
     @property
     def head(self) -> str | None:
         """The checkpoint that was last loaded or saved, and so the parent of the next."""
-        return self._tip.id
+        return self._head.id
 
     def find(self, checkpoint_id: str | None) -> Row | None:
         row = self.history.find(self.thread, self.ns, checkpoint_id)
         if row is None and checkpoint_id:
             raise UnknownCheckpointError(f"Thread {self.thread!r} has no checkpoint {checkpoint_id!r}.")
-        if self.history.is_shared and not (self.ns or self._lookout):
-            front = self.history.front_of(self.thread)
+        if self.history.is_shared and not (self.ns or self._append_guard):
+            cursor = self.history.cursor_of(self.thread)
             newest = self.history.find(self.thread, "") if checkpoint_id else row
-            self._lookout = front, newest.checkpoint.id if newest else ""
+            self._append_guard = cursor, newest.checkpoint.id if newest else ""
         return row
 
     def find_for_input(self, checkpoint_id: str | None) -> Row | None:
@@ -81,21 +81,21 @@ class Journal:
     def load(self, row: Row) -> tuple[Checkpoint, dict[str, Any]]:
         """Makes `row` the head. Its results keep only their nodes' names."""
         states = States(self.history, self.thread)
-        self._tip = states.tip_at(row)
+        self._head = states.head_at(row)
         results = [Result(result.node, ()) for result in row.checkpoint.results]
         checkpoint = row.checkpoint._replace(routes=live_routes(states.routes_at(row)), results=results)
-        values = {key: self._restored(key) for key in self._tip.tree}
+        values = {key: self._restored(key) for key in self._head.tree}
         self._shadows = {key: Shadow(self._describes) for key in values}
         for key, shadow in self._shadows.items():
-            shadow.adopt(values[key], self._tip.tree[key])
+            shadow.adopt(values[key], self._head.tree[key])
         return checkpoint, values
 
     def _restored(self, key: str) -> Any:
         try:
-            return decode(self._tip.tree[key])
+            return decode(self._head.tree[key])
         except HistoryError as error:
-            if key in self._tip.live:
-                return self._tip.live[key]
+            if key in self._head.live:
+                return self._head.live[key]
             raise HistoryError(f"The key {key!r} cannot be restored at this step. {error}") from error
 
     def capture(self, values: Mapping[str, Any]) -> None:
@@ -110,7 +110,7 @@ class Journal:
         self, checkpoint: Checkpoint, values: Mapping[str, Any], carried: Halt | None = None, *, captured: bool = False
     ) -> None:
         """Commits a child of the head, with the progress that its tasks have already made."""
-        history, thread, ns, parent = self.history, self.thread, self.ns, self._tip.id
+        history, thread, ns, parent = self.history, self.thread, self.ns, self._head.id
         tree = (captured and self._captured) or self._follow(values, checkpoint.results)
         routes = self._store_routes(checkpoint, tree)
         results = [self._store_result(result) for result in checkpoint.results]
@@ -119,22 +119,22 @@ class Journal:
         if self._describes:
             self._check_size(stored, change, tree)
         text = checkpoint_text(stored, change)
-        tip = self._tip.followed_by(stored.id, tree, len(text))
-        if whole := tip.cost == 0:
+        head = self._head.followed_by(stored.id, tree, len(text))
+        if whole := head.cost == 0:
             text = checkpoint_text(stored, ["=", tree])
         statements: list[Statement] = [history.appending(thread, ns, stored.id, parent, whole, pack(text))]
         if self._noted_by and parent and checkpoint.source == "loop":
             statements.append(history.forgetting(thread, ns, parent, self._noted_by))
         if carried:
             statements += history.noting(thread, ns, stored.id, "", self._store_progress(carried, {}))
-        if self._lookout:
-            history.write_ahead(*self._lookout, *statements)
+        if self._append_guard:
+            history.append_if_newest(*self._append_guard, *statements)
         else:
             history.write_to(thread, statements)
-        self._tip, self._noted_by = tip._replace(live=values) if self._describes else tip, None
+        self._head, self._noted_by = head._replace(live=values) if self._describes else head, None
         # A namespace with a task's id in it belongs to one call, which has a next run only if it is left unfinished.
         if ":" not in ns:
-            history.keep_tip(thread, ns, self._tip)
+            history.cache_head(thread, ns, self._head)
 
     def note(self, run: str, tasks: Halt, nodes: Mapping[str, str], *, for_good: bool = False) -> None:
         """Saves the progress of tasks of the step after the head. `nodes` names the node of each."""
@@ -144,13 +144,15 @@ class Journal:
         author = f"{run}+" if for_good else run
         self.history.write_to(self.thread, self.history.noting(self.thread, self.ns, self.head, author, stored))
         self._noted_by = run
-        if self._tip.live:
-            self.history.keep_tip(self.thread, self.ns, self._tip)
+        if self._head.live:
+            self.history.cache_head(self.thread, self.ns, self._head)
 
     def edited_in_place(self, values: Mapping[str, Any]) -> dict[str, tuple[Tree, Tree]]:
         """The keys whose values are no longer as the head has them: each as it was, and as it is."""
         now = self._follow(values, ())
-        return {key: (old, now[key]) for key, old in self._tip.tree.items() if key in now and difference(old, now[key])}
+        return {
+            key: (old, now[key]) for key, old in self._head.tree.items() if key in now and difference(old, now[key])
+        }
 
     def watch_for_edits(self, values: Mapping[str, Any]) -> None:
         """`was_edited` needs this after `load`, which leaves most values unwatched until the next save."""
@@ -191,7 +193,7 @@ class Journal:
         return tree
 
     def _change_to(self, checkpoint: Checkpoint, tree: dict[str, Tree]) -> Patch:
-        old = self._tip.tree
+        old = self._head.tree
         keeps_keys = list(old) == list(tree)[: len(old)]
         change = changes_at(tree, old, tree, self._shadows) if keeps_keys else difference(old, tree)
         # A subgraph's first values are its input, which is mostly the state of the graph around it.
@@ -206,8 +208,8 @@ class Journal:
         outer = self._outer
         if outer is None or outer.history is not self.history:
             return {}
-        tip = outer._tip
-        return tip.tree if tip.id == checkpoint.parents.get(outer.ns) else {}
+        head = outer._head
+        return head.tree if head.id == checkpoint.parents.get(outer.ns) else {}
 
     def _store_result(self, result: Result) -> Result:
         writes: list[tuple[str, Patch]] = []

@@ -8,11 +8,11 @@ from math import isqrt
 from ..constants import ROOT
 from ..errors import HistoryError
 from .differences import Patch, patched
+from .head import ROW_COST, Head
 from .history import History
 from .quotes import unquoted
 from .records import Route, Tree, Write
 from .rows import Link, Row, is_whole
-from .tips import ROW_COST, Tip
 
 # Keeping states at any fixed stride would take memory that grows with the square of a chat's length. So the marks that
 # stay lie further apart in a longer thread, and close ones are kept only along the way that was last taken.
@@ -43,8 +43,8 @@ class States:
             self._links.setdefault(row.checkpoint.id, (row.checkpoint.parent, row.change, row.weight))
 
     def at(self, row: Row) -> dict[str, Tree]:
-        tip = self._history.recent_tip(self._thread, row.ns, row.checkpoint.id)
-        return tip.tree if tip else self._replay(row)
+        head = self._history.cached_head(self._thread, row.ns, row.checkpoint.id)
+        return head.tree if head else self._replay(row)
 
     def _replay(self, row: Row) -> dict[str, Tree]:
         self.add([row])
@@ -85,16 +85,16 @@ class States:
     def quoted_by(self, row: Row, route: Route) -> dict[str, Tree]:
         return self._enclosing(row) if route.kind == "input" else self.at(row)
 
-    def tip_at(self, row: Row) -> Tip:
+    def head_at(self, row: Row) -> Head:
         """Where a run goes on from. A thread's next turn mostly finds it where the last turn left it."""
-        if tip := self._history.recent_tip(self._thread, row.ns, row.checkpoint.id):
-            return tip
+        if head := self._history.cached_head(self._thread, row.ns, row.checkpoint.id):
+            return head
         tree, cost = self._replay(row), 0
         parent, change, size = self._links[row.checkpoint.id]
         while parent in self._links and not is_whole(change):
             cost += size + ROW_COST
             parent, change, size = self._links[parent]
-        return Tip(row.checkpoint.id, tree, cost)
+        return Head(row.checkpoint.id, tree, cost)
 
     def _line_to(self, row: Row) -> tuple[Tree, list[str]]:
         """The nearest known state, and the checkpoints after it, oldest first."""

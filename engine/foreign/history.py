@@ -55,7 +55,7 @@ class SaverHistory(History):
         self.saved = SavedThread(saver, {**passed, "thread_id": str(address["thread_id"])}, self._program_at)
         self._lines: dict[str, tuple[list[tuple[str, str | None, str]], Iterator[Stored]]] = {}
 
-    def recent_tip(self, thread: str, ns: str, checkpoint: str) -> None:
+    def cached_head(self, thread: str, ns: str, checkpoint: str) -> None:
         return None
 
     def find(self, thread: str, ns: str, checkpoint: str | None = None) -> Row | None:

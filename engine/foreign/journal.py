@@ -7,13 +7,13 @@ from inspect import signature
 from typing import TYPE_CHECKING, Any
 
 from ..checkpoint.decoder import decode
+from ..checkpoint.head import Head
 from ..checkpoint.history import Halt
 from ..checkpoint.journal import Journal
 from ..checkpoint.progress import live_routes
 from ..checkpoint.reading import metadata_of, timestamp_of
 from ..checkpoint.records import ASKED, Checkpoint, Progress, Result, Route, Tree, Write, due, new_checkpoint_id
 from ..checkpoint.rows import Row
-from ..checkpoint.tips import Tip
 from ..constants import CONF, ERROR, INTERRUPT, MISSING, START
 from ..errors import HistoryError
 from ..pregel.settings import node_names_in
@@ -200,7 +200,7 @@ class SaverJournal(Journal):
     def _move_to(self, stored: Stored, checkpoint: Checkpoint, ids: Sequence[str]) -> None:
         paths = map(layout.path_text, paths_of(due(checkpoint.routes)))
         self._tasks = dict(zip(checkpoint.task_ids, zip(ids, paths, strict=True), strict=True))
-        self._stored, self._tip, self._finished = stored, Tip(stored.id, {}), set()
+        self._stored, self._head, self._finished = stored, Head(stored.id, {}), set()
 
     def _ids_at(self, checkpoint: Checkpoint) -> list[str]:
         routes, ids = due(checkpoint.routes), []

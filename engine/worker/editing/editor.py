@@ -8,11 +8,11 @@ from typing import Any
 from ...channels import Topic
 from ...checkpoint.differences import difference
 from ...checkpoint.encoder import encode
+from ...checkpoint.head import Head
 from ...checkpoint.history import History
 from ...checkpoint.journal import Journal
 from ...checkpoint.records import Route, Tree
 from ...checkpoint.states import States, by_key
-from ...checkpoint.tips import Tip
 from ...constants import MISSING, ROOT
 from ...database import Statement
 from ...errors import HistoryError, did_you_mean
@@ -41,7 +41,7 @@ class _DryRunHistory(History):
     def write(self, statements: Iterable[Statement]) -> int:
         return 0
 
-    def keep_tip(self, thread: str, ns: str, tip: Tip) -> None:
+    def cache_head(self, thread: str, ns: str, head: Head) -> None:
         pass
 
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 from threading import Event
 
 from engine.checkpoint.differences import difference
+from engine.checkpoint.head import Head
 from engine.checkpoint.history import Halt, History
 from engine.checkpoint.records import Checkpoint, Tree, due
 from engine.checkpoint.rows import checkpoint_text, pack
-from engine.checkpoint.tips import Tip
 from engine.database import Statement
 from engine.foreign.layout import VERSION, Stored
 from engine.worker.protocol.faults import Failure
@@ -79,14 +79,14 @@ def _place_for(history: History, name: str, checkpoints: set[str]) -> tuple[str,
 
 
 def _appending(history: History, thread: str, steps: Sequence[_Step], known: set[str]) -> Iterator[Statement]:
-    tips: dict[str | None, Tip] = {None: Tip(None, {})}
+    heads: dict[str | None, Head] = {None: Head(None, {})}
     for stored, checkpoint, values in steps:
-        before = tips[checkpoint.parent]
+        before = heads[checkpoint.parent]
         text = checkpoint_text(checkpoint, difference(before.tree, values))
-        tips[stored.id] = tip = before.followed_by(stored.id, values, len(text))
+        heads[stored.id] = head = before.followed_by(stored.id, values, len(text))
         if stored.id not in known:
             # The parent's row may have been made from less than is known now, so this one does not lean on it.
-            whole = tip.cost == 0 or checkpoint.parent in known
+            whole = head.cost == 0 or checkpoint.parent in known
             text = checkpoint_text(checkpoint, ["=", values]) if whole else text
             yield history.appending(thread, stored.ns, stored.id, checkpoint.parent, whole, pack(text))
 

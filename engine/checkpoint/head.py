@@ -15,7 +15,7 @@ _SHORTEST_CHAIN = 64_000
 ROW_COST = 100
 
 
-class Tip(NamedTuple):
+class Head(NamedTuple):
     """A checkpoint's state, and what it costs to read."""
 
     id: str | None
@@ -27,13 +27,13 @@ class Tip(NamedTuple):
     live: Mapping[str, Any] = {}
     """The values themselves, where some may only have been described. A run that goes on from here takes those."""
 
-    def followed_by(self, id: str, tree: dict[str, Tree], size: int) -> Tip:
-        """The tip after a row of `size` bytes. If its cost is zero, that row should hold the state whole."""
+    def followed_by(self, id: str, tree: dict[str, Tree], size: int) -> Head:
+        """The head after a row of `size` bytes. If its cost is zero, that row should hold the state whole."""
         cost = self.cost + size + ROW_COST
         if cost <= self.limit:
-            return Tip(id, tree, cost, self.limit)
+            return Head(id, tree, cost, self.limit)
         allowed = max(_CHAIN_RATIO * weight(tree), _SHORTEST_CHAIN)
         if cost > allowed:
-            return Tip(id, tree, 0, allowed)
+            return Head(id, tree, 0, allowed)
         # Weighing takes a pass over the state, so it is not done again until the chain is half as long again.
-        return Tip(id, tree, cost, max(allowed, cost * 3 // 2))
+        return Head(id, tree, cost, max(allowed, cost * 3 // 2))
