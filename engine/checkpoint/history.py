@@ -99,14 +99,14 @@ class History(Database):
             if token and self.fences.get(thread) == token:
                 del self.fences[thread]
 
-    def guarding(self, thread: str) -> list[Statement]:
+    def write_guards(self, thread: str) -> list[Statement]:
         """Writes to one thread take turns, so that its serials are committed in order and a claim cannot slip away."""
         token = self.fences.get(thread)
         return [*self.dialect.turn(thread), *([(_FENCE, (thread, token))] if token else [])]
 
     def write_to(self, thread: str, statements: Iterable[Statement]) -> int:
         try:
-            return self.write([*self.guarding(thread), *statements])
+            return self.write([*self.write_guards(thread), *statements])
         except HistoryError as error:
             if "stepgraph_claims" in str(error):
                 raise ClaimLostError(
@@ -119,12 +119,12 @@ class History(Database):
         with self._cache_lock:
             return self._cursors.get(thread) or self._cursors.setdefault(thread, AppendCursor())
 
-    def append_if_newest(self, cursor: AppendCursor, seen: str, appending: Statement, *more: Statement) -> None:
+    def append_if_newest(self, cursor: AppendCursor, seen: str, insert: Statement, *more: Statement) -> None:
         """Appends to a top graph, unless another process has done so since the checkpoint `seen`.
 
         Otherwise both would go on, each on a branch of its own, and the next run would know of only one.
         """
-        thread, *row, body = appending[1]
+        thread, *row, body = insert[1]
         with cursor.lock:
             try:
                 self.write_to(thread, [(_INSERT_IF_NEWEST, (thread, *row, thread, max(seen, cursor.id), body)), *more])
@@ -149,13 +149,17 @@ class History(Database):
         head = self._heads.get((thread, ns))
         return head if head and head.id == checkpoint else None
 
-    def appending(self, thread: str, ns: str, id: str, parent: str | None, whole: bool, body: bytes) -> Statement:
+    def checkpoint_insert(
+        self, thread: str, ns: str, id: str, parent: str | None, whole: bool, body: bytes
+    ) -> Statement:
         return _INSERT, (thread, ns, id, parent, int(whole), body)
 
-    def noting(self, thread: str, ns: str, checkpoint: str, run: str, tasks: Mapping[str, Progress]) -> list[Statement]:
+    def progress_inserts(
+        self, thread: str, ns: str, checkpoint: str, run: str, tasks: Mapping[str, Progress]
+    ) -> list[Statement]:
         return [(_NOTE, (thread, ns, checkpoint, run, task, progress_body(each))) for task, each in tasks.items()]
 
-    def forgetting(self, thread: str, ns: str, checkpoint: str, run: str) -> Statement:
+    def progress_delete(self, thread: str, ns: str, checkpoint: str, run: str) -> Statement:
         """Drops one run's notes on a step, which its commit makes needless."""
         where = "thread = ? AND ns = ? AND checkpoint = ? AND run = ?"
         return f"DELETE FROM stepgraph_progress WHERE {where}", (thread, ns, checkpoint, run)

@@ -122,11 +122,11 @@ class Journal:
         head = self._head.followed_by(stored.id, tree, len(text))
         if whole := head.cost == 0:
             text = checkpoint_text(stored, ["=", tree])
-        statements: list[Statement] = [history.appending(thread, ns, stored.id, parent, whole, pack(text))]
+        statements: list[Statement] = [history.checkpoint_insert(thread, ns, stored.id, parent, whole, pack(text))]
         if self._noted_by and parent and checkpoint.source == "loop":
-            statements.append(history.forgetting(thread, ns, parent, self._noted_by))
+            statements.append(history.progress_delete(thread, ns, parent, self._noted_by))
         if carried:
-            statements += history.noting(thread, ns, stored.id, "", self._store_progress(carried, {}))
+            statements += history.progress_inserts(thread, ns, stored.id, "", self._store_progress(carried, {}))
         if self._append_guard:
             history.append_if_newest(*self._append_guard, *statements)
         else:
@@ -142,7 +142,9 @@ class Journal:
         stored = self._store_progress(tasks, nodes)
         # Under a name of its own, a note outlasts the commit, which drops those of the run.
         author = f"{run}+" if for_good else run
-        self.history.write_to(self.thread, self.history.noting(self.thread, self.ns, self.head, author, stored))
+        self.history.write_to(
+            self.thread, self.history.progress_inserts(self.thread, self.ns, self.head, author, stored)
+        )
         self._noted_by = run
         if self._head.live:
             self.history.cache_head(self.thread, self.ns, self._head)

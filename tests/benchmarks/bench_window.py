@@ -185,7 +185,7 @@ def make_long_thread(trial):
                 writes = [("count", None), ("messages", ["[", ["k", said, said + 1]])]
                 like = speaking._replace(results=[speaking.results[0]._replace(writes=writes)])
             id, body = new_checkpoint_id(parent), pack(checkpoint_text(like._replace(step=number), ["{", changes]))
-            rows.append(history.appending(thread.id, "", id, parent, False, body))
+            rows.append(history.checkpoint_insert(thread.id, "", id, parent, False, body))
             parent = id
         history.write(rows)
         desk.session.open_thread(None)

@@ -28,7 +28,7 @@ class _FencedDatabase(Database):
 
     def write(self, statements: Iterable[Statement]) -> int:
         thread = running_thread.get()
-        return super().write([*(self._history.guarding(thread) if thread else ()), *statements])
+        return super().write([*(self._history.write_guards(thread) if thread else ()), *statements])
 
 
 class _ServedStore(SqlStore):

@@ -88,7 +88,7 @@ def _appending(history: History, thread: str, steps: Sequence[_Step], known: set
             # The parent's row may have been made from less than is known now, so this one does not lean on it.
             whole = head.cost == 0 or checkpoint.parent in known
             text = checkpoint_text(checkpoint, ["=", values]) if whole else text
-            yield history.appending(thread, stored.ns, stored.id, checkpoint.parent, whole, pack(text))
+            yield history.checkpoint_insert(thread, stored.ns, stored.id, checkpoint.parent, whole, pack(text))
 
 
 def _noting(history: History, thread: str, production: ProductionThread, steps: Sequence[_Step]) -> Iterator[Statement]:
@@ -99,7 +99,7 @@ def _noting(history: History, thread: str, production: ProductionThread, steps: 
     statement = "SELECT DISTINCT ns, checkpoint, run FROM stepgraph_progress WHERE thread = ?"
     for ns, checkpoint, author in history.query(statement, thread):
         if checkpoint not in local:
-            yield history.forgetting(thread, ns, checkpoint, author)
+            yield history.progress_delete(thread, ns, checkpoint, author)
     for stored, _, _ in steps:
         halts = production.halts(stored) if stored.id not in local else []
         if stored.id not in taken or any(each.questions or each.error for halt in halts for each in halt.values()):
@@ -107,7 +107,7 @@ def _noting(history: History, thread: str, production: ProductionThread, steps: 
                 remembering = {
                     task: replace(each, memory=production.remembered_in(stored.id)) for task, each in halt.items()
                 }
-                yield from history.noting(thread, stored.ns, stored.id, f"{_AUTHOR} {number}", remembering)
+                yield from history.progress_inserts(thread, stored.ns, stored.id, f"{_AUTHOR} {number}", remembering)
 
 
 def _runs_of(checkpoints: Sequence[Checkpoint], known: set[str]) -> list[PastRun]:

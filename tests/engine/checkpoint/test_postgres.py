@@ -109,7 +109,7 @@ def test_a_threads_serials_are_committed_in_order_so_a_reader_misses_no_row(url)
         with slow.transaction():
             counter(PostgresSaver(slow), 1).invoke({}, thread())
             [body] = slow.execute("SELECT body FROM stepgraph_checkpoints LIMIT 1").fetchone()
-            row = second.appending("t", "inner", "id", None, True, body)
+            row = second.checkpoint_insert("t", "inner", "id", None, True, body)
             racing = pool.submit(second.write_to, "t", [row])
             waiting = "SELECT 1 FROM pg_stat_activity WHERE ? = ANY (pg_blocking_pids(pid))"
             while not (racing.done() or first.query(waiting, slow.info.backend_pid)):
