@@ -12,7 +12,7 @@ from .call_records import Call, Request, Response
 from .history import History
 from .records import Checkpoint, Tree, new_checkpoint_id
 from .rows import pack, to_json, unpack
-from .shared_parts import Dismantler, assembler, take_apart
+from .shared_parts import PromptSplitter, assembler, take_apart
 
 SCHEMA = (
     """CREATE TABLE IF NOT EXISTS stepgraph_calls (
@@ -26,7 +26,7 @@ _ADD_PART = "INSERT INTO stepgraph_call_parts VALUES (?, ?, ?) ON CONFLICT DO NO
 class CallLog:
     def __init__(self, history: History, thread: str) -> None:
         self._history, self._thread = history, thread
-        self._prompts, self._put_together = Dismantler(), assembler(self._read_part)
+        self._prompts, self._put_together = PromptSplitter(), assembler(self._read_part)
 
     def append(self, call: Call, request: Request, response: Response) -> None:
         """Gives the call its id, under the lock, so that `calls(after=...)` misses none."""

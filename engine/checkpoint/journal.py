@@ -15,7 +15,7 @@ from .encoder import Encoder, encode
 from .head import Head
 from .history import AppendCursor, Halt, History
 from .progress import converted, live_routes
-from .quotes import QuotingEncoder, likeness, with_likenesses_quoted
+from .quotes import QuotingEncoder, small_patch, with_copies_quoted
 from .records import Checkpoint, Progress, Result, Route, Tree
 from .rows import Row, checkpoint_text, pack
 from .shadow import Shadow, changes_at
@@ -201,7 +201,7 @@ class Journal:
         # A subgraph's first values are its input, which is mostly the state of the graph around it.
         if change and checkpoint.step == 0 and (enclosing := self._enclosing_state(checkpoint)):
             for key in change[1].keys() & enclosing.keys():
-                if patch := likeness(enclosing[key], tree[key]):
+                if patch := small_patch(enclosing[key], tree[key]):
                     change[1][key] = [FROM_ENCLOSING, *patch]
         return change
 
@@ -242,10 +242,10 @@ class Journal:
         stored, quoting = [], None
         for route in checkpoint.routes:
             if route.kind == "input":
-                route = _quoting_likenesses(self._store_input(route), self._enclosing_state(checkpoint))
+                route = _quoting_copies(self._store_input(route), self._enclosing_state(checkpoint))
             elif route.payload:
                 quoting = quoting or QuotingEncoder(self._shadows, describes=self._describes)
-                route = _quoting_likenesses(self._store_sent(route, quoting), state)
+                route = _quoting_copies(self._store_sent(route, quoting), state)
             stored.append(route)
         return stored
 
@@ -299,8 +299,8 @@ def _unnamed(route: Route) -> Route:
     return route._replace(label="join") if route.kind == "join" else route
 
 
-def _quoting_likenesses(route: Route, state: dict[str, Tree]) -> Route:
-    return route._replace(payload=[with_likenesses_quoted(route.payload[0], state), *route.payload[1:]])
+def _quoting_copies(route: Route, state: dict[str, Tree]) -> Route:
+    return route._replace(payload=[with_copies_quoted(route.payload[0], state), *route.payload[1:]])
 
 
 def _refusal(subject: str, error: UnstorableValueError) -> UnstorableValueError:

@@ -8,10 +8,10 @@ from typing import Any
 
 from ..constants import MISSING
 from .columns import MANY
+from .decoded_watch import watch_decoded
 from .differences import Patch, add, keep, seem_to_share_items, shared_prefix
 from .encoder import Encoder, encode
 from .records import Tree
-from .revival import watch_over
 from .size import ITEM, size_of
 from .walk import are_plain, is_plain
 from .watch import CommonWatch, Watch
@@ -45,7 +45,7 @@ class ListShadow:
         self._placed = 0
 
     def adopt(self, value: list[Any], trees: list[Tree]) -> None:
-        watch = watch_over(value, describes=self._describes)
+        watch = watch_decoded(value, describes=self._describes)
         self.items, self._trees, self._watches = value.copy(), trees, [watch] * len(value)
         self._watch.include(watch)
 

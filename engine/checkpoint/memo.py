@@ -28,7 +28,7 @@ class Memo(Generic[Result]):
         self._recent: deque[tuple[list[Tree], list[Result]]] = deque(maxlen=LISTS_KEPT)
 
     def __call__(self, trees: list[Tree]) -> list[Result]:
-        old, results = self._take_forerunner_of(trees)
+        old, results = self._take_predecessor_of(trees)
         results = results[: len(trees)]
         for place in compress(count(), map(is_not, old, trees)):
             results[place] = self._work(trees[place])
@@ -37,16 +37,16 @@ class Memo(Generic[Result]):
             self._recent.append((trees.copy(), results))
         return results
 
-    def _take_forerunner_of(self, trees: list[Tree]) -> tuple[list[Tree], list[Result]]:
+    def _take_predecessor_of(self, trees: list[Tree]) -> tuple[list[Tree], list[Result]]:
         with self._lock:
             for place, (old, results) in enumerate(self._recent):
-                if is_forerunner(old, trees):
+                if is_predecessor(old, trees):
                     del self._recent[place]
                     return old, results
         return [], []
 
 
-def is_forerunner(old: Sequence[object], new: Sequence[object]) -> bool:
+def is_predecessor(old: Sequence[object], new: Sequence[object]) -> bool:
     """A prompt changes at its ends: it is given another system message, and it grows."""
     middle = len(new) // 2
     return middle < min(len(old), len(new)) and old[middle] is new[middle]

@@ -65,17 +65,17 @@ def _is_worth_quoting(tree: Tree) -> bool:
     return len(tree) >= _LIGHTEST_QUOTED if type(tree) is str else type(tree) in (list, dict) and bool(tree)
 
 
-def with_likenesses_quoted(tree: Tree, state: dict[str, Tree]) -> Tree:
+def with_copies_quoted(tree: Tree, state: dict[str, Tree]) -> Tree:
     """Quotes each field that is much like the state's value of the same name, as a copy of that is."""
     if type(tree) is not dict or not state:
         return tree
     if "$" in tree:
-        return {**tree, "v": with_likenesses_quoted(tree["v"], state)} if "class" in tree else tree
-    likenesses = {key: likeness(state[key], field) for key, field in tree.items() if key in state}
-    return tree | {key: _quote([key], *patch) for key, patch in likenesses.items() if patch}
+        return {**tree, "v": with_copies_quoted(tree["v"], state)} if "class" in tree else tree
+    patches = {key: small_patch(state[key], field) for key, field in tree.items() if key in state}
+    return tree | {key: _quote([key], *patch) for key, patch in patches.items() if patch}
 
 
-def likeness(old: Tree, new: Tree) -> tuple[Patch] | None:
+def small_patch(old: Tree, new: Tree) -> tuple[Patch] | None:
     """The patch from `old` to `new`, if it is much smaller than `new` itself."""
     size = weight(new)
     if size < _LIGHTEST_QUOTED:

@@ -37,7 +37,7 @@ def take_apart(tree: Tree, parts: dict[str, str]) -> Tree:
     return tree
 
 
-class Dismantler:
+class PromptSplitter:
     """Takes apart one prompt after another, and spends time only on the messages that are new."""
 
     def __init__(self) -> None:

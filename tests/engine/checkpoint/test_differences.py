@@ -14,7 +14,7 @@ from langchain_core.messages import AIMessage, BaseMessage, HumanMessage
 from engine.checkpoint.decoder import decode
 from engine.checkpoint.differences import difference, patched
 from engine.checkpoint.encoder import encode
-from engine.checkpoint.quotes import QuotingEncoder, unquoted, with_likenesses_quoted
+from engine.checkpoint.quotes import QuotingEncoder, unquoted, with_copies_quoted
 from engine.checkpoint.shadow import Shadow
 from tests.engine.checkpoint.samples import Cell, Closed, Open, Plain, Recent, Stack
 
@@ -209,5 +209,5 @@ def test_quotes_of_a_state_give_back_what_was_sent(seed):
     editor.edit(altered)
     parts = {"some": [0, *values["log"][5:]], "inner": values["tree"]["log"], "last": values["log"][-1]}
     for sent in (values, values["log"], altered, parts, Cell(values)):
-        stored = with_likenesses_quoted(QuotingEncoder(shadows, describes=False).encode(sent), state)
+        stored = with_copies_quoted(QuotingEncoder(shadows, describes=False).encode(sent), state)
         assert exactly(unquoted(json.loads(json.dumps(stored)), state)) == exactly(encode(sent))

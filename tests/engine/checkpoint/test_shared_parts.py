@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from engine.checkpoint.shared_parts import Dismantler, assembler, put_together, take_apart
+from engine.checkpoint.shared_parts import PromptSplitter, assembler, put_together, take_apart
 
 
 def message(number):
@@ -31,14 +31,14 @@ def test_the_prompts_of_a_chat_share_their_parts(prompt):
 
 
 def test_a_chat_is_taken_apart_and_put_together_a_new_message_at_a_time():
-    messages, stored, dismantler, handled = [*map(message, range(300))], {}, Dismantler(), 0
+    messages, stored, splitter, handled = [*map(message, range(300))], {}, PromptSplitter(), 0
     put_together_again, before = assembler(stored.__getitem__), []
     for turn in range(2, 300):
         prompt = [message(-turn), *messages[:turn]]
-        kept = dismantler.take_apart(prompt)
-        handled += len(dismantler.parts)
-        stored.update(dismantler.parts)
-        dismantler.parts.clear()
+        kept = splitter.take_apart(prompt)
+        handled += len(splitter.parts)
+        stored.update(splitter.parts)
+        splitter.parts.clear()
         again = put_together_again(kept)
         assert again == prompt
         assert all(old is new for old, new in zip(before[1:], again[1:], strict=False))

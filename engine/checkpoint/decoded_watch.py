@@ -14,7 +14,7 @@ _ATOMS = frozenset([str, int, float, bool, type(None)])
 _extra_of = attrgetter("__pydantic_extra__")
 
 
-def watch_over(values: list[Any], *, describes: bool) -> Watch:
+def watch_decoded(values: list[Any], *, describes: bool) -> Watch:
     """One watch for them all. It takes a whole level of nesting at a time, so that most of the work is done in C."""
     encoder = Encoder(describes=describes, watches=True)
     watch = encoder.watch
