@@ -88,11 +88,11 @@ class BaseCheckpointSaver(Generic[Version]):
 
     def history_for(self, root: Pregel, address: Mapping[str, Any]) -> History:
         """What one run, or one look at the state, reads and writes."""
-        if self.history.keeper is None:
+        if self.history.foreign_saver is None:
             return self.history
         from ..foreign.history import SaverHistory
 
-        return SaverHistory(self.history.keeper, root, address)
+        return SaverHistory(self.history.foreign_saver, root, address)
 
     def _history_in(self, connection: Any) -> History:
         """A database that LangGraph began stays in its format, so that LangGraph can have it back."""
@@ -105,10 +105,10 @@ class BaseCheckpointSaver(Generic[Version]):
         if asked == "stepgraph" and (self._given_serde is None or is_stock(self._given_serde)):
             with suppress(LangGraphFormatError):
                 return History(connection)
-        from ..foreign.history import KeptElsewhere
+        from ..foreign.history import ForeignHistory
         from ..foreign.installed import langgraphs_saver
 
-        return KeptElsewhere(langgraphs_saver(connection, self._given_serde))
+        return ForeignHistory(langgraphs_saver(connection, self._given_serde))
 
     def get(self, config: Mapping[str, Any]) -> Checkpoint | None:
         found = self.get_tuple(config)
@@ -127,8 +127,8 @@ class BaseCheckpointSaver(Generic[Version]):
     ) -> Iterator[CheckpointTuple]:
         from .reading import checkpoint_tuples
 
-        if (keeper := self.history.keeper) is not None:
-            kept: Iterator[CheckpointTuple] = keeper.list(config, filter=filter, before=before, limit=limit)
+        if (foreign_saver := self.history.foreign_saver) is not None:
+            kept: Iterator[CheckpointTuple] = foreign_saver.list(config, filter=filter, before=before, limit=limit)
             return kept
         return islice(checkpoint_tuples(self.history, config[CONF] if config else {}, filter, before), limit)
 

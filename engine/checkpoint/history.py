@@ -75,7 +75,7 @@ def open_history(path: str | PathLike[str]) -> History:
 
 
 class History(Database):
-    keeper: Any = None
+    foreign_saver: Any = None
     """Set where this only stands for a saver of LangGraph's kind, which keeps the threads in its own way."""
     is_shared = True
     """Whether another process may add checkpoints to these tables."""

@@ -21,21 +21,21 @@ if TYPE_CHECKING:
 _PLACE_KEYS = ("checkpoint_ns", "checkpoint_id", "checkpoint_map")
 
 
-class OtherSaver(BaseCheckpointSaver[Any]):
+class ForeignSaver(BaseCheckpointSaver[Any]):
     """Stands in for a saver that has `put` and `get_tuple`, where the engine expects one of its own."""
 
     def __init__(self, saver: Any) -> None:
-        self.history, self.offload = KeptElsewhere(saver), offload
+        self.history, self.offload = ForeignHistory(saver), offload
 
 
-class KeptElsewhere(History):
-    """Has no tables. Each run reads the keeper through a `SaverHistory` of its own."""
+class ForeignHistory(History):
+    """Has no tables. Each run reads the saver through a `SaverHistory` of its own."""
 
-    def __init__(self, keeper: Any) -> None:
-        self.keeper = keeper
+    def __init__(self, foreign_saver: Any) -> None:
+        self.foreign_saver = keeper
 
     def delete_thread(self, thread: str) -> None:
-        self.keeper.delete_thread(thread)
+        self.foreign_saver.delete_thread(thread)
 
 
 class SaverHistory(History):

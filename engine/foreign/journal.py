@@ -35,7 +35,7 @@ def journal_for(run: Run, saver: BaseCheckpointSaver[Any], thread: str) -> Saver
     if run.outer and isinstance(run.outer.journal, SaverJournal):
         return SaverJournal(run.outer.journal.history, thread, run)
     address = {**run.settings.config[CONF], "thread_id": thread}
-    return SaverJournal(SaverHistory(saver.history.keeper, run.settings.root or run.graph, address), thread, run)
+    return SaverJournal(SaverHistory(saver.history.foreign_saver, run.settings.root or run.graph, address), thread, run)
 
 
 class SaverJournal(Journal):

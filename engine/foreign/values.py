@@ -50,13 +50,13 @@ def as_tree(value: Any) -> Tree:
 def as_send(route: Route) -> Any:
     sent, *timeout = route.payload
     if not timeout:
-        return _their("Send")(route.target, sent)
-    return _their("Send")(route.target, sent, timeout=_their("TimeoutPolicy")(**timeout[0]))
+        return _langgraph_class("Send")(route.target, sent)
+    return _langgraph_class("Send")(route.target, sent, timeout=_langgraph_class("TimeoutPolicy")(**timeout[0]))
 
 
 def as_interrupt(question: Question) -> Any:
     schema = {"response_schema": question.schema} if question.schema else {}
-    return _their("Interrupt")(question.value, question.id, **schema)
+    return _langgraph_class("Interrupt")(question.value, question.id, **schema)
 
 
 def as_write(value: Any) -> Any:
@@ -85,10 +85,10 @@ def _by_fields(value: Any) -> Tree:
     }
 
 
-def _their(name: str) -> Any:
+def _langgraph_class(name: str) -> Any:
     """LangGraph's own class, if it is loaded."""
     loaded = sys.modules.get(_THEIR_TYPES, types)
-    return _namesake(name) if loaded is types else getattr(loaded, name)
+    return _same_named_class(name) if loaded is types else getattr(loaded, name)
 
 
 class _Types:
@@ -99,7 +99,7 @@ class _Types:
 
 
 @cache
-def _namesake(name: str) -> type:
+def _same_named_class(name: str) -> type:
     """Serializers store the name of an object's class, and LangGraph must find its own class under that name."""
     ours = getattr(types, name)
 

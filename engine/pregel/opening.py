@@ -57,7 +57,7 @@ def open_run(run: Run, input: Any) -> None:
 
 def attach_journal(run: Run) -> Journal | None:
     saver, thread = run.settings.saver, run.settings.thread
-    if saver and thread is not None and saver.history.keeper is not None:
+    if saver and thread is not None and saver.history.foreign_saver is not None:
         from ..foreign.journal import journal_for
 
         run.journal = journal_for(run, saver, thread)

@@ -211,9 +211,9 @@ def _thread_id_of(frame: Frame) -> Any:
 def as_saver(checkpointer: Any) -> BaseCheckpointSaver[Any]:
     checkpointer = in_use(checkpointer)
     if getattr(checkpointer, "keeps_threads_itself", True):
-        from ..foreign.history import OtherSaver
+        from ..foreign.history import ForeignSaver
 
-        return OtherSaver(checkpointer)
+        return ForeignSaver(checkpointer)
     saver: BaseCheckpointSaver[Any] = checkpointer
     return saver
 
