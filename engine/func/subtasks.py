@@ -21,7 +21,7 @@ from ..checkpoint.records import ORIGIN, Progress, Route
 from ..constants import MISSING
 from ..errors import GraphInterrupt, UnstorableValueError
 from ..pregel.action import Action
-from ..pregel.drivers import Procedure, Stopped, adrive, drive, in_either_form
+from ..pregel.drivers import Procedure, Stopped, adrive, drive, sync_or_async
 from ..pregel.execute import run_with_policies
 from ..pregel.frame import Frame
 from ..pregel.job_pools import DEFAULT_THREADS
@@ -107,7 +107,7 @@ class Subtasks:
     def finish(self, ending: BaseException | None) -> Procedure[None]:
         """Waits for the subtasks, or cancels them if their caller failed. An interrupt takes theirs along."""
         has_failed = ending is not None and not isinstance(ending, GraphInterrupt)
-        yield in_either_form(self._await_all if self._loop else self._wait_for_all, has_failed)
+        yield sync_or_async(self._await_all if self._loop else self._wait_for_all, has_failed)
         if isinstance(ending, GraphInterrupt):
             errors = [ending, *(future.exception() for future in self._futures if not future.cancelled())]
             asked = {each.id: each for error in errors if isinstance(error, GraphInterrupt) for each in error.args[0]}

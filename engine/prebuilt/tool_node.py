@@ -22,7 +22,7 @@ from pydantic import ValidationError
 
 from ..constants import CONF
 from ..errors import is_invalid_resume
-from ..pregel.drivers import Procedure, adrive, drive, in_either_form
+from ..pregel.drivers import Procedure, adrive, drive, sync_or_async
 from ..pregel.frame import FRAME_KEY, Frame, active_frame
 from ..pregel.job_pools import AsyncJobPool, ThreadJobPool
 from ..pregel.parts import in_context, once, raise_together
@@ -141,9 +141,9 @@ class ToolNode(Runnable[Any, Any]):
             pool, running = pool_type(jobs, self._work, config.get("max_concurrency")), len(jobs)
             try:
                 while running:
-                    running -= len((yield in_either_form(pool.collect)))
+                    running -= len((yield sync_or_async(pool.collect)))
             finally:
-                yield in_either_form(pool.shut_down)
+                yield sync_or_async(pool.shut_down)
         raise_together([job.raised for job in jobs if job.raised])
         # If the node that called this one starts again, it means to call the tools again.
         if frame:

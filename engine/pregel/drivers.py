@@ -105,7 +105,7 @@ def sleeping(seconds: float) -> Call:
     return time.sleep, _async_sleep, (seconds,)
 
 
-def in_either_form(function: Callable[..., Any], *arguments: Any) -> Call:
+def sync_or_async(function: Callable[..., Any], *arguments: Any) -> Call:
     """A call on an object that was chosen to suit the driver, and so returns an awaitable just when it should."""
     return function, function, arguments
 

@@ -22,8 +22,8 @@ FRAME_KEY = "__pregel_frame"
 
 active_frame: ContextVar[Frame | None] = ContextVar("active_frame", default=None)
 
-witnesses: ContextVar[tuple[Callable[..., None], ...]] = ContextVar("witnesses", default=())
-"""The debugger's records of the tool calls under way. See `tell_witnesses`."""
+effect_listeners: ContextVar[tuple[Callable[..., None], ...]] = ContextVar("effect_listeners", default=())
+"""The debugger's records of the tool calls under way. See `report_effect`."""
 
 config_additions: list[Callable[[Frame], dict[str, Any]]] = []
 """Each gives further keys for a task's config. Empty until a library asks for them, so that no other run pays."""
@@ -115,7 +115,7 @@ class Frame:
 
     def write(self, chunk: Any) -> None:
         """Puts a value on the "custom" stream."""
-        tell_witnesses("write", self, chunk)
+        report_effect("write", self, chunk)
         self.note_activity()
         if self.run.streams:
             self.run.streams.emit("custom", chunk)
@@ -123,7 +123,7 @@ class Frame:
     def push(self, key: str | None, value: Any) -> None:
         """Writes to a state key, if the node goes on to return."""
         if key is not None and key in self.run.program.state.channels:
-            tell_witnesses("push", self, key, value)
+            report_effect("push", self, key, value)
             self.task.pushed.append((f"{self.path}/", (key, value)))
 
     @property
@@ -144,10 +144,10 @@ class Frame:
         return self
 
 
-def tell_witnesses(deed: str, frame: Frame | None, *values: Any) -> None:
+def report_effect(effect: str, frame: Frame | None, *values: Any) -> None:
     """Says that the user's code has done something to its run that its result does not show."""
-    for witness in witnesses.get():
-        witness(deed, frame, *values)
+    for listener in effect_listeners.get():
+        listener(effect, frame, *values)
 
 
 def current_frame(caller: str) -> Frame:

@@ -19,7 +19,7 @@ from .frame import FRAME_KEY, Frame
 from .loop import Run
 from .program import Node, Program
 from .resources import in_use
-from .settings import as_saver, inside, merge_configs, node_names_in, settle
+from .settings import as_saver, inside, merge_configs, node_names_in, resolve_settings
 from .streams import Outlet
 from .subgraphs import subgraph_of
 
@@ -133,7 +133,7 @@ class Pregel(Described, RunnableLike):
             options["durability"] = "sync" if during else "exit"
         if options:
             self._check_options(options)
-        settings = settle(self, config, **{name: options[name] for name in _RUN_OPTIONS if name in options})
+        settings = resolve_settings(self, config, **{name: options[name] for name in _RUN_OPTIONS if name in options})
         if modes is None:
             modes = "values" if FRAME_KEY in (config or {}).get(CONF, ()) else self.stream_mode
         printed = options.get("print_mode") or (("values", "updates") if options.get("debug", self.debug) else ())
@@ -222,7 +222,9 @@ class Pregel(Described, RunnableLike):
         address = {key: value for key, value in config[CONF].items() if not key.startswith("__")}
         saved = self.copy({"checkpointer": self._saver(config)})
         run = Run(
-            graph, settle(saved, {**config, CONF: {**address, "thread_id": thread}}, **options), is_async=is_async
+            graph,
+            resolve_settings(saved, {**config, CONF: {**address, "thread_id": thread}}, **options),
+            is_async=is_async,
         )
         yield from edit_state(run, [[StateUpdate(*update) for update in updates] for updates in supersteps], ask)
         return run

@@ -309,33 +309,33 @@ class Run:
         """Saves a step in which nothing is running any more."""
         from .in_place import set_edits_aside
 
-        self._save_if_put_off()
+        self._save_deferred()
         set_edits_aside(self, started)
         self.save_progress(started)
 
     def _save_refused(self, tasks: Sequence[Task]) -> None:
         from .in_place import restart_if_edited
 
-        self._save_if_put_off()
+        self._save_deferred()
         restart_if_edited(self, tasks)
         self.save_progress(tasks)
 
     def save_progress(self, tasks: Sequence[Task], *, for_good: bool = False) -> None:
         assert self.journal
-        self._save_if_put_off()
+        self._save_deferred()
         if tasks:
             progress = {task.id: task.progress() for task in tasks}
             self.journal.note(self.id, progress, {task.id: task.node.name for task in tasks}, for_good=for_good)
             if self.settings.observer:
                 self.settings.observer.saved(self)
 
-    def _save_if_put_off(self) -> None:
+    def _save_deferred(self) -> None:
         """With `durability="exit"`, saves the checkpoint at hand, which was put off."""
         if self._unsaved:
             self._save(self.checkpoint, self.values)
 
     def _close(self) -> None:
-        self._save_if_put_off()
+        self._save_deferred()
         assert self.journal
         if (parent := self.settings.parent) and self.journal.head:
             # What it only inherited is left out, since another call may have moved that on.

@@ -13,7 +13,7 @@ from ..checkpoint.records import Route, due
 from ..constants import CONF, END, START
 from ..errors import EmptyInputError, InvalidUpdateError, UnknownInterruptError
 from ..types import Command
-from .plan import plan, with_todays_joins
+from .plan import plan, with_current_joins
 from .positions import Scope, caller_of, open_questions
 from .routing import command_writes, goto_routes
 from .task import EDITED, Task, missing_node, tasks_at
@@ -95,7 +95,7 @@ def stand_at(run: Run, row: Row | None) -> None:
     run.values = run.program.state.initial()
     if row and run.journal:
         checkpoint, values = run.journal.load(row)
-        run.checkpoint = checkpoint._replace(held=with_todays_joins(run.program, checkpoint.held))
+        run.checkpoint = checkpoint._replace(held=with_current_joins(run.program, checkpoint.held))
         run.values.update(values)
 
 
@@ -109,7 +109,7 @@ def restore_tasks(run: Run, halt: Halt) -> None:
     for task in run.tasks:
         if task.id in halt:
             task.restore(live_progress(halt[task.id]))
-            task.routes = with_todays_joins(run.program, task.routes)
+            task.routes = with_current_joins(run.program, task.routes)
     by_id = {task.id: task for task in run.tasks}
     for name, progress in halt.items():
         # A subtask's result is saved at once, as "task/subtask". After a crash, that is the only copy.
@@ -195,7 +195,7 @@ def _continue(run: Run, row: Row, input: Any) -> None:
         from .changed_input import follow_input
 
         follow_input(run, scope, row, input)
-    _hand_out(run, answers, leading)
+    _assign_answers(run, answers, leading)
     if run.tasks and all(task.writes is not None for task in run.tasks):
         from .in_place import put_edits_back
 
@@ -228,7 +228,7 @@ def _answers_in(run: Run, row: Row, command: Command[Any] | None) -> dict[str, A
     return answers
 
 
-def _hand_out(run: Run, answers: dict[str, Any], leading: Task | None) -> None:
+def _assign_answers(run: Run, answers: dict[str, Any], leading: Task | None) -> None:
     answered = []
     for task in run.tasks:
         if leading and task.id == leading.id:

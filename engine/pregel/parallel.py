@@ -6,7 +6,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from ..errors import GraphDrained
-from .drivers import FLUSH, Procedure, in_either_form
+from .drivers import FLUSH, Procedure, sync_or_async
 from .execute import execute
 from .job_pools import AsyncJobPool, ThreadJobPool
 from .task import Task
@@ -23,7 +23,7 @@ def run_in_parallel(run: Run, tasks: list[Task]) -> Procedure[None]:
     running, listening = len(tasks), run.streams and run.streams.listen(pool.wake)
     try:
         while running:
-            ended: list[Task] = yield in_either_form(pool.collect)
+            ended: list[Task] = yield sync_or_async(pool.collect)
             running -= len(ended)
             # A subgraph that has drained is no reason to cut the others short: draining lets work under way finish.
             failed = any(task.raised and not isinstance(task.raised, GraphDrained) for task in ended)
@@ -41,7 +41,7 @@ def run_in_parallel(run: Run, tasks: list[Task]) -> Procedure[None]:
                 break
     except BaseException:
         run.abandon()
-        yield in_either_form(pool.shut_down)
+        yield sync_or_async(pool.shut_down)
         if run.journal:
             yield run.on_history(run.save_unfinished, tasks)
         raise
@@ -50,4 +50,4 @@ def run_in_parallel(run: Run, tasks: list[Task]) -> Procedure[None]:
             listening.wake = None
     if running:
         run.abandon()
-        yield in_either_form(pool.shut_down)
+        yield sync_or_async(pool.shut_down)

@@ -30,7 +30,7 @@ def plan(
     return [*pending, *leading, *sent], [route for route in candidates if route not in released]
 
 
-def with_todays_joins(program: Program, stored: Sequence[Route]) -> list[Route]:
+def with_current_joins(program: Program, stored: Sequence[Route]) -> list[Route]:
     """Routes from history. An arrival at a join counts for the joins of today, whose sources may have changed."""
     routes = []
     for route in stored:

@@ -13,7 +13,7 @@ from typing import Any
 from ..checkpoint.records import ASKED, ORIGIN
 from ..errors import GraphInterrupt, UnknownInterruptError
 from ..types import Interrupt
-from .frame import Frame, tell_witnesses, witnesses
+from .frame import Frame, effect_listeners, report_effect
 from .task import Task
 
 _QUESTION_ID = re.compile(r"[0-9a-f]{32}")
@@ -23,23 +23,23 @@ _naming = Lock()
 def next_question_id(frame: Frame) -> str:
     """The same on every run of the task, which is how a question finds its answer."""
     frame.questions_asked += 1
-    task, place = _keeper_of(frame)
+    task, place = _answer_owner(frame)
     return blake2b(f"{task.id}{place}#{frame.questions_asked}".encode(), digest_size=16).hexdigest()
 
 
-def _keeper_of(frame: Frame) -> tuple[Task, str]:
+def _answer_owner(frame: Frame) -> tuple[Task, str]:
     """The task that keeps a frame's answers, and the frame's place in it. An unsaved subgraph keeps none itself."""
     run, parent = frame.run, frame.run.settings.parent
     if run.journal or not parent:
         return frame.task, frame.path
-    task, place = _keeper_of(parent)
+    task, place = _answer_owner(parent)
     call = run.settings.caller.removeprefix(parent.task.ns)
     return task, f"{place}{call}/{run.checkpoint.step}{frame.task.path}{frame.path}"
 
 
 def _shared_id(frame: Frame, ours: str, value: Any) -> str:
     """The id that LangGraph gave the question, or would give it, in a thread that the two engines share."""
-    (task, place), journal = _keeper_of(frame), frame.run.journal
+    (task, place), journal = _answer_owner(frame), frame.run.journal
     if task.caller:
         if place or ORIGIN not in task.calls:
             return ours
@@ -64,7 +64,7 @@ def _shared_id(frame: Frame, ours: str, value: Any) -> str:
 
 
 def ask(frame: Frame, value: Any, response_schema: Any) -> Any:
-    run, name, answers = frame.run, _shared_id(frame, next_question_id(frame), value), _keeper_of(frame)[0].answers
+    run, name, answers = frame.run, _shared_id(frame, next_question_id(frame), value), _answer_owner(frame)[0].answers
     adapter = None
     if response_schema is not None and not isinstance(response_schema, dict):
         from pydantic import TypeAdapter
@@ -75,9 +75,9 @@ def ask(frame: Frame, value: Any, response_schema: Any) -> Any:
     if name not in answers:
         with suppress(IndexError):
             answers[name] = run.early_answer.pop()
-    if witnesses.get():
+    if effect_listeners.get():
         given = [answers[name]] if name in answers else []
-        tell_witnesses("ask", frame, value, adapter.json_schema() if adapter else response_schema, given)
+        report_effect("ask", frame, value, adapter.json_schema() if adapter else response_schema, given)
     if name not in answers:
         schema = adapter.json_schema() if adapter else response_schema
         raise GraphInterrupt((Interrupt(value, name, response_schema=schema),))

@@ -120,7 +120,7 @@ def merge_configs(*configs: Mapping[str, Any] | None) -> dict[str, Any]:
     return merged
 
 
-def settle(graph: Pregel, given: Mapping[str, Any] | None, **options: Any) -> Settings:
+def resolve_settings(graph: Pregel, given: Mapping[str, Any] | None, **options: Any) -> Settings:
     """The settings of a call on `graph`, which is a subgraph call if it is made from inside a node."""
     variable, frame = langchain_config(), active_frame.get()
     ambient = (variable and variable.get()) or (frame and frame.config) or {}

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..constants import TAG_HIDDEN
 from .action import is_runnable
-from .drivers import Call, Procedure, in_either_form
+from .drivers import Call, Procedure, sync_or_async
 from .frame import Frame
 from .policies import TracePolicy
 from .program import Node, Router
@@ -44,10 +44,10 @@ class Span:
         self.manager = manager
 
     def fail(self, error: BaseException) -> Call:
-        return in_either_form(self.manager.on_chain_error, error)
+        return sync_or_async(self.manager.on_chain_error, error)
 
     def end(self, output: Any) -> Call:
-        return in_either_form(self.manager.on_chain_end, output)
+        return sync_or_async(self.manager.on_chain_end, output)
 
     def _taps(self) -> Iterator[Any]:
         """The handlers behind `astream_events` and `astream_log`, which want to see output as a stream."""
@@ -130,7 +130,7 @@ class Trace:
             from ..interop.tracers import under_policy
 
             manager.handlers = [under_policy(handler, policy) for handler in manager.handlers]
-        return Span((yield in_either_form(partial(manager.on_chain_start, None, input, name=name, run_id=run_id))))
+        return Span((yield sync_or_async(partial(manager.on_chain_start, None, input, name=name, run_id=run_id))))
 
 
 def _call_under(frame: Frame, callbacks: Any) -> None:

@@ -12,7 +12,7 @@ from ...pregel.drivers import Procedure
 from ...pregel.execute import execute
 from ...pregel.graph import Pregel
 from ...pregel.loop import Run
-from ...pregel.settings import settle
+from ...pregel.settings import resolve_settings
 from ...pregel.task import tasks_at
 from ..configuring import config_for
 from ..failures import Refusal
@@ -27,7 +27,7 @@ def run_alone(
     graph, name = graph_holding(root, request.node), request.node[-1]
     config = config_for(request.thread, request.settings)
     unsaved = graph.copy({"checkpointer": None, "store": root.store})
-    run = Run(unsaved, settle(unsaved, config, context=context, observer=debugger), is_async=is_async)
+    run = Run(unsaved, resolve_settings(unsaved, config, context=context, observer=debugger), is_async=is_async)
     state = graph.program.state
     input = decode(request.input)
     run.values = state.initial()

@@ -15,7 +15,7 @@ from typing import Any
 
 from ...checkpoint.records import Tree
 from ...errors import GraphInterrupt, HistoryError
-from ...pregel.frame import Frame, witnesses
+from ...pregel.frame import Frame, effect_listeners
 from ...pregel.questions import ask
 from ...store.base import Item, PutOp
 from ..calls.library import Unfit
@@ -39,11 +39,11 @@ def noting_effects(frame: Frame, effects: list[Tree]) -> Iterator[None]:
         elif kind == "ask":
             effects.append(["ask inside"])
 
-    token = witnesses.set((*witnesses.get(), note))
+    token = effect_listeners.set((*effect_listeners.get(), note))
     try:
         yield
     finally:
-        witnesses.reset(token)
+        effect_listeners.reset(token)
 
 
 def repeat_effects(frame: Frame, effects: Sequence[Tree]) -> None:

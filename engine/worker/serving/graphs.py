@@ -9,7 +9,7 @@ from typing import Any
 from ...checkpoint.history import open_history
 from ...constants import CONF
 from ...database import is_postgres
-from ...pregel.drivers import Call, adrive, in_either_form
+from ...pregel.drivers import Call, adrive, sync_or_async
 from ...pregel.graph import Pregel
 from ..editing.forms import form_of, state_form
 from ..loading.describe import shape_of
@@ -77,4 +77,4 @@ class Graphs:
 
 
 def _awaiting(awaitable: Awaitable[Any]) -> Call:
-    return in_either_form(lambda: awaitable)
+    return sync_or_async(lambda: awaitable)

@@ -17,7 +17,7 @@ from ...checkpoint.encoder import encode
 from ...checkpoint.history import History
 from ...checkpoint.store_log import StoreLog, item_name
 from ...pregel.drivers import Procedure, adrive, drive
-from ...pregel.frame import tell_witnesses
+from ...pregel.frame import report_effect
 from ...store.base import BaseStore, Op, SearchOp
 from ...store.memory import MemoryRow
 from ...store.shelf import ShelfStore, nearest
@@ -89,7 +89,7 @@ class BranchStore(ShelfStore):
 
     def _apply(self, ops: list[Op], embedded: Embedded) -> list[Any]:
         results = super()._apply(ops, embedded)
-        tell_witnesses("store", None, ops, results)
+        report_effect("store", None, ops, results)
         self.on_batch(ops, results)
         return results
 
