@@ -96,7 +96,7 @@ def test_chat(opens):
     person.press("Ctrl+Shift+M")
     person.type_into(person.window.focusWidget(), "My name is Ada. What is 6 times 7?")
     person.press("Return")
-    person.wait_until(lambda: person.space.attention.cards and not person.space.session.runner.is_busy)
+    person.wait_until(lambda: person.space.card_stack.cards and not person.space.session.runner.is_busy)
     person.press("F5")
     person.sees("Done")
     person.press("Ctrl+Shift+M")

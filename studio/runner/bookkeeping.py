@@ -26,7 +26,8 @@ class Entry:
 
     def begin(self, kept: RunSettings) -> Job | RunEnded:
         """Gives the job as the worker is to get it, or else why it cannot start. `kept` has no secrets."""
-        job, catalogue, shape, version = self._job, self._catalogue, self._loaded.shape, self._loaded.code_version
+        job, catalogue = self._job, self._catalogue
+        shape, version = self._loaded.shape, self._loaded.code_version
         has_input = isinstance(job, StartRun) and bool(job.input)
         try:
             claim = catalogue.claims.take(job.thread)
@@ -40,7 +41,8 @@ class Entry:
 
     def end(self, how: RunEnded | Exited, running: Sequence[NodePath]) -> RunEnded:
         """Gives the ending as it is to be told, with any failure to record it."""
-        catalogue, thread, run, self.run = self._catalogue, self._job.thread, self.run, None
+        catalogue, thread = self._catalogue, self._job.thread
+        run, self.run = self.run, None
         ended = how if isinstance(how, RunEnded) else RunEnded("failed", Failure(f"Python {how.how}."))
         if run is None:
             return ended

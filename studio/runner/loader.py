@@ -36,7 +36,7 @@ from studio.runner.workers.waiting import next_in
 from studio.runner.workers.worker import Exited, Worker
 from studio.source.reading.inferred_edges import with_inferred_edges
 
-Sequel = Callable[[], Event | None]
+Continuation = Callable[[], Event | None]
 """What is left to do on the front's thread, once another thread has done its part."""
 
 
@@ -51,7 +51,7 @@ class Loader:
         self.is_loading = False
         self._wake = wake or (lambda: None)
         self._variables: dict[str, str] = {}
-        self._events: SimpleQueue[tuple[Worker | None, Event | Exited | Sequel]] = SimpleQueue()
+        self._events: SimpleQueue[tuple[Worker | None, Event | Exited | Continuation]] = SimpleQueue()
         self._worker: Worker | None = None
         self._spare = Spare(self._receive)
         self._rebuilt: Rebuild | None = None
@@ -71,7 +71,8 @@ class Loader:
         """Loads the code as it is now, in a fresh worker."""
         self._dismiss_worker()
         self.is_loading, self._rebuilt = True, None
-        project, self.interpreter = self.project, self.project.interpreter()
+        project = self.project
+        self.interpreter = project.interpreter()
         try:
             self.graph = self.graph or next(iter(project.graph_names()), None)
             request = request_to_load(project, self.graph, project.history)
@@ -123,13 +124,16 @@ class Loader:
         return event
 
     def close(self) -> None:
-        worker, self._wake, self._inquiries = self._worker, lambda: None, Inquiries()
+        worker = self._worker
+        # Nobody is left to be woken, or to be told that their questions go unanswered.
+        self._wake = lambda: None
+        self._inquiries = Inquiries()
         self._spare.dismiss()
         self._dismiss_worker()
         if worker:
             worker.join()
 
-    def _receive(self, worker: Worker | None, event: Event | Exited | Sequel) -> None:
+    def _receive(self, worker: Worker | None, event: Event | Exited | Continuation) -> None:
         if isinstance(event, Loaded):
             event = replace(event, shape=with_inferred_edges(event.shape))
         self._events.put((worker, event))

@@ -72,7 +72,8 @@ class Runner(Loader):
         self.live: LiveRun | None = None
         self.elsewhere: dict[str, Holder] = self.catalogue.claims.elsewhere()
         """The threads that other processes were running when a front last looked."""
-        self._read_ahead, self._bookkeeper = read_ahead, ThreadPoolExecutor(max_workers=1)
+        self._read_ahead = read_ahead
+        self._bookkeeper = ThreadPoolExecutor(max_workers=1)
         self._next_job: Job | None = None
         self._reload_wanted = False
 
@@ -88,7 +89,8 @@ class Runner(Loader):
 
     def load(self) -> None:
         """A run that is under way finishes on the old code first."""
-        self._reload_wanted, self.is_recovering = self.live is not None, False
+        self._reload_wanted = self.live is not None
+        self.is_recovering = False
         if self.live is None:
             super().load()
         elif self.live.paused or self.live.held:
@@ -118,7 +120,7 @@ class Runner(Loader):
             )
 
     def _begin(self, live: LiveRun, job: Job | RunEnded) -> None:
-        """What was asked of the run while it was being entered follows it to the worker."""
+        """What was asked of the run while its beginning was being recorded is passed on to the worker now."""
         if isinstance(job, RunEnded):
             self._end(live, job)
         elif self._worker and live is self.live:
@@ -148,7 +150,8 @@ class Runner(Loader):
         """Always works: a worker that does not come to the end of its step in time is killed."""
         self._next_job = None
         if self._worker and self.live and not self.live.deadline:
-            self.live.paused, self.live.deadline = None, Timer(_SECONDS_TO_STOP, self._worker.kill)
+            self.live.paused = None
+            self.live.deadline = Timer(_SECONDS_TO_STOP, self._worker.kill)
             self._pass_on_stop(self.live)
 
     def _pass_on_stop(self, live: LiveRun) -> None:

@@ -46,7 +46,7 @@ class Background(QObject):
         self._awaited[deliver] = future = self._thread.submit(work)
         future.add_done_callback(lambda done: self.post(partial(self._deliver, done, deliver, refuse)))
 
-    def hurry(self, work: Callable[[], _Result], deliver: Callable[[_Result], object], refuse: _Refuse) -> None:
+    def run_eagerly(self, work: Callable[[], _Result], deliver: Callable[[_Result], object], refuse: _Refuse) -> None:
         """Like `run`, but quick work is delivered before this returns, unless an earlier result has yet to be."""
         is_next = self.is_idle
         self.run(work, deliver, refuse)

@@ -1,4 +1,4 @@
-"""Follows a session's runner: turns the worker's events into the session's signals, and glances at history between."""
+"""Turns the runner's events into the session's signals, and reads a run's new steps on a timer while it goes on."""
 
 import time
 from typing import TYPE_CHECKING
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 # A run is drawn soon enough to show any node that takes a tenth of a second, but not so soon that a quick step is drawn
 # twice. One that races is drawn less often: nobody can follow it, and the drawing would cost more than the run.
-_GLANCE_MILLISECONDS, _RACING_GLANCE_MILLISECONDS = 50, 200
+_READ_MILLISECONDS, _RACING_READ_MILLISECONDS = 50, 200
 _RACING_STEPS = 8
 
 
@@ -25,8 +25,8 @@ class Follower(QObject):
         self._session = session
         self._job: Job | None = None
         self._reading_milliseconds = 0
-        self._glance = QTimer(self, singleShot=True, interval=_GLANCE_MILLISECONDS)
-        self._glance.timeout.connect(self._follow_run)
+        self._read_timer = QTimer(self, singleShot=True, interval=_READ_MILLISECONDS)
+        self._read_timer.timeout.connect(self._follow_run)
 
     def take_events(self) -> None:
         session = self._session
@@ -39,8 +39,8 @@ class Follower(QObject):
                     prints.append(event)
                     session.recent_prints.append(event)
                 elif isinstance(event, Progressed):
-                    if not self._glance.isActive():
-                        self._glance.start()
+                    if not self._read_timer.isActive():
+                        self._read_timer.start()
                 else:
                     self._flush(prints)
                     self._react(event)
@@ -52,29 +52,29 @@ class Follower(QObject):
         live = session.runner.live
         if live and live.job is not self._job:
             self._job = live.job
-            self._glance.start()
+            self._read_timer.start()
             session.threads_changed.emit()
 
     def _follow_run(self) -> None:
         session = self._session
         if session.is_history_slow:
-            self._glance.start()
+            self._read_timer.start()
         elif session.runner.live:
-            session.in_history(self._read, self._show_glance)
+            session.in_history(self._read, self._show_progress)
 
     def _read(self) -> float:
         started = time.monotonic()
         self._session.read()
         return time.monotonic() - started
 
-    def _show_glance(self, seconds: float) -> None:
+    def _show_progress(self, seconds: float) -> None:
         self._reading_milliseconds = round(seconds * 1_000)
         is_racing = len(self._session.show_news()) > _RACING_STEPS and self._session.runner.is_busy
-        self._pace(_RACING_GLANCE_MILLISECONDS if is_racing else _GLANCE_MILLISECONDS)
+        self._pace(_RACING_READ_MILLISECONDS if is_racing else _READ_MILLISECONDS)
 
     def _pace(self, milliseconds: int) -> None:
-        """A glance at a distant history would only hold up the reading that ends a quick step."""
-        self._glance.setInterval(max(milliseconds, self._reading_milliseconds))
+        """No oftener than a read takes, or on a distant history it would hold up the read that ends a quick step."""
+        self._read_timer.setInterval(max(milliseconds, self._reading_milliseconds))
 
     def _flush(self, prints: list[Printed]) -> None:
         if prints:
@@ -87,12 +87,12 @@ class Follower(QObject):
             case Loaded() | LoadFailed():
                 session.note_load()
             case RunPaused(checkpoint=checkpoint):
-                self._rest()
+                self._stop_reading()
                 session.catch_up(checkpoint)
                 session.threads_changed.emit()
                 session.run_halted.emit()
             case Streamed(begun=begun):
-                # A reply is shown after its step, so that is read now and not at the next glance.
+                # A reply is shown after its step, so that is read now and not on the timer.
                 if session.thread_on_show and any(
                     each.checkpoint not in session.thread_on_show.steps for each in begun
                 ):
@@ -104,7 +104,7 @@ class Follower(QObject):
                 if first:
                     session.call_held.emit()
             case RunEnded():
-                self._rest()
+                self._stop_reading()
                 self._end_run(event)
 
     def _end_run(self, ended: RunEnded) -> None:
@@ -126,7 +126,7 @@ class Follower(QObject):
         if not session.runner.is_busy:
             session.run_halted.emit()
 
-    def _rest(self) -> None:
-        """The runner has read ahead of a halt, so no glance is needed until the run goes on."""
-        self._glance.stop()
-        self._pace(_GLANCE_MILLISECONDS)
+    def _stop_reading(self) -> None:
+        """The runner reads history before it reports a halt, so nothing is new until the run goes on."""
+        self._read_timer.stop()
+        self._pace(_READ_MILLISECONDS)

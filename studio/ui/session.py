@@ -16,7 +16,7 @@ from studio.runner.history.records import RunRecord, run_that_made
 from studio.runner.threads.unstored import why_unusable
 from studio.ui.debugging.breakpoints import Breakpoints
 from studio.ui.follower import Follower
-from studio.ui.pins.pinboard import Pinboard
+from studio.ui.pins.pin_set import PinSet
 from studio.ui.viewer import Viewer
 
 Shading = Literal["time", "visits"]
@@ -38,7 +38,7 @@ class Session(Viewer):
     def __init__(self, project: Project, graph: str | None, settings: ProjectSettings) -> None:
         super().__init__(project, graph, settings)
         self.breakpoints = Breakpoints(self, self.runner, settings)
-        self.pins = Pinboard(self, self.runner, settings)
+        self.pins = PinSet(self, self.runner, settings)
         self.shading: Shading | None = None
         self.recent_prints: deque[Printed] = deque(maxlen=_RECENT_PRINTS)
         self.run_settings = RunSettings()

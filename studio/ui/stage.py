@@ -244,8 +244,8 @@ class Stage(QWidget):
             self.notices.state("")
         elif runner.is_up_to_date and outlook.is_current:
             cause = "it did not load" if self._session.project.may_run else "its folder is not trusted"
-            text = f"Drawn {'in part ' * bool(self.shape.gaps)}from its source, because {cause}."
-            self.notices.state(f"{text} You can still edit it.")
+            drawn = "Drawn in part" if self.shape.gaps else "Drawn"
+            self.notices.state(f"{drawn} from its source, because {cause}. You can still edit it.")
 
     def _mark(self) -> None:
         self.canvas.show_marks(

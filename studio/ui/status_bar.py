@@ -63,4 +63,5 @@ class StatusBar(QStatusBar):
         self._time.setText(duration(moment.trail.seconds) if moment else "")
         self.python.setVisible(project.has_code)
         self.settings.setEnabled(project.has_code)
-        self._history.setText("Read-only" if not project.has_code else "History saved" if moment else "")
+        saved = "History saved" if moment else ""
+        self._history.setText(saved if project.has_code else "Read-only")

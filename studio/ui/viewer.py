@@ -76,6 +76,11 @@ class Viewer(QObject):
         return self._mirror.runs if self._mirror else []
 
     @property
+    def is_last_run_open(self) -> bool:
+        """As history had it when it was last read. A paused run is open too."""
+        return bool(self.runs) and self.runs[-1].status == "running"
+
+    @property
     def provenance(self) -> Provenance | None:
         return self._mirror.provenance if self._mirror else None
 
@@ -157,7 +162,7 @@ class Viewer(QObject):
         refuse: Callable[[str], object] | None = None,
     ) -> None:
         """Work is done on another thread, in the order given. Later work for the same `then` takes its place."""
-        self._background.hurry(work, then, refuse or self.refused.emit)
+        self._background.run_eagerly(work, then, refuse or self.refused.emit)
 
     def read(self, *, expects_steps: bool = True) -> None:
         """Not for the window's thread. What it finds is shown at the next `catch_up`."""
@@ -204,14 +209,14 @@ class Viewer(QObject):
         if mirror is None:
             show(None)
             return
-        self._background.hurry(partial(read, mirror), show, give_up)
+        self._background.run_eagerly(partial(read, mirror), show, give_up)
         if self.opening:
             self._announce_thread()
 
     def _show(self, mirror: Mirror | None, at: str = "") -> None:
         self._mirror, self._wanted, self.moment = mirror, None, None
         # A run may have moved on since the mirror was read.
-        self.is_behind = bool(self.runs) and self.runs[-1].status == "running"
+        self.is_behind = self.is_last_run_open
         thread = self.thread_on_show
         self.settings.thread = thread.id if thread else None
         step = thread.latest if thread else None
@@ -235,12 +240,9 @@ class Viewer(QObject):
         try:
             self.read()
         except HistoryError as error:
-            self._background.post(partial(self._fall_behind, str(error)))
-
-    def _fall_behind(self, cause: str) -> None:
-        self.is_behind = True
-        self.refused.emit(cause)
-        self.moment_changed.emit()
+            # Set here, on the runner's thread, so that it holds by the time that the halt is shown.
+            self.is_behind = True
+            self._background.post(partial(self.refused.emit, str(error)))
 
     def _select(self, step: Step | None) -> None:
         mirror = self._mirror

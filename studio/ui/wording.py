@@ -18,13 +18,9 @@ def node_title(path: NodePath) -> str:
 def duration(seconds: float) -> str:
     if seconds < 0.001:
         return "<1 ms"
-    return (
-        f"{seconds * 1000:.0f} ms"
-        if seconds < 1
-        else f"{seconds:.1f} s"
-        if seconds < 120
-        else f"{seconds / 60:.0f} min"
-    )
+    if seconds < 1:
+        return f"{seconds * 1000:.0f} ms"
+    return f"{seconds:.1f} s" if seconds < 120 else f"{seconds / 60:.0f} min"
 
 
 def age(then: float) -> str:

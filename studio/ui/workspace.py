@@ -21,8 +21,9 @@ from studio.ui.drafting.problems import Problems
 from studio.ui.drafting.review_panel import ReviewPanel
 from studio.ui.drafting.schema_panel import SchemaPanel
 from studio.ui.drafting.survey import Survey
-from studio.ui.panels.attention import Attention
+from studio.ui.panel_focus import PanelFocus
 from studio.ui.panels.bottom import BottomPanel
+from studio.ui.panels.card_stack import CardStack
 from studio.ui.panels.input import InputPanel
 from studio.ui.panels.output import OutputPanel
 from studio.ui.panels.problems import ProblemsPanel
@@ -40,7 +41,6 @@ from studio.ui.testing.panel import TestsPanel
 from studio.ui.toolbar import Toolbar
 from studio.ui.travel.compare_panel import ComparePanel
 from studio.ui.travel.timeline_panel import TimelinePanel
-from studio.ui.usher import Usher
 from studio.ui.why.mistakes import Mistakes
 from studio.ui.why.search import SearchPanel
 from studio.ui.widgets.parts import column, rule
@@ -75,9 +75,9 @@ class Workspace(QWidget):
         self.stage: Stage = stage
         self.toolbar = Toolbar(session, self.stepping, actions)
         self.sidebar = Sidebar(session, actions, stage.canvas.select_node)
-        self.attention: Attention = Attention(session, self.stepping, stage.show_place, actions)
+        self.card_stack: CardStack = CardStack(session, self.stepping, stage.show_place, actions)
         self.state = StatePanel(session, actions, stage.show_place, self.input.settings.take)
-        self.chat: ChatPanel = ChatPanel(session, self.stepping, self.input.take_input, self.attention)
+        self.chat: ChatPanel = ChatPanel(session, self.stepping, self.input.take_input, self.card_stack)
         self.revising: Revising = Revising(
             session, self.stepping, actions, self.input.settings.take, (self.state, self.chat)
         )
@@ -94,12 +94,12 @@ class Workspace(QWidget):
         self.compare = ComparePanel(session)
         self.calls = CallsPanel(session, actions["pin_call"])
         self.batch: BatchPanel = BatchPanel(session, actions)
-        self.checking: Checking = Checking(session, self.stepping, self.attention, stage.show_place)
+        self.checking: Checking = Checking(session, self.stepping, self.card_stack, stage.show_place)
         self.tests: TestsPanel = TestsPanel(session, stage, actions)
         yield
         self._lay_out({**_DEFAULT_SIZES, **self._sizes})
         self._wire()
-        Usher(self)
+        PanelFocus(self)
 
     def _wire(self) -> None:
         session, stage, editing, settings = self.session, self.stage, self.editing, self.input.settings
@@ -115,7 +115,7 @@ class Workspace(QWidget):
             *(self.calls.changed, self.store.changed, self.batch.changed, self.tests.changed, stage.revealed),
         ):
             signal.connect(self.changed)
-        for signal in (editing.applied, self.chat.said, settings.bar.said, self.batch.desk.said, self.tests.said):
+        for signal in (editing.applied, self.chat.said, settings.bar.said, self.batch.controller.said, self.tests.said):
             signal.connect(self.said)
         for signal in (self.problems.changed, self.mistakes.changed):
             signal.connect(self._count_problems)
@@ -133,7 +133,7 @@ class Workspace(QWidget):
         across.addWidget(down)
         down.addWidget(self.stage)
         self._lay_out_bottom(down)
-        self.side = SidePanel(self.attention)
+        self.side = SidePanel(self.card_stack)
         across.addWidget(self.side)
         pages = {"State": self.state, "Chat": self.chat, "Node": self.node, "Schema": self.schema, "Input": self.input}
         for title, page in pages.items():
@@ -174,8 +174,8 @@ class Workspace(QWidget):
             trial.close()
         self.survey.close()
         self.store.reading.close()
-        self.batch.desk.close()
-        self.checking.errand.forget()
+        self.batch.controller.close()
+        self.checking.job.forget()
         self.tests.suite.close()
         self.stage.code.shut_down()
         self.editing.close()

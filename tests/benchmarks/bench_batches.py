@@ -66,14 +66,14 @@ def stalling(trial):
         timer.timeout.connect(tick)
         timer.start()
         run_batch(desk.space, file)
-        desk.until(lambda: not panel.desk.run)
-        run_batch(desk.space, panel.desk.shown.batch)
-        desk.until(lambda: not panel.desk.run and len(panel.desk.differences) == rows)
+        desk.until(lambda: not panel.controller.run)
+        run_batch(desk.space, panel.controller.shown.batch)
+        desk.until(lambda: not panel.controller.run and len(panel.controller.differences) == rows)
         for name in ("Different", "Failed", "All rows"):
             panel.filter.setCurrentText(name)
             desk.paint()
             tick()
-        assert panel.desk.shown.tally.statuses["done"] == rows
+        assert panel.controller.shown.tally.statuses["done"] == rows
     return {"stall": max(later - earlier for earlier, later in pairwise(ticks))}
 
 

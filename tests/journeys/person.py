@@ -79,7 +79,7 @@ class Person:
         return {(edge.source, edge.target) for edge in self.space.stage.shape.edges}
 
     def card(self, kind):
-        return next(card for card in self.space.attention.cards if isinstance(card, kind) and card.isVisible())
+        return next(card for card in self.space.card_stack.cards if isinstance(card, kind) and card.isVisible())
 
     @property
     def question(self):

@@ -44,7 +44,9 @@ def test_a_batch_is_run_answered_compared_after_a_change_and_exported(person, ru
     assert not (tmp_path / "begun.log").exists()
 
     run_file(write_jobs(tmp_path, "", "", "raise", "ask"))
-    person.wait_until(lambda: column(person, "STATUS") == ["done", "done", "failed", "waiting"] and not panel.desk.run)
+    person.wait_until(
+        lambda: column(person, "STATUS") == ["done", "done", "failed", "waiting"] and not panel.controller.run
+    )
     assert column(person, "RESULT")[2:] == ["work: ValueError: no good", "work asks: Sure?"]
     assert person.space.session.runner.catalogue.threads() == []
 
@@ -61,7 +63,7 @@ def test_a_batch_is_run_answered_compared_after_a_change_and_exported(person, ru
     source.write_text(source.read_text().replace("factor: int = 2", "factor: int = 3"))
     person.click(panel.again_button)
     person.pick("The same settings")
-    person.wait_until(lambda: panel.heading.text() == "Rows that differ: 2 of 4" and not panel.desk.run)
+    person.wait_until(lambda: panel.heading.text() == "Rows that differ: 2 of 4" and not panel.controller.run)
     assert column(person, "") == ["", "≠", "", "≠"]
     panel.filter.setCurrentText("Different")
     assert column(person, "ROW") == ["2", "4"]
@@ -96,7 +98,7 @@ def test_debugging_goes_on_beside_a_batch_and_what_was_stopped_is_kept(person, r
     assert (person.state["answer"], person.state["seen"]) == (42, ["seeded"])
 
     person.click(panel.stop_button)
-    person.wait_until(lambda: not panel.desk.run)
+    person.wait_until(lambda: not panel.controller.run)
     person.restart(tmp_path)
     person.choose("Show an earlier batch")
     person.pick("Batch 1")
@@ -104,6 +106,6 @@ def test_debugging_goes_on_beside_a_batch_and_what_was_stopped_is_kept(person, r
 
     (tmp_path / "go").touch()
     person.click(person.space.batch.continue_button)
-    person.wait_until(lambda: column(person, "STATUS") == ["done"] * 3 and not person.space.batch.desk.run)
+    person.wait_until(lambda: column(person, "STATUS") == ["done"] * 3 and not person.space.batch.controller.run)
     assert (tmp_path / "begun.log").read_text().split() == ["0", "1", "21", "2"]
     assert not person.space.batch.continue_button.isVisible()

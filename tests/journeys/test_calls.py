@@ -65,7 +65,7 @@ def test_calls_are_shown_and_a_replay_asks_before_one_that_has_no_record(stepgra
         person.click(person.card(UnrecordedCard).make_button)
         person.sees("Done")
         assert person.state["messages"][-1]["v"]["content"] == "Lovely weather"
-        assert not person.space.attention.cards
+        assert not person.space.card_stack.cards
 
         session.select(asked)
         person.press("Alt+F5")

@@ -123,7 +123,7 @@ def test_a_question_is_answered_in_place_and_a_broken_or_stopped_reply_leaves_no
     say(person, "Refund")
     reads(person, 'HUMAN Refund refund({"order") desk › agent', "Running")
     gate.set()
-    person.wait_until(lambda: person.space.attention.cards and not person.space.session.runner.is_busy)
+    person.wait_until(lambda: person.space.card_stack.cards and not person.space.session.runner.is_busy)
     assert shown(person) == 'HUMAN Refund refund(order="1182") desk'
     assert chat.isAncestorOf(person.question) and chat.box.placeholderText() == "Answer the question first"
     QTest.keyClicks(person.window.focusWidget(), "grant")

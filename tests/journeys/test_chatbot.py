@@ -28,7 +28,7 @@ def test_it_pauses_before_its_tool_shows_the_call_and_continues(person, tmp_path
     person.open_side("Chat")
     pending = say(person, "What is 6 times 7?", "Paused before tools")
     assert pending["tool_calls"][0]["args"] == {"a": 6, "b": 7}
-    assert [each.name for each in person.space.attention.proposals] == ["multiply"]
+    assert [each.name for each in person.space.card_stack.proposals] == ["multiply"]
     assert "multiply" not in person.space.chat.view.toPlainText()
     person.press("F5")
     person.sees("Done")

@@ -30,8 +30,8 @@ def start_agent(person, folder):
     person.start(write_graph(folder, AGENT))
     person.type_into(person.space.input.form.control("messages"), "Pay")
     person.press("F5")
-    person.wait_until(lambda: person.space.attention.cards and not person.space.session.runner.is_busy)
-    return [call for card in person.space.attention.cards for call in card.calls]
+    person.wait_until(lambda: person.space.card_stack.cards and not person.space.session.runner.is_busy)
+    return [call for card in person.space.card_stack.cards for call in card.calls]
 
 
 def results(person):
@@ -129,7 +129,7 @@ def test_an_answer_that_fails_its_schema_is_marked_and_the_question_stays_open(p
     person.type_into(row, "13")
     person.press("Return")
     person.wait_until(lambda: "there is no row 13" in row.accessibleDescription())
-    assert row.text() == "13" and person.space.attention.cards == [person.question]
+    assert row.text() == "13" and person.space.card_stack.cards == [person.question]
 
     person.restart(file)
     person.sees("Waiting for your answer in ask")
@@ -147,15 +147,15 @@ def test_a_thousand_questions_are_paged_and_typed_text_is_kept(person, tmp_path)
     person.start(write_graph(tmp_path, code))
     person.press("F5")
     person.sees("Waiting for your answer in ask ×1000")
-    attention = person.space.attention
-    person.type_into(attention.cards[0].form.control(), "half typed")
-    person.click(attention.later_button)
-    person.click(attention.cards[1].buttons["No"])
+    card_stack = person.space.card_stack
+    person.type_into(card_stack.cards[0].form.control(), "half typed")
+    person.click(card_stack.later_button)
+    person.click(card_stack.cards[1].buttons["No"])
     person.sees("Waiting for your answer in ask ×999")
     assert [plain(task.writes[0][1]) for task in person.space.session.moment.pending if task.writes] == [[[6, False]]]
-    person.click(attention.earlier_button)
-    assert attention.cards[0].form.control().text() == "half typed"
-    assert len(attention.findChildren(QuestionCard)) < 20
+    person.click(card_stack.earlier_button)
+    assert card_stack.cards[0].form.control().text() == "half typed"
+    assert len(card_stack.findChildren(QuestionCard)) < 20
 
 
 def test_a_node_that_fails_on_its_answer_asks_again(person, tmp_path):

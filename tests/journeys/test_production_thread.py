@@ -34,7 +34,7 @@ def test_a_thread_that_waits_in_production_is_found_opened_and_answered_here(per
     person.type_into(window.search, "an")
     person.wait_until(lambda: window.status.text() == "1 thread.")
     person.click(window.open_button)
-    person.wait_until(lambda: person.space.attention.cards)
+    person.wait_until(lambda: person.space.card_stack.cards)
     assert plain(person.state) == {"log": ["triage"], "value": "ann"}
     session = person.space.session
     person.space.stepping.answer(session.moment.questions[0][1].id, "yes")

@@ -137,7 +137,7 @@ def test_a_syntax_error_names_its_line_and_clears_once_it_is_mended(person, tmp_
     assert f"graph.py:{line_of(file, 'graph = ')}" in texts_on(person.failure)
     file.write_text(file.read_text() + ")\n")
     person.sees("Ready")
-    assert person.nodes == ["only"] and not person.space.attention.isVisible()
+    assert person.nodes == ["only"] and not person.space.card_stack.isVisible()
 
 
 def test_a_broken_manifest_is_shown_with_its_line(person, tmp_path):
@@ -176,7 +176,7 @@ def test_parallel_questions_are_answered_in_any_order(person, tmp_path):
     person.start(write_graph(tmp_path, code))
     person.press("F5")
     person.sees("Waiting for your answer in a, b")
-    first, second = person.space.attention.cards
+    first, second = person.space.card_stack.cards
     person.type_into(first.form.control(), "half typed")
     person.type_into(second.form.control(), "for b")
     person.press("Return")

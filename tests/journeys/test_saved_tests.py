@@ -21,11 +21,11 @@ def test_a_recorded_agent_is_replayed_checked_after_a_change_and_kept_as_a_test(
         person.wait_for_graph()
 
     def told():
-        person.wait_until(lambda: not space.checking.errand.is_busy)
-        return words_on(space.attention.cards[0])
+        person.wait_until(lambda: not space.checking.job.is_busy)
+        return words_on(space.card_stack.cards[0])
 
     def click_on_card(text):
-        person.click(next(each for each in space.attention.cards[0].findChildren(QPushButton) if each.text() == text))
+        person.click(next(each for each in space.card_stack.cards[0].findChildren(QPushButton) if each.text() == text))
 
     with ModelServer(calling("weather", city="Rome"), "It is sunny in Rome") as server:
         person.start(write_calling_project(tmp_path, server))
@@ -49,7 +49,7 @@ def test_a_recorded_agent_is_replayed_checked_after_a_change_and_kept_as_a_test(
     assert (session.step, len(thread.steps), thread.refresh()) == (answered, steps, [])
     click_on_card("Go on from here")
     person.wait_until(lambda: person.status == "Done" and len(thread.branches[""]) == 3)
-    assert not any(isinstance(card, UnrecordedCard) for card in space.attention.cards)
+    assert not any(isinstance(card, UnrecordedCard) for card in space.card_stack.cards)
 
     assert not space.bottom_tabs.isTabVisible(space.bottom_tabs.indexOf(tests))
     person.choose("Save as test")

@@ -42,9 +42,9 @@ class Totals:
     def mode(self) -> str:
         """In a word or two, where the replies that were not pinned came from."""
         calls = self.calls - self.pinned_calls
-        if 0 < self.recorded_calls < calls:
-            return "partly recorded"
-        return "recorded" if self.recorded_calls else "live" if calls else ""
+        if self.recorded_calls:
+            return "partly recorded" if self.recorded_calls < calls else "recorded"
+        return "live" if calls else ""
 
 
 def totals_of(calls: Sequence[Call]) -> Totals:

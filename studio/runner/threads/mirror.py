@@ -47,8 +47,10 @@ class Mirror:
         self.trails, self.provenance = Trails(self.thread), Provenance(self.thread)
         self.runs: list[RunRecord] = []
         self.sightings: list[Sighting] = []
-        self._catalogue, self._endings, self._reading = catalogue, endings, Lock()
-        self._runs_read, self._is_long = self.runs, False
+        self._catalogue, self._endings = catalogue, endings
+        self._reading = Lock()
+        self._runs_read = self.runs
+        self._is_long = False
 
     def open(self, is_wanted: Callable[[], bool]) -> None:
         """Does all that takes longer for a longer thread, and so must end before another thread uses the mirror."""
@@ -81,7 +83,9 @@ class Mirror:
 
     def take_in(self) -> list[Step]:
         """Returns the new steps."""
-        self.runs, added = self._runs_read, self.thread.take_in()
+        # Runs first, as in `read`, which may be under way on another thread.
+        self.runs = self._runs_read
+        added = self.thread.take_in()
         self.sightings += sightings_at(added)
         if len(self.thread.steps) > _STEPS_OF_A_LONG_THREAD and not self._is_long:
             self._is_long = True

@@ -50,4 +50,6 @@ def failure_among(tasks: list[TaskRecord]) -> Failure | None:
 def standing_of(pending: list[TaskRecord], failure: Failure | None) -> Standing:
     if failure:
         return "failed"
-    return "waiting" if any(task.questions for task in pending) else "paused" if pending else "done"
+    if any(task.questions for task in pending):
+        return "waiting"
+    return "paused" if pending else "done"

@@ -122,7 +122,13 @@ def _record(id: str, step: Step, route: Route, progress: Progress) -> TaskRecord
     if progress.error:
         noted = notes.get("failure")
         failure = adapter_for(Failure).validate_python(noted) if noted else Failure(progress.error, node=path)
-    status: TaskStatus = "ran" if progress.finished else "failed" if failure else "waiting" if questions else "next"
+    status: TaskStatus = "next"
+    if progress.finished:
+        status = "ran"
+    elif failure:
+        status = "failed"
+    elif questions:
+        status = "waiting"
     return TaskRecord(
         id,
         path,

@@ -14,5 +14,7 @@ def why_unusable(thread: Thread, step: Step) -> str | None:
 def _unstored_in(tree: Tree) -> str | None:
     if tag_of(tree) == "opaque":
         return str(tree["v"])
-    parts = tree.values() if isinstance(tree, dict) else tree if isinstance(tree, list) else ()
+    if not isinstance(tree, dict | list):
+        return None
+    parts = tree.values() if isinstance(tree, dict) else tree
     return next(filter(None, map(_unstored_in, parts)), None)

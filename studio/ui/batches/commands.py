@@ -38,7 +38,7 @@ def run_batch(
         if w.editing.documents.save_all():
             own, against = w.session.settings, source if isinstance(source, Batch) and not continues else None
             w.batch.reveal(w.bottom_tabs)
-            w.batch.desk.start(
+            w.batch.controller.start(
                 Order(w.session.runner.graph, source, settings, own.rows_at_once, own.row_seconds, against, continues)
             )
             w.batch.table.setFocus()
@@ -51,8 +51,8 @@ def _choose_file(w: "Workspace") -> None:
 
 
 def _run_again(w: "Workspace") -> None:
-    assert w.batch.desk.shown
-    batch, runner = w.batch.desk.shown.batch, w.session.runner
+    assert w.batch.controller.shown
+    batch, runner = w.batch.controller.shown.batch, w.session.runner
     again = partial(run_batch, w, batch)
 
     def offer(presets: list[Preset]) -> None:
@@ -67,15 +67,15 @@ def _run_again(w: "Workspace") -> None:
 
 
 def _continue(w: "Workspace") -> None:
-    assert w.batch.desk.shown
-    run_batch(w, w.batch.desk.shown.batch, w.batch.desk.shown.batch.settings, continues=True)
+    assert w.batch.controller.shown
+    run_batch(w, w.batch.controller.shown.batch, w.batch.controller.shown.batch.settings, continues=True)
 
 
 def _choose_batch(w: "Workspace", beside: Batch | None = None) -> None:
     """One to show, or to compare with the one on show."""
 
     def show(batch: Batch) -> None:
-        w.batch.desk.show(beside or batch, batch if beside else None)
+        w.batch.controller.show(beside or batch, batch if beside else None)
         w.batch.table.setFocus()
 
     def offer(batches: list[Batch]) -> None:
@@ -96,15 +96,15 @@ def _choose_batch(w: "Workspace", beside: Batch | None = None) -> None:
 
 
 def _compare(w: "Workspace") -> None:
-    assert w.batch.desk.shown
-    _choose_batch(w, w.batch.desk.shown.batch)
+    assert w.batch.controller.shown
+    _choose_batch(w, w.batch.controller.shown.batch)
 
 
 def _export(w: "Workspace") -> None:
-    assert w.batch.desk.shown
-    suggestion = w.session.project.root / f"batch-{w.batch.desk.shown.batch.number}.csv"
+    assert w.batch.controller.shown
+    suggestion = w.session.project.root / f"batch-{w.batch.controller.shown.batch.number}.csv"
     if file := QFileDialog.getSaveFileName(w, "Export the batch", str(suggestion), "Tables (*.csv *.jsonl)")[0]:
-        w.batch.desk.export(path_from_qt(file))
+        w.batch.controller.export(path_from_qt(file))
 
 
 def _delete(w: "Workspace") -> None:
@@ -122,7 +122,7 @@ def _choose_limit(field: str, prompt: str, values: tuple[int, ...], word: Callab
 
 
 def _can_start(w: "Workspace") -> bool:
-    return bool(w.session.runner.loaded) and not w.batch.desk.run
+    return bool(w.session.runner.loaded) and not w.batch.controller.run
 
 
 def _command(
@@ -134,25 +134,26 @@ def _command(
 # fmt: off
 BATCH_COMMANDS: "tuple[Command[Workspace], ...]" = (
     Command("run_batch", "Test/inputs", "Run a file of inputs…", _choose_file, applies=_can_start),
-    _command("run_batch_again", "Run the batch again…", _run_again, lambda w: _can_start(w) and w.batch.desk.shown,
-             "Run again…"),
-    _command("continue_batch", "Continue the batch", _continue, lambda w: _can_start(w) and w.batch.desk.is_unfinished,
-             "▶ Continue"),
-    _command("stop_batch", "Stop the batch", lambda w: w.batch.desk.stop(), lambda w: w.batch.desk.run, "■ Stop"),
+    _command("run_batch_again", "Run the batch again…", _run_again,
+             lambda w: _can_start(w) and w.batch.controller.shown, "Run again…"),
+    _command("continue_batch", "Continue the batch", _continue,
+             lambda w: _can_start(w) and w.batch.controller.is_unfinished, "▶ Continue"),
+    _command("stop_batch", "Stop the batch", lambda w: w.batch.controller.stop(), lambda w: w.batch.controller.run,
+             "■ Stop"),
     _command("show_batch", "Show an earlier batch…", _choose_batch, lambda w: w.session.runner.graph),
-    _command("compare_batches", "Compare the batch with…", _compare, lambda w: w.batch.desk.shown, "Compare…"),
-    _command("stop_comparing_batches", "Show the batch alone", lambda w: w.batch.desk.stop_comparing(),
-             lambda w: w.batch.desk.other),
-    _command("open_row", "Open the row as a thread", lambda w: w.batch.open_row(w.batch.desk.shown),
-             lambda w: w.batch.row_in(w.batch.desk.shown)),
-    _command("open_other_row", "Open the row of the batch beside it", lambda w: w.batch.open_row(w.batch.desk.other),
-             lambda w: w.batch.row_in(w.batch.desk.other)),
-    _command("export_batch", "Export the batch…", _export, lambda w: w.batch.desk.shown),
+    _command("compare_batches", "Compare the batch with…", _compare, lambda w: w.batch.controller.shown, "Compare…"),
+    _command("stop_comparing_batches", "Show the batch alone", lambda w: w.batch.controller.stop_comparing(),
+             lambda w: w.batch.controller.other),
+    _command("open_row", "Open the row as a thread", lambda w: w.batch.open_row(w.batch.controller.shown),
+             lambda w: w.batch.row_in(w.batch.controller.shown)),
+    _command("open_other_row", "Open the row of the batch beside it",
+             lambda w: w.batch.open_row(w.batch.controller.other), lambda w: w.batch.row_in(w.batch.controller.other)),
+    _command("export_batch", "Export the batch…", _export, lambda w: w.batch.controller.shown),
     _command("batch_rows_at_once", "Rows at once…",
              partial(_choose_limit, "rows_at_once", "How many rows to run at once", _ROWS_AT_ONCE, str)),
     _command("batch_time_limit", "Time limit for a row…",
              partial(_choose_limit, "row_seconds", "How long a row may take", _TIME_LIMITS, duration)),
     _command("delete_batch", "Delete the batch…", _delete,
-             lambda w: w.batch.desk.shown not in (None, w.batch.desk.running)),
+             lambda w: w.batch.controller.shown not in (None, w.batch.controller.running)),
 )
 # fmt: on

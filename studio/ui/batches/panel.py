@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QProgressBar, QTabWidget, QWidget
 from studio.runner.batches.records import BatchRow
 from studio.runner.batches.storage import Batches
 from studio.ui.actions import Actions
-from studio.ui.batches.desk import BatchDesk, Sheet
+from studio.ui.batches.controller import BatchController, BatchResults
 from studio.ui.batches.table import BatchTable
 from studio.ui.session import Session
 from studio.ui.widgets.choices import ChoiceBox
@@ -31,8 +31,8 @@ class BatchPanel(QWidget):
     def __init__(self, session: Session, actions: Actions) -> None:
         super().__init__()
         self._session, self._actions = session, actions
-        self.desk = desk = BatchDesk(session, self)
-        self.table, self.notices, self.filter = BatchTable(desk), NoticeBar(), ChoiceBox()
+        self.controller = controller = BatchController(session, self)
+        self.table, self.notices, self.filter = BatchTable(controller), NoticeBar(), ChoiceBox()
         self.heading, self.totals, self.other_totals, self.detail = (ElidedLabel() for _ in range(4))
         self.progress = QProgressBar(textVisible=False)
         self.progress.setFixedHeight(3)
@@ -55,9 +55,9 @@ class BatchPanel(QWidget):
         )
         self.setLayout(column(self.notices, body, spacing=0))
 
-        desk.replaced.connect(self._replace)
-        desk.changed.connect(self._redraw)
-        desk.refused.connect(self.notices.complain)
+        controller.replaced.connect(self._replace)
+        controller.changed.connect(self._redraw)
+        controller.refused.connect(self.notices.complain)
         self.filter.currentIndexChanged.connect(self._redraw)
         self.table.opened.connect(self.open_selected)
         self.table.customContextMenuRequested.connect(self._show_row_menu)
@@ -70,23 +70,23 @@ class BatchPanel(QWidget):
         self.notices.dismiss()
         self._redraw()
 
-    def row_in(self, sheet: Sheet | None) -> BatchRow | None:
+    def row_in(self, results: BatchResults | None) -> BatchRow | None:
         """The selected one, if it has a thread to open."""
         at = self.table.selected
-        return sheet.rows[at] if sheet and at is not None and sheet.rows[at].has_ended else None
+        return results.rows[at] if results and at is not None and results.rows[at].has_ended else None
 
     def open_selected(self) -> None:
         if self.table.selected is not None:
-            self.open_row(self.table.selected_sheet)
+            self.open_row(self.table.selected_results)
 
-    def open_row(self, sheet: Sheet | None) -> None:
-        if chosen := self.row_in(sheet):
-            self.desk.ask(partial(Batches.open_thread, thread=chosen.thread), partial(self._show_thread, chosen))
+    def open_row(self, results: BatchResults | None) -> None:
+        if chosen := self.row_in(results):
+            self.controller.ask(partial(Batches.open_thread, thread=chosen.thread), partial(self._show_thread, chosen))
 
     def ask_to_delete(self) -> None:
-        assert self.desk.shown
-        question = f"Delete batch {self.desk.shown.batch.number} and its rows? The threads that you opened stay."
-        self.notices.complain(question, ("Delete", self.desk.delete))
+        assert self.controller.shown
+        question = f"Delete batch {self.controller.shown.batch.number} and its rows? The threads that you opened stay."
+        self.notices.complain(question, ("Delete", self.controller.delete))
         self.notices.button.setFocus()
 
     def _show_thread(self, chosen: BatchRow, exists: bool) -> None:
@@ -101,56 +101,59 @@ class BatchPanel(QWidget):
         self.notices.dismiss()
         self.table.set_columns()
         self.filter.setCurrentIndex(0)
-        self.filter.view().setRowHidden(len(_FILTERS) - 1, self.desk.other is None)  # type: ignore[attr-defined]
+        self.filter.view().setRowHidden(len(_FILTERS) - 1, self.controller.other is None)  # type: ignore[attr-defined]
         self._redraw()
 
     def _redraw(self) -> None:
-        desk, shown, other = self.desk, self.desk.shown, self.desk.other
+        controller, shown, other = self.controller, self.controller.shown, self.controller.other
         self.heading.setText(self._heading())
-        restyle(self.heading, tone="amber" if other and any(desk.differences.values()) else "")
-        for line, sheet in ((self.totals, shown), (self.other_totals, other)):
-            line.setVisible(sheet is not None)
-            if sheet:
-                line.setText(f"{f'{sheet.batch.title}: ' if other else ''}{sheet.tally} · {sheet.batch.conditions}")
+        restyle(self.heading, tone="amber" if other and any(controller.differences.values()) else "")
+        for line, results in ((self.totals, shown), (self.other_totals, other)):
+            line.setVisible(results is not None)
+            if results:
+                title = f"{results.batch.title}: " if other else ""
+                line.setText(f"{title}{results.tally} · {results.batch.conditions}")
                 line.setToolTip(as_tooltip(line.text()))
-        self.stop_button.setVisible(desk.run is not None)
-        self.continue_button.setVisible(desk.is_unfinished)
-        self.again_button.setVisible(desk.run is None)
-        self.progress.setVisible(desk.run is not None)
-        self.progress.setMaximum(desk.running.batch.size if desk.running else 0)
-        self.progress.setValue(desk.running.tally.ended if desk.running else 0)
-        advice = "Choose Test › Run a file of inputs…, which takes JSON Lines or CSV."
-        self.table.notice = "No row is like that." if shown else "" if desk.run else advice
+        self.stop_button.setVisible(controller.run is not None)
+        self.continue_button.setVisible(controller.is_unfinished)
+        self.again_button.setVisible(controller.run is None)
+        self.progress.setVisible(controller.run is not None)
+        self.progress.setMaximum(controller.running.batch.size if controller.running else 0)
+        self.progress.setValue(controller.running.tally.ended if controller.running else 0)
+        advice = "" if controller.run else "Choose Test › Run a file of inputs…, which takes JSON Lines or CSV."
+        self.table.notice = "No row is like that." if shown else advice
         self.table.show_rows(self._wanted(shown) if shown else ())
         self._describe_row()
         self.changed.emit()
 
     def _heading(self) -> str:
-        desk = self.desk
-        if desk.run and not desk.running:
+        controller = self.controller
+        if controller.run and not controller.running:
             return "Loading the graph, and checking the inputs…"
-        if desk.shown and desk.other:
-            different = sum(map(bool, desk.differences.values()))
-            return f"Rows that differ: {different:,} of {len(desk.differences):,}"
-        return f"{desk.shown.batch.title} · {desk.shown.batch.file}" if desk.shown else ""
+        if controller.shown and controller.other:
+            different = sum(map(bool, controller.differences.values()))
+            return f"Rows that differ: {different:,} of {len(controller.differences):,}"
+        return f"{controller.shown.batch.title} · {controller.shown.batch.file}" if controller.shown else ""
 
-    def _wanted(self, shown: Sheet) -> Sequence[int]:
-        status, sheets = _FILTERS[self.filter.currentText()], filter(None, (shown, self.desk.other))
+    def _wanted(self, shown: BatchResults) -> Sequence[int]:
+        status, other = _FILTERS[self.filter.currentText()], self.controller.other
         if status == "different":
-            return sorted(number - 1 for number, text in self.desk.differences.items() if text)
+            return sorted(number - 1 for number, text in self.controller.differences.items() if text)
         if status:
-            return sorted({each.number - 1 for sheet in sheets for each in sheet.rows if each.status == status})
+            rows = shown.rows + other.rows if other else shown.rows
+            return sorted({each.number - 1 for each in rows if each.status == status})
         return range(shown.batch.size)
 
     def _describe_row(self) -> None:
-        shown, other, at = self.desk.shown, self.desk.other, self.table.selected
+        shown, other, at = self.controller.shown, self.controller.other, self.table.selected
         if shown is None or at is None:
             text = "Double-click a row, or press Enter, to open it as a thread." if shown else ""
         elif other:
             pair = other.rows[at], shown.rows[at]
             times = " → ".join(duration(each.seconds) for each in pair)
-            tokens = f" · {pair[0].tokens:,} → {pair[1].tokens:,} tokens" * any(each.tokens for each in pair)
-            text = f"{self.desk.differences.get(at + 1, 'Not compared') or 'No difference'} · {times}{tokens}"
+            before, after = (each.tokens for each in pair)
+            tokens = f" · {before:,} → {after:,} tokens" if before or after else ""
+            text = f"{self.controller.differences.get(at + 1, 'Not compared') or 'No difference'} · {times}{tokens}"
         else:
             text = f"Line {shown.rows[at].line}: {shown.rows[at].outcome or shown.rows[at].status}"
         self.detail.setText(text)

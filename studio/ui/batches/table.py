@@ -9,7 +9,7 @@ from PySide6.QtGui import QColor, QKeyEvent, QPaintEvent
 from PySide6.QtWidgets import QHeaderView, QTableView
 
 from studio.runner.batches.records import BatchRow
-from studio.ui.batches.desk import BatchDesk, Sheet
+from studio.ui.batches.controller import BatchController, BatchResults
 from studio.ui.theme import colours
 from studio.ui.widgets.notices import as_tooltip, paint_notice
 from studio.ui.widgets.state_model import Index
@@ -28,17 +28,17 @@ class _Column(NamedTuple):
     """With 0, it shares what the others leave."""
     cell: Callable[[int], tuple[str, str]]
     """The text and the colour's name, for a row's index."""
-    sheet: Sheet | None = None
+    results: BatchResults | None = None
     """Whose row it shows."""
 
 
 class BatchTable(QTableView):
     opened = Signal()
 
-    def __init__(self, desk: BatchDesk) -> None:
+    def __init__(self, controller: BatchController) -> None:
         super().__init__(showGrid=False, wordWrap=False)
         self.setTabKeyNavigation(False)
-        self._desk, self._rows, self.notice = desk, _Rows(self), ""
+        self._controller, self._rows, self.notice = controller, _Rows(self), ""
         self.setModel(self._rows)
         self.setProperty("role", "batch")
         self.setAccessibleName("Rows of the batch")
@@ -60,12 +60,12 @@ class BatchTable(QTableView):
         return self._rows.indexes[at.row()] if at.isValid() else None
 
     @property
-    def selected_sheet(self) -> Sheet | None:
-        return self._rows.columns[self.currentIndex().column()].sheet or self._desk.shown
+    def selected_results(self) -> BatchResults | None:
+        return self._rows.columns[self.currentIndex().column()].results or self._controller.shown
 
     def set_columns(self) -> None:
         self._rows.beginResetModel()
-        self._rows.columns, self._rows.indexes = _columns(self._desk), ()
+        self._rows.columns, self._rows.indexes = _columns(self._controller), ()
         self._rows.endResetModel()
         for at, column in enumerate(self._rows.columns):
             mode = QHeaderView.ResizeMode.Fixed if column.width else QHeaderView.ResizeMode.Stretch
@@ -115,19 +115,21 @@ class _Rows(QAbstractTableModel):
         if role not in (_TEXT, _TIP, _INK):
             return None
         text, ink = self.columns[index.column()].cell(self.indexes[index.row()])
-        return text if role == _TEXT else as_tooltip(text) if role == _TIP else QColor(getattr(colours(), ink))
+        if role == _INK:
+            return QColor(getattr(colours(), ink))
+        return as_tooltip(text) if role == _TIP else text
 
 
-def _columns(desk: BatchDesk) -> list[_Column]:
-    shown, other = desk.shown, desk.other
+def _columns(controller: BatchController) -> list[_Column]:
+    shown, other = controller.shown, controller.other
     if shown is None:
         return []
     rows = shown.rows
     number = _Column("ROW", 52, lambda at: (str(at + 1), "quiet"))
     given = _Column("INPUT", 0, lambda at: (rows[at].given, "text"))
     if other:
-        mark = _Column("", 24, lambda at: ("≠" if desk.differences.get(at + 1) else "", "amber"))
-        return [number, mark, given, _side(desk, other), _side(desk, shown)]
+        mark = _Column("", 24, lambda at: ("≠" if controller.differences.get(at + 1) else "", "amber"))
+        return [number, mark, given, _side(controller, other), _side(controller, shown)]
     return [
         number,
         _Column("STATUS", 68, lambda at: (rows[at].status, _ink_of(rows[at]))),
@@ -138,19 +140,19 @@ def _columns(desk: BatchDesk) -> list[_Column]:
     ]
 
 
-def _side(desk: BatchDesk, sheet: Sheet) -> _Column:
+def _side(controller: BatchController, results: BatchResults) -> _Column:
     def cell(at: int) -> tuple[str, str]:
         """Rows that agree are dimmed. Two results that do not are shown from where they part."""
-        row, parting = sheet.rows[at], desk.differences.get(at + 1)
+        row, parting = results.rows[at], controller.differences.get(at + 1)
         if row.status != "done":
             is_dimmed = not parting and row.status != "running"
             return " · ".join(filter(None, (row.status, row.outcome))), _ink_of(None if is_dimmed else row)
         if parting and parting.place != "status":
             key = parting.place.rpartition(".")[2]
-            return f"{key}: {parting.after if sheet is desk.shown else parting.before}", "text"
+            return f"{key}: {parting.after if results is controller.shown else parting.before}", "text"
         return row.outcome, "text" if parting else "quiet"
 
-    return _Column(sheet.batch.title.upper(), 0, cell, sheet)
+    return _Column(results.batch.title.upper(), 0, cell, results)
 
 
 def _ink_of(row: BatchRow | None) -> str:

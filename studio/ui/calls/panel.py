@@ -22,10 +22,10 @@ from studio.ui.widgets.parts import (
     action_button,
     button,
     column,
+    empty_hint,
     restyle,
     row,
     stack_if_tall,
-    vacancy,
 )
 from studio.ui.widgets.tables import TONE, table_of
 from studio.ui.wording import duration, node_title
@@ -40,7 +40,7 @@ class CallsPanel(MomentPanel):
     def __init__(self, session: Session, pin: QAction) -> None:
         super().__init__(session)
         self.calls: Sequence[Call] = ()
-        self.view, self.summary, self.empty = CallView(), ElidedLabel(), vacancy()
+        self.view, self.summary, self.empty = CallView(), ElidedLabel(), empty_hint()
         restyle(self.summary, role="quiet")
         self.rows = table_of("The step's calls", "CALL", "REPLY", "TIME", "TOKENS")
         self.totals = table_of("Totals", "TOTAL", "MODELS", "TOOLS", "RECORDED", "TIME", "TOKENS SPENT")
@@ -68,13 +68,7 @@ class CallsPanel(MomentPanel):
             for part in (self.rows, self.view, self.pin_button):
                 part.setVisible(bool(calls) and not shows_totals)
             self.empty.setVisible(not (calls or shows_totals))
-            self.empty.setText(
-                "This step's output was pinned, so it called no model or tool."
-                if moment and any("output" in task.pinned for task in moment.finished)
-                else "This step called no model or tool. Select one that did."
-                if has_any
-                else "Run a graph that calls a model or a tool through LangChain, and each call is shown here."
-            )
+            self.empty.setText(_why_empty(moment, has_any))
             self.summary.setText(f"Step: {totals_text(totals_of(calls))}" if calls and not shows_totals else "")
             if thread and moment and shows_totals:
                 self._list_totals(thread, moment, calls)
@@ -128,6 +122,14 @@ class CallsPanel(MomentPanel):
     def _take_call(self, whole: tuple[Call, Request, Response]) -> None:
         self.view.show_call(*whole)
         self.changed.emit()
+
+
+def _why_empty(moment: Moment | None, thread_has_calls: bool) -> str:
+    if moment and any("output" in task.pinned for task in moment.finished):
+        return "This step's output was pinned, so it called no model or tool."
+    if thread_has_calls:
+        return "This step called no model or tool. Select one that did."
+    return "Run a graph that calls a model or a tool through LangChain, and each call is shown here."
 
 
 def _calls_at(thread: Thread, moment: Moment) -> list[Call]:

@@ -1,1 +1,1 @@
-"""Talking to a graph whose state holds messages."""
+"""The Chat tab, for a graph whose state holds messages."""

@@ -27,18 +27,18 @@ def _flip(key: str, text: str, keys: str, by: int) -> "Command[Workspace]":
         text,
         lambda w: w.chat.flip(w.chat.fork_in_view, by),
         keys,
-        lambda w: w.chat.talking.can_flip(w.chat.fork_in_view, by),
+        lambda w: w.chat.controller.can_flip(w.chat.fork_in_view, by),
     )
 
 
 # fmt: off
 CHAT_COMMANDS: "tuple[Command[Workspace], ...]" = (
     Command("write_message", "Thread/Chat", "Write a message", _write_message, "Ctrl+Shift+M",
-            lambda w: w.chat.talking.input),
-    Command("attach_image", "Thread/Chat", "Attach an image…", _attach_image, "", lambda w: w.chat.talking.input),
+            lambda w: w.chat.controller.input),
+    Command("attach_image", "Thread/Chat", "Attach an image…", _attach_image, "", lambda w: w.chat.controller.input),
     Command("rewrite_message", "Thread/Chat", "Edit your message and send it again",
             lambda w: w.chat.rewrite(w.chat.subject("human")), "Alt+Up",
-            lambda w: w.chat.subject("human") is not None and w.chat.talking.input),
+            lambda w: w.chat.subject("human") is not None and w.chat.controller.input),
     Command("regenerate", "Thread/Chat", "Regenerate the reply", lambda w: w.chat.regenerate(w.chat.subject("ai")),
             "Ctrl+Shift+R", lambda w: w.chat.subject("ai") is not None),
     _flip("previous_alternative", "Previous alternative", "Alt+PgUp", -1),

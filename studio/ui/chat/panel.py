@@ -10,9 +10,9 @@ from PySide6.QtWidgets import QBoxLayout
 
 from studio.text.markdown import warm_up
 from studio.ui.chat.composer import Composer
-from studio.ui.chat.talking import Send, Talking
+from studio.ui.chat.controller import ChatController, Send
 from studio.ui.debugging.stepping import Stepping
-from studio.ui.panels.attention import Attention
+from studio.ui.panels.card_stack import CardStack
 from studio.ui.panels.panel import MomentPanel
 from studio.ui.session import Session
 from studio.ui.widgets.chat import ChatView
@@ -30,13 +30,13 @@ _UNLIMITED = 2**24 - 1
 class ChatPanel(MomentPanel):
     said = Signal(str)
 
-    def __init__(self, session: Session, stepping: Stepping, take_input: Callable[[], Tree], cards: Attention) -> None:
+    def __init__(self, session: Session, stepping: Stepping, take_input: Callable[[], Tree], cards: CardStack) -> None:
         """`cards` are the questions and failures, which stand in the conversation while this tab is the one shown."""
         super().__init__(session)
         self._stepping, self._take_input, self._cards = stepping, take_input, cards
         self._thread, self._is_new = session.thread_on_show, False
         self._rewrite: Send | None = None
-        self.talking, self.view, self.composer = Talking(session, stepping), ChatView(), Composer()
+        self.controller, self.view, self.composer = ChatController(session, stepping), ChatView(), Composer()
         self.box = self.composer.box
         self._flow = column(column(self.view, margins=(14, 0, 14, 0)), spacing=0)
         self._flow.setStretch(0, 1)
@@ -51,7 +51,7 @@ class ChatPanel(MomentPanel):
         self.view.copied.connect(lambda what: self.said.emit(f"Copied {what}"))
         self.view.document().documentLayout().documentSizeChanged.connect(self._close_up)
         self.box.entered.connect(self._send)
-        self.box.recalled.connect(lambda: self.rewrite(self.talking.last("human")))
+        self.box.recalled.connect(lambda: self.rewrite(self.controller.last("human")))
         self.composer.refused.connect(session.refused)
         self.composer.rewriting_ended.connect(self._forget_rewrite)
         cards.installEventFilter(self)
@@ -60,7 +60,7 @@ class ChatPanel(MomentPanel):
     def is_all_the_input(self) -> bool:
         """The graph takes a conversation and nothing else, so there is no form to fill in first."""
         loaded = self.session.runner.loaded
-        return bool(self.talking.input and loaded and len((loaded.input_schema or {}).get("properties", ())) <= 1)
+        return bool(self.controller.input and loaded and len((loaded.input_schema or {}).get("properties", ())) <= 1)
 
     def is_due_to_begin(self) -> bool:
         """True once for each new thread of such a graph."""
@@ -72,26 +72,26 @@ class ChatPanel(MomentPanel):
         if not (self.isVisible() and self._stepping.can_run):
             return None
         if selected := self.view.selected:
-            return selected.message if self.talking.role_at(selected.message) == role else None
-        return self.talking.last(role)
+            return selected.message if self.controller.role_at(selected.message) == role else None
+        return self.controller.last(role)
 
     @property
     def fork_in_view(self) -> int | None:
         """The selected message, or the nearest before it, that has alternatives."""
-        selected, forks = self.view.selected, self.talking.alternatives if self.isVisible() else ()
+        selected, forks = self.view.selected, self.controller.alternatives if self.isVisible() else ()
         return max((index for index in forks if not selected or index <= selected.message), default=None)
 
     def redraw(self) -> None:
-        session, talking = self.session, self.talking
+        session, controller = self.session, self.controller
         warm_up()
-        talking.read()
+        controller.read()
         if session.thread_on_show is not self._thread:
             self._thread = session.thread_on_show
             self.composer.end_rewriting()
             self.view.show_empty("")
         self._show_conversation()
-        self.composer.setVisible(bool(talking.input))
-        self.box.setPlaceholderText(talking.obstacle or "Message")
+        self.composer.setVisible(bool(controller.input))
+        self.box.setPlaceholderText(controller.obstacle or "Message")
         # Qt does not paint a changed placeholder by itself.
         self.box.viewport().update()
 
@@ -108,21 +108,21 @@ class ChatPanel(MomentPanel):
     def rewrite(self, index: int | None) -> None:
         if index is None:
             return
-        if rewrite := self.talking.rewriting(index):
+        if rewrite := self.controller.rewriting(index):
             self._rewrite = rewrite
-            self.composer.begin_rewriting(parts_of(self.talking.messages[index]))
+            self.composer.begin_rewriting(parts_of(self.controller.messages[index]))
         else:
             self.session.refused.emit("That message was not a run's input. Select it and press Enter to edit it.")
 
     def regenerate(self, index: int | None) -> None:
         if index is not None:
-            self.talking.regenerate(index)
+            self.controller.regenerate(index)
             self.view.go_to_end()
 
     def flip(self, index: int | None, by: int) -> None:
         if index is not None:
             self.view.stay_put()
-            self.talking.flip(index, by)
+            self.controller.flip(index, by)
 
     def copy(self, passage: Passage | None) -> None:
         if passage:
@@ -142,10 +142,10 @@ class ChatPanel(MomentPanel):
     def _show_conversation(self) -> None:
         if not self.isVisible():
             return
-        if shown := self.talking.with_what_is_coming():
+        if shown := self.controller.with_what_is_coming():
             self.view.show_messages(shown)
         else:
-            is_chat = self.talking.input
+            is_chat = self.controller.input
             self.view.show_empty("Type a message to begin." if is_chat else "This graph's state holds no messages.")
 
     def _is_on_a_card(self, passage: Passage) -> bool:
@@ -155,16 +155,16 @@ class ChatPanel(MomentPanel):
         return any(passage.heading == signature(each.name, each.arguments) for each in self._cards.proposals)
 
     def _controls_for(self, passage: Passage, is_first: bool, is_active: bool) -> list[Control]:
-        talking, index, controls = self.talking, passage.message, []
+        controller, index, controls = self.controller, passage.message, []
         if is_active and not passage.is_streaming:
             controls.append(Control("Copy", partial(self.copy, passage)))
-            role = talking.role_at(index) if self._stepping.can_run else ""
-            if role == "human" and talking.input:
+            role = controller.role_at(index) if self._stepping.can_run else ""
+            if role == "human" and controller.input:
                 controls.append(Control("Edit", partial(self.rewrite, index), "Send another message in its place"))
             elif role == "ai" and is_first:
                 controls.append(Control("Regenerate", partial(self.regenerate, index), "Run its node again"))
-        if is_first and (here := talking.alternatives.get(index)):
-            back, on = (partial(self.flip, index, by) if talking.can_flip(index, by) else None for by in (-1, 1))
+        if is_first and (here := controller.alternatives.get(index)):
+            back, on = (partial(self.flip, index, by) if controller.can_flip(index, by) else None for by in (-1, 1))
             controls += [Control("‹", back), Control(f"{here.shown + 1} / {len(here.starts)}"), Control("›", on)]
         return controls
 
@@ -175,10 +175,10 @@ class ChatPanel(MomentPanel):
         with suppress(InvalidForm):
             # A thread's first message takes along whatever else the Input tab holds.
             others = {} if self.session.step or self.is_all_the_input else self._take_input()
-            if self._rewrite(message) if self._rewrite else self.talking.send(message, others):
+            if self._rewrite(message) if self._rewrite else self.controller.send(message, others):
                 self.composer.clear()
                 self.view.go_to_end()
-            elif obstacle := self.talking.obstacle:
+            elif obstacle := self.controller.obstacle:
                 self.said.emit(f"Not sent. {obstacle}.")
 
     def _forget_rewrite(self) -> None:

@@ -63,15 +63,15 @@ def _can_run_node(w: "Workspace") -> bool:
 
 def _go_to_card(w: "Workspace") -> None:
     w.side.show()
-    w.attention.focus_card()
+    w.card_stack.focus_card()
 
 
 def _run(w: "Workspace") -> None:
-    if w.attention.awaits_answer:
+    if w.card_stack.awaits_answer:
         _go_to_card(w)
         w.said.emit("Answer the question to continue")
     else:
-        w.attention.expect_question()
+        w.card_stack.expect_question()
         w.stepping.run()
 
 
@@ -82,7 +82,7 @@ RUN_COMMANDS = (
     _Work("stop", "Run/go", "Stop", lambda w: w.session.stop(), "Shift+F5",
           lambda w: w.session.runner.live or w.session.runner.is_busy, "■ Stop"),
     _Work("go_to_card", "Run/go", "Go to the question or error", _go_to_card, "Ctrl+Shift+A",
-          lambda w: w.attention.cards),
+          lambda w: w.card_stack.cards),
     _Work("step", "Run/step", "Step", lambda w: w.stepping.step(), "F10", lambda w: w.stepping.can_step),
     _Work("step_into", "Run/step", "Step into a subgraph", lambda w: w.stepping.step_into(), "F11",
           lambda w: w.stepping.can_step, "Into"),

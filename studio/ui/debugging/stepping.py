@@ -36,8 +36,9 @@ class Stepping:
 
     @property
     def verb(self) -> str:
-        tip = self._unfinished_tip()
-        return "Run" if tip is None else "Retry" if self._session.failure_after(tip) else "Continue"
+        if tip := self._unfinished_tip():
+            return "Retry" if self._session.failure_after(tip) else "Continue"
+        return "Run"
 
     @property
     def can_step(self) -> bool:

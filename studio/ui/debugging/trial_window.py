@@ -32,7 +32,7 @@ class TrialWindow(QDialog):
         self.form, self.summary, self._results = ValueForm(), paragraph(role="quiet"), column()
         self.run_button = button("Run", self._run, "primary")
         self.stop_button = button("Stop", lambda: self._end("Stopped."))
-        note = paragraph(f"{self._fill_form()} The thread stays as it is.", "quiet")
+        note = paragraph(self._fill_form(), "quiet")
         buttons = row(self.run_button, self.stop_button, json_toggle(self.form), STRETCH)
         given = column(label("INPUT", "heading"), note, scrolled(holder(column(self.form, STRETCH))), buttons)
         result = column(label("RESULT", "heading"), self.summary, scrolled(holder(column(self._results, STRETCH))))
@@ -59,11 +59,15 @@ class TrialWindow(QDialog):
         routes = thread.due_after(step) if thread and step and step.path == around else ()
         sent = [route.payload[0] for route in routes if route.payload and route.target == self._node[-1]]
         self._is_sent = bool(sent)
-        schema = loaded.state_schema if loaded and not (around or sent) else None
-        self.form.set_schema(schema, sent[0] if sent else thread.whole_state(step) if thread and step else {})
         if sent:
-            return "What the first Send gives it."
-        return f"The state at step {step.number}." if step else "No step is selected, so the state is empty."
+            self.form.set_schema(None, sent[0])
+            return "What the first Send gives it. The thread stays as it is."
+        schema = loaded.state_schema if loaded and not around else None
+        if thread and step:
+            self.form.set_schema(schema, thread.whole_state(step))
+            return f"The state at step {step.number}. The thread stays as it is."
+        self.form.set_schema(schema, {})
+        return "No step is selected, so the state is empty."
 
     def _run(self) -> None:
         session = self._session

@@ -11,9 +11,9 @@ from engine.worker.protocol.shape import Place
 from studio.source.edits import AddKey
 from studio.source.reading.state import REDUCERS, StateKey
 from studio.ui.widgets.choices import ChoiceBox
+from studio.ui.widgets.inline_dialog import InlineDialog
 from studio.ui.widgets.line_field import LineField
 from studio.ui.widgets.parts import STRETCH, action_button, button, column, label, paragraph, replace_contents, row
-from studio.ui.widgets.sheet import Sheet
 
 if TYPE_CHECKING:
     from studio.source.key_vetting import Objection
@@ -23,7 +23,7 @@ _USUAL_TYPES = {"add_messages": "list[AnyMessage]", "operator.add": "list[str]",
 _OWN_REDUCER = "A function of yours…"
 
 
-class KeyForm(Sheet):
+class KeyForm(InlineDialog):
     submitted = Signal()
 
     def __init__(self, remove: QAction, link_to: Callable[[Place], QWidget]) -> None:

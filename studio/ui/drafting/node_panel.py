@@ -21,13 +21,13 @@ from studio.ui.widgets.parts import (
     STRETCH,
     action_button,
     column,
+    empty_hint,
     holder,
     label,
     paragraph,
     replace_contents,
     row,
     scrolled,
-    vacancy,
 )
 from studio.ui.wording import duration, node_title
 from studio.wording import counted
@@ -44,7 +44,7 @@ class NodePanel(MomentPanel):
         buttons = row(self._breakpoint, self._delete, STRETCH)
         content = column(self._head, self.options, self._facts, 6, buttons, STRETCH, margins=(14, 14, 14, 12))
         self._content = scrolled(holder(content))
-        self._hint = vacancy("Select one node or edge on the canvas to see it here.")
+        self._hint = empty_hint("Select one node or edge on the canvas to see it here.")
         self.setLayout(column(self._content, self._hint))
         for signal in (editing.changed, stage.canvas.arranged, stage.canvas.selection_changed):
             signal.connect(self.redraw_if_visible)

@@ -18,13 +18,13 @@ from studio.ui.widgets.parts import (
     STRETCH,
     button,
     column,
+    empty_hint,
     holder,
     label,
     paragraph,
     replace_contents,
     row,
     scrolled,
-    vacancy,
 )
 from studio.ui.wording import node_title
 from studio.wording import counted, shortened
@@ -97,7 +97,7 @@ class ProblemsPanel(QWidget):
         rows += map(self._gap_row, shape.gaps)
         verdict = "The graph is sound: the checks found nothing." if shape.nodes else "There is no graph to check yet."
         verdict = verdict if self._project.has_code else "No silent mistake was noted on this branch."
-        replace_contents(self._rows, *rows or [vacancy(verdict)])
+        replace_contents(self._rows, *rows or [empty_hint(verdict)])
         if rows:
             self._rows.addStretch(1)
 

@@ -56,9 +56,12 @@ class QuestionCard(AnswerCard):
         asked, self._schema, self._send = read_question(question), question.schema, send
         self.form, self._complaint = ValueForm(), paragraph(role="error")
         is_guess = asked.draft is not MISSING
-        text = "Send answer" if not is_guess else "Yes, with these" if has_question_mark(asked.title) else "Send these"
         is_aside = bool(asked.buttons) and not is_guess
-        self.send_button = button("Send" if is_aside else text, self._submit, "" if is_aside else "answer")
+        if is_guess:
+            text = "Yes, with these" if has_question_mark(asked.title) else "Send these"
+        else:
+            text = "Send" if is_aside else "Send answer"
+        self.send_button = button(text, self._submit, "" if is_aside else "answer")
         self.buttons = {label: self._button(label, answer) for label, answer in asked.buttons}
         parts: list[Part] = [paragraph(cut(asked.title), "title")]
         if asked.details is not None:

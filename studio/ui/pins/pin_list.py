@@ -5,7 +5,7 @@ from dataclasses import replace
 from PySide6.QtCore import QSize, Signal
 
 from engine.worker.protocol.pins import Pin
-from studio.ui.pins.pinboard import Pinboard
+from studio.ui.pins.pin_set import PinSet
 from studio.ui.pins.wording import fault_text, gist_of
 from studio.ui.widgets.dot_list import DotRow
 from studio.ui.widgets.notices import as_tooltip
@@ -16,7 +16,7 @@ from studio.ui.wording import node_title
 class PinList(SwitchList):
     filled = Signal(bool)
 
-    def __init__(self, pins: Pinboard) -> None:
+    def __init__(self, pins: PinSet) -> None:
         super().__init__("Pins", 44)
         self._pins = pins
         self.switch_requested.connect(lambda pin: pins.put(replace(pin, is_enabled=not pin.is_enabled)))
@@ -38,7 +38,8 @@ class PinList(SwitchList):
 
     def _row_of(self, pin: Pin) -> DotRow:
         title, fault = f"{node_title(pin.node)}: {pin.label}", self._pins.fault_in(pin)
-        details = fault_text(fault) if fault else "once · " * pin.once + gist_of(pin)
+        gist = f"once · {gist_of(pin)}" if pin.once else gist_of(pin)
+        details = fault_text(fault) if fault else gist
         if not pin.is_enabled:
             return DotRow(pin, "quiet", f"off: {title}", details)
         return DotRow(pin, "red", f"unfit: {title}", details) if fault else DotRow(pin, "violet", title, details)

@@ -17,7 +17,7 @@ from engine.worker.protocol.loading import Schema
 from engine.worker.protocol.pins import GOTO, Pin, PinsChecked
 from engine.worker.protocol.shape import title_of
 from studio.ui.panels.cards import json_toggle
-from studio.ui.pins.pinboard import Pinboard
+from studio.ui.pins.pin_set import PinSet
 from studio.ui.widgets.choices import ChoiceBox
 from studio.ui.widgets.form import InvalidForm, ValueForm
 from studio.ui.widgets.line_field import LineField
@@ -30,19 +30,24 @@ from studio.values.tags import MISSING
 
 _NAME_WIDTH = 84
 _NOTES = {
-    "output": "The node's code does not run. These go through the reducers, and an empty field writes nothing.",
+    "output": "The node's code does not run. These values go through the reducers, and an empty field writes nothing.",
     "reply": "The node's code runs, and its model gives this reply without being called.",
 }
 
 
 class PinWindow(QDialog):
-    def __init__(self, parent: QWidget, pins: Pinboard, shown: Pin, schema: Schema) -> None:
-        """A pin that is not yet on the board is only a draft."""
+    def __init__(self, parent: QWidget, pins: PinSet, shown: Pin, schema: Schema) -> None:
+        """`shown` may be a draft, which is not among the pins yet."""
         super().__init__(parent)
-        self._pins, self._shown, is_new = pins, shown, shown not in pins.all
-        self.form, self.complaint = ValueForm(label_width=_NAME_WIDTH), paragraph(role="error")
+        self._pins, self._shown = pins, shown
+        is_new = shown not in pins.all
+        self.form = ValueForm(label_width=_NAME_WIDTH)
+        self.complaint = paragraph(role="error")
         self.form.set_schema(schema, shown.value or MISSING, leaves_out_empty=True)
-        self.goto, self.call = LineField("Go to", "only its edges and routers"), LineField("Answers call", "each")
+        self.goto, self.call = (
+            LineField("Go to", "only its edges and routers"),
+            LineField("Answers call", "every call, or a number"),
+        )
         self.goto.setToolTip("Nodes to go to as well, as with Command(goto=...), with commas between them.")
         self.goto.setText(_goto_text(shown.goto))
         self.call.setToolTip("Where the node calls a model several times: which of its calls, from 1.")

@@ -4,7 +4,7 @@ from engine.worker.protocol.faults import Fault
 from engine.worker.protocol.pins import GOTO, Pin
 from engine.worker.protocol.shape import NodePath
 from studio.ui.canvas.marks import Tag
-from studio.ui.pins.pinboard import Pinboard
+from studio.ui.pins.pin_set import PinSet
 from studio.values.preview import preview
 
 
@@ -19,7 +19,7 @@ def fault_text(fault: Fault) -> str:
     return fault.message if fault.path[:1] == (GOTO,) else str(fault)
 
 
-def tags_of(pins: Pinboard) -> dict[NodePath, Tag]:
+def tags_of(pins: PinSet) -> dict[NodePath, Tag]:
     around = (pin.node[:depth] for pin in pins.all if pin.is_enabled for depth in range(1, len(pin.node)))
     tags = dict.fromkeys(around, Tag("pin inside", "violet", is_of_inner_node=True))
     # Where a node has several, the one that most affects a run is shown.

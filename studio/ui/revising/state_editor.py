@@ -174,16 +174,19 @@ class StateEditor(QFrame):
     def _show(self, verdict: EditTried | EditRefused | Unanswered | None) -> None:
         assert self._moment
         self._verdict = verdict
-        is_forced = isinstance(verdict, EditRefused) and verdict.may_be_forced
-        forks = self._moment.step.children
-        self.apply_button.setText("Apply anyway" if is_forced else "Apply in a fork" if forks else "Apply")
+        if isinstance(verdict, EditRefused) and verdict.may_be_forced:
+            self.apply_button.setText("Apply anyway")
+        else:
+            self.apply_button.setText("Apply in a fork" if self._moment.step.children else "Apply")
         self.form.clear_marks()
         if isinstance(verdict, EditTried):
             self.outcome.show_trial(self._moment, verdict)
         elif isinstance(verdict, EditRefused):
             self._show_fault(verdict.fault)
+        elif verdict:
+            self.outcome.say(verdict.reason)
         else:
-            self.outcome.say(verdict.reason if verdict else "Trying the edit…" if self._edit else "")
+            self.outcome.say("Trying the edit…" if self._edit else "")
 
     def _show_fault(self, fault: Fault) -> None:
         own = self._revision.path

@@ -176,5 +176,13 @@ class PresetBar(QWidget):
         self.versions.setVisible(bool(preset))
 
     def _do(self, change: Callable[[], Any], then: Callable[[Any], None]) -> None:
-        # With a `then` of its own, no change takes the place of another.
-        self._session.in_history(change, partial(then), self._complain)
+        before = self._choice.settings
+
+        def deliver(result: object) -> None:
+            # If history was slow, the person may have typed on, or opened a thread with settings of its own.
+            if self._choice.settings == before:
+                then(result)
+            else:
+                self._redraw()
+
+        self._session.in_history(change, deliver, self._complain)

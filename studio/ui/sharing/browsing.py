@@ -71,6 +71,6 @@ class SettingsPanel(MomentPanel):
     def redraw(self) -> None:
         if run := self.session.older_run:
             settings = run.settings
-            preset = f"{settings.preset}, version {settings.version}{', changed' * settings.is_changed}"
+            preset = f"{settings.preset}, version {settings.version}{', changed' if settings.is_changed else ''}"
             facts = {"context": settings.context, "config": settings.config, "code version": run.code_version}
             self.tree.show_state(({"preset": preset} if settings.preset else {}) | facts, None, lambda *_: "")

@@ -11,9 +11,9 @@ from studio.project.home import examples_folder
 from studio.project.starters import PROJECT_TEMPLATES, Imports, create_project
 from studio.ui.file_names import path_from_qt
 from studio.ui.start.page import card, centred
+from studio.ui.widgets.inline_dialog import InlineDialog
 from studio.ui.widgets.line_field import LineField
 from studio.ui.widgets.parts import STRETCH, button, column, holder, label, row
-from studio.ui.widgets.sheet import Sheet
 
 _COLUMNS = 3
 _IMPORTS: dict[Imports, str] = {
@@ -22,7 +22,7 @@ _IMPORTS: dict[Imports, str] = {
 }
 
 
-class NewProjectPage(Sheet):
+class NewProjectPage(InlineDialog):
     created = Signal(Path)
 
     def __init__(self) -> None:

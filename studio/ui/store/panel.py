@@ -15,8 +15,8 @@ from studio.ui.actions import Actions
 from studio.ui.panels.panel import MomentPanel
 from studio.ui.session import Session
 from studio.ui.store.editor import ItemEditor
+from studio.ui.store.key_overrides import KeyOverrides
 from studio.ui.store.namespaces import NamespaceTree
-from studio.ui.store.own_keys import OwnKeys
 from studio.ui.store.reading import StoreReading
 from studio.ui.store.table import ItemTable
 from studio.ui.widgets.choices import ChoiceBox
@@ -60,11 +60,11 @@ class StorePanel(MomentPanel):
         self.table.activated.connect(self.edit)
         self.table.customContextMenuRequested.connect(self._show_menu)
         self.editor.closed.connect(self._close_editor)
-        own_keys = OwnKeys(
+        overrides = KeyOverrides(
             self, {Qt.Key.Key_Delete: actions["delete_items"], QKeySequence.StandardKey.Undo: actions["undo_store"]}
         )
         for part in (self.table, self.tree, self.undo_button, *self._buttons):
-            part.installEventFilter(own_keys)
+            part.installEventFilter(overrides)
         poll = QTimer(self, interval=_POLL_MILLISECONDS)
         poll.timeout.connect(self.redraw_if_visible)
         poll.start()

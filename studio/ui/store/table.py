@@ -13,7 +13,7 @@ from studio.runner.threads.mirror import ThreadList
 from studio.ui.theme import code_font, colours
 from studio.ui.widgets.notices import as_tooltip
 from studio.ui.widgets.state_model import Index
-from studio.ui.widgets.tables import EndInSight
+from studio.ui.widgets.tables import ElideLeftDelegate
 from studio.ui.wording import age, node_title
 from studio.values.preview import preview
 from studio.wording import path_text
@@ -37,7 +37,7 @@ class ItemTable(QTreeView):
         self.header().setSectionResizeMode(VALUE, QHeaderView.ResizeMode.Stretch)
         for column, width in ((KEY, 180), (WRITER, 110), (SCORE, 54)):
             self.setColumnWidth(column, width)
-        self.setItemDelegateForColumn(KEY, EndInSight(self))
+        self.setItemDelegateForColumn(KEY, ElideLeftDelegate(self))
 
     def selected(self) -> list[Item]:
         spans = self.selectionModel().selection()

@@ -14,10 +14,10 @@ from studio.runner.retracing.retracer import Retracer, Verdict
 from studio.runner.retracing.wording import extent
 from studio.runner.threads.thread import Thread
 from studio.ui.debugging.stepping import Stepping
-from studio.ui.panels.attention import Attention
+from studio.ui.panels.card_stack import CardStack
 from studio.ui.panels.cards import Card, ShowPlace
 from studio.ui.session import Session
-from studio.ui.testing.errand import Errand
+from studio.ui.testing.retrace_job import RetraceJob
 from studio.ui.testing.verdict_view import verdict_parts
 from studio.ui.widgets.parts import STRETCH, button, paragraph, row
 
@@ -33,13 +33,13 @@ class _Check:
 class Checking(QObject):
     told = Signal()
 
-    def __init__(self, session: Session, stepping: Stepping, attention: Attention, show_place: ShowPlace) -> None:
-        super().__init__(attention)
-        self._session, self._stepping, self._attention, self._show_place = session, stepping, attention, show_place
-        self.errand = Errand(session, self)
+    def __init__(self, session: Session, stepping: Stepping, card_stack: CardStack, show_place: ShowPlace) -> None:
+        super().__init__(card_stack)
+        self._session, self._stepping, self._card_stack, self._show_place = session, stepping, card_stack, show_place
+        self.job = RetraceJob(session, self)
         self._check: _Check | None = None
         self._is_told = False
-        self.errand.changed.connect(self._drop_if_untold)
+        self.job.changed.connect(self._drop_if_untold)
         session.threads_changed.connect(self._drop_if_elsewhere)
 
     @property
@@ -54,15 +54,15 @@ class Checking(QObject):
 
     def dismiss(self) -> None:
         self._check = None
-        self.errand.forget()
-        self._attention.show_news(None)
+        self.job.forget()
+        self._card_stack.show_extra_card(None)
 
     def _begin(self, check: _Check) -> None:
         self.dismiss()
         self._check, self._is_told = check, False
-        self.errand.begin(partial(self._work, check), under_langgraph=check.under_langgraph, is_live=check.is_live)
+        self.job.begin(partial(self._work, check), under_langgraph=check.under_langgraph, is_live=check.is_live)
         text = f"Replaying this branch on {'LangGraph' if check.under_langgraph else 'today’s code'}…"
-        self._attention.show_news(lambda: Card("", row(paragraph(text), button("Cancel", self.dismiss))))
+        self._card_stack.show_extra_card(lambda: Card("", row(paragraph(text), button("Cancel", self.dismiss))))
 
     def _work(self, check: _Check, retracer: Retracer) -> Iterator[Callable[[], None]]:
         with closing(Catalogue(self._session.project.history)) as catalogue:
@@ -75,7 +75,7 @@ class Checking(QObject):
         self._is_told = True
         if step and (recorded := check.thread.steps.get(step.end[1])) and not recorded.is_input:
             self._session.select(recorded)
-        self._attention.show_news(partial(self._card_for, check, verdict, step))
+        self._card_stack.show_extra_card(partial(self._card_for, check, verdict, step))
         self.told.emit()
 
     def _card_for(self, check: _Check, verdict: Verdict, step: TranscribedStep | None) -> Card:
@@ -106,7 +106,7 @@ class Checking(QObject):
         self._stepping.replay("ask")
 
     def _drop_if_untold(self) -> None:
-        if self._check and not (self.errand.is_busy or self._is_told):
+        if self._check and not (self.job.is_busy or self._is_told):
             self.dismiss()
 
     def _drop_if_elsewhere(self) -> None:

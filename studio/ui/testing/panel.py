@@ -55,13 +55,13 @@ class TestsPanel(QWidget):
         self.rows.itemActivated.connect(actions["open_failure"].trigger)
         self.suite.changed.connect(self._redraw)
         self.suite.saved.connect(self._show_saved)
-        session.graph_changed.connect(self.suite.look_again)
+        session.graph_changed.connect(self.suite.refresh)
         for signal in (session.step_chosen, session.steps_added):
             signal.connect(lambda: stage.show_instead(None))
         stage.drawn.connect(self._redraw)
         app = QGuiApplication.instance()
         assert isinstance(app, QGuiApplication)
-        app.applicationStateChanged.connect(self.suite.look_again)
+        app.applicationStateChanged.connect(self.suite.refresh)
 
     def join(self, tabs: QTabWidget) -> None:
         self._tabs = tabs
@@ -112,7 +112,8 @@ class TestsPanel(QWidget):
         self.suite.run([test])
 
     def _redraw(self) -> None:
-        chosen, suite, self._entries = self.chosen, self.suite, self.suite.entries
+        chosen, suite = self.chosen, self.suite
+        self._entries = suite.entries
         self.rows.clear()
         for entry in self._entries:
             words, tone = self._standing_of(entry)
@@ -145,22 +146,24 @@ class TestsPanel(QWidget):
             self.rows.setCurrentItem(item)
 
     def _show_details(self) -> None:
-        verdict, parts = self.chosen.verdict if self.chosen else None, list[Part]()
+        verdict = self.chosen.verdict if self.chosen else None
+        parts: list[Part]
         if verdict and not verdict.is_same:
             parts = verdict_parts(verdict, self._session.project, self._stage.show_place)
         else:
-            parts = [*([paragraph(f"Nothing differs in {extent(verdict)}.")] if verdict else []), *self._gaps()]
+            parts = [paragraph(f"Nothing differs in {extent(verdict)}.")] if verdict else []
+            parts += self._gaps()
         replace_contents(self._details, holder(column(*parts, spacing=5)))
         is_running = bool(self.suite.waiting)
-        shown = [
-            not is_running,
-            is_running,
-            self.failed,
-            self.failed and not self.needs_live_calls,
-            self.needs_live_calls,
-        ]
-        for each, is_shown in zip(self.buttons.values(), shown, strict=True):
-            each.setVisible(bool(is_shown))
+        shown = {
+            "run_tests": not is_running,
+            "cancel_tests": is_running,
+            "open_failure": bool(self.failed),
+            "accept_result": bool(self.failed) and not self.needs_live_calls,
+            "accept_live": self.needs_live_calls,
+        }
+        for key, is_shown in shown.items():
+            self.buttons[key].setVisible(is_shown)
         self.changed.emit()
 
     def _gaps(self) -> list[Part]:

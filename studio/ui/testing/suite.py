@@ -15,7 +15,7 @@ from studio.runner.retracing.branches import keep_as_thread, transcript_of
 from studio.runner.retracing.retracer import Retracer, Verdict
 from studio.runner.retracing.saved_tests import Reach, SavedTest, save_test, saved_tests
 from studio.ui.session import Session
-from studio.ui.testing.errand import Errand
+from studio.ui.testing.retrace_job import RetraceJob
 
 News = Iterator[Callable[[], object]]
 
@@ -42,7 +42,7 @@ class Suite(QObject):
         self.waiting: list[SavedTest] = []
         """Those of the run under way that have no verdict yet."""
         self.total = 0
-        self.running, self._reading, self._saving = (Errand(session, self) for _ in range(3))
+        self.running, self._reading, self._saving = (RetraceJob(session, self) for _ in range(3))
         self.running.changed.connect(self._note_end)
 
     @property
@@ -55,7 +55,7 @@ class Suite(QObject):
         reaches = [entry.reach for entry in self.entries]
         return Reach(frozenset().union(*(r.nodes for r in reaches)), frozenset().union(*(r.edges for r in reaches)))
 
-    def look_again(self) -> None:
+    def refresh(self) -> None:
         if not self._session.is_closed and (self._entries or saved_tests(self._project)):
             self._reading.forget()
             self._reading.begin(partial(self._read, dict(self._entries)))
@@ -93,8 +93,8 @@ class Suite(QObject):
         session.in_history(copy, session.open_thread)
 
     def close(self) -> None:
-        for errand in (self.running, self._reading, self._saving):
-            errand.forget()
+        for job in (self.running, self._reading, self._saving):
+            job.forget()
 
     def _read(self, known: dict[Path, Entry], retracer: Retracer) -> News:
         tests = saved_tests(self._project)

@@ -17,7 +17,7 @@ from studio.ui.widgets.notices import as_tooltip
 from studio.ui.widgets.parts import STRETCH, ElidedLabel, button, column, restyle, row, stack_if_tall
 from studio.ui.widgets.picker import Choice, Picker
 from studio.ui.widgets.state_model import Index
-from studio.ui.widgets.tables import TONE, EndInSight, Toning
+from studio.ui.widgets.tables import TONE, ElideLeftDelegate, ToneDelegate
 from studio.ui.wording import age
 from studio.wording import path_text
 
@@ -32,7 +32,8 @@ class ComparePanel(QWidget):
 
     def __init__(self, session: Session) -> None:
         super().__init__()
-        self._session, self._pairs = session, _Pairs(self)
+        self._session = session
+        self._pairs = _Pairs(self)
         self._pinned: Side | None = None
         """A step that is compared with whichever one is selected."""
         self.verdict, self.close_button = ElidedLabel(), button("Close", self._close, "flat")
@@ -41,7 +42,7 @@ class ComparePanel(QWidget):
         for view, name in ((self.steps, "Steps side by side"), (self.differences, "Differences")):
             view.setAccessibleName(name)
             view.setProperty("role", "comparison")
-            view.setItemDelegate(Toning(view))
+            view.setItemDelegate(ToneDelegate(view))
             view.setRootIsDecorated(False)
             view.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
             view.header().setStretchLastSection(False)
@@ -49,7 +50,7 @@ class ComparePanel(QWidget):
             view.header().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
         self.steps.header().setSectionResizeMode(0, QHeaderView.ResizeMode.Fixed)
         self.steps.header().resizeSection(0, 58)
-        self.differences.setItemDelegateForColumn(0, EndInSight(self.differences))
+        self.differences.setItemDelegateForColumn(0, ElideLeftDelegate(self.differences))
         self._tables = tables = row(self.steps, self.differences, spacing=16)
         self.setLayout(column(row(self.verdict, STRETCH, self.close_button), tables, spacing=2, margins=(16, 4, 12, 4)))
         self.steps.selectionModel().currentRowChanged.connect(self._choose_pair)
@@ -85,13 +86,17 @@ class ComparePanel(QWidget):
 
         def show(_: None) -> None:
             if (other := mirror.thread).latest:
-                left = Side(thread, step.outermost.tip(), self._title_of(thread))
-                self._show_branches(left, Side(other, other.latest, self._title_of(other)))
+                left, right = self._title_of(thread), self._title_of(other)
+                if left == right:
+                    # Threads are named after their input, which is often the same in two that are compared.
+                    left, right = "First thread", "Second thread"
+                self._show_branches(Side(thread, step.outermost.tip(), left), Side(other, other.latest, right))
 
         self._session.in_history(partial(mirror.open, lambda: not self._session.is_closed), show)
 
     def _show_branches(self, left: Side, right: Side) -> None:
-        self._pinned, comparison = None, Comparison.of_branches(left, right)
+        self._pinned = None
+        comparison = Comparison.of_branches(left, right)
         self._pairs.show(comparison, None)
         self.differences.clear()
         self.steps.show()
@@ -138,11 +143,12 @@ class ComparePanel(QWidget):
             comparison = Comparison.of_steps(pinned, Side(thread, step, elsewhere + _place_of(thread, step)))
             first = self._list_differences(comparison, 0)
             if step is pinned.step:
+                self.differences.clear()
                 self._say("Select another step: with ← and →, in the Timeline, or in another thread.", "")
+            elif first:
+                self._say(f"First difference in {first.place}", "amber")
             else:
-                self._say(
-                    f"First difference in {first.place}" if first else "No difference", "amber" if first else "green"
-                )
+                self._say("No difference", "green")
 
     def _choose_pair(self, index: QModelIndex) -> None:
         if index.isValid() and self._pairs.comparison:
@@ -205,7 +211,8 @@ class _Pairs(QAbstractTableModel):
         if role != Qt.ItemDataRole.DisplayRole or self.comparison is None:
             return None
         labels = (label_of(step) if step else "" for step in self.comparison.pairs[index.row()])
-        return [f"{self.number(index.row())}{'  ≠' * is_first}", *labels][index.column()]
+        number = self.number(index.row())
+        return [f"{number}  ≠" if is_first else str(number), *labels][index.column()]
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = Qt.ItemDataRole.DisplayRole) -> Any:
         if role != Qt.ItemDataRole.DisplayRole or self.comparison is None:

@@ -21,7 +21,7 @@ from studio.ui.widgets.parts import STRETCH, button, column, label, paragraph, r
 from studio.ui.widgets.tables import table_of
 from studio.wording import counted
 
-_TYPING_MILLISECONDS, _GLANCE_MILLISECONDS = 250, 100
+_TYPING_MILLISECONDS, _PROGRESS_MILLISECONDS = 250, 100
 
 
 class ProductionWindow(QDialog):
@@ -59,9 +59,9 @@ class ProductionWindow(QDialog):
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.resize(720, 480)
         self._typing = QTimer(self, singleShot=True, interval=_TYPING_MILLISECONDS)
-        self._glance = QTimer(self, interval=_GLANCE_MILLISECONDS)
+        self._progress_timer = QTimer(self, interval=_PROGRESS_MILLISECONDS)
         self._typing.timeout.connect(self._list)
-        self._glance.timeout.connect(self._show_progress)
+        self._progress_timer.timeout.connect(self._show_progress)
         self.source.returnPressed.connect(self._connect)
         self.search.textEdited.connect(lambda: self._typing.start())
         self.search.returnPressed.connect(self.threads.setFocus)
@@ -169,7 +169,7 @@ class ProductionWindow(QDialog):
         Thread(target=work, name="production", daemon=True).start()
         self._read = (0, 0)
         self._show_progress()
-        self._glance.start()
+        self._progress_timer.start()
         self.progress.show()
         self.cancel_button.setText("Cancel")
         self._enable()
@@ -199,7 +199,7 @@ class ProductionWindow(QDialog):
         cancel, self._cancel = self._cancel, None
         if cancel:
             cancel.set()
-        self._glance.stop()
+        self._progress_timer.stop()
 
     def _enable(self) -> None:
         self.search.setEnabled(bool(self._address))

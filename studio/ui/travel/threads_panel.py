@@ -10,7 +10,7 @@ from studio.runner.history.housekeeping import delete_thread, duplicate_thread, 
 from studio.runner.history.records import ThreadSummary, new_thread_id
 from studio.ui.actions import Actions
 from studio.ui.session import Session
-from studio.ui.travel.lookout import Lookout
+from studio.ui.travel.history_poller import HistoryPoller
 from studio.ui.travel.thread_rows import thread_row
 from studio.ui.widgets.dot_list import DotList, DotRow
 from studio.ui.widgets.name_field import NameField
@@ -51,7 +51,7 @@ class ThreadsPanel(QWidget):
         self.search.returnPressed.connect(self._open_first_match)
         session.threads_changed.connect(self._redraw)
         session.step_chosen.connect(self._withdraw_question)
-        Lookout(session, self).looked.connect(self._renew_ages)
+        HistoryPoller(session, self).polled.connect(self._renew_ages)
 
     @property
     def current(self) -> ThreadSummary | None:

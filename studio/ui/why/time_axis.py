@@ -90,11 +90,11 @@ class _Bars(QStyledItemDelegate):
             painter.setBrush(QColor(palette.blue_wash if is_selected else palette.card))
             painter.drawRoundedRect(box.adjusted(0, 1, 0, -1), 5, 5)
         tones = {"ran": palette.green, "next": palette.blue, "waiting": palette.amber, "failed": palette.red}
-        tone = tones[span.status]
+        tone = palette.amber if span.retries else tones[span.status]
         left = box.left() + _STEP_WIDTH + _NAME_WIDTH + _TIME_WIDTH
         if span.status != "next":
             scale = (box.right() - left - 10) / (self._rows.seconds or 1)
-            painter.setBrush(QColor(palette.violet if span.alone else palette.amber if span.retries else tone))
+            painter.setBrush(QColor(palette.violet if span.alone else tone))
             bar = QRectF(left + span.start * scale, box.top() + 7, max(span.seconds * scale, 2), box.height() - 14)
             painter.drawRoundedRect(bar, 2, 2)
         indent = _INDENT * min(len(span.path) - 1, 5)

@@ -111,7 +111,8 @@ class ChatView(ChatScroll):
         link = self.anchorAt(event.position().toPoint())
         is_clickable = link or (control and control.perform)
         self.viewport().setCursor(Qt.CursorShape.PointingHandCursor if is_clickable else Qt.CursorShape.IBeamCursor)
-        self.setToolTip(as_tooltip(control.tip if control else link[:500] if is_safe_link(link) else ""))
+        address = link[:500] if is_safe_link(link) else ""
+        self.setToolTip(as_tooltip(control.tip if control else address))
 
     def leaveEvent(self, event: QEvent) -> None:
         self._hover(None)

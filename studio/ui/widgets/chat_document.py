@@ -231,7 +231,8 @@ def _block_for(row: Row, above: Row | None, card: Card) -> QTextBlockFormat:
 
 @cache
 def _style(styles: tuple[str, ...], link: str, palette: Palette) -> QTextCharFormat:
-    style, size = QTextCharFormat(), 11 if "small" in styles else 16 if "large" in styles else 13
+    size = next((pixels for name, pixels in (("small", 11), ("large", 16)) if name in styles), 13)
+    style = QTextCharFormat()
     style.setFont(code_font() if "code" in styles else text_font(size, bold="bold" in styles))
     style.setFontItalic("italic" in styles)
     style.setFontStrikeOut("struck" in styles)

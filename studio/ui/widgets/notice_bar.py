@@ -54,7 +54,8 @@ class NoticeBar(QFrame):
 
     def _redraw(self) -> None:
         self.text.setText(self._complaint or self._statement)
-        self.button.setText("Dismiss" if self._complaint else self._offer[0] if self._offer else "")
+        offered = self._offer[0] if self._offer else ""
+        self.button.setText("Dismiss" if self._complaint else offered)
         self.button.setAccessibleName(self.button.text())
         self.button.setVisible(bool(self.button.text()))
         self.link.setText(caption(self._link[0]) if self._link else "")

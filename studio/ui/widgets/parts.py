@@ -50,7 +50,7 @@ def paragraph(text: str = "", role: str = "", *, tone: str = "") -> QLabel:
     return made
 
 
-def vacancy(text: str = "") -> QLabel:
+def empty_hint(text: str = "") -> QLabel:
     """Stands in the middle of an empty panel, and says how to fill it."""
     made = paragraph(text, "quiet")
     made.setAlignment(Qt.AlignmentFlag.AlignCenter)

@@ -71,11 +71,16 @@ class StateModel(QAbstractItemModel):
         if role != _DISPLAY and role != _TOOLTIP:
             return None
         row, column = self.row_at(index), index.column()
-        if role == _DISPLAY:
-            return row.label if column == KEY else row.summary(80) if column == VALUE else self.note(row)
-        if isinstance(row, TextRow):
+        is_tip = role == _TOOLTIP
+        if is_tip and isinstance(row, TextRow):
             return None
-        return as_tooltip(row.label if column == KEY else row.summary(400) if column == VALUE else self._writer(row))
+        if column == KEY:
+            text = row.label
+        elif column == VALUE:
+            text = row.summary(400 if is_tip else 80)
+        else:
+            text = self._writer(row) if is_tip else self.note(row)
+        return as_tooltip(text) if is_tip else text
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = _DISPLAY) -> Any:
         if role == Qt.ItemDataRole.TextAlignmentRole:

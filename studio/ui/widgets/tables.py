@@ -10,14 +10,14 @@ from studio.ui.widgets.state_model import Index
 TONE = Qt.ItemDataRole.UserRole + 1
 
 
-class Toning(QStyledItemDelegate):
+class ToneDelegate(QStyledItemDelegate):
     def initStyleOption(self, option: QStyleOptionViewItem, index: Index) -> None:
         super().initStyleOption(option, index)
         if tone := index.data(TONE):
             option.palette.setColor(QPalette.ColorRole.Text, QColor(getattr(colours(), tone)))
 
 
-class EndInSight(Toning):
+class ElideLeftDelegate(ToneDelegate):
     """For a column of paths, which differ at their ends."""
 
     def initStyleOption(self, option: QStyleOptionViewItem, index: Index) -> None:
@@ -27,7 +27,7 @@ class EndInSight(Toning):
 
 def table_of(name: str, *headings: str) -> QTreeWidget:
     table = QTreeWidget(columnCount=len(headings))
-    table.setItemDelegate(Toning(table))
+    table.setItemDelegate(ToneDelegate(table))
     table.setRootIsDecorated(False)
     table.setUniformRowHeights(True)
     table.setAccessibleName(name)

@@ -148,8 +148,8 @@ class Timeline(QAbstractScrollArea):
         if not isinstance(event, QHelpEvent) or event.type() != QEvent.Type.ToolTip:
             return super().viewportEvent(event)
         step, lane = self._step_at(event.pos()), self._lane_named_at(event.pos())
-        text = _describe(step) if step else "" if lane is None else self._lanes.lanes[lane].name
-        QToolTip.showText(event.globalPos(), as_tooltip(text), self)
+        name = "" if lane is None else self._lanes.lanes[lane].name
+        QToolTip.showText(event.globalPos(), as_tooltip(_describe(step) if step else name), self)
         return True
 
     def _view(self) -> QRect:

@@ -1,4 +1,4 @@
-"""The top of the side panel: whatever is waiting for the person, whichever tab they are on."""
+"""The cards at the top of the side panel, shown on every tab: questions, failures and the results of checks."""
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import partial
@@ -33,7 +33,7 @@ class _Wanted(NamedTuple):
     question: str | None = None
 
 
-class Attention(QScrollArea):
+class CardStack(QScrollArea):
     focus_released = Signal()
     """What has the focus is about to go, or be disabled. Qt would pass the focus to whatever came next."""
 
@@ -46,7 +46,7 @@ class Attention(QScrollArea):
         self._shown: dict[Hashable, _Wanted] = {}
         self._focused: set[Hashable] = set()
         self._first = 0
-        self._news: Callable[[], Card] | None = None
+        self._extra: Callable[[], Card] | None = None
         self._range, self._stack = label(role="quiet"), column()
         self.earlier_button = button("Earlier", partial(self._turn_page, -1), "flat")
         self.later_button = button("Later", partial(self._turn_page, 1), "flat")
@@ -109,9 +109,9 @@ class Attention(QScrollArea):
         buttons = (each for each in card.findChildren(QPushButton) if each.isVisible() and each.isEnabled())
         (card.focusProxy() or next(buttons, card)).setFocus()
 
-    def show_news(self, make: Callable[[], Card] | None) -> None:
+    def show_extra_card(self, make: Callable[[], Card] | None) -> None:
         """One card that belongs to no step. It stays until another takes its place."""
-        self._news = make
+        self._extra = make
         self._redraw()
 
     def _turn_page(self, by: int) -> None:
@@ -129,7 +129,7 @@ class Attention(QScrollArea):
         wanted = self._failures() | (self._answerable(moment, self._page_of(questions)) if moment else {})
         if (live := self._session.runner.live) and live.held:
             wanted = {live.held: _Wanted(partial(UnrecordedCard, live.held, self._session)), **wanted}
-        wanted = {self._news: _Wanted(self._news), **wanted} if self._news else wanted
+        wanted = {self._extra: _Wanted(self._extra), **wanted} if self._extra else wanted
         self._pager.setVisible(len(questions) > _QUESTIONS_TO_A_PAGE)
         if list(wanted) != list(self._shown):
             self._replace_cards(wanted)
@@ -188,12 +188,8 @@ class Attention(QScrollArea):
     def _answerable(self, moment: Moment, questions: list[tuple[TaskRecord, Question]]) -> dict[Hashable, _Wanted]:
         wanted: dict[Hashable, _Wanted] = {}
         is_past, runner = bool(moment.step.children), self._session.runner
-        thread = self._session.thread_on_show
-        asks = "asked before your edit. F5 asks again" if thread and thread.is_untried_edit(moment.step) else "asks"
         for task, question in questions:
-            verb = "asked. Another answer makes a fork" if is_past else "asks again" if task.failure else asks
-            verb = verb if self._session.project.has_code else "asked"
-            heading = f"{path_text(task.path)} {verb if task.takes_answer else 'interrupted the run'}"
+            heading = f"{path_text(task.path)} {self._verb_for(task, moment.step)}"
             make = partial(self._card_for, task, question)
             wanted[question.id, repr(question.value)] = _Wanted(make, heading, question.id)
         # A pause of the debugger's own is not a request for approval.
@@ -205,6 +201,18 @@ class Attention(QScrollArea):
             make_review = partial(ReviewCard, held.proposals, partial(self._release, moment.step, held))
             wanted[moment.step.id] = _Wanted(make_review, f"{held.node} is about to run")
         return wanted
+
+    def _verb_for(self, task: TaskRecord, step: Step) -> str:
+        if not task.takes_answer:
+            return "interrupted the run"
+        if not self._session.project.has_code:
+            return "asked"
+        if step.children:
+            return "asked. Another answer makes a fork"
+        if task.failure:
+            return "asks again"
+        thread = self._session.thread_on_show
+        return "asked before your edit. F5 asks again" if thread and thread.is_untried_edit(step) else "asks"
 
     def _card_for(self, task: TaskRecord, question: Question) -> Card:
         if not self._session.project.has_code:

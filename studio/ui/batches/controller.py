@@ -1,4 +1,4 @@
-"""The batches that the window has in hand: the one on show, the one beside it, and the one that is running.
+"""The batch on show, the one that it is compared with, and the one that is running.
 
 Whatever grows with a batch is done on other threads, each with its own connection to history.
 """
@@ -26,7 +26,7 @@ Result = TypeVar("Result")
 _PAIRS_AT_A_TIME = 500
 
 
-class Sheet:
+class BatchResults:
     def __init__(self, batch: Batch, rows: list[BatchRow]) -> None:
         self.batch, self.rows, self.tally = batch, rows, Tally(rows)
 
@@ -37,7 +37,7 @@ class Sheet:
             self.rows[row.number - 1] = row
 
 
-class BatchDesk(QObject):
+class BatchController(QObject):
     replaced = Signal()
     """Other batches are on show."""
     changed = Signal()
@@ -47,11 +47,11 @@ class BatchDesk(QObject):
     def __init__(self, session: Session, parent: QObject) -> None:
         super().__init__(parent)
         self._session = session
-        self.shown: Sheet | None = None
-        self.other: Sheet | None = None
-        self.running: Sheet | None = None
+        self.shown: BatchResults | None = None
+        self.other: BatchResults | None = None
+        self.running: BatchResults | None = None
         self.run: BatchRun | None = None
-        """It has no sheet until its graph has loaded and its file has been read."""
+        """It has no results until its graph has loaded and its file has been read."""
         self.differences: dict[int, RowDifference | None] = {}
         """By the number of each row that has been compared: its first, if it has any."""
         self._reading, self._running = Background(self), Background(self)
@@ -79,10 +79,10 @@ class BatchDesk(QObject):
         self.changed.emit()
 
     def show(self, batch: Batch, other: Batch | None = None) -> None:
-        def read(batches: Batches) -> list[Sheet]:
-            return [Sheet(each, batches.rows(each)) for each in (batch, other) if each]
+        def read(batches: Batches) -> list[BatchResults]:
+            return [BatchResults(each, batches.rows(each)) for each in (batch, other) if each]
 
-        self.ask(read, lambda sheets: self._put(*map(self._freshest, sheets)))
+        self.ask(read, lambda found: self._put(*map(self._freshest, found)))
 
     def stop(self) -> None:
         if self.run:
@@ -114,27 +114,27 @@ class BatchDesk(QObject):
         self._running.close()
         self._reading.close()
 
-    def _put(self, shown: Sheet | None, other: Sheet | None = None) -> None:
+    def _put(self, shown: BatchResults | None, other: BatchResults | None = None) -> None:
         self.shown, self.other, self.differences = shown, other, {}
         self.replaced.emit()
         if shown and other:
             self._compare(range(shown.batch.size))
 
-    def _freshest(self, sheet: Sheet) -> Sheet:
-        return self.running if self.running and self.running.batch.id == sheet.batch.id else sheet
+    def _freshest(self, results: BatchResults) -> BatchResults:
+        return self.running if self.running and self.running.batch.id == results.batch.id else results
 
     def _take(self, progress: Progress, against: Batch | None) -> None:
         if self.running is None:
-            self.running = Sheet(progress.batch, progress.rows)
+            self.running = BatchResults(progress.batch, progress.rows)
             self._put(self.running)
             if against:
                 self.show(progress.batch, against)
         else:
             self._update(self.running, progress.rows)
 
-    def _update(self, sheet: Sheet, rows: Sequence[BatchRow]) -> None:
-        sheet.take(rows)
-        if sheet in (self.shown, self.other):
+    def _update(self, results: BatchResults, rows: Sequence[BatchRow]) -> None:
+        results.take(rows)
+        if results in (self.shown, self.other):
             self._compare([row.number - 1 for row in rows])
         self.changed.emit()
 
@@ -161,6 +161,6 @@ class BatchDesk(QObject):
         self.ask(compare, take)
 
     def _look_for_answers(self) -> None:
-        for sheet in filter(None, (self.shown, self.other)):
-            if sheet.tally.statuses["waiting"] or sheet.tally.statuses["stopped"]:
-                self.ask(partial(Batches.catch_up, batch=sheet.batch), partial(self._update, sheet))
+        for results in filter(None, (self.shown, self.other)):
+            if results.tally.statuses["waiting"] or results.tally.statuses["stopped"]:
+                self.ask(partial(Batches.catch_up, batch=results.batch), partial(self._update, results))

@@ -9,21 +9,21 @@ if TYPE_CHECKING:
     from studio.ui.workspace import Workspace
 
 
-class Usher(QObject):
+class PanelFocus(QObject):
     def __init__(self, w: "Workspace") -> None:
         super().__init__(w)
         self._workspace = w
         self._had_moment: bool | None = None
-        w.session.moment_changed.connect(self._bring_forward_what_matters)
+        w.session.moment_changed.connect(self._choose_side_page)
         for signal in (w.session.run_halted, w.session.call_held, w.checking.told):
             signal.connect(self._bring_forward_cards)
         w.input.needs_attention.connect(partial(w.side.bring_forward, w.input))
-        w.attention.focus_released.connect(self._focus_what_is_next)
+        w.card_stack.focus_released.connect(self._focus_chat_or_canvas)
         w.side.pages.currentChanged.connect(lambda: w.chat.hold_cards(w.side.current is w.chat, w.side.column))
         w.compare.opened.connect(partial(self._show_comparison, True))
         w.compare.closed.connect(partial(self._show_comparison, False))
 
-    def _bring_forward_what_matters(self) -> None:
+    def _choose_side_page(self) -> None:
         """A new thread needs its input. Once it has a step, the state is what there is to see."""
         w = self._workspace
         has_moment, page = w.session.moment is not None, w.side.current
@@ -39,12 +39,12 @@ class Usher(QObject):
 
     def _bring_forward_cards(self) -> None:
         w = self._workspace
-        if w.attention.cards and w.side.isHidden():
+        if w.card_stack.cards and w.side.isHidden():
             w.side.show()
             w.changed.emit()
-        w.attention.focus_question()
+        w.card_stack.focus_question()
 
-    def _focus_what_is_next(self) -> None:
+    def _focus_chat_or_canvas(self) -> None:
         w = self._workspace
         (w.chat.box if w.chat.box.isVisible() else w.stage.canvas).setFocus()
 

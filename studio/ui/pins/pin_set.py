@@ -16,7 +16,7 @@ from studio.runner.overrides.pins import after_renames, remembered
 from studio.runner.runner import Runner
 
 
-class Pinboard(QObject):
+class PinSet(QObject):
     changed = Signal()
 
     def __init__(self, parent: QObject, runner: Runner, settings: ProjectSettings) -> None:

@@ -4,7 +4,7 @@ from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtGui import QAction, QKeyEvent, QKeySequence
 
 
-class OwnKeys(QObject):
+class KeyOverrides(QObject):
     def __init__(self, parent: QObject, actions: dict[Qt.Key | QKeySequence.StandardKey, QAction]) -> None:
         super().__init__(parent)
         self._actions = [(QKeySequence(key), action) for key, action in actions.items()]

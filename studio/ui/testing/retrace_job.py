@@ -1,4 +1,4 @@
-"""Work that waits on a retracer, done off the window's thread."""
+"""Runs one replay at a time on a thread of its own, with a fresh `Retracer`. It can be cancelled."""
 
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -16,7 +16,7 @@ Work = Callable[[Retracer], Iterable[Callable[[], object]]]
 """It yields what is to be done on the window's thread."""
 
 
-class Errand(QObject):
+class RetraceJob(QObject):
     changed = Signal()
     _arrived = Signal(object, object)
 
@@ -44,7 +44,7 @@ class Errand(QObject):
             self._end()
 
     def forget(self) -> None:
-        """Deletes the steps that earlier errands took."""
+        """Deletes the steps that earlier jobs took."""
         self.cancel()
         while self._begun:
             retracer, thread = self._begun.pop()

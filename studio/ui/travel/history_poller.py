@@ -1,4 +1,4 @@
-"""Watches for what other processes do to the history, which tells nobody of their commits."""
+"""Polls history for what other processes do to it, since the database sends no notice of a commit."""
 
 from contextlib import suppress
 from threading import Thread
@@ -14,10 +14,10 @@ from studio.ui.session import Session
 _IDLE_MILLISECONDS, _FOLLOWING_MILLISECONDS = 1_000, 200
 
 
-class Lookout(QObject):
+class HistoryPoller(QObject):
     """Asks on another thread, so that a server which has stopped answering does not hold up the window."""
 
-    looked = Signal()
+    polled = Signal()
     _answered = Signal(object)
 
     def __init__(self, session: Session, parent: QObject) -> None:
@@ -25,14 +25,14 @@ class Lookout(QObject):
         self._session, self._is_failing = session, False
         self._reported: tuple[NodePath, ...] | None = None
         self._timer = QTimer(self, singleShot=True)
-        self._timer.timeout.connect(self._look)
+        self._timer.timeout.connect(self._poll)
         self._answered.connect(self._take, Qt.ConnectionType.QueuedConnection)
         self._timer.start(_IDLE_MILLISECONDS)
 
-    def _look(self) -> None:
+    def _poll(self) -> None:
         session = self._session
-        is_running = not session.live.paused if session.live else session.runs and session.runs[-1].status == "running"
-        Thread(target=self._ask, args=(bool(is_running),), daemon=True).start()
+        is_running = not session.live.paused if session.live else session.is_last_run_open
+        Thread(target=self._ask, args=(is_running,), daemon=True).start()
 
     def _ask(self, is_running: bool) -> None:
         answer: dict[str, Holder] | str
@@ -45,11 +45,13 @@ class Lookout(QObject):
         with suppress(RuntimeError):
             self._answered.emit(answer)
 
-    def _speak_for_a_silent_worker(self, has_moved: bool) -> None:
-        """One whose node holds the GIL cannot say how far it has come. History can."""
+    def _infer_running_nodes(self, has_moved: bool) -> None:
+        """A worker whose node holds the GIL cannot report its progress, so that is taken from history."""
         session, live, thread = self._session, self._session.live, self._session.thread_on_show
-        before, self._reported = self._reported, live.running if live and not live.paused else None
-        if live and thread and live.running is before is self._reported and (has_moved or not live.running):
+        running = live.running if live and not live.paused else None
+        is_silent = running is not None and running is self._reported
+        self._reported = running
+        if live and thread and is_silent and (has_moved or not running):
             live.running = tuple((route.target,) for route in thread.latest.next) if thread.latest else ()
             session.moment_changed.emit()
 
@@ -57,15 +59,16 @@ class Lookout(QObject):
         session = self._session
         if session.is_closed:
             return
-        before, self._is_failing = (session.holder, self._is_failing), isinstance(answer, str)
+        before = (session.holder, self._is_failing)
+        self._is_failing = isinstance(answer, str)
         if isinstance(answer, dict):
             session.runner.elsewhere = answer
             # Any read may have met an outage, even one too short to be seen from here.
             session.withdrawn.emit(f"The database at {shown(session.project.history)} ")
             if session.is_behind and not session.is_history_slow:
                 session.refresh()
-            self.looked.emit()
-            self._speak_for_a_silent_worker(has_moved=bool(session.show_news()))
+            self.polled.emit()
+            self._infer_running_nodes(has_moved=bool(session.show_news()))
         # While the database was away, a run may have ended with nothing able to say so.
         if (session.holder, self._is_failing) != before:
             if isinstance(answer, str):

@@ -5,7 +5,7 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QAbstractButton, QFrame
 
 
-class Sheet(QFrame):
+class InlineDialog(QFrame):
     """Esc cancels. Enter confirms, unless the focus is on a button that does something else."""
 
     confirmed = Signal()

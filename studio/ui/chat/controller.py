@@ -18,7 +18,7 @@ Send = Callable[[Tree], bool]
 _RECENT = 200
 
 
-class Talking:
+class ChatController:
     """Indexes are those of `messages`, which `read` brings up to the session's moment."""
 
     def __init__(self, session: Session, stepping: Stepping) -> None:
