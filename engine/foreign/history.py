@@ -32,7 +32,7 @@ class ForeignHistory(History):
     """Has no tables. Each run reads the saver through a `SaverHistory` of its own."""
 
     def __init__(self, foreign_saver: Any) -> None:
-        self.foreign_saver = keeper
+        self.foreign_saver = foreign_saver
 
     def delete_thread(self, thread: str) -> None:
         self.foreign_saver.delete_thread(thread)
