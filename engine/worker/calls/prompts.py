@@ -13,7 +13,7 @@ from threading import Lock
 from typing import Any
 
 from ...checkpoint.encoder import Encoder
-from ...checkpoint.memo import LISTS_KEPT, is_forerunner
+from ...checkpoint.memo import LISTS_KEPT, is_predecessor
 from ...checkpoint.records import Tree
 from ...checkpoint.size import TooLarge, size_of
 from ...checkpoint.watch import CommonWatch
@@ -27,7 +27,7 @@ _lock = Lock()
 
 def stored_prompt(messages: Sequence[Any]) -> list[Tree]:
     with _lock:
-        if chat := next((each for each in _chats if is_forerunner(each.messages, messages)), None):
+        if chat := next((each for each in _chats if is_predecessor(each.messages, messages)), None):
             _chats.remove(chat)
     if chat is None or chat.is_stale():
         chat = _Chat()
