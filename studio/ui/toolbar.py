@@ -26,10 +26,8 @@ class Toolbar(QWidget):
         self.status.setProperty("role", "pill")
         self.status.setAccessibleName("Status")
         self.buttons = {key: action_button(actions[key]) for key in ("step", "step_into", "step_out", "back", "stop")}
-        self.run_button, self._pause = (
-            action_button(actions["run"], "primary"),
-            action_button(actions["pause"], "primary"),
-        )
+        self.run_button = action_button(actions["run"], "primary")
+        self._pause = action_button(actions["pause"], "primary")
         for primary in (self.run_button, self._pause):
             primary.setFixedWidth(108)
         search = action_button(actions["search"], "flat")

@@ -92,7 +92,7 @@ def test_presets_have_versions_and_a_thread_goes_on_as_it_ran(person, tmp_path):
     assert "named “Plain” already" in words_in(section)
     person.press("Escape")
     person.choose("Delete the preset")
-    person.click(section.bar.delete_button)
+    person.click(section.bar.confirmation.delete_button)
     assert section.bar.presets.count() == 1 and "ran with Careful v1." in words_in(section)
 
 

@@ -86,6 +86,6 @@ def test_the_windows_thread_leaves_the_database_alone(person, session):
     person.choose("Duplicate the thread")
     person.wait_until(lambda: "second (copy)" in titles(person) and not session.opening)
     person.choose("Delete the thread")
-    person.click(person.space.sidebar.threads.delete_button)
+    person.click(person.space.sidebar.threads.confirmation.delete_button)
     person.wait_until(lambda: titles(person) == ["New thread", "second", "first"])
     assert askers and threading.main_thread() not in askers

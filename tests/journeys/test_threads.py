@@ -59,11 +59,11 @@ def test_deleting_asks_first_and_gives_the_space_back(person, tmp_path):
 
     person.choose("Delete the thread")
     assert person.window.isActiveWindow() and threads.confirmation.isVisible()
-    person.click(threads.keep_button)
+    person.click(threads.confirmation.keep_button)
     assert titles(person) == ["big", "small"] and size() > 2_000_000
 
     person.choose("Delete the thread")
-    person.click(threads.delete_button)
+    person.click(threads.confirmation.delete_button)
     assert titles(person) == ["New thread", "small"] and size() < 500_000
     run_thread(person, "after")
     assert titles(person) == ["after", "small"]
@@ -74,7 +74,7 @@ def test_a_paused_thread_can_be_deleted(person, tmp_path):
     person.press("F10")
     person.sees("Paused before a")
     person.choose("Delete the thread")
-    person.click(person.space.sidebar.threads.delete_button)
+    person.click(person.space.sidebar.threads.confirmation.delete_button)
     person.sees("Ready")
     assert titles(person) == ["New thread"]
     assert person.space.session.runner.catalogue.history.scopes() == []

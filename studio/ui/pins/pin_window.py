@@ -44,10 +44,8 @@ class PinWindow(QDialog):
         self.form = ValueForm(label_width=_NAME_WIDTH)
         self.complaint = paragraph(role="error")
         self.form.set_schema(schema, shown.value or MISSING, leaves_out_empty=True)
-        self.goto, self.call = (
-            LineField("Go to", "only its edges and routers"),
-            LineField("Answers call", "every call, or a number"),
-        )
+        self.goto = LineField("Go to", "only its edges and routers")
+        self.call = LineField("Answers call", "every call, or a number")
         self.goto.setToolTip("Nodes to go to as well, as with Command(goto=...), with commas between them.")
         self.goto.setText(_goto_text(shown.goto))
         self.call.setToolTip("Where the node calls a model several times: which of its calls, from 1.")

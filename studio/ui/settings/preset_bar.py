@@ -12,12 +12,12 @@ from PySide6.QtWidgets import QWidget
 from engine.worker.protocol.settings import RunSettings
 from studio.runner.overrides.presets import Preset, Presets
 from studio.ui.actions import Actions
-from studio.ui.panels.cards import Card
 from studio.ui.session import Session
 from studio.ui.settings.choice import SettingsChoice
 from studio.ui.widgets.choices import ChoiceBox
+from studio.ui.widgets.delete_prompt import DeletePrompt
 from studio.ui.widgets.name_field import NameField
-from studio.ui.widgets.parts import STRETCH, action_button, button, column, paragraph, row
+from studio.ui.widgets.parts import action_button, column, paragraph, row
 from studio.ui.wording import age
 
 _MENU = ("save_preset_as", "make_version_current", "rename_preset", "delete_preset", "", "add_config_key")
@@ -38,14 +38,10 @@ class PresetBar(QWidget):
         self.versions.setAccessibleName("Version of the preset")
         self.versions.setFixedWidth(68)
         self.versions.view().setMinimumWidth(170)
-        self.save_button, more = (
-            action_button(actions["save_preset"]),
-            actions.more_button("More about presets", *_MENU),
-        )
+        self.save_button = action_button(actions["save_preset"])
+        more = actions.more_button("More about presets", *_MENU)
         self.name_field, self.complaint = NameField("Name of the preset", self.presets), paragraph(role="error")
-        self._question = paragraph()
-        self.delete_button, self.keep_button = button("Delete", self._delete), button("Keep", self._withdraw)
-        self.confirmation = Card("red", self._question, row(self.delete_button, self.keep_button, STRETCH))
+        self.confirmation = DeletePrompt(self._delete, focus_after=self.presets)
         line = row(self.presets, self.versions, self.save_button, more, spacing=6)
         line.setStretch(0, 1)
         self.setLayout(column(line, self.name_field, self.complaint, self.confirmation, spacing=6))
@@ -99,9 +95,7 @@ class PresetBar(QWidget):
 
     def ask_to_delete(self) -> None:
         assert self.preset
-        self._question.setText(f"Delete “{self.preset.name}”, with every version? Runs keep the values that they used.")
-        self.confirmation.show()
-        self.keep_button.setFocus()
+        self.confirmation.ask(f"Delete “{self.preset.name}”, with every version? Runs keep the values that they used.")
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
@@ -134,16 +128,11 @@ class PresetBar(QWidget):
         self.said.emit(f"Saved {preset.name} v{preset.version}")
 
     def _delete(self) -> None:
-        self._withdraw()
         if self.preset:
             self._do(
                 partial(self._store.delete, self.preset.id),
                 lambda _: self._choice.choose(self._choice.settings.values_alone()),
             )
-
-    def _withdraw(self) -> None:
-        self.presets.setFocus()
-        self.confirmation.hide()
 
     def _choose_preset(self, index: int) -> None:
         self._choice.choose(self._all[index - 1].settings if index else RunSettings())

@@ -4,7 +4,7 @@ from functools import partial
 
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QFrame, QLineEdit, QSizePolicy, QWidget
+from PySide6.QtWidgets import QLineEdit, QSizePolicy, QWidget
 
 from studio.runner.history.housekeeping import delete_thread, duplicate_thread, rename_thread
 from studio.runner.history.records import ThreadSummary, new_thread_id
@@ -12,9 +12,10 @@ from studio.ui.actions import Actions
 from studio.ui.session import Session
 from studio.ui.travel.history_poller import HistoryPoller
 from studio.ui.travel.thread_rows import thread_row
+from studio.ui.widgets.delete_prompt import DeletePrompt
 from studio.ui.widgets.dot_list import DotList, DotRow
 from studio.ui.widgets.name_field import NameField
-from studio.ui.widgets.parts import STRETCH, button, column, paragraph, row
+from studio.ui.widgets.parts import column, paragraph
 
 _MOST_WITHOUT_SEARCH = 7
 
@@ -31,18 +32,13 @@ class ThreadsPanel(QWidget):
         self.search = QLineEdit(placeholderText="Search threads", clearButtonEnabled=True)
         self.search.setAccessibleName("Search threads")
         self.name_field = NameField("Name of the thread", self.list)
-        self._no_match, self._question = paragraph("No thread matches.", "quiet"), paragraph()
+        self._no_match = paragraph("No thread matches.", "quiet")
         self._no_match.setContentsMargins(8, 0, 0, 0)
-        self.delete_button, self.keep_button = button("Delete", self._delete), button("Keep", self._withdraw_question)
-        self.confirmation = QFrame()
-        self.confirmation.setProperty("role", "card")
-        self.confirmation.setProperty("tone", "red")
-        answers = row(self.delete_button, self.keep_button, STRETCH)
-        self.confirmation.setLayout(column(self._question, answers, margins=(10, 10, 10, 10)))
+        self.confirmation = DeletePrompt(self._delete, focus_after=self.list)
         self.setLayout(column(self.search, self.name_field, self.confirmation, self.list, self._no_match, spacing=4))
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
-        for part in (self.search, self.confirmation, self._no_match):
-            part.hide()
+        self.search.hide()
+        self._no_match.hide()
 
         self.list.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
         self.list.customContextMenuRequested.connect(self._show_menu)
@@ -50,7 +46,7 @@ class ThreadsPanel(QWidget):
         self.search.textChanged.connect(self._redraw)
         self.search.returnPressed.connect(self._open_first_match)
         session.threads_changed.connect(self._redraw)
-        session.step_chosen.connect(self._withdraw_question)
+        session.step_chosen.connect(self.confirmation.hide)
         HistoryPoller(session, self).polled.connect(self._renew_ages)
 
     @property
@@ -87,14 +83,12 @@ class ThreadsPanel(QWidget):
 
     def ask_to_delete(self) -> None:
         assert self.current
-        self._question.setText(f"Delete “{self.current.title}”, with its steps and what it put in the store?")
-        self.confirmation.show()
-        self.keep_button.setFocus()
+        self.confirmation.ask(f"Delete “{self.current.title}”, with its steps and what it put in the store?")
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_Escape:
             self.list.setFocus()
-            self._withdraw_question()
+            self.confirmation.hide()
             self.search.clear()
             self._redraw()
         else:
@@ -107,8 +101,6 @@ class ThreadsPanel(QWidget):
 
     def _delete(self) -> None:
         session, thread = self._session, self.current
-        self.list.setFocus()
-        self._withdraw_question()
         if thread and session.live:
             # Its worker must let go first, or it would write to a thread that is gone.
             session.run_halted.connect(partial(self._remove, thread.id), Qt.ConnectionType.SingleShotConnection)
@@ -128,9 +120,6 @@ class ThreadsPanel(QWidget):
         """Unless the person has gone elsewhere meanwhile."""
         if self.current and self.current.id == thread:
             self._session.open_thread(to)
-
-    def _withdraw_question(self) -> None:
-        self.confirmation.hide()
 
     def _open_first_match(self) -> None:
         self.list.setCurrentRow(0)
