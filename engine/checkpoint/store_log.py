@@ -20,6 +20,7 @@ from itertools import groupby
 from operator import attrgetter
 from typing import Any, NamedTuple
 
+from ..database import Statement
 from .history import History
 from .masks import masked, unmasked
 from .records import new_checkpoint_id
@@ -35,7 +36,11 @@ SCHEMA = (
         thread TEXT NOT NULL, id TEXT NOT NULL, back_to TEXT NOT NULL, is_fork INTEGER NOT NULL,
         PRIMARY KEY (thread, id))""",
     "CREATE TABLE IF NOT EXISTS stepgraph_store_apart (thread TEXT PRIMARY KEY, batch TEXT NOT NULL)",
+    "CREATE TABLE IF NOT EXISTS stepgraph_store_revision (log TEXT PRIMARY KEY, revision INTEGER NOT NULL)",
 )
+_NEXT_REVISION = """
+    INSERT INTO stepgraph_store_revision VALUES ('', ?)
+    ON CONFLICT (log) DO UPDATE SET revision = stepgraph_store_revision.revision + excluded.revision"""
 _IS_SHARED = "NOT EXISTS (SELECT 1 FROM stepgraph_store_apart apart WHERE apart.thread = stepgraph_store_writes.thread)"
 _CARRIED = """
     SELECT note.thread, note.checkpoint, fork.parent, note.task, note.body FROM stepgraph_progress note
@@ -118,13 +123,15 @@ class StoreLog:
     def append(self, writes: Iterable[StoreWrite]) -> None:
         insertion = "INSERT INTO stepgraph_store_writes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
         for thread, rows in groupby(writes, attrgetter("thread")):
-            self._history.write_to(thread, [(insertion, write.as_row()) for write in rows])
+            insertions: list[Statement] = [(insertion, write.as_row()) for write in rows]
+            self._history.write_to(thread, [*insertions, (_NEXT_REVISION, (len(insertions),))])
 
     def undo(self, writes: Sequence[str]) -> None:
         """Each entry moves to the end of the log, which is where runs that are under way look for news."""
         statement = "UPDATE stepgraph_store_writes SET id = ?, origins = ?, value = NULL WHERE thread = ? AND id = ?"
         newest = self.newest() or None
-        self._history.write([(statement, (new_checkpoint_id(newest), UNDONE, OUTSIDE, write)) for write in writes])
+        moves: list[Statement] = [(statement, (new_checkpoint_id(newest), UNDONE, OUTSIDE, write)) for write in writes]
+        self._history.write([*moves, (_NEXT_REVISION, (len(moves),))])
 
     def prolong(self, writes: Sequence[StoreWrite]) -> None:
         # By id alone, since a duplicated thread has the same writes.
@@ -134,6 +141,11 @@ class StoreLog:
     def note_vectors(self, writes: Sequence[StoreWrite]) -> None:
         statement = "UPDATE stepgraph_store_writes SET dims = ?, vectors = ? WHERE id = ?"
         self._history.write((statement, (write.dims, write.vectors, write.id)) for write in writes)
+
+    def revision(self) -> int:
+        """Rises by one for each write that is appended or undone, so a run can tell cheaply that all were its own."""
+        rows = self._history.query("SELECT revision FROM stepgraph_store_revision")
+        return rows[0][0] if rows else 0
 
     def newest(self) -> str:
         return self._history.query("SELECT max(id) FROM stepgraph_store_writes")[0][0] or ""

@@ -42,7 +42,7 @@ def asking(trial):
             compare.choose_other()
             field = desk.window.findChild(Picker).field
             field.setText(str(steps))
-            seconds = answered(field.returnPressed.emit, compare.verdict.text)
+            seconds = answered(field.returnPressed.emit, lambda: compare.verdict.text() not in ("", "Comparing…"))
             assert compare.verdict.text() == f"First difference at step {steps}"
             return seconds
 

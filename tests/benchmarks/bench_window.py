@@ -238,11 +238,11 @@ def _stall(code, size):
 def full_store(trial):
     with _desk(trial, _FULL_STORE) as desk:
         store, items = desk.space.store, trial.size(10_000)
-        desk.run({"value": items})
+        putting = desk.run({"value": items})
         desk.longest_stall, started = 0, desk.now()
         desk.seconds(lambda: desk.space.bottom_tabs.setCurrentWidget(store))
         desk.seconds(lambda: desk.until(lambda: len(store.listing.rows) == items))
-        return {"time": desk.now() - started, "stall": desk.longest_stall}
+        return {"putting": putting, "time": desk.now() - started, "stall": desk.longest_stall}
 
 
 def watching(trial):
@@ -284,7 +284,11 @@ BENCHMARKS = [
     Benchmark(
         "window-store",
         full_store,
-        [_line("Opening a store of 10,000 items", "time", None), _line("The same: longest stall", "stall", 100)],
+        [
+            _line("A run that puts 10,000 items in the store", "putting", None),
+            _line("Opening the Store tab on them", "time", None),
+            _line("The same: longest stall", "stall", 100),
+        ],
     ),
     Benchmark(
         "window-watch", watching, [_line("A watched run of 2,000 steps, over an unwatched one", "ratio", 1.5, "×")]

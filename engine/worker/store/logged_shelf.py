@@ -29,6 +29,7 @@ class LoggedShelf(MemoryShelf):
         super().__init__()
         self._log, self._thread, self._jump = log, thread, jump
         self._read_up_to: str | None = None
+        self._revision = -1
         self._timed: dict[str, StoreWrite] = {}
         self._next_expiry = math.inf
         self._unembedded: dict[str, StoreWrite] = {}
@@ -43,12 +44,9 @@ class LoggedShelf(MemoryShelf):
     def catch_up(self, base_rows: Callable[[], Sequence[MemoryRow]]) -> None:
         """Takes in what others have written since, such as a person while the run was paused."""
         with self.lock:
-            news = self._log.written_since(self._read_up_to, self._thread) if self._read_up_to is not None else None
-            if news is None or any(write.origins == UNDONE for write in news):
-                self._fill(base_rows())
-            elif news:
-                self._play(news)
-                self._read_up_to = news[-1].id
+            if (revision := self._log.revision()) != self._revision:
+                self._read_news(base_rows)
+                self._revision = revision
             if self._next_expiry <= time.time():
                 self._expire()
 
@@ -96,9 +94,18 @@ class LoggedShelf(MemoryShelf):
 
     def _keep(self, writes: Sequence[StoreWrite]) -> None:
         self._log.append(writes)
+        self._revision += len(writes)
 
     def _prolong(self, writes: Sequence[StoreWrite]) -> None:
         self._log.prolong(writes)
+
+    def _read_news(self, base_rows: Callable[[], Sequence[MemoryRow]]) -> None:
+        news = self._log.written_since(self._read_up_to, self._thread) if self._read_up_to is not None else None
+        if news is None or any(write.origins == UNDONE for write in news):
+            self._fill(base_rows())
+        elif news:
+            self._play(news)
+            self._read_up_to = news[-1].id
 
     def _fill(self, base_rows: Sequence[MemoryRow]) -> None:
         newest = self._log.newest()
