@@ -45,7 +45,7 @@ class Checking(QObject):
     @property
     def applies(self) -> bool:
         session = self._session
-        return bool(session.step and session.project.may_run and not (session.live and not session.live.paused))
+        return bool(session.step and not session.runner.load_failed and not (session.live and not session.live.paused))
 
     def check(self, *, under_langgraph: bool = False) -> None:
         thread, step = self._session.thread_on_show, self._session.step
