@@ -8,8 +8,10 @@ decoded as it is, so no validator changes a value that the person left alone.
 from __future__ import annotations
 
 import dataclasses
+import json
 from collections import abc, deque
-from enum import Enum
+from contextlib import suppress
+from enum import Enum, Flag
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
@@ -66,6 +68,8 @@ def _fit_changed(typed: Tree, stored: Tree, hint: Any, path: ValuePath) -> Any:
     if origin is Literal:
         return _choose(typed, arguments, path)
     cls = _class_for(typed, origin or hint, path)
+    if issubclass(cls, Flag) and type(bits := _content(typed)) is int:
+        return _built(lambda: cls(bits), path)
     if issubclass(cls, Enum):
         return _choose(typed, tuple(cls), path)
     if cls in _WANTED:
@@ -130,10 +134,20 @@ def _fit_mapping(typed: Tree, stored: Tree, hints: tuple[Any, ...], path: ValueP
     before = _fields_in(stored)
     mapping = {}
     for name, item in typed.items():
-        key = int(name) if hints[0] is int and name.removeprefix("-").isdecimal() else name
         place = (*path, name)
-        mapping[fit(key, MISSING, hints[0], place)] = fit(item, before.get(name, MISSING), hints[-1], place)
+        mapping[_fit_key(name, hints[0], place)] = fit(item, before.get(name, MISSING), hints[-1], place)
     return mapping
+
+
+def _fit_key(name: str, hint: Any, path: ValuePath) -> Any:
+    """JSON's keys are text. One that does not fit as text may spell a number, such as an enum's value."""
+    try:
+        return fit(name, MISSING, hint, path)
+    except SchemaMismatch:
+        with suppress(ValueError, RecursionError):
+            if isinstance(number := json.loads(name), (int, float)):
+                return fit(number, MISSING, hint, path)
+        raise
 
 
 def _fit_collection(typed: Tree, stored: Tree, cls: Any, hints: tuple[Any, ...], path: ValuePath) -> Any:
@@ -161,6 +175,8 @@ def _fit_object(typed: Tree, stored: Tree, cls: Any, path: ValuePath) -> Any:
         raise SchemaMismatch(path, f"This must be a JSON object with the fields of {cls.__name__}.")
     # A message's own validators convert its parts.
     hints = {} if kind == "message" else resolvable_hints(cls)
+    aliases = {alias: name for name in hints for alias in _aliases_of(cls, name) if alias not in hints}
+    given = {aliases.get(name, name): item for name, item in given.items()}
     allows_extra = is_typed_dict(cls) or getattr(cls, "model_config", {}).get("extra") == "allow"
     unknown = [name for name in given if name not in hints and name not in before]
     if unknown and hints and not allows_extra:
@@ -180,6 +196,12 @@ def _fit_object(typed: Tree, stored: Tree, cls: Any, path: ValuePath) -> Any:
     # The constructor's validators may have changed fields that the person did not.
     left_alone = (name for name in before if name in given and repr(before[name]) == repr(given[name]))
     return fill(made, {name: fields[name] for name in left_alone if kind == "dataclass" or name in hints})
+
+
+def _aliases_of(cls: Any, name: str) -> list[str]:
+    """The other names under which a pydantic model takes a field."""
+    alias = getattr(cls.model_fields.get(name), "validation_alias", None) if is_model(cls) else None
+    return [each for each in getattr(alias, "choices", [alias]) if isinstance(each, str)]
 
 
 def _construct(cls: Any, fields: dict[str, Any]) -> Any:

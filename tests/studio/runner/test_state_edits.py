@@ -1,10 +1,12 @@
+import enum
 from dataclasses import asdict
 from decimal import Decimal
 
+import pydantic
 import pytest
 
 from engine.constants import MISSING
-from engine.worker.editing.fitting import fit
+from engine.worker.editing.fitting import SchemaMismatch, fit
 from engine.worker.protocol.inquiries import EditRefused, EditTried, TryEdit
 from engine.worker.protocol.running import EditState, RunEnded, RunPaused
 from studio.values.plain import plain
@@ -86,6 +88,30 @@ def test_plain_json_becomes_the_declared_types(typed):
 
 def test_a_number_typed_for_a_decimal_keeps_its_digits():
     assert fit(19.99, MISSING, Decimal, ()) == Decimal("19.99")
+
+
+Access = enum.Flag("Access", "READ WRITE")
+Level = enum.Enum("Level", "LOW HIGH")
+
+
+class Person(pydantic.BaseModel):
+    first_name: str = pydantic.Field(alias="firstName")
+    age: int = pydantic.Field(0, validation_alias=pydantic.AliasChoices("years", "yrs"))
+
+
+def test_aliases_combined_flags_and_keys_that_are_not_text_can_be_typed():
+    for given, hint, expected in [
+        ({"firstName": "Ann", "yrs": 3}, Person, Person(firstName="Ann", years=3)),
+        ({"first_name": "Ann"}, Person, Person(firstName="Ann")),
+        (3, Access, Access.READ | Access.WRITE),
+        ({"2": 1}, dict[Level, int], {Level.HIGH: 1}),
+        ({"0.5": 1, "2": 1}, dict[float, int], {0.5: 1, 2.0: 1}),
+        ({"1": 1}, dict[int | str, int], {"1": 1}),
+    ]:
+        assert repr(fit(given, MISSING, hint, ())) == repr(expected)
+    for given, hint in [(8, Access), ({"3": 1}, dict[Level, int]), ({"x": 1}, dict[float, int])]:
+        with pytest.raises(SchemaMismatch):
+            fit(given, MISSING, hint, ())
 
 
 def test_an_untyped_key_keeps_its_classes_and_no_validator_touches_what_was_left_alone(typed):
