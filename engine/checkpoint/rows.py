@@ -58,7 +58,16 @@ def _is_repetitive(body: bytes) -> bool:
 
 
 def unpack(body: bytes) -> str:
-    return unmasked((body if body[:1] in b"[{" else zlib.decompress(body)).decode("utf-8", "surrogatepass"))
+    return unmasked((body if body[:1] in b"[{" else _inflated(body)).decode("utf-8", "surrogatepass"))
+
+
+def _inflated(body: bytes) -> bytes:
+    """A damaged row could inflate a thousandfold, so this stops at the largest size that `pack` deflates."""
+    inflater = zlib.decompressobj()
+    content = inflater.decompress(body, _DEFLATED_SIZES.stop)
+    if not inflater.eof:
+        raise zlib.error("it is cut short, or inflates to more than a row can hold")
+    return content
 
 
 def checkpoint_text(checkpoint: Checkpoint, change: Patch) -> str:

@@ -2,6 +2,7 @@
 
 import copy
 import json
+import zlib
 from collections import OrderedDict
 from enum import StrEnum
 from random import Random
@@ -168,3 +169,12 @@ def test_a_large_row_is_deflated_only_if_it_repeats_itself():
     assert pack(varied) == varied.encode()
     assert len(pack(repetitive)) < 500
     assert unpack(pack(repetitive)) == repetitive
+
+
+def test_a_row_that_inflates_too_far_or_is_cut_short_is_refused():
+    largest = json.dumps(["a" * 199_995])
+    assert len(pack(largest)) < 2000
+    assert unpack(pack(largest)) == largest
+    for body in (zlib.compress(b"[" * 1_000_000), pack(largest)[:-5]):
+        with pytest.raises(zlib.error):
+            unpack(body)
