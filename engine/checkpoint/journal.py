@@ -16,7 +16,7 @@ from .head import Head
 from .history import AppendCursor, Halt, History
 from .progress import converted, live_routes
 from .quotes import QuotingEncoder, small_patch, with_copies_quoted
-from .records import Checkpoint, Progress, Result, Route, Tree
+from .records import Checkpoint, Progress, Result, Route, Tree, advance_clock_past
 from .rows import Row, checkpoint_text, pack
 from .shadow import Shadow, changes_at
 from .size import LARGEST, TooLarge, size_of
@@ -62,6 +62,8 @@ class Journal:
             cursor = self.history.cursor_of(self.thread)
             newest = self.history.find(self.thread, "") if checkpoint_id else row
             self._append_guard = cursor, newest.checkpoint.id if newest else ""
+            # A fork must become the thread's newest checkpoint, whichever clock made the other branches.
+            advance_clock_past(newest.checkpoint.id if newest else None)
         return row
 
     def find_for_input(self, checkpoint_id: str | None) -> Row | None:
@@ -87,7 +89,9 @@ class Journal:
         values = {key: self._restored(key) for key in self._head.tree}
         self._shadows = {key: Shadow(self._describes) for key in values}
         for key, shadow in self._shadows.items():
-            shadow.adopt(values[key], self._head.tree[key])
+            # A value kept from the last run may have been edited since its tree was made, or may hold itself.
+            if values[key] is not self._head.live.get(key):
+                shadow.adopt(values[key], self._head.tree[key])
         return checkpoint, values
 
     def _restored(self, key: str) -> Any:

@@ -135,9 +135,15 @@ def new_checkpoint_id(after: str | None = None) -> str:
     made = f"{digits[:8]}-{digits[8:12]}-6{digits[12:]}{_suffix_of(os.getpid())}"
     if after is None or made > after:
         return made
-    # The clock was set back since `after` was made.
-    _last_tick = _tick_of(after)
+    # The clock has been set back since `after` was made, or another machine's runs ahead of it.
+    with _clock:
+        _last_tick = max(_last_tick, _tick_of(after))
     return new_checkpoint_id()
+
+
+def advance_clock_past(id: str | None) -> None:
+    """Every id that this process makes from now on sorts after that one."""
+    new_checkpoint_id(after=id)
 
 
 @cache

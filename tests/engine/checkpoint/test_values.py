@@ -15,10 +15,13 @@ import pytest
 
 from engine.checkpoint.decoder import decode
 from engine.checkpoint.encoder import encode
+from engine.checkpoint.history import open_history
 from engine.checkpoint.memory import InMemorySaver
+from engine.checkpoint.states import States
 from engine.checkpoint.walk import DEEPEST_NESTING
 from engine.errors import HistoryError, UnstorableValueError
 from engine.types import Command, Send, interrupt
+from engine.worker.saver import saver_on
 from tests.engine.checkpoint.graphs import chain, loop, python, saver_at, thread
 from tests.engine.checkpoint.samples import SAMPLES, Box, Cell, Colour, Numbers, Open, Pair, Plain, Point, anatomy
 
@@ -221,3 +224,19 @@ def test_the_deepest_value_allowed_can_be_changed_and_read(wrap, file):
     builder.compile(saver_at(file)).invoke({}, thread())
     latest, *_ = builder.compile(saver_at(file)).get_state_history(thread())
     assert encode(latest.values["value"]) == encode(nested(DEEPEST_NESTING, wrap, 2))
+
+
+@pytest.mark.parametrize("is_circular", [False, True])
+def test_a_list_with_a_described_item_is_stored_exactly_after_a_pause(is_circular, file):
+    def asks(state):
+        state["value"][1]["tries"] += 1
+        state["value"].append("asked")
+        interrupt("?")
+
+    unstorable = {}
+    unstorable["held"] = unstorable if is_circular else threading.Lock()
+    history = open_history(file)
+    graph = chain(put=lambda state: {"value": [unstorable, {"tries": 0}]}, asks=asks).compile(saver_on(history))
+    graph.invoke({}, thread())
+    value = graph.invoke(Command(resume=1), thread())["value"]
+    assert States(history, "t").at(history.find("t", ""))["value"] == [encode(each, describes=True) for each in value]
