@@ -52,11 +52,11 @@ _FENCE = f"INSERT INTO stepgraph_claims (thread) SELECT NULL WHERE NOT EXISTS ({
 
 Record = TypeVar("Record")
 Halt = dict[str, Progress]
-"""Each started task of a step, by id, as it stood when a run ended there."""
+"""A step that a run left unfinished, at an interrupt or an error: the progress of each started task, by id."""
 
 
 class AppendCursor:
-    """The newest checkpoint that one history has added to a thread. The runs that it has under way there share it."""
+    """The newest checkpoint that one `History` has added to a thread, which tells its own runs from other processes."""
 
     def __init__(self) -> None:
         self.lock, self.id = Lock(), ""
@@ -76,7 +76,7 @@ def open_history(path: str | PathLike[str]) -> History:
 
 class History(Database):
     foreign_saver: Any = None
-    """Set where this only stands for a saver of LangGraph's kind, which keeps the threads in its own way."""
+    """The saver of LangGraph's kind that holds the threads, where this history has no tables. See `foreign`."""
     is_shared = True
     """Whether another process may add checkpoints to these tables."""
 
@@ -85,7 +85,7 @@ class History(Database):
         self._heads: OrderedDict[tuple[str, str], Head] = OrderedDict()
         self._cursors: WeakValueDictionary[str, AppendCursor] = WeakValueDictionary()
         self._cache_lock = Lock()
-        """For the two above. `lock` may be held by a write that is waiting."""
+        """Guards the heads and the cursors. `lock` would not do, since a write may hold it while it waits."""
         self.fences: dict[str, str] = {}
         """The token of the claim under which each thread is written. See `claims`."""
 

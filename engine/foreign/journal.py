@@ -42,7 +42,8 @@ class SaverJournal(Journal):
     history: SaverHistory
 
     def __init__(self, history: SaverHistory, thread: str, run: Run) -> None:
-        super().__init__(history, thread, run.settings.ns, untracked=run.program.state.untracked)
+        self._untracked = run.program.state.untracked
+        super().__init__(history, thread, run.settings.ns, untracked=self._untracked)
         self._run, self._saved, self.name_question = run, history.saved, layout.question_id
         self._takes_path = "task_path" in signature(self._saved.saver.put_writes).parameters
         self._stored = Stored(self.ns, "", None, layout.VERSION, {}, {}, {}, {}, ())
@@ -120,7 +121,7 @@ class SaverJournal(Journal):
         keys = {key: value for key, value in values.items() if key not in self._untracked}
         triggers = channels_for(checkpoint.routes, checkpoint.held, run.program.deferred, self._as_send)
         if START in triggers:
-            triggers[START] = self._tracked(triggers[START])
+            triggers[START] = self._encoder.tracked(triggers[START])
         written = {key for result in checkpoint.results for key, _ in result.writes} if is_next_step else keys
         channels = {**keys, **triggers}
         changed = [name for name in keys if name in written or keys[name] is not old.channels.get(name, MISSING)]
@@ -228,7 +229,7 @@ class SaverJournal(Journal):
         return seen
 
     def _as_send(self, route: Route) -> Any:
-        return as_send(route._replace(payload=[self._tracked(route.payload[0]), *route.payload[1:]]))
+        return as_send(route._replace(payload=[self._encoder.tracked(route.payload[0]), *route.payload[1:]]))
 
 
 def _answers_in_order(questions: list[str], answers: Mapping[str, Any]) -> list[Any]:
