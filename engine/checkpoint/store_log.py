@@ -23,7 +23,7 @@ from typing import Any, NamedTuple
 from ..database import Statement
 from .history import History
 from .masks import masked, unmasked
-from .records import new_checkpoint_id
+from .records import advance_clock_past, new_checkpoint_id
 from .rows import Row, read_progress
 
 SCHEMA = (
@@ -46,6 +46,11 @@ _CARRIED = """
     SELECT note.thread, note.checkpoint, fork.parent, note.task, note.body FROM stepgraph_progress note
     JOIN stepgraph_checkpoints fork ON (fork.thread, fork.ns, fork.id) = (note.thread, note.ns, note.checkpoint)
     WHERE note.run = ''"""
+_NEWEST_AFTER = f"""
+    SELECT max(id) FROM (
+        SELECT id FROM stepgraph_store_writes WHERE id > ? AND (thread = ? OR {_IS_SHARED})
+        UNION ALL SELECT id FROM stepgraph_checkpoints WHERE id > ? AND thread = ? AND ns = ''
+    ) later"""
 _END_OF_TIME = "~"
 
 OUTSIDE = ""
@@ -119,6 +124,11 @@ def item_place(name: str) -> tuple[tuple[str, ...], str]:
 class StoreLog:
     def __init__(self, history: History) -> None:
         self._history = history
+
+    def sync_clock(self, thread: str) -> None:
+        """Makes this process's next ids sort after all that the thread can see, even if a faster clock made those."""
+        [(newest,)] = self._history.query(_NEWEST_AFTER, *(new_checkpoint_id(), thread) * 2)
+        advance_clock_past(newest)
 
     def append(self, writes: Iterable[StoreWrite]) -> None:
         insertion = "INSERT INTO stepgraph_store_writes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"

@@ -45,6 +45,7 @@ class BranchStore(ShelfStore):
     @contextmanager
     def on_branch(self, thread: str, ns: str, checkpoint: str | None) -> Iterator[None]:
         """For one run or edit, which starts from the checkpoint or else from where the thread stands."""
+        self._log.sync_clock(thread)
         jump = self._log.jump(thread, ns, checkpoint) if checkpoint else None
         self.shelf = LoggedShelf(self._log, thread)
         try:

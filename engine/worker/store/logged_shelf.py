@@ -100,6 +100,7 @@ class LoggedShelf(MemoryShelf):
         self._log.prolong(writes)
 
     def _read_news(self, base_rows: Callable[[], Sequence[MemoryRow]]) -> None:
+        self._log.sync_clock(self._thread)
         news = self._log.written_since(self._read_up_to, self._thread) if self._read_up_to is not None else None
         if news is None or any(write.origins == UNDONE for write in news):
             self._fill(base_rows())

@@ -16,6 +16,7 @@ from pathlib import Path
 from queue import Empty, SimpleQueue
 
 from engine.checkpoint.records import new_checkpoint_id
+from engine.checkpoint.store_log import OUTSIDE, StoreLog
 from engine.worker.protocol.faults import Failure
 from engine.worker.protocol.loading import LoadFailed
 from engine.worker.protocol.running import Printed
@@ -113,6 +114,8 @@ class BatchRun:
         return True
 
     def _begin(self) -> Progress:
+        # The rows see the store as it was at the time in the batch's id.
+        StoreLog(self._catalogue.history).sync_clock(OUTSIDE)
         order, id = self._order, new_checkpoint_id()
         name, graph, kept = self._prepare(id)
         if isinstance(order.source, Batch):
