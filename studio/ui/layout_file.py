@@ -20,7 +20,7 @@ class LayoutFile(QObject):
         super().__init__(parent)
         self._session, self._canvas = session, canvas
         self._saved, self._watcher = SavedLayout(), FileWatcher(self)
-        self._watcher.stirred.connect(self._follow_file)
+        self._watcher.changed.connect(self._follow_file)
 
     @property
     def has_positions(self) -> bool:

@@ -15,12 +15,12 @@ from engine.worker.protocol.shape import GraphShape, NodePath, Place
 from studio.layout.succession import node_paths, renamed_nodes
 from studio.runner.failures import place_text
 from studio.ui.canvas import Canvas, Marks
+from studio.ui.drafting.draft_graph import wiring_of
 from studio.ui.drafting.drafter import Drafter
 from studio.ui.drafting.edges import EdgeDrafting
 from studio.ui.drafting.editing import Editing
 from studio.ui.drafting.name_box import NameBox
 from studio.ui.drafting.nodes import NodeDrafting
-from studio.ui.drafting.outlook import wiring_of
 from studio.ui.editor import CodePane
 from studio.ui.layout_file import LayoutFile
 from studio.ui.marking import marks_of
@@ -86,7 +86,7 @@ class Stage(QWidget):
         self.canvas.nodes_moved.connect(self._save_positions)
         self._layout_file.refused.connect(self._complain)
         session.graph_changed.connect(self._show_todays_graph)
-        editing.outlook.changed.connect(self._show_todays_graph)
+        editing.draft.changed.connect(self._show_todays_graph)
         session.step_chosen.connect(self._show_graph_of_step)
         session.moment_changed.connect(self._mark)
         session.breakpoints.changed.connect(self._mark)
@@ -99,8 +99,8 @@ class Stage(QWidget):
 
     @property
     def is_editable(self) -> bool:
-        outlook = self._editing.outlook
-        return outlook.basis is not None and not (outlook.is_stale or self._shows_old_graph)
+        draft = self._editing.draft
+        return draft.basis is not None and not (draft.is_stale or self._shows_old_graph)
 
     def all_nodes(self) -> list[NodePath]:
         """At every depth, without the starts and ends."""
@@ -179,7 +179,7 @@ class Stage(QWidget):
 
     def _show_todays_graph(self) -> None:
         self._asked_for = None
-        runner, today = self._session.runner, self._editing.outlook.shape
+        runner, today = self._session.runner, self._editing.draft.shape
         if today:
             renamed, self._today = renamed_nodes(self._today, today), today
             self._draw(today, is_old=False)
@@ -187,7 +187,7 @@ class Stage(QWidget):
         elif runner.load_failed and not runner.is_loading:
             self._show_graph_of_step()
         if not self._is_drawn:
-            is_lost = runner.load_failed and self._editing.outlook.is_stale
+            is_lost = runner.load_failed and self._editing.draft.is_stale
             self.notices.state(
                 "This graph cannot be drawn from its source. It appears once it loads." if is_lost else ""
             )
@@ -200,7 +200,7 @@ class Stage(QWidget):
 
     def _show_graph_of_step(self) -> None:
         """A thread is drawn on the graph that it ran on, if today's has lost a node that it visited."""
-        session, runner, today = self._session, self._session.runner, self._editing.outlook.shape
+        session, runner, today = self._session, self._session.runner, self._editing.draft.shape
         if run := session.older_run:
             old, visited = runner.catalogue.shape(run.shape), marks_of(session).nodes.keys()
             if today is None or old is self._asked_for or (visited & node_paths(old)) - node_paths(today):
@@ -213,7 +213,7 @@ class Stage(QWidget):
         self._shows_old_graph = is_old
         awaits_code = not all(map(self._place_of, self.selected_nodes()))
         before, self.shape = self.shape, shape
-        was_preview, self._is_preview = self._is_preview, not is_old and self._editing.outlook.basis is None
+        was_preview, self._is_preview = self._is_preview, not is_old and self._editing.draft.basis is None
         # The source does not show that a library's agent is a subgraph, and so left it the room of a card.
         has_grown = any(
             node.subgraph and (old := before.node_at((node.id,))) and not old.subgraph for node in shape.nodes
@@ -227,22 +227,22 @@ class Stage(QWidget):
             self._follow_selection()
         self._say_what_is_drawn()
         self.canvas.set_editable(self.is_editable)
-        self.canvas.set_stale(self._editing.outlook.is_stale and not is_old)
+        self.canvas.set_stale(self._editing.draft.is_stale and not is_old)
         self._mark()
         self.drawn.emit()
 
     def _say_what_is_drawn(self) -> None:
-        runner, outlook = self._session.runner, self._editing.outlook
+        runner, draft = self._session.runner, self._editing.draft
         if not self._session.project.has_code:
             self.notices.state("A shared thread, read-only. It has no code, so nothing runs.")
-        elif self._shows_old_graph and outlook.shape:
+        elif self._shows_old_graph and draft.shape:
             offer = ("Show today's graph", self._show_todays_graph)
             self.notices.state("The code has changed since this step ran.", offer)
-        elif self._shows_old_graph or outlook.is_stale:
+        elif self._shows_old_graph or draft.is_stale:
             self.notices.state("Stale: this is the last graph that loaded.")
         elif not runner.load_failed:
             self.notices.state("")
-        elif runner.is_up_to_date and outlook.is_current:
+        elif runner.is_up_to_date and draft.is_current:
             cause = "it did not load" if self._session.project.may_run else "its folder is not trusted"
             drawn = "Drawn in part" if self.shape.gaps else "Drawn"
             self.notices.state(f"{drawn} from its source, because {cause}. You can still edit it.")

@@ -20,7 +20,7 @@ from studio.ui.drafting.node_panel import NodePanel
 from studio.ui.drafting.problems import Problems
 from studio.ui.drafting.review_panel import ReviewPanel
 from studio.ui.drafting.schema_panel import SchemaPanel
-from studio.ui.drafting.survey import Survey
+from studio.ui.drafting.source_queries import SourceQueries
 from studio.ui.panel_focus import PanelFocus
 from studio.ui.panels.bottom import BottomPanel
 from studio.ui.panels.card_stack import CardStack
@@ -45,7 +45,7 @@ from studio.ui.why.mistakes import Mistakes
 from studio.ui.why.search import SearchPanel
 from studio.ui.widgets.parts import column, rule
 
-_DEFAULT_SIZES = {"across": [200, 760, 390], "down": [600, 160]}
+_DEFAULT_SIZES = {"across": [200, 745, 405], "down": [560, 200]}
 
 
 class Workspace(QWidget):
@@ -65,8 +65,8 @@ class Workspace(QWidget):
         session, actions = self.session, self._actions
         self.editing: Editing = Editing(session)
         self.input = InputPanel(session, actions)
-        self.survey = Survey(self.editing)
-        self.problems = Problems(self.survey)
+        self.queries = SourceQueries(self.editing)
+        self.problems = Problems(self.queries)
         self.stepping: Stepping = Stepping(
             session, self.editing.documents, self.input.take_input, self.input.settings.take
         )
@@ -82,8 +82,8 @@ class Workspace(QWidget):
             session, self.stepping, actions, self.input.settings.take, (self.state, self.chat)
         )
         yield
-        self.node = NodePanel(session, self.editing, stage, self.survey, actions)
-        self.schema = SchemaPanel(session, self.editing, stage, self.survey, actions)
+        self.node = NodePanel(session, self.editing, stage, self.queries, actions)
+        self.schema = SchemaPanel(session, self.editing, stage, self.queries, actions)
         self.timeline = TimelinePanel(session, actions)
         self.tasks = TasksPanel(session, stage.show_place)
         self.output = OutputPanel(session)
@@ -106,7 +106,7 @@ class Workspace(QWidget):
         for signal in (
             *(session.moment_changed, session.graph_changed, QGuiApplication.clipboard().dataChanged),
             *(stage.drawn, stage.tabs.currentChanged, stage.canvas.selection_changed, stage.canvas.arranged),
-            *(stage.code.changed, editing.changed, editing.outlook.changed, editing.documents.changed),
+            *(stage.code.changed, editing.changed, editing.draft.changed, editing.documents.changed),
         ):
             signal.connect(self._refresh)
         for signal in (
@@ -172,7 +172,7 @@ class Workspace(QWidget):
     def shut_down(self) -> None:
         for trial in self.findChildren(TrialWindow):
             trial.close()
-        self.survey.close()
+        self.queries.close()
         self.store.reading.close()
         self.batch.controller.close()
         self.checking.job.forget()
@@ -197,7 +197,10 @@ class Workspace(QWidget):
 
     def _show_canvas_menu(self, point: QPoint) -> None:
         canvas = self.stage.canvas
-        keys = NODE_MENU if canvas.selected_nodes() else EDGE_MENU if canvas.selected_edges() else GROUND_MENU
+        if canvas.selected_nodes():
+            keys: tuple[str, ...] = NODE_MENU
+        else:
+            keys = EDGE_MENU if canvas.selected_edges() else GROUND_MENU
         self._actions.menu_of(*keys).popup(point)
 
     def _show_step_menu(self, step: str, point: QPoint) -> None:

@@ -33,7 +33,7 @@ def watch(app):
     report(lambda: session.runner.loaded)
     for act in ACTS:
         act()
-        report(lambda: session.runner.is_up_to_date and not session.runner.is_busy and space.survey.is_idle)
+        report(lambda: session.runner.is_up_to_date and not session.runner.is_busy and space.queries.is_idle)
         input()
     window.close()
 
@@ -84,7 +84,7 @@ def opening(trial):
 
     def is_open():
         space = window.workspace
-        return space and space.session.runner.loaded and space.survey.is_idle and not space.stage.canvas.is_arranging
+        return space and space.session.runner.loaded and space.queries.is_idle and not space.stage.canvas.is_arranging
 
     for name, folder in folders.items():
         figures[name] = stall_of(partial(window.open_path, folder), is_open)
@@ -133,7 +133,7 @@ def growing(trial):
     def reload():
         before = desk.session.runner.loaded
         file.write_text(f"{file.read_text()}# Saved.\n")
-        desk.until(lambda: desk.session.runner.loaded is not before and desk.space.editing.outlook.is_current)
+        desk.until(lambda: desk.session.runner.loaded is not before and desk.space.editing.draft.is_current)
 
     def after(reloads):
         for _ in range(reloads):

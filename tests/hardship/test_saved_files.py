@@ -88,7 +88,7 @@ from studio.ui.editor.watching import FileWatcher
 
 app, file = QCoreApplication(), Path(sys.argv[1])
 watcher = FileWatcher(app)
-watcher.stirred.connect(app.quit)
+watcher.changed.connect(app.quit)
 watcher.watch([file])
 file.write_text("")
 app.exec()

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QAbstractButton, QApplication, QLabel
 
 def settle(person):
     person.wait_for_graph()
-    person.wait_until(lambda: person.space.survey.is_idle and person.space.session.runner.is_up_to_date)
+    person.wait_until(lambda: person.space.queries.is_idle and person.space.session.runner.is_up_to_date)
 
 
 def words_in(widget):

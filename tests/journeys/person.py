@@ -102,7 +102,7 @@ class Person:
         self.wait_until(lambda: self.window.opening.is_idle)
         space = self.space
         self.wait_until(lambda: space.editing.is_settled and space.session.runner.is_up_to_date)
-        self.wait_until(lambda: space.editing.outlook.is_current or space.editing.outlook.is_stale)
+        self.wait_until(lambda: space.editing.draft.is_current or space.editing.draft.is_stale)
         self.wait_until(lambda: not space.stage.canvas.is_arranging)
 
     def click(self, widget):

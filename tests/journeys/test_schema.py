@@ -29,7 +29,7 @@ def submit(person, button=None):
     """Accepts the diff, where the edit reaches far enough to show one."""
     person.click(button) if button else person.press("Return")
     space = person.space
-    person.wait_until(lambda: space.survey.is_idle or space.editing.under_review)
+    person.wait_until(lambda: space.queries.is_idle or space.editing.under_review)
     if space.editing.under_review:
         person.click(button_in(space.review, "Apply"))
     settle(person)

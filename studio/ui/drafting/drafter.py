@@ -13,9 +13,9 @@ from studio.source.edits import AddEdge, Edit, InsertNode, ReconnectEdge, Remove
 from studio.source.edits.foresee import foreseen
 from studio.source.syntax.document import SourceError
 from studio.ui.canvas import Canvas, Spot
+from studio.ui.drafting.draft_graph import graph_at
 from studio.ui.drafting.editing import Editing
 from studio.ui.drafting.name_box import NameBox
-from studio.ui.drafting.outlook import graph_at
 from studio.ui.widgets.picker import Choice, Picker
 
 
@@ -25,7 +25,7 @@ class Drafter:
         canvas.arranged.connect(editing.expect_gesture, Qt.ConnectionType.QueuedConnection)
 
     def graph(self, path: NodePath) -> GraphShape:
-        return graph_at(self.editing.outlook.shape or GraphShape(), path)
+        return graph_at(self.editing.draft.shape or GraphShape(), path)
 
     def selected_nodes(self) -> list[NodePath]:
         return [path for path in self.canvas.selected_nodes() if path[-1] not in (START, END)]

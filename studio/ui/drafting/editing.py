@@ -14,7 +14,7 @@ from studio.source.change import SourceChange
 from studio.source.edits import Edit
 from studio.source.reading.locks import Locks, find_locks
 from studio.ui.background import Background
-from studio.ui.drafting.outlook import Outlook, Request, graph_at
+from studio.ui.drafting.draft_graph import DraftGraph, Request, graph_at
 from studio.ui.editor.documents import Documents
 from studio.ui.editor.watching import Reloader
 from studio.ui.session import Session
@@ -31,7 +31,7 @@ class Editing(QObject):
         self._session = session
         self.locks = Locks({}, {}, {})
         self.documents, self._reloader = Documents(session), Reloader(session)
-        self.outlook = Outlook(session)
+        self.draft = DraftGraph(session)
         self.under_review: SourceChange | None = None
         self._gestures: deque[Request] = deque()
         """The first stays until it is written or given up."""
@@ -39,7 +39,7 @@ class Editing(QObject):
         self._background = Background(self)
         self.documents.applied.connect(self.applied)
         self.documents.refused.connect(self.refused)
-        self.outlook.read.connect(self._follow_reading)
+        self.draft.read.connect(self._follow_reading)
 
     @property
     def is_settled(self) -> bool:
@@ -48,7 +48,7 @@ class Editing(QObject):
     def close(self) -> None:
         self._reloader.close()
         self.documents.close()
-        self.outlook.close()
+        self.draft.close()
         self._gestures.clear()
         self._background.close()
 
@@ -60,7 +60,7 @@ class Editing(QObject):
     def request(self, graph: NodePath, edits: Sequence[Edit], gesture: object = None) -> None:
         """Edits wait their turn, because each is planned on the lines that the one before it left."""
         self._gestures.append(request := Request(graph, edits, gesture))
-        self.outlook.expect(request)
+        self.draft.expect(request)
         # Painting comes first: the planner's thread would compete with it for the interpreter.
         QTimer.singleShot(0, self, self._plan_next)
 
@@ -80,11 +80,11 @@ class Editing(QObject):
             # A gesture is planned on the files, so they must hold what the person sees.
             if not self.documents.save_all():
                 self._end_gesture(None)
-            elif self.outlook.is_current and self.outlook.basis:
+            elif self.draft.is_current and self.draft.basis:
                 self._is_planning = True
-                plan = partial(_plan, self.outlook.basis, self._gestures[0])
+                plan = partial(_plan, self.draft.basis, self._gestures[0])
                 self._background.run(plan, self._take_plan, self._refuse)
-            elif self.outlook.is_stale and self._session.runner.is_up_to_date:
+            elif self.draft.is_stale and self._session.runner.is_up_to_date:
                 self._refuse("The graph cannot be edited until its code can be read again.")
 
     def _refuse(self, cause: str) -> None:
@@ -103,16 +103,16 @@ class Editing(QObject):
         is_written = change is not None and self.documents.apply(change, self._gestures[0].gesture)
         request, self.under_review, self._is_planning = self._gestures.popleft(), None, False
         if is_written:
-            self.outlook.note_written(request)
+            self.draft.note_written(request)
         else:
-            self.outlook.take_back(request)
+            self.draft.take_back(request)
         self.changed.emit()
         self._plan_next()
 
     def _follow_reading(self) -> None:
         self._plan_next()
-        if self.outlook.is_current and self.outlook.basis:
-            self._background.run(partial(find_locks, self.outlook.basis), self._take_locks)
+        if self.draft.is_current and self.draft.basis:
+            self._background.run(partial(find_locks, self.draft.basis), self._take_locks)
 
     def _take_locks(self, locks: Locks) -> None:
         self.locks = locks

@@ -9,9 +9,9 @@ from engine.worker.protocol.shape import GraphShape, NodePath
 from studio.source.edits import OptionEdit, SetCache, SetDefer, SetRetry
 from studio.source.reading.locks import Lock
 from studio.source.reading.node_options import RETRY, NodeOptions, Option, read_options
+from studio.ui.drafting.draft_graph import graph_at
 from studio.ui.drafting.editing import Editing
-from studio.ui.drafting.outlook import graph_at
-from studio.ui.drafting.survey import Survey
+from studio.ui.drafting.source_queries import SourceQueries
 from studio.ui.widgets.choices import TickBox
 from studio.ui.widgets.line_field import LineField
 from studio.ui.widgets.parts import STRETCH, column, holder, label, replace_contents, row
@@ -20,9 +20,9 @@ _MOST_DIGITS = 9
 
 
 class OptionsForm(QWidget):
-    def __init__(self, editing: Editing, survey: Survey, explain: Callable[[Lock], QWidget]) -> None:
+    def __init__(self, editing: Editing, queries: SourceQueries, explain: Callable[[Lock], QWidget]) -> None:
         super().__init__()
-        self._editing, self._survey, self._explain = editing, survey, explain
+        self._editing, self._queries, self._explain = editing, queries, explain
         self._path: NodePath | None = None
         self._options: NodeOptions | None = None
         self.ticks: dict[Option, TickBox] = {
@@ -59,7 +59,7 @@ class OptionsForm(QWidget):
         self.ticks["defer"].clicked.connect(lambda on: self._send(SetDefer, on))
         self.attempts.editingFinished.connect(partial(self._send_number, self.attempts, self.ticks["retry"]))
         self.seconds.editingFinished.connect(partial(self._send_number, self.seconds, self.ticks["cache"]))
-        survey.outdated.connect(self._read)
+        queries.outdated.connect(self._read)
 
     def show_node(self, path: NodePath | None) -> None:
         if path != self._path:
@@ -68,12 +68,12 @@ class OptionsForm(QWidget):
                 field.forgive()
             self._path, self._options = path, None
             # The last node's values may stay for an instant, to spare a flicker, but not while edits hold up reading.
-            self.setVisible(path is not None and self._survey.is_idle)
+            self.setVisible(path is not None and self._queries.is_idle)
             self._read()
 
     def _read(self) -> None:
         if self._path:
-            self._survey.ask(partial(_read_options, self._path), self._take)
+            self._queries.ask(partial(_read_options, self._path), self._take)
 
     def _take(self, options: NodeOptions | None) -> None:
         if options is None or self._path is None:

@@ -9,10 +9,10 @@ from engine.worker.protocol.shape import EdgeShape, GraphShape, NodePath, Place
 from studio.layout.diagram import last_nodes
 from studio.source.reading.locks import Lock
 from studio.ui.actions import Actions
+from studio.ui.drafting.draft_graph import graph_at
 from studio.ui.drafting.editing import Editing
 from studio.ui.drafting.node_options import OptionsForm
-from studio.ui.drafting.outlook import graph_at
-from studio.ui.drafting.survey import Survey
+from studio.ui.drafting.source_queries import SourceQueries
 from studio.ui.panels.cards import lock_note, place_link
 from studio.ui.panels.panel import MomentPanel
 from studio.ui.session import Session
@@ -34,11 +34,13 @@ from studio.wording import counted
 
 
 class NodePanel(MomentPanel):
-    def __init__(self, session: Session, editing: Editing, stage: Stage, survey: Survey, actions: Actions) -> None:
+    def __init__(
+        self, session: Session, editing: Editing, stage: Stage, queries: SourceQueries, actions: Actions
+    ) -> None:
         super().__init__(session)
         self._editing, self._stage = editing, stage
         self._explain = partial(lock_note, project=session.project, show_place=stage.show_place)
-        self.options = OptionsForm(editing, survey, self._explain)
+        self.options = OptionsForm(editing, queries, self._explain)
         self._head, self._facts = column(spacing=6), column(spacing=6)
         self._breakpoint, self._delete = action_button(actions["toggle_breakpoint"]), action_button(actions["delete"])
         buttons = row(self._breakpoint, self._delete, STRETCH)

@@ -14,8 +14,8 @@ from studio.source import edits as e
 from studio.source.edits.clipboard import Clip, pasted_names
 from studio.source.edits.templates import NODE_TEMPLATES, worker_of
 from studio.ui.canvas import Spot
+from studio.ui.drafting.draft_graph import graph_at
 from studio.ui.drafting.drafter import Drafter
-from studio.ui.drafting.outlook import graph_at
 
 
 class NodeDrafting:
@@ -84,7 +84,7 @@ class NodeDrafting:
     def can_copy(self) -> bool:
         """The nodes are of one graph, and their code is in the files."""
         editing = self._drafter.editing
-        is_written = editing.is_settled and editing.outlook.is_current
+        is_written = editing.is_settled and editing.draft.is_current
         return is_written and len({path[:-1] for path in self._outermost()}) == 1
 
     @property
@@ -118,7 +118,7 @@ class NodeDrafting:
         # It leads to LibCST, which is imported only once the graph is drawn.
         from studio.source.writing.clipboard.copying import copy_nodes
 
-        paths, basis = self._outermost(), self._drafter.editing.outlook.basis
+        paths, basis = self._outermost(), self._drafter.editing.draft.basis
         try:
             return copy_nodes(graph_at(basis, paths[0][:-1]), [path[-1] for path in paths]) if basis else None
         except StepgraphError as error:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject, Signal
 
 from engine.worker.protocol.shape import GraphShape
-from studio.ui.drafting.survey import Survey
+from studio.ui.drafting.source_queries import SourceQueries
 
 if TYPE_CHECKING:
     from studio.analysis import Finding
@@ -14,17 +14,17 @@ if TYPE_CHECKING:
 class Problems(QObject):
     changed = Signal()
 
-    def __init__(self, survey: Survey) -> None:
-        super().__init__(survey)
-        self._survey = survey
+    def __init__(self, queries: SourceQueries) -> None:
+        super().__init__(queries)
+        self._queries = queries
         self.shape = GraphShape()
         """The graph that the findings are about."""
         self.findings: list[Finding] = []
-        survey.outdated.connect(lambda: survey.ask(_check, self._take))
+        queries.outdated.connect(lambda: queries.ask(_check, self._take))
 
     @property
     def is_current(self) -> bool:
-        return self._survey.is_answered(self._take)
+        return self._queries.is_answered(self._take)
 
     def _take(self, checked: "tuple[GraphShape, list[Finding]]") -> None:
         if checked != (self.shape, self.findings):

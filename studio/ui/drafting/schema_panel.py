@@ -10,10 +10,10 @@ from engine.worker.protocol.shape import GraphShape, NodePath
 from studio.source.edits import AddKey, KeyEdit
 from studio.source.reading.state import StateKey, StateSchema, read_state
 from studio.ui.actions import Actions
+from studio.ui.drafting.draft_graph import graph_at
 from studio.ui.drafting.editing import Editing
 from studio.ui.drafting.key_form import KeyForm
-from studio.ui.drafting.outlook import graph_at
-from studio.ui.drafting.survey import Survey
+from studio.ui.drafting.source_queries import SourceQueries
 from studio.ui.panels.cards import lock_note, place_link
 from studio.ui.session import Session
 from studio.ui.stage import Stage
@@ -44,9 +44,11 @@ class SchemaPanel(QWidget):
     changed = Signal()
     """What can be added or removed."""
 
-    def __init__(self, session: Session, editing: Editing, stage: Stage, survey: Survey, actions: Actions) -> None:
+    def __init__(
+        self, session: Session, editing: Editing, stage: Stage, queries: SourceQueries, actions: Actions
+    ) -> None:
         super().__init__()
-        self._project, self._editing, self._stage, self._survey = session.project, editing, stage, survey
+        self._project, self._editing, self._stage, self._queries = session.project, editing, stage, queries
         self._link_to = partial(place_link, project=session.project, show_place=stage.show_place)
         self._graph: NodePath = ()
         self.schema: StateSchema | None = None
@@ -73,7 +75,7 @@ class SchemaPanel(QWidget):
         self.form.submitted.connect(lambda: self._vet(self.form.described()))
         self.form.cancelled.connect(self._close_form)
         self._area.verticalScrollBar().rangeChanged.connect(self._keep_form_in_view)
-        survey.outdated.connect(self._read)
+        queries.outdated.connect(self._read)
         stage.canvas.selection_changed.connect(self._read)
         self._redraw()
 
@@ -96,7 +98,7 @@ class SchemaPanel(QWidget):
 
     def _read(self) -> None:
         selected = self._stage.canvas.selected_nodes()
-        self._survey.ask(partial(_read_schema, selected[0] if len(selected) == 1 else ()), self._take)
+        self._queries.ask(partial(_read_schema, selected[0] if len(selected) == 1 else ()), self._take)
 
     def _take(self, found: tuple[NodePath, StateSchema]) -> None:
         if found == (self._graph, self.schema):
@@ -110,7 +112,7 @@ class SchemaPanel(QWidget):
         self._redraw()
 
     def _vet(self, described: AddKey | None) -> None:
-        self._survey.ask(partial(_vet, self._graph, self.opened, described), self._take_verdict)
+        self._queries.ask(partial(_vet, self._graph, self.opened, described), self._take_verdict)
 
     def _take_verdict(self, verdict: "list[KeyEdit] | Objection") -> None:
         if self.form.isHidden():

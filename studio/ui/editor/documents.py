@@ -13,8 +13,8 @@ from studio.text.buffer import Buffer
 from studio.text.open_files import OpenFiles, Undoable
 from studio.text.recovery import Recovery, Unsaved
 from studio.ui.background import Background
-from studio.ui.editor.presence import Presence
 from studio.ui.editor.watching import FileWatcher
+from studio.ui.editor.window_lock import WindowLock
 from studio.ui.session import Session
 
 _RECOVERY_MILLISECONDS = 200
@@ -31,12 +31,12 @@ class Documents(QObject):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self._session, self.files = session, OpenFiles()
-        self._presence = Presence(session.project.data_folder)
-        self._recovery, self._keeper = Recovery(session.project.data_folder, self._presence.name), Background(self)
+        self._window_lock = WindowLock(session.project.data_folder)
+        self._recovery, self._keeper = Recovery(session.project.data_folder, self._window_lock.name), Background(self)
         self._keep_soon = QTimer(self, singleShot=True, interval=_RECOVERY_MILLISECONDS)
         self._watcher = FileWatcher(self)
         self._keep_soon.timeout.connect(lambda: self._keeper.run(self._keeping(), self._report_keeping))
-        self._watcher.stirred.connect(partial(self._attempt, self._look_at_disk))
+        self._watcher.changed.connect(partial(self._attempt, self._look_at_disk))
 
     def restore(self) -> None:
         """Brings back what was unsaved when the project was last open."""
@@ -47,7 +47,7 @@ class Documents(QObject):
         self._keep_soon.stop()
         self._keeper.close()
         self._keeping()()
-        self._presence.end()
+        self._window_lock.end()
         for buffer in self._unsaved_variables():
             self._offer_to_save(buffer)
 
@@ -115,7 +115,7 @@ class Documents(QObject):
             buffer.look_at_disk()
 
     def _restore(self) -> None:
-        if unreadable := self._recovery.restore(self.files, self._presence.is_open):
+        if unreadable := self._recovery.restore(self.files, self._window_lock.is_open):
             raise StepgraphError(f"{unreadable[0]}: holds unsaved text that this version of Stepgraph cannot read.")
         if names := [buffer.path.name for buffer in self.files.unsaved]:
             self.applied.emit(f"Restored the unsaved text of {', '.join(names)}")

@@ -29,9 +29,10 @@ class FileTitle(QWidget):
             name = self.name.fontMetrics().elidedText(path, Qt.TextElideMode.ElideLeft, _WIDEST_NAME)
             self.name.setText(f"{caption(name)}  ▾")
             self.name.setToolTip(as_tooltip(str(buffer.path)))
-        if unsaved:
-            count = f"{len(unsaved)} other" if buffer not in unsaved else len(unsaved) if len(unsaved) > 1 else ""
-            self.state.setText(f"● {count} unsaved" if count else "● Unsaved")
+        if buffer in unsaved:
+            self.state.setText(f"● {len(unsaved)} unsaved" if len(unsaved) > 1 else "● Unsaved")
+        elif unsaved:
+            self.state.setText(f"● {len(unsaved)} other unsaved")
         else:
             self.state.setText("Read-only" if buffer and is_read_only else "")
         restyle(self.state, tone="amber" if unsaved else "")

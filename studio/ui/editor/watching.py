@@ -15,7 +15,7 @@ _SETTLE_MILLISECONDS = 40
 
 
 class FileWatcher(QObject):
-    stirred = Signal()
+    changed = Signal()
     """One of the files may have changed, come or gone."""
 
     def __init__(self, parent: QObject) -> None:
@@ -26,7 +26,7 @@ class FileWatcher(QObject):
         self._watcher.fileChanged.connect(self._settle.start)
         self._watcher.directoryChanged.connect(self._settle.start)
         self._settle.timeout.connect(self._renew)
-        self._settle.timeout.connect(self.stirred)
+        self._settle.timeout.connect(self.changed)
 
     def watch(self, files: Iterable[Path]) -> None:
         self._files.update(files)
@@ -51,7 +51,7 @@ class Reloader(FileWatcher):
         super().__init__(session)
         self._session = session
         self._contents: dict[Path, bytes | None] = {}
-        self.stirred.connect(self._reload_if_changed)
+        self.changed.connect(self._reload_if_changed)
         session.graph_changed.connect(self._follow_graph)
 
     def _follow_graph(self) -> None:

@@ -19,7 +19,7 @@ _Deliver = Callable[[Any], None]
 _Question = Callable[[GraphShape], Any]
 
 
-class Survey(QObject):
+class SourceQueries(QObject):
     outdated = Signal()
     """The answers so far may no longer be true."""
 
@@ -27,7 +27,7 @@ class Survey(QObject):
         super().__init__(editing)
         self._editing, self._background = editing, Background(self)
         self._open: dict[_Deliver, _Question] = {}
-        editing.outlook.changed.connect(self._ask_again)
+        editing.draft.changed.connect(self._ask_again)
 
     @property
     def is_idle(self) -> bool:
@@ -35,8 +35,8 @@ class Survey(QObject):
 
     @property
     def _shape(self) -> GraphShape | None:
-        outlook = self._editing.outlook
-        return outlook.basis if outlook.is_current and self._editing.is_settled else None
+        draft = self._editing.draft
+        return draft.basis if draft.is_current and self._editing.is_settled else None
 
     def ask(self, question: Callable[[GraphShape], _Answer], deliver: Callable[[_Answer], None]) -> None:
         """Replaces any question that is still open for the same `deliver`."""

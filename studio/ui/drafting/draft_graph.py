@@ -32,7 +32,7 @@ class Request:
     """Shared by the requests of a gesture that spans graphs, so that they are undone together."""
 
 
-class Outlook(QObject):
+class DraftGraph(QObject):
     changed = Signal()
     read = Signal()
     """`basis` has caught up with the files, or has gone stale."""

@@ -1,4 +1,4 @@
-"""Tells the windows that have a project open from those that have closed or crashed."""
+"""A lock file for each window that has a project open, by which others know whether it has closed or crashed."""
 
 import uuid
 from pathlib import Path
@@ -6,7 +6,7 @@ from pathlib import Path
 from PySide6.QtCore import QLockFile
 
 
-class Presence:
+class WindowLock:
     def __init__(self, data_folder: Path) -> None:
         self._folder, self.name = data_folder, uuid.uuid4().hex[:12]
         for file in data_folder.glob("window-*.lock"):
