@@ -50,7 +50,9 @@ class Stage(QWidget):
         self._today = GraphShape()
         self._instead: Marks | None = None
         self._findings: Mapping[NodePath, str] = {}
-        self.canvas, self.tabs, self.notices = Canvas(), QTabBar(expanding=False), NoticeBar()
+        self.canvas = Canvas()
+        self.tabs = QTabBar(expanding=False)
+        self.notices = NoticeBar()
         self.name_box, self.code = NameBox(self.canvas), CodePane(session, editing.documents)
         self._layout_file = LayoutFile(session, self.canvas, self)
         self._drafter = Drafter(self.canvas, self.name_box, editing)
@@ -181,7 +183,8 @@ class Stage(QWidget):
         self._asked_for = None
         runner, today = self._session.runner, self._editing.draft.shape
         if today:
-            renamed, self._today = renamed_nodes(self._today, today), today
+            renamed = renamed_nodes(self._today, today)
+            self._today = today
             self._draw(today, is_old=False)
             self._follow_renames(renamed)
         elif runner.load_failed and not runner.is_loading:

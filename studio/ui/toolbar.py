@@ -20,7 +20,9 @@ class Toolbar(QWidget):
     def __init__(self, session: Session, stepping: Stepping, actions: Actions) -> None:
         super().__init__()
         self._session, self._stepping, self._actions = session, stepping, actions
-        self.graph_button, self.status, self._graphs = QPushButton(), ElidedLabel(), QMenu(self)
+        self.graph_button = QPushButton()
+        self.status = ElidedLabel()
+        self._graphs = QMenu(self)
         self.graph_button.setAccessibleName("Graph")
         self.graph_button.setMenu(self._graphs)
         self.status.setProperty("role", "pill")

@@ -51,11 +51,9 @@ class Window(QMainWindow):
         self.commands.add(minding_files(WORKSPACE_COMMANDS), self._workspace_in_view)
         for title in MENUS:
             self.commands.fill(self.menuBar().addMenu("Te&st" if title == "Test" else f"&{title}"), title)
-        self.start_page, self._pages, self._status = (
-            StartPage(self.commands),
-            QStackedWidget(),
-            StatusBar(self.commands),
-        )
+        self.start_page = StartPage(self.commands)
+        self._pages = QStackedWidget()
+        self._status = StatusBar(self.commands)
         self._opening_page = label(role="quiet")
         self._opening_page.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._pages.addWidget(self.start_page)

@@ -145,7 +145,8 @@ class Workspace(QWidget):
             splitter.splitterMoved.connect(partial(self._keep_sizes, name, splitter))
 
     def _lay_out_bottom(self, down: QSplitter) -> None:
-        bottom, self.bottom_tabs = QStackedWidget(), BottomPanel(self._actions["full_height"])
+        bottom = QStackedWidget()
+        self.bottom_tabs = BottomPanel(self._actions["full_height"])
         down.addWidget(bottom)
         bottom.addWidget(self.bottom_tabs)
         for title, panel in {"Timeline": self.timeline, "Tasks": self.tasks, "Calls": self.calls}.items():

@@ -28,7 +28,9 @@ _PAIRS_AT_A_TIME = 500
 
 class BatchResults:
     def __init__(self, batch: Batch, rows: list[BatchRow]) -> None:
-        self.batch, self.rows, self.tally = batch, rows, Tally(rows)
+        self.batch = batch
+        self.rows = rows
+        self.tally = Tally(rows)
 
     def take(self, rows: Iterable[BatchRow]) -> None:
         for row in rows:

@@ -32,7 +32,9 @@ class BatchPanel(QWidget):
         super().__init__()
         self._session, self._actions = session, actions
         self.controller = controller = BatchController(session, self)
-        self.table, self.notices, self.filter = BatchTable(controller), NoticeBar(), ChoiceBox()
+        self.table = BatchTable(controller)
+        self.notices = NoticeBar()
+        self.filter = ChoiceBox()
         self.heading, self.totals, self.other_totals, self.detail = (ElidedLabel() for _ in range(4))
         self.progress = QProgressBar(textVisible=False)
         self.progress.setFixedHeight(3)

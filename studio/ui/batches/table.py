@@ -38,7 +38,9 @@ class BatchTable(QTableView):
     def __init__(self, controller: BatchController) -> None:
         super().__init__(showGrid=False, wordWrap=False)
         self.setTabKeyNavigation(False)
-        self._controller, self._rows, self.notice = controller, _Rows(self), ""
+        self._controller = controller
+        self._rows = _Rows(self)
+        self.notice = ""
         self.setModel(self._rows)
         self.setProperty("role", "batch")
         self.setAccessibleName("Rows of the batch")

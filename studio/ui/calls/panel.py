@@ -40,7 +40,9 @@ class CallsPanel(MomentPanel):
     def __init__(self, session: Session, pin: QAction) -> None:
         super().__init__(session)
         self.calls: Sequence[Call] = ()
-        self.view, self.summary, self.empty = CallView(), ElidedLabel(), empty_hint()
+        self.view = CallView()
+        self.summary = ElidedLabel()
+        self.empty = empty_hint()
         restyle(self.summary, role="quiet")
         self.rows = table_of("The step's calls", "CALL", "REPLY", "TIME", "TOKENS")
         self.totals = table_of("Totals", "TOTAL", "MODELS", "TOOLS", "RECORDED", "TIME", "TOKENS SPENT")

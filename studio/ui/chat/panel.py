@@ -36,7 +36,9 @@ class ChatPanel(MomentPanel):
         self._stepping, self._take_input, self._cards = stepping, take_input, cards
         self._thread, self._is_new = session.thread_on_show, False
         self._rewrite: Send | None = None
-        self.controller, self.view, self.composer = ChatController(session, stepping), ChatView(), Composer()
+        self.controller = ChatController(session, stepping)
+        self.view = ChatView()
+        self.composer = Composer()
         self.box = self.composer.box
         self._flow = column(column(self.view, margins=(14, 0, 14, 0)), spacing=0)
         self._flow.setStretch(0, 1)

@@ -81,7 +81,8 @@ class Stepping:
     def run_value(self, input: Any, pace: Pace = "continue", until: NodePath = ()) -> None:
         """Starts a run: in a new thread, or at the end of the selected branch."""
         if self.get_ready():
-            step, self._session.settings.input = self._session.step, input
+            step = self._session.step
+            self._session.settings.input = input
             self._start(step and step.outermost.tip(), pace, input=[input], until=list(until))
 
     def send(self, input: Any, after: Step | None) -> bool:

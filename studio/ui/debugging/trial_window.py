@@ -29,7 +29,9 @@ class TrialWindow(QDialog):
         self._session, self._node, self._get_ready, self._show_place = session, node, get_ready, show_place
         self._trial: Trial | None = None
         self._thread = session.thread_on_show.id if session.thread_on_show else ""
-        self.form, self.summary, self._results = ValueForm(), paragraph(role="quiet"), column()
+        self.form = ValueForm()
+        self.summary = paragraph(role="quiet")
+        self._results = column()
         self.run_button = button("Run", self._run, "primary")
         self.stop_button = button("Stop", lambda: self._end("Stopped."))
         note = paragraph(self._fill_form(), "quiet")

@@ -107,7 +107,9 @@ class DraftGraph(QObject):
     def _adopt(self, reading: GraphShape | None) -> None:
         if self.is_current and reading is self.basis:
             return
-        self.basis, self.is_current, self.is_stale = reading or self.basis, reading is not None, reading is None
+        self.basis = reading or self.basis
+        self.is_current = reading is not None
+        self.is_stale = reading is None
         self._written.clear()
         self._foresee(self.basis, self._unwritten)
         self.read.emit()

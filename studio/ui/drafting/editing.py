@@ -101,7 +101,9 @@ class Editing(QObject):
     def _end_gesture(self, change: SourceChange | None) -> None:
         """Writes the change, or with none takes the gesture back."""
         is_written = change is not None and self.documents.apply(change, self._gestures[0].gesture)
-        request, self.under_review, self._is_planning = self._gestures.popleft(), None, False
+        request = self._gestures.popleft()
+        self.under_review = None
+        self._is_planning = False
         if is_written:
             self.draft.note_written(request)
         else:

@@ -34,7 +34,9 @@ class KeyForm(InlineDialog):
         self.reducer, self.own_reducer = ChoiceBox(), LineField("Name of your reducer", "its name in the state's file")
         self.reducer.setAccessibleName("Reducer of the key")
         self.reducer.addItems([*_REDUCERS.values(), _OWN_REDUCER])
-        self.complaint, self._note, self._links = paragraph(role="error"), paragraph(role="quiet"), row()
+        self.complaint = paragraph(role="error")
+        self._note = paragraph(role="quiet")
+        self._links = row()
         self.save_button, self.remove_button = button("Save", self._submit, "primary"), action_button(remove, "flat")
         self._fields = fields = QFormLayout(horizontalSpacing=10, verticalSpacing=6)
         fields.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
@@ -63,7 +65,9 @@ class KeyForm(InlineDialog):
         self.reducer.activated.connect(self._stop_guessing)
 
     def fill(self, key: StateKey | None, *, takes_default: bool) -> None:
-        reducer, self._is_new, self._is_guessing = key.reducer if key else None, key is None, key is None
+        reducer = key.reducer if key else None
+        self._is_new = key is None
+        self._is_guessing = key is None
         self.name.setText(key.name if key else "")
         self.type.setText(key.type if key else "str")
         self.default.clear()

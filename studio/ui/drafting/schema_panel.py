@@ -57,7 +57,9 @@ class SchemaPanel(QWidget):
         self.rows: dict[str, QWidget] = {}
         self.form, self.add_button = KeyForm(actions["remove_key"], self._link_to), action_button(actions["add_key"])
         # The form stays in the layout while the rows around it are replaced, and so keeps its text and its focus.
-        self._head, self._above, self._below = column(spacing=3), column(spacing=0), column(spacing=0)
+        self._head = column(spacing=3)
+        self._above = column(spacing=0)
+        self._below = column(spacing=0)
         content = column(
             column(self._head, margins=(8, 0, 8, 6)),
             self._above,

@@ -80,7 +80,8 @@ class CodeEdit(CodeView):
         old, self.source = self.source, self.document().toRawText().replace(_BLOCK_END, "\n")
         if self.source == old:
             return
-        edit, self.line = Splice.between(old, self.source), None
+        edit = Splice.between(old, self.source)
+        self.line = None
         if self.fault and old.count("\n", 0, edit.end) < self.fault.line:
             self.fault = Fault(self.fault.line + edit.added.count("\n") - edit.removed.count("\n"), self.fault.message)
         self.decorate()

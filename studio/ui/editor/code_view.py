@@ -71,7 +71,9 @@ class CodeView(QPlainTextEdit):
         left, cursor = self.horizontalScrollBar().value(), QTextCursor(self.document())
         cursor.setPosition(qt_length(self.source[: edit.start]))
         cursor.setPosition(qt_length(self.source[: edit.end]), QTextCursor.MoveMode.KeepAnchor)
-        self.source, self.line, self._is_changing_itself = source, self.line and moved[self.line], True
+        self.source = source
+        self.line = self.line and moved[self.line]
+        self._is_changing_itself = True
         cursor.insertText(edit.added)
         self.put_cursor(line, column)
         self.verticalScrollBar().setValue(top - 1)

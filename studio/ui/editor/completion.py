@@ -90,7 +90,9 @@ class Completion(QObject):
     def _take_answer(self) -> None:
         if not self._jedi.canReadLine():
             return
-        names, asked, self._asked = json.loads(bytes(self._jedi.readLine().data())), self._asked, None
+        names = json.loads(bytes(self._jedi.readLine().data()))
+        asked = self._asked
+        self._asked = None
         if self._wanted and self._wanted is not asked:
             self._ask(self._wanted)
         elif self._wanted and self._edit.hasFocus():
@@ -117,7 +119,8 @@ class Completion(QObject):
         self.popup.setCurrentIndex(self._completer.completionModel().index(0, 0))
 
     def _insert(self, name: str) -> None:
-        cursor, self._wanted = self._edit.textCursor(), None
+        cursor = self._edit.textCursor()
+        self._wanted = None
         cursor.setPosition(cursor.position() - qt_length(self._word()), QTextCursor.MoveMode.KeepAnchor)
         cursor.insertText(name)
 

@@ -33,7 +33,8 @@ class DiskBar(QFrame):
         self.hide()
 
     def describe(self, buffer: Buffer) -> None:
-        self._buffer, is_deleted = buffer, buffer.is_deleted
+        self._buffer = buffer
+        is_deleted = buffer.is_deleted
         what = "was deleted. Its text is still here." if is_deleted else "has changed on disk since you began typing."
         self.text.setText(f"{buffer.path.name} {what}")
         for offer in (self.compare, self.keep_mine, self.take_theirs):

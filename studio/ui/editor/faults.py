@@ -44,7 +44,9 @@ class FaultBar(QFrame):
         subject = (buffer, buffer.text, buffer.is_unsaved, self._load_failure())
         if subject == self._checked:
             return
-        is_other_file, self._buffer, self._checked = buffer is not self._buffer, buffer, subject
+        is_other_file = buffer is not self._buffer
+        self._buffer = buffer
+        self._checked = subject
         self._pause.stop()
         if is_other_file or not buffer.is_unsaved:
             self._take_syntax_fault(None)

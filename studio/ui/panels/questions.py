@@ -53,7 +53,9 @@ class AnswerCard(Card):
 class QuestionCard(AnswerCard):
     def __init__(self, question: Question, send: Callable[[Tree], None] | None, why_not: str = _NO_ANSWER) -> None:
         """With nothing to send to, the question takes no answer."""
-        asked, self._schema, self._send = read_question(question), question.schema, send
+        asked = read_question(question)
+        self._schema = question.schema
+        self._send = send
         self.form, self._complaint = ValueForm(), paragraph(role="error")
         is_guess = asked.draft is not MISSING
         is_aside = bool(asked.buttons) and not is_guess
@@ -145,9 +147,12 @@ class CallReview(QWidget):
 
     def __init__(self, proposal: Proposal) -> None:
         super().__init__()
-        self.proposal, allowed = proposal, proposal.verdicts
+        self.proposal = proposal
+        allowed = proposal.verdicts
         self.decision: Decision | None = None
-        self.form, self._complaint, self._verdict = ValueForm(), paragraph(role="error"), paragraph(tone="amber")
+        self.form = ValueForm()
+        self._complaint = paragraph(role="error")
+        self._verdict = paragraph(tone="amber")
         self.form.set_schema(proposal.schema, proposal.arguments)
         uses = ["Why you reject it"] if "reject" in allowed and proposal.takes_reason else []
         uses += ["the tool's reply"] if "respond" in allowed else []

@@ -15,7 +15,9 @@ from studio.wording import counted
 class TasksPanel(MomentPanel):
     def __init__(self, session: Session, show_place: ShowPlace) -> None:
         super().__init__(session)
-        self.axis, self.task, self.summary = TimeAxis(), TaskView(session, show_place), label(role="heading")
+        self.axis = TimeAxis()
+        self.task = TaskView(session, show_place)
+        self.summary = label(role="heading")
         self._wanted: str | None = None
         self._laid_out: object = None
         self._covered: set[Step] = set()

@@ -41,7 +41,9 @@ class StateEditor(QFrame):
         self._is_wanted = False
         self._drafts: dict[bool, Tree] = {}
         self._timer = QTimer(self, singleShot=True, interval=_PAUSE_IN_TYPING_MS)
-        self._title, self.form, self.way = ElidedLabel(), ValueForm(), ChoiceBox()
+        self._title = ElidedLabel()
+        self.form = ValueForm()
+        self.way = ChoiceBox()
         self.outcome = EditOutcome(self._ask_routers)
         self._title.setProperty("role", "heading")
         self.way.setAccessibleName("How to apply the edit")

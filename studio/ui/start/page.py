@@ -35,7 +35,9 @@ class StartPage(QWidget):
 
     def __init__(self, actions: Actions) -> None:
         super().__init__()
-        self.notices, self._recent, self._recent_heading = NoticeBar(), column(spacing=6), label("RECENT", "heading")
+        self.notices = NoticeBar()
+        self._recent = column(spacing=6)
+        self._recent_heading = label("RECENT", "heading")
         self.examples = {example.folder: self._card(example) for example in ALL_EXAMPLES}
         cards, icon = list(self.examples.values()), QLabel()
         icon.setPixmap(QIcon(str(ICON)).pixmap(52, 52))

@@ -39,7 +39,9 @@ class TestsPanel(QWidget):
         self._session, self._stage = session, stage
         self.suite = Suite(session, self)
         self._entries: list[Entry] = []
-        self.rows, self.summary, self._details = table_of("Tests", "TEST", "RESULT"), ElidedLabel(), column()
+        self.rows = table_of("Tests", "TEST", "RESULT")
+        self.summary = ElidedLabel()
+        self._details = column()
         restyle(self.summary, role="quiet")
         keys = ("run_tests", "cancel_tests", "open_failure", "accept_result", "accept_live")
         self.buttons = {key: action_button(actions[key], "flat") for key in keys}

@@ -40,7 +40,8 @@ class ProductionWindow(QDialog):
         self.progress.setAccessibleName("Progress")
         self.progress.setFixedHeight(4)
         self.open_button, self.cancel_button = button("Open", self._import, "primary"), button("Cancel", self.reject)
-        browse, self.list_button = button("Choose a file…", self._choose_file), button("List threads", self._connect)
+        browse = button("Choose a file…", self._choose_file)
+        self.list_button = button("List threads", self._connect)
         for each in (browse, self.list_button, self.open_button, self.cancel_button):
             each.setAutoDefault(False)
         self.setLayout(

@@ -25,7 +25,9 @@ class Explanation(QWidget):
     def __init__(self, session: Session, show_place: ShowPlace) -> None:
         super().__init__()
         self._session, self._show_place = session, show_place
-        self._heading, self._reasons, self._cards = paragraph(role="heading"), column(spacing=4), column()
+        self._heading = paragraph(role="heading")
+        self._reasons = column(spacing=4)
+        self._cards = column()
         self._why = holder(column(rule(), 4, self._heading, self._reasons, spacing=4))
         self._shown_reasons: list[Reason] = []
         self._shown_mistakes: list[Mistake] = []

@@ -39,7 +39,10 @@ _LARGEST_PLOTTED = 1e300
 class SearchPanel(MomentPanel):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.mode, self.field, self.verdict, self.plot = ChoiceBox(), QLineEdit(), ElidedLabel(), Plot()
+        self.mode = ChoiceBox()
+        self.field = QLineEdit()
+        self.verdict = ElidedLabel()
+        self.plot = Plot()
         self.mode.addItems(list(_MODES))
         self.mode.setAccessibleName("What to search by")
         self.mode.setFixedWidth(118)
@@ -95,7 +98,9 @@ class SearchPanel(MomentPanel):
 
     def _clear(self) -> None:
         self._slices.stop()
-        self._thread, self._asked, self._found = self.session.thread_on_show, self._asked + 1, list[Match]()
+        self._thread = self.session.thread_on_show
+        self._asked += 1
+        self._found = list[Match]()
         self.field.setPlaceholderText(_MODES[self.mode.currentText()])
         self._show([], "Type, and press Enter." if self._thread else "Run the graph to have steps to search.")
 

@@ -23,7 +23,9 @@ class TaskView(QWidget):
     def __init__(self, session: Session, show_place: ShowPlace) -> None:
         super().__init__()
         self._session, self._show_place = session, show_place
-        self.title, self.why, self._link = ElidedLabel(), ElidedLabel(), row()
+        self.title = ElidedLabel()
+        self.why = ElidedLabel()
+        self._link = row()
         self.facts: dict[str, Tree] = {}
         self._reason: Reason | None = None
         self.tree = StateView()
@@ -41,7 +43,8 @@ class TaskView(QWidget):
         restyle(self.title, tone=_TONES[task.status])
         self.why.setText(". ".join(reason.text for reason in reasons))
         if reasons[0] != self._reason:
-            self._reason, place = reasons[0], reasons[0].place
+            self._reason = reasons[0]
+            place = reasons[0].place
             links = [place_link(place, self._session.project, self._show_place, longest=20)] if place else []
             replace_contents(self._link, *links)
         self.facts = self._facts_of(thread, task)

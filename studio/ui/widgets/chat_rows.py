@@ -19,7 +19,9 @@ class PassageRows:
     """`unfolded` is how often "Show more" was chosen. A reply that was seen to stream `is_whole`, and never cut."""
 
     def __init__(self, passage: Passage, unfolded: int, *, is_whole: bool) -> None:
-        self._passage, self._growth, self._is_whole = passage, _GROWTH_PER_UNFOLDING**unfolded, is_whole
+        self._passage = passage
+        self._growth = _GROWTH_PER_UNFOLDING**unfolded
+        self._is_whole = is_whole
         self._hidden = 0
         rows = [self._heading(), *self._offer_of_more()]
         for part in passage.parts:

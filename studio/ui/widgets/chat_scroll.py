@@ -55,7 +55,8 @@ class ChatScroll(QTextBrowser):
 
     def show_messages(self, messages: Sequence[Tree | Coming]) -> None:
         """Shows the end of the conversation, unless the person has scrolled away from it."""
-        self.messages, count = messages, len(messages)
+        self.messages = messages
+        count = len(messages)
         self._following |= count <= self._span.start
         if self._following:
             self._write(range(reach_back(messages, count), count))
@@ -147,7 +148,9 @@ class ChatScroll(QTextBrowser):
 
     def _slide(self, *, is_later: bool) -> None:
         """Keeps what is in sight, with a passage to spare, and adds more on one side."""
-        self._following, span, cards = False, self._span, self._cards
+        self._following = False
+        span = self._span
+        cards = self._cards
         in_sight = self._in_sight() or cards
         if is_later:
             start = cards[max(cards.index(in_sight[0]) - 1, 0)].key[0]

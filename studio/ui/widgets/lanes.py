@@ -47,7 +47,9 @@ class Lanes:
         self, thread: Thread | None = None, ns: str = "", standing: Callable[[Step], Standing] | None = None
     ) -> None:
         """`standing` says how a branch's last step stands. Without it a run is under way, and none does."""
-        self._thread, self._ns, self._standing = thread, ns, standing and cache(standing)
+        self._thread = thread
+        self._ns = ns
+        self._standing = standing and cache(standing)
         self.lanes = [self._lane(thread, each) for each in thread.branches.get(ns, ())] if thread else []
         self.columns = max((lane.last_column + 1 for lane in self.lanes), default=0)
         self.forks: defaultdict[int, list[tuple[int, int]]] = defaultdict(list)

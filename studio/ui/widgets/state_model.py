@@ -31,7 +31,9 @@ class StateModel(QAbstractItemModel):
     def show(self, root: Row, written_by: WrittenBy) -> None:
         self.beginResetModel()
         # Indexes point at rows without owning them, so the old rows must outlive the reset.
-        old_root, self.root, self._written_by = self.root, root, written_by
+        old_root = self.root
+        self.root = root
+        self._written_by = written_by
         self.endResetModel()
         del old_root
 
