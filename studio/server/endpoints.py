@@ -49,6 +49,10 @@ class Options(BaseModel):
 class Json(str):
     """A result that is JSON text already."""
 
+    @classmethod
+    def of(cls, value: Any) -> "Json":
+        return value if isinstance(value, Json) else cls(to_json(value, inf_nan_mode="null").decode())
+
 
 class Routes(list[Route]):
     def at(self, method: str, *paths: str) -> Callable[[Handler], Handler]:
@@ -86,8 +90,7 @@ def _endpoint(handler: Callable[..., Any]) -> Callable[[Request], Awaitable[Resp
 
 
 def reply(result: Any, status: int = 200, headers: dict[str, str] | None = None) -> Response:
-    body = result if isinstance(result, Json) else to_json(result, inf_nan_mode="null")
-    return Response(body, status, headers, "application/json")
+    return Response(Json.of(result), status, headers, "application/json")
 
 
 def timestamp(seconds: float) -> str:

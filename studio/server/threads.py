@@ -16,6 +16,7 @@ routes = Routes()
 
 # The worker reads each one's values, and is spared a wait for every question.
 _THREADS_READ_AT_ONCE = 20
+_NO_SUMMARY = '{"values":null,"interrupts":{}}'
 _NO_STATE: Object = {"values": {}, "next": [], "tasks": [], "interrupts": []} | dict.fromkeys(
     ["metadata", "created_at", "checkpoint", "parent_checkpoint", "checkpoint_id", "parent_checkpoint_id"]
 )
@@ -82,7 +83,7 @@ class Past(Placed):
 
 
 @routes.at("POST", "/threads")
-async def create(service: Service, options: Creation) -> Object:
+async def create(service: Service, options: Creation) -> Json:
     id = options.thread_id or str(uuid4())
     is_new = await service.clerk.write(service.threads.create, id, options.metadata)
     if not is_new and options.if_exists == "raise":
@@ -98,22 +99,23 @@ async def create(service: Service, options: Creation) -> Object:
 
 
 @routes.at("POST", "/threads/search")
-async def search(service: Service, options: Search) -> list[Object]:
+async def search(service: Service, options: Search) -> Json:
     wanted = Wanted(options.metadata, options.status, options.ids, options.sort_by, options.sort_order == "asc")
-    ids = await _matching(service, wanted, options.values, options.offset, options.limit)
-    places = asyncio.Semaphore(_THREADS_READ_AT_ONCE)
-
-    async def record_of(id: str) -> Object | None:
-        async with places:
-            thread = await service.find(id)
-            return thread and await _record(service, thread, options.select)
-
-    return [each for each in await asyncio.gather(*map(record_of, ids)) if each]
+    if options.values:
+        threads = (await _holding(service, wanted, options.values, options.offset + options.limit))[options.offset :]
+    else:
+        threads = await service.page(wanted, options.offset, options.limit)
+    records: list[Json] = []
+    for start in range(0, len(threads), _THREADS_READ_AT_ONCE):
+        some = threads[start : start + _THREADS_READ_AT_ONCE]
+        records += await asyncio.gather(*(_record(service, each, options.select) for each in some))
+    return Json(f"[{','.join(records)}]")
 
 
 @routes.at("POST", "/threads/count")
 async def count(service: Service, options: Filter) -> int:
-    return len(await _matching(service, Wanted(options.metadata, options.status), options.values))
+    wanted = Wanted(options.metadata, options.status)
+    return len(await (_holding(service, wanted, options.values) if options.values else service.search(wanted)))
 
 
 @routes.at("POST", "/threads/prune")
@@ -125,12 +127,12 @@ async def prune(service: Service, options: Pruning) -> Object:
 
 
 @routes.at("GET", "/threads/{id}")
-async def get(service: Service, id: str) -> Object:
+async def get(service: Service, id: str) -> Json:
     return await _record(service, await service.thread(id))
 
 
 @routes.at("PATCH", "/threads/{id}")
-async def update(service: Service, options: Change, id: str) -> Object:
+async def update(service: Service, options: Change, id: str) -> Json:
     await service.add_metadata(await service.thread(id), options.metadata)
     return await get(service, id)
 
@@ -141,7 +143,7 @@ async def delete(service: Service, id: str) -> None:
 
 
 @routes.at("POST", "/threads/{id}/copy")
-async def copy(service: Service, id: str) -> Object:
+async def copy(service: Service, id: str) -> Json:
     return await get(service, await service.copy(await service.thread(id)))
 
 
@@ -179,27 +181,23 @@ def _update_of(update: Update) -> Object:
     return {"values": update.values, "as_node": update.as_node, **command}
 
 
-async def _matching(
-    service: Service, wanted: Wanted, values: Object, offset: int = 0, limit: int | None = None
-) -> list[str]:
-    if not values:
-        return await service.search(wanted, offset, limit)
+async def _holding(service: Service, wanted: Wanted, values: Object, limit: int | None = None) -> list[ServedThread]:
     found = []
     for id in await service.search(wanted):
-        if (thread := await service.find(id)) and contains((await _summary(service, thread))["values"], values):
-            found.append(id)
-            if len(found) - offset == limit:
+        thread = await service.find(id)
+        if thread and contains(json.loads(await _summary(service, thread))["values"], values):
+            found.append(thread)
+            if len(found) == limit:
                 break
-    return found[offset:]
+    return found
 
 
-async def _summary(service: Service, thread: ServedThread) -> Any:
-    if thread.graph not in service.crew.graphs:
-        return {"values": None, "interrupts": {}}
-    return json.loads(await service.read(thread, "summary"))
+async def _summary(service: Service, thread: ServedThread) -> str:
+    has_state = thread.revision.checkpoint and thread.graph in service.crew.graphs
+    return await service.read(thread, "summary") if has_state else _NO_SUMMARY
 
 
-async def _record(service: Service, thread: ServedThread, select: Collection[str] = ()) -> Object:
+async def _record(service: Service, thread: ServedThread, select: Collection[str] = ()) -> Json:
     record = {
         "thread_id": thread.id,
         "created_at": timestamp(thread.created),
@@ -210,6 +208,9 @@ async def _record(service: Service, thread: ServedThread, select: Collection[str
         "config": {},
         "context": {},
     }
-    if not select or not record.keys() >= set(select):
-        record |= await _summary(service, thread)
-    return selected(record, select)
+    if not select:
+        # The two objects are joined as text, so the values are not parsed only to be written again.
+        return Json(f"{Json.of(record)[:-1]},{(await _summary(service, thread))[1:]}")
+    if not record.keys() >= set(select):
+        record |= json.loads(await _summary(service, thread))
+    return Json.of(selected(record, select))

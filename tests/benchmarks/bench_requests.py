@@ -37,17 +37,23 @@ def _long_thread(client, steps):
     thread = client.threads.create()["thread_id"]
     client.runs.wait(thread, "agent", input={"value": [steps, 0]}, config={"recursion_limit": 10**7})
     assert client.threads.get_state(thread)["metadata"]["step"] == steps
+    # A server may remember its answers, so each of these asks what has not been asked.
+    first = median(_timed(client.threads.get_history, thread, limit=96 + number) for number in range(_TIMES))
     return {
         "state": _usual_time(client.threads.get_state, thread),
+        "first history": first,
         "history": _usual_time(client.threads.get_history, thread, limit=100),
     }
 
 
 def _many_threads(client, count):
-    for number in range(count):
-        client.threads.create(metadata={"user": f"user {number % _USERS}", "case": f"case {number}"}, graph_id="agent")
+    cases = [{"user": f"user {number % _USERS}", "case": f"case {number}"} for number in range(count)]
+    threads = [client.threads.create(metadata=each, graph_id="agent")["thread_id"] for each in cases]
+    for thread in threads[-20:]:
+        client.threads.update_state(thread, {"value": [0, 0], "log": [conversations.text(100)]}, as_node="work")
     assert len(client.threads.search(metadata={"case": "case 1"})) == 1
     return {
+        "first list": _timed(client.threads.search, limit=20),
         "list": _usual_time(client.threads.search, limit=20),
         "search": _usual_time(client.threads.search, metadata={"case": "case 1"}),
     }
@@ -85,9 +91,11 @@ BENCHMARKS = [
         requesting,
         [
             _line("A run that streams 5,000 chunks, over HTTP: a chunk", "stream", "µs", ratio=2),
-            _line("The state of a thread of 1,000 steps", "state", ratio=2),
-            _line("The last 100 steps of its history", "history", ratio=2),
-            _line("Listing the newest 20 of 500 threads", "list", ratio=2),
+            _line("The state of a thread of 1,000 steps, asked again", "state", ratio=2),
+            _line("The last 100 steps of its history", "first history", ratio=2),
+            _line("The same, asked again", "history", ratio=2),
+            _line("Listing the newest 20 of 500 threads, all just changed", "first list", ratio=2),
+            _line("The same, asked again", "list", ratio=2),
             _line("Finding one of them by its metadata", "search", ratio=2),
             _line("A store of 500 items: `put_item`", "put", ratio=2),
             _line("The same: `get_item`", "get", ratio=2),

@@ -87,9 +87,11 @@ class Catalogue:
 
     def settings_at(self, thread: str, checkpoint: str | None = None) -> RunSettings | None:
         """Those of the run that made the checkpoint, or else of the thread's last run."""
-        runs = self.runs(thread)
-        run = run_that_made(runs, checkpoint) if checkpoint else next(reversed(runs), None)
-        return run.settings if run else None
+        if checkpoint:
+            run = run_that_made(self.runs(thread), checkpoint)
+            return run.settings if run else None
+        last = self.history.query(f"{_RUNS} DESC LIMIT 1", thread, "")
+        return _run(*last[0]).settings if last else None
 
     def shape(self, digest: str) -> GraphShape:
         if digest not in self._shapes:

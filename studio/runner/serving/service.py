@@ -48,8 +48,12 @@ class Service:
             return thread
         raise Missing(f"There is no thread {id!r}. Create it first, or run with if_not_exists='create'.")
 
-    async def search(self, wanted: Wanted, offset: int = 0, limit: int | None = None) -> list[str]:
-        return await to_thread(ServedThreads(self._aside).search, wanted, offset, limit)
+    async def search(self, wanted: Wanted) -> list[str]:
+        return await to_thread(ServedThreads(self._aside).search, wanted)
+
+    async def page(self, wanted: Wanted, offset: int, limit: int) -> list[ServedThread]:
+        threads = ServedThreads(self._aside)
+        return await to_thread(lambda: threads.get_all(threads.search(wanted, offset, limit)))
 
     async def add_metadata(self, thread: ServedThread, more: dict[str, Any]) -> None:
         await self.clerk.write(self.threads.add_metadata, thread, more)
@@ -60,8 +64,17 @@ class Service:
         return made
 
     async def read(self, thread: ServedThread, topic: Topic, **arguments: Any) -> str:
-        graph, settings = await self._last_used_by(thread)
-        return await self.crew.consult(topic, settings, graph=graph, thread=thread.id, **arguments)
+        # A revision says nothing of subgraphs.
+        if arguments.get("subgraphs") or arguments.get("checkpoint", {}).get("checkpoint_ns"):
+            return await self._consult(thread, topic, **arguments)
+        cache, question = self.crew.shared.cache, repr((thread.id, thread.graph, topic, arguments))
+        if text := cache.get(question, thread.revision):
+            return text
+        text = await self._consult(thread, topic, **arguments)
+        # The worker may have read a later step, and a rollback would bring this revision back without it.
+        if (now := await self.find(thread.id)) and now.revision == thread.revision:
+            cache.put(question, thread.revision, text)
+        return text
 
     async def outcome_of(self, feed: Feed) -> str:
         """What a run that has ended returns, as JSON."""
@@ -90,7 +103,7 @@ class Service:
                 catalogue.begin_run, thread.id, name, "No input", shape, version, has_input=False, settings=kept
             )
             try:
-                return await self.read(thread, "edit", checkpoint=checkpoint, supersteps=supersteps, claim=claim)
+                return await self._consult(thread, "edit", checkpoint=checkpoint, supersteps=supersteps, claim=claim)
             finally:
                 latest = await self.clerk.read(catalogue.history.find, thread.id, "")
                 if checkpoint.get("checkpoint_ns") or (latest and latest.checkpoint.id > record):
@@ -112,6 +125,10 @@ class Service:
         await self.cancel(list(await self.clerk.read(self.queue.unfinished, thread)), "interrupt", waits=True)
         # Shrinking the file would wait for the worker's writes, and hold every client up.
         await to_thread(delete_thread, self._aside, thread, shrinks=False)
+
+    async def _consult(self, thread: ServedThread, topic: Topic, **arguments: Any) -> str:
+        graph, settings = await self._last_used_by(thread)
+        return await self.crew.consult(topic, settings, graph=graph, thread=thread.id, **arguments)
 
     async def _last_used_by(self, thread: ServedThread) -> tuple[str, RunSettings]:
         if thread.graph is None:

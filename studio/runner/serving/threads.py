@@ -1,10 +1,10 @@
 """A history's threads as a server lists them: those made through the API, and those begun in a window alike."""
 
 import json
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from engine.checkpoint.history import History
 from engine.checkpoint.records import due
@@ -34,6 +34,11 @@ _THREADS = f"""(
         FROM studio_threads WHERE NOT EXISTS (SELECT 1 FROM studio_thread_metadata WHERE thread = id)
     ) known
 ) threads"""
+_TOP_GRAPH = "WHERE thread = thread_id AND ns = ''"
+_REVISION = f"""
+    (SELECT max(id) FROM stepgraph_checkpoints {_TOP_GRAPH}),
+    (SELECT count(*) || ' ' || max(serial) FROM stepgraph_progress {_TOP_GRAPH}),
+    state_updated_at"""
 
 
 @dataclass(frozen=True)
@@ -45,6 +50,15 @@ class Wanted:
     is_rising: bool = False
 
 
+class Revision(NamedTuple):
+    """Changes whenever the state or history of a thread's top graph does, whichever process writes."""
+
+    checkpoint: str | None
+    """The newest."""
+    progress: str | None
+    run_updated: float
+
+
 @dataclass(frozen=True)
 class ServedThread:
     id: str
@@ -53,6 +67,7 @@ class ServedThread:
     updated: float
     state_updated: float
     status: ThreadStatus
+    revision: Revision
 
     @property
     def graph(self) -> str | None:
@@ -77,11 +92,18 @@ class ServedThreads:
         self._history.write([(dating, (copy,))])
 
     def get(self, id: str) -> ServedThread | None:
-        rows = self._history.query(f"SELECT * FROM {_THREADS} WHERE thread_id = ?", id)
-        for _, metadata, graph, created, updated, state_updated, status in rows:
-            given = _metadata(metadata, graph)
-            return ServedThread(id, given, created, updated, state_updated, self._status(id, status))
-        return None
+        return next(iter(self.get_all([id])), None)
+
+    def get_all(self, ids: Sequence[str]) -> list[ServedThread]:
+        """In the same order, without those that are gone."""
+        rows = self._history.query(f"SELECT *, {_REVISION} FROM {_THREADS} WHERE {_among(ids)}", *ids) if ids else []
+        found = {
+            id: ServedThread(
+                id, _metadata(given, graph), created, updated, state_updated, self._status(id, status), Revision(*rest)
+            )
+            for id, given, graph, created, updated, state_updated, status, *rest in rows
+        }
+        return [found[id] for id in ids if id in found]
 
     def add_metadata(self, thread: ServedThread, more: dict[str, Any]) -> None:
         """Tries again if another server changed the metadata meanwhile."""
@@ -106,7 +128,7 @@ class ServedThreads:
             if type(value) is str and key != "graph_id"
         ]
         tests = ["replace(metadata, ?, '') <> metadata"] * len(texts)
-        tests += [f"thread_id IN ({', '.join('?' * len(wanted.ids))})"] if wanted.ids else []
+        tests += [_among(wanted.ids)] if wanted.ids else []
         tests += ["status IN (?, 'edited')"] if wanted.status else []
         parameters = [*texts, *wanted.ids, *filter(None, [wanted.status])]
         graph, status = "graph" if "graph_id" in wanted.metadata else "NULL", "status" if wanted.status else "NULL"
@@ -115,7 +137,8 @@ class ServedThreads:
             ORDER BY {wanted.order} {"ASC" if wanted.is_rising else "DESC"}, thread_id LIMIT ?"""
         end = None if limit is None else offset + limit
         # The first rows usually hold the page. A second reading starts afresh, since threads come and go meanwhile.
-        for size in (_ALL,) if end is None else (end + _SPARE_ROWS, _ALL):
+        spare = _SPARE_ROWS if wanted.metadata or wanted.status else 0
+        for size in (_ALL,) if end is None else (end + spare, _ALL):
             rows = self._history.query(statement, *parameters, size)
             found = list(islice((row[0] for row in rows if self._is(wanted, *row)), offset, end))
             if len(found) == limit or len(rows) < size:
@@ -133,6 +156,10 @@ class ServedThreads:
             return status
         latest = self._history.find(id, "")
         return "interrupted" if latest and due(latest.checkpoint.routes) else "idle"
+
+
+def _among(ids: Collection[str]) -> str:
+    return f"thread_id IN ({', '.join('?' * len(ids))})"
 
 
 def _metadata(text: str, graph: str | None) -> dict[str, Any]:

@@ -17,6 +17,7 @@ from engine.worker.protocol.wire import Event
 from studio.errors import StepgraphError, WrongCall
 from studio.project.project import Project
 from studio.runner.failures import report_of
+from studio.runner.serving.answers import AnswerCache
 from studio.runner.serving.refusals import Missing, Unavailable
 from studio.runner.workers.worker import Exited, Worker
 from studio.source.reading.inferred_edges import with_inferred_edges
@@ -36,6 +37,8 @@ class ServingWorker:
         self.graphs: dict[str, ServedGraph] = {}
         """Empty unless it is ready for work."""
         self.has_served = False
+        self.cache = AnswerCache()
+        """It ends with the worker, since the next may load other code."""
         self.failure: Failure | None = None
         self._settled = asyncio.Event()
         self._numbers = count()
