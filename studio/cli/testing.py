@@ -12,7 +12,7 @@ from studio.errors import StepgraphError, WrongCall
 from studio.project.project import Project
 from studio.runner.history.catalogue import Catalogue
 from studio.runner.retracing.branches import transcript_of
-from studio.runner.retracing.retracer import Retracer, Verdict
+from studio.runner.retracing.replayer import Replayer, Verdict
 from studio.runner.retracing.saved_tests import SavedTest, save_test, saved_tests, tests_folder
 from studio.runner.retracing.wording import report
 from studio.runner.threads.thread import Thread
@@ -44,21 +44,21 @@ class ReplayOptions:
 def replay_in(project: Project, graph: str | None, options: ReplayOptions, as_json: bool) -> int:
     if graph and project.has_manifest:
         project.entry(graph)
-    with closing(Retracer(project, under_langgraph=options.under_langgraph, is_live=options.is_live)) as retracer:
+    with closing(Replayer(project, under_langgraph=options.under_langgraph, is_live=options.is_live)) as replayer:
         if (thread := options.thread if options.save is None else options.save) is None:
-            return _run_tests(project, graph, retracer, options, as_json)
+            return _run_tests(project, graph, replayer, options, as_json)
         if options.save is None:
-            retracer.expect_play()
+            replayer.expect_play()
         with closing(Catalogue(project.history)) as catalogue:
             transcript = transcript_of(catalogue, thread, _tip_of(catalogue, thread, options.checkpoint))
             summary = catalogue.thread(thread)
         if options.save is not None:
-            transcript = retracer.with_only_what_it_reads(transcript)
+            transcript = replayer.with_only_what_it_reads(transcript)
             test = save_test(project, transcript, summary.title if summary else "", options.name)
             file = project.shown_path(str(test.file))
             say(json.dumps({"status": "saved", "name": test.name, "file": file}) if as_json else f"Saved {file}")
             return 0
-        verdict = retracer.play(transcript, is_test=False)
+        verdict = replayer.play(transcript, is_test=False)
     status = "same" if verdict.is_same else "different"
     fields = {"thread": thread, **_fields_of(verdict, "failed" if verdict.failure else status, project)}
     message = f"Same: {fields['message']}" if verdict.is_same else fields["message"]
@@ -74,13 +74,13 @@ def _tip_of(catalogue: Catalogue, thread: str, checkpoint: str | None) -> str | 
     return step.outermost.tip().id
 
 
-def _run_tests(project: Project, graph: str | None, retracer: Retracer, options: ReplayOptions, as_json: bool) -> int:
+def _run_tests(project: Project, graph: str | None, replayer: Replayer, options: ReplayOptions, as_json: bool) -> int:
     tests = [test for test in saved_tests(project) if options.name in (None, test.name)]
     outcomes = []
     if options.name and not tests:
         raise WrongCall(f"{project.shown_path(str(tests_folder(project)))} has no test named {options.name!r}.")
     for test in tests:
-        if outcome := _run_test(project, graph, test, retracer, options):
+        if outcome := _run_test(project, graph, test, replayer, options):
             outcomes.append(outcome)
             if not as_json:
                 message = outcome["message"]
@@ -97,7 +97,7 @@ def _run_tests(project: Project, graph: str | None, retracer: Retracer, options:
 
 
 def _run_test(
-    project: Project, graph: str | None, test: SavedTest, retracer: Retracer, options: ReplayOptions
+    project: Project, graph: str | None, test: SavedTest, replayer: Replayer, options: ReplayOptions
 ) -> dict[str, Any] | None:
     fields: dict[str, Any] = {"name": test.name, "file": project.shown_path(str(test.file)), "graph": None}
     try:
@@ -106,7 +106,7 @@ def _run_test(
         return fields | _fields_of(Verdict(failure=Failure(str(error))), "failed", project)
     if graph not in (None, transcript.graph):
         return None
-    verdict = retracer.play(transcript, is_test=True, to_end=options.accepts)
+    verdict = replayer.play(transcript, is_test=True, to_end=options.accepts)
     status = "passed" if verdict.is_same else "failed"
     if verdict.result and (verdict.difference or verdict.live_calls):
         test.write(project, verdict.result)

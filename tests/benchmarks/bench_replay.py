@@ -50,7 +50,7 @@ def replaying(trial):
     from studio.cli.loading import loaded_runner, wait_for
     from studio.project.project import find_project
     from studio.runner.retracing.branches import transcript_of
-    from studio.runner.retracing.retracer import Retracer
+    from studio.runner.retracing.replayer import Replayer
     from studio.runner.threads.thread import Thread
 
     calls, numbers = trial.size(100), count()
@@ -72,10 +72,10 @@ def replaying(trial):
             start = Thread(history, "t").scopes[""][0].id
             seconds = _seconds(trial, lambda: run(checkpoint=start, calls="recorded"))
             assert Thread(history, "t").calls.totals().recorded_calls == calls
-            with closing(Retracer(project)) as retracer:
+            with closing(Replayer(project)) as replayer:
 
                 def test():
-                    assert retracer.play(transcript_of(runner.catalogue, "t"), is_test=False).calls == calls
+                    assert replayer.play(transcript_of(runner.catalogue, "t"), is_test=False).calls == calls
 
                 tested = _seconds(trial, test)
     return {"time": seconds, "size": size, "test": tested}

@@ -59,7 +59,7 @@ class Exchange:
         outer, switch = _inside.get(), next(reversed(switches), None)
         return switch(self.request()) if switch and not (outer and outer.holds(self)) else None
 
-    def go(self) -> Any:
+    def call(self) -> Any:
         return self.method(self.subject, *self.args, **self.kwargs)
 
     def report(self, chunk: Any) -> Any:
@@ -78,7 +78,7 @@ class Exchange:
             _inside.reset(token)
 
     @contextmanager
-    def kept(self, live: Live, *, is_stream: bool) -> Iterator[Callable[[Any], Any]]:
+    def recording(self, live: Live, *, is_stream: bool) -> Iterator[Callable[[Any], Any]]:
         """Gives a function through which to pass the result, or each chunk."""
 
         def note(value: Any) -> Any:
@@ -121,9 +121,9 @@ def returning(kind: type[Exchange], method: Method) -> Method:
                 exchange.raise_as_recorded(response)
                 return exchange.result_of(response)
             case Live() as live:
-                with exchange.kept(live, is_stream=False) as note, exchange.entered(), live.around:
-                    return note(exchange.go())
-        return exchange.go()
+                with exchange.recording(live, is_stream=False) as note, exchange.entered(), live.around:
+                    return note(exchange.call())
+        return exchange.call()
 
     return call
 
@@ -139,9 +139,9 @@ def awaited(kind: type[Exchange], method: Method) -> Method:
                 exchange.raise_as_recorded(response)
                 return exchange.result_of(response)
             case Live() as live:
-                with exchange.kept(live, is_stream=False) as note, exchange.entered(), live.around:
-                    return note(await exchange.go())
-        return await exchange.go()
+                with exchange.recording(live, is_stream=False) as note, exchange.entered(), live.around:
+                    return note(await exchange.call())
+        return await exchange.call()
 
     return call
 
@@ -159,7 +159,7 @@ def streamed(kind: type[Exchange], method: Method) -> Method:
                     yield chunk
                 exchange.raise_as_recorded(response)
             case Live() as live:
-                with exchange.kept(live, is_stream=True) as note, closing(_chunks(exchange)) as chunks:
+                with exchange.recording(live, is_stream=True) as note, closing(_chunks(exchange)) as chunks:
                     while True:
                         # Only while the provider runs: what the reader calls between two chunks is a call of its own.
                         with exchange.entered():
@@ -168,7 +168,7 @@ def streamed(kind: type[Exchange], method: Method) -> Method:
                             break
                         yield note(chunk)
             case None:
-                yield from exchange.go()
+                yield from exchange.call()
 
     return call
 
@@ -186,7 +186,7 @@ def async_streamed(kind: type[Exchange], method: Method) -> Method:
                     yield chunk
                 exchange.raise_as_recorded(response)
             case Live() as live:
-                with exchange.kept(live, is_stream=True) as note:
+                with exchange.recording(live, is_stream=True) as note:
                     async with aclosing(_async_chunks(exchange)) as chunks:
                         while True:
                             with exchange.entered():
@@ -195,18 +195,18 @@ def async_streamed(kind: type[Exchange], method: Method) -> Method:
                                 break
                             yield note(chunk)
             case None:
-                async for chunk in exchange.go():
+                async for chunk in exchange.call():
                     yield chunk
 
     return call
 
 
 def _chunks(exchange: Exchange) -> Generator[Any, None, None]:
-    yield from exchange.go()
+    yield from exchange.call()
 
 
 async def _async_chunks(exchange: Exchange) -> AsyncGenerator[Any, None]:
-    async for chunk in exchange.go():
+    async for chunk in exchange.call():
         yield chunk
 
 

@@ -22,10 +22,10 @@ _BASES = {
 def intercept() -> None:
     """Call it before the program is imported, which may keep a bound method. With no switch, calls go on untouched."""
     for name in _BASES:
-        when_imported(name, _wrap_family)
+        when_imported(name, _wrap_subclasses)
 
 
-def _wrap_family(module: ModuleType) -> None:
+def _wrap_subclasses(module: ModuleType) -> None:
     name, ours = _BASES[module.__name__]
     base = getattr(module, name)
     wrappers = import_module(f".{ours}", __package__).wrappers_for(base)
@@ -45,7 +45,7 @@ def _wrap_family(module: ModuleType) -> None:
 
     wrapped: set[object] = set()
     base.__init_subclass__ = classmethod(on_subclass)
-    family = base.__subclasses__()
-    for cls in family:
+    classes = base.__subclasses__()
+    for cls in classes:
         wrap(cls)
-        family += cls.__subclasses__()
+        classes += cls.__subclasses__()

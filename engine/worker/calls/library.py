@@ -47,7 +47,7 @@ class Miss(NamedTuple):
         return f"The call to {callee_of(request.kind, request.name)} has no record. {self.reason}{''.join(changes)}"
 
 
-class Unfit(Exception):
+class UnusableRecord(Exception):
     """The request is the same, but the record will not do. The message says why."""
 
 
@@ -74,8 +74,8 @@ class Library:
     def lend(
         self, request: Request, key: str, seat: str = "", use: Callable[[Record, Response], None] | None = None
     ) -> Response | Miss:
-        """Records from the same seat come first. `use` is shown the one chosen, and may turn it down with `Unfit`."""
-        reason, unfit = "", []
+        """Records from the same seat come first. `use` is shown the one chosen, and may raise `UnusableRecord`."""
+        reason, unusable = "", []
         try:
             for record in self._take(key, seat):
                 try:
@@ -83,15 +83,17 @@ class Library:
                     if use:
                         use(record, response)
                     elif response.ending == "interrupted" or response.effects:
-                        raise Unfit("It has dealings with the graph or its store, which cannot be repeated here.")
-                except Unfit as why:
+                        raise UnusableRecord(
+                            "It has dealings with the graph or its store, which cannot be repeated here."
+                        )
+                except UnusableRecord as why:
                     reason = str(why)
-                    unfit.append(record)
+                    unusable.append(record)
                 else:
                     return response
         finally:
             with self._lock:
-                self._unlent.get(key, [])[:0] = unfit
+                self._unlent.get(key, [])[:0] = unusable
         return Miss(reason) if reason else self._miss(request, key, seat)
 
     def _take(self, key: str, seat: str) -> Iterator[Record]:
@@ -128,15 +130,15 @@ def callee_of(kind: Kind, name: str) -> str:
 def _response_for(request: Request, record: Record) -> Response:
     response = record.response()
     if not is_comparable(request):
-        raise Unfit("A part of what it is given cannot be stored, and so cannot be compared.")
+        raise UnusableRecord("A part of what it is given cannot be stored, and so cannot be compared.")
     # A hand-off returns the messages that it was given, and most commands name the call that they answer.
     if request.kind == "tool" and (ids := renamed_ids(record.request(), request)):
         fields = with_texts([response.reply, response.raised, list(response.effects)], lambda id: ids.get(id, id))
         response = response._replace(reply=fields[0], raised=fields[1], effects=fields[2])
     if response.ending == "failed" and response.raised is None:
-        raise Unfit("It was stopped before it replied.")
+        raise UnusableRecord("It was stopped before it replied.")
     try:
         revived([response.reply, response.raised])
     except HistoryError as error:
-        raise Unfit(f"Its reply cannot be restored. {str(error).partition(' Start from')[0]}") from error
+        raise UnusableRecord(f"Its reply cannot be restored. {str(error).partition(' Start from')[0]}") from error
     return response

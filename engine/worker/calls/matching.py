@@ -29,7 +29,7 @@ _LABELS = {"chat": "prompt", "text": "prompt", "embedding": "text", "tool": "arg
 _MOST_SHOWN, _SHOWN_BEFORE = 120, 30
 
 
-class Essence:
+class NormalizedRequest:
     """A request with nothing in it that would differ between two runs of the same program."""
 
     def __init__(self, request: Request) -> None:
@@ -75,38 +75,38 @@ class Essence:
         }
 
 
-class _Gist(NamedTuple):
-    """The essence of one message of a prompt. Its tool calls are numbered among themselves, in the order of `ids`."""
+class _MessageKey(NamedTuple):
+    """One normalized message of a prompt. Its tool calls are numbered among themselves, in the order of `ids`."""
 
     digest: str
     ids: Sequence[str]
     is_opaque: bool
 
 
-def _gist_of(message: Tree) -> _Gist:
-    essence = Essence(Request("chat", "", message))
-    return _Gist(_digest_of(essence.tree), list(essence.call_ids), _holds_opaque(message))
+def _message_key_of(message: Tree) -> _MessageKey:
+    normalized = NormalizedRequest(Request("chat", "", message))
+    return _MessageKey(_digest_of(normalized.tree), list(normalized.call_ids), _holds_opaque(message))
 
 
-_gists_of = Memo(_gist_of)
+_message_keys_of = Memo(_message_key_of)
 
 
 def key_of(request: Request) -> str:
     if request.kind != "chat" or type(request.input) is not list:
-        return _digest_of(Essence(request).tree)
-    gists = _gists_of(request.input)
-    ids = list(chain.from_iterable(map(attrgetter("ids"), gists)))
+        return _digest_of(NormalizedRequest(request).tree)
+    keys = _message_keys_of(request.input)
+    ids = list(chain.from_iterable(map(attrgetter("ids"), keys)))
     # Any one of the places at which an id stands does as its number.
     numbers = map(dict(zip(ids, count())).get, ids)
-    prompt = ["".join(map(attrgetter("digest"), gists)), *numbers]
-    return _digest_of([Essence(request._replace(input=None)).tree, prompt])
+    prompt = ["".join(map(attrgetter("digest"), keys)), *numbers]
+    return _digest_of([NormalizedRequest(request._replace(input=None)).tree, prompt])
 
 
 def is_comparable(request: Request) -> bool:
     """Not if a part of its input could only be described."""
     if request.kind != "chat" or type(request.input) is not list:
         return not _holds_opaque(request.input)
-    return not any(map(attrgetter("is_opaque"), _gists_of(request.input)))
+    return not any(map(attrgetter("is_opaque"), _message_keys_of(request.input)))
 
 
 def _holds_opaque(tree: Tree) -> bool:
@@ -119,14 +119,14 @@ def _digest_of(tree: Tree) -> str:
 
 def renamed_ids(then: Request, now: Request) -> dict[str, str]:
     """For two requests that are the same: each id of the first that is another in the second."""
-    old, new = Essence(then), Essence(now)
+    old, new = NormalizedRequest(then), NormalizedRequest(now)
     pairs = zip([*old.message_ids, *old.call_ids], [*new.message_ids, *new.call_ids], strict=False)
     return {before: after for before, after in pairs if before and after and before != after}
 
 
 def differences(then: Request, now: Request) -> list[tuple[str, str, str]]:
     """Each is a place, what it held and what it holds. An empty text is for nothing."""
-    return list(_differences("", Essence(then).tree, Essence(now).tree))
+    return list(_differences("", NormalizedRequest(then).tree, NormalizedRequest(now).tree))
 
 
 def _differences(place: str, old: Tree, new: Tree) -> Iterator[tuple[str, str, str]]:

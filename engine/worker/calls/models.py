@@ -15,7 +15,7 @@ from .exchange import Exchange
 from .storing import stored, without_named_secrets
 
 # These say how a reply travels, or repeat the model's name.
-_BESIDE_THE_POINT = ("stream", "streaming", "stream_options", "stream_usage", "model", "model_name", "run_manager")
+_IGNORED_PARAMETERS = ("stream", "streaming", "stream_options", "stream_usage", "model", "model_name", "run_manager")
 _WORD = re.compile(r"\s*\S+|\s+")
 
 
@@ -30,7 +30,7 @@ class ModelExchange(Exchange):
         given = {
             name: _described(value)
             for name, value in {**known, **parameters}.items()
-            if value is not None and name not in _BESIDE_THE_POINT
+            if value is not None and name not in _IGNORED_PARAMETERS
         }
         tools = given.pop("tools") if isinstance(given.get("tools"), list) else []
         name = name if isinstance(name, str) else type(self.subject).__name__

@@ -43,12 +43,13 @@ def without_named_secrets(tree: Tree, *, tells_apart: bool = False) -> Tree:
         return [without_named_secrets(item, tells_apart=tells_apart) for item in tree]
     if type(tree) is not dict or tree.get("$") == "message":
         return tree
-    return {
-        name: (hidden(value) if tells_apart else "[hidden]")
-        if type(value) is str and SECRET_NAME.search(name)
-        else without_named_secrets(value, tells_apart=tells_apart)
-        for name, value in tree.items()
-    }
+
+    def field(name: str, value: Tree) -> Tree:
+        if type(value) is str and SECRET_NAME.search(name):
+            return hidden(value) if tells_apart else "[hidden]"
+        return without_named_secrets(value, tells_apart=tells_apart)
+
+    return {name: field(name, value) for name, value in tree.items()}
 
 
 def failure_of(error: BaseException, so_far: Response, subject: Any) -> Response:

@@ -9,8 +9,8 @@ from typing import Any
 
 from ...checkpoint.call_records import Request, Response
 from ...checkpoint.walk import is_plain
+from .code_digest import digest_of
 from .exchange import Exchange, Wrapper, awaited, returning
-from .reach import digest_of
 from .storing import revived, stored, without_named_secrets
 
 _PLUMBING = ("run_manager", "callbacks")

@@ -58,7 +58,7 @@ class Recorder:
     def __init__(self, run: StartRun, log: CallLog, library: Lender | None, debugger: Debugger) -> None:
         self._run, self._log, self._library, self._debugger = run, log, library, debugger
         self.refusal: Unrecorded | None = None
-        self._swayed: set[float] = set()
+        self._pinned_within: set[float] = set()
         """When each call of a tool had started whose model was answered by a pin."""
 
     def __call__(self, request: Request) -> Decision | Future[Decision]:
@@ -67,7 +67,7 @@ class Recorder:
             return Live()
         call = _call_from(frame, request)
         if pinned := self._debugger.pins.reply_to(request, _saved_frames(frame)):
-            self._swayed.update(call.within)
+            self._pinned_within.update(call.within)
             self._keep(call._replace(key="", is_pinned=True), request, pinned)
             return Reuse(pinned)
         found = self._lend(frame, call, request, self._library) if self._library else None
@@ -124,7 +124,7 @@ class Recorder:
 
     def _keep(self, call: Call, request: Request, response: Response) -> None:
         ended = call._replace(
-            key="" if call.kind == "tool" and call.started in self._swayed else call.key,
+            key="" if call.kind == "tool" and call.started in self._pinned_within else call.key,
             ending=response.ending,
             seconds=max(time() - call.started, 0),
             input_tokens=response.input_tokens,

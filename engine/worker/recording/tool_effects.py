@@ -18,7 +18,7 @@ from ...errors import GraphInterrupt, HistoryError
 from ...pregel.frame import Frame, effect_listeners
 from ...pregel.questions import ask
 from ...store.base import Item, PutOp
-from ..calls.library import Unfit
+from ..calls.library import UnusableRecord
 from ..calls.storing import revived, stored
 
 
@@ -47,13 +47,13 @@ def noting_effects(frame: Frame, effects: list[Tree]) -> Iterator[None]:
 
 
 def repeat_effects(frame: Frame, effects: Sequence[Tree]) -> None:
-    """Raises `Unfit`, having changed nothing, where the tool might do otherwise today."""
+    """Raises `UnusableRecord`, having changed nothing, where the tool might do otherwise today."""
     try:
         steps = revived(list(effects))
     except HistoryError as error:
-        raise Unfit("What it did to the store or the state cannot be restored.") from error
+        raise UnusableRecord("What it did to the store or the state cannot be restored.") from error
     if ["ask inside"] in effects:
-        raise Unfit("A graph that it calls asked a question, which a record cannot ask again.")
+        raise UnusableRecord("A graph that it calls asked a question, which a record cannot ask again.")
     store, asked_before = frame.run.settings.store, frame.questions_asked
     for done, (kind, *values) in enumerate(steps):
         reason = ""
@@ -68,7 +68,7 @@ def repeat_effects(frame: Frame, effects: Sequence[Tree]) -> None:
             reason = "" if [stored(answer)] == effects[done][3] else "Its question was given another answer."
         if reason:
             frame.questions_asked = asked_before
-            raise Unfit(reason)
+            raise UnusableRecord(reason)
     _change(frame, steps)
 
 

@@ -56,7 +56,7 @@ class Comparison:
         # Each engine words its own errors.
         errors = [each.error if self._sees_all else each.error.partition(":")[0] for each in (old, new)]
         if not self._likeness.are_alike(*errors):
-            title = "no longer fails" if not new.error else "fails in another way" if old.error else "now fails"
+            title = _verb(bool(old.error), bool(new.error), "now fails", "no longer fails", "fails in another way")
             yield Difference("error", node, title, changes=(("error", old.error, new.error),))
         if len(node) == 1:
             yield from self._questions(_asker(node, new), old, new)
@@ -79,7 +79,7 @@ class Comparison:
             else:
                 del olds[at]
         for was, now in zip_longest(olds, news, fillvalue=MISSING):
-            title = "now asks" if was is MISSING else "no longer asks" if now is MISSING else "asks something else"
+            title = _verb(was is not MISSING, now is not MISSING, "now asks", "no longer asks", "asks something else")
             yield Difference("question", node, title, changes=self._changes("question", was, now))
 
     def _values(
@@ -100,8 +100,8 @@ class Comparison:
                 writers = [pair for pair in tasks if any(key in task.wrote for task in pair)] or tasks
                 blamed = [then for then, today in writers if not self._wrote_alike(key, then, today)]
                 node = [task.node for task in (*blamed, *(then for then, _ in writers))][:1] or [old.as_node or ""]
-                verb = (
-                    "no longer sets" if now is MISSING else "now sets" if was is MISSING else "gives another value to"
+                verb = _verb(
+                    was is not MISSING, now is not MISSING, "now sets", "no longer sets", "gives another value to"
                 )
                 yield Difference("value", (*within, *filter(None, node)), f"{verb} {key}", key, changes)
 
@@ -131,6 +131,12 @@ class Comparison:
 
     def _changes(self, place: str, old: Tree, new: Tree) -> tuple[Change, ...]:
         return tuple(islice(self._likeness.changes(place, old, new), _MOST_CHANGES))
+
+
+def _verb(did: bool, does: bool, began: str, ceased: str, changed: str) -> str:
+    if did and does:
+        return changed
+    return began if does else ceased
 
 
 def _asker(node: NodePath, task: Task) -> NodePath:

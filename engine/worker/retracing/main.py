@@ -26,7 +26,7 @@ from ..secrets import register_secret, rescan_secrets
 from ..store.embedder import store_options
 from ..transcripts.clocks import Clocks
 from ..transcripts.document import as_text, document_of, transcript_in
-from ..transcripts.generated_ids import witness_ids
+from ..transcripts.generated_ids import track_generated_ids
 from ..transcripts.likeness import Likeness
 from ..transcripts.transcript import Step
 from .offline import Offline
@@ -69,7 +69,7 @@ class _Stage:
         os.chdir(load.root)
         if not request.is_live:
             self._offline.shut()
-        witness_ids()
+        track_generated_ids()
         intercept()
         loader = Loader(load)
         loader.prepare()

@@ -78,7 +78,8 @@ class OurEngine:
         self, settings: RunSettings, input: Sequence[Tree], answers: dict[str, Tree], watch: Watch
     ) -> Failure | None:
         ns, checkpoint = self._edited_inside or ("", None)
-        resume, self._edited_inside = [{id: decode(answer) for id, answer in answers.items()}] if answers else [], None
+        self._edited_inside = None
+        resume = [{id: decode(answer) for id, answer in answers.items()}] if answers else []
         mode: CallMode = "ask" if self._is_live else "recorded"
         job = StartRun(self._thread, [*map(decode, input)], resume, checkpoint, ns, settings, calls=mode)
         return self._carry_out(job, watch)
@@ -136,7 +137,9 @@ class OurEngine:
         self._read_to = tip
         # The halt before an input or an edit has been reported as the run came to it.
         steps = [step for step in self._reader.steps_to(tip, after) if step.kind != "halt"] if tip else []
-        return all([self._watch.took(step) for step in steps])  # noqa: C419
+        # Each step is reported, even after one at which the run is to stop.
+        go_on = [self._watch.took(step) for step in steps]
+        return all(go_on)
 
     def _tip(self) -> str | None:
         latest = self._history.find(self._thread, "")

@@ -1,4 +1,9 @@
-"""Does what the person did, in order, and compares each step as it is taken."""
+"""Repeats a person's inputs, edits and answers in order, and compares each step with the recorded one as it is taken.
+
+`_at` is the index of the next recorded step. The backend calls back after each step, and the player stops the run
+where the person acted next, or at the first difference. When a run ends by itself, `_settle` decides what follows: an
+edit inside a subgraph, the recorded answers to its questions, a difference, or a skip to the next input.
+"""
 
 from __future__ import annotations
 

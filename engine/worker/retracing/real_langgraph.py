@@ -15,7 +15,7 @@ from ...checkpoint.records import Tree
 from ...checkpoint.shadow import Shadow
 from ...constants import CONF, ROOT
 from ...pregel.drivers import drive
-from ..calls.library import Miss, Record, Unfit
+from ..calls.library import Miss, Record, UnusableRecord
 from ..calls.storing import revived, stored
 from ..calls.switch import Refused, Reuse, routed_to
 from ..configuring import config_for, context_of
@@ -61,7 +61,8 @@ class RealLangGraph:
     def run(
         self, settings: RunSettings, input: Sequence[Tree], answers: dict[str, Tree], watch: Watch
     ) -> Failure | None:
-        given = revived(input[0]) if input else self._types.Command(resume=revived(answers)) if answers else None
+        resume = self._types.Command(resume=revived(answers)) if answers else None
+        given = revived(input[0]) if input else resume
         for asked in self._asked.values():
             asked.update({id: asked[id]._replace(answer=[answers[id]]) for id in answers.keys() & asked.keys()})
         return self._attempt(lambda: self._stream(self._graph_for(settings), given, watch))
@@ -145,7 +146,8 @@ class RealLangGraph:
         if id in scope.seen:
             return True
         live = checkpoint["values"]
-        live = live if type(live) is dict else {} if live is None else {ROOT: live}
+        if type(live) is not dict:
+            live = {} if live is None else {ROOT: live}
         values = {key: scope.shadows.setdefault(key, Shadow(True)).follow(value) for key, value in live.items()}
         tasks = self._tasks_of(ns, "") if kind == "step" else []
         before, scope.due = scope.due, [(task["id"], task["name"]) for task in checkpoint["tasks"]]
@@ -207,9 +209,9 @@ class RealLangGraph:
                 op, store = values[0], self._current.get_store()
                 store.batch([import_module("langgraph.store.base").PutOp(op.namespace, op.key, op.value, False)])
             elif kind == "ask" and [stored(self._types.interrupt(values[0]))] != tree[3]:
-                raise Unfit("Its question was given another answer.")
+                raise UnusableRecord("Its question was given another answer.")
             elif kind in ("push", "ask inside"):
-                raise Unfit("It has dealings with the graph that cannot be repeated under LangGraph.")
+                raise UnusableRecord("It has dealings with the graph that cannot be repeated under LangGraph.")
 
 
 def _is_async(graph: Any) -> bool:

@@ -10,7 +10,7 @@ from threading import RLock
 
 from ...checkpoint.call_records import Request, Response
 from ..calls.library import Library, Miss, Record, callee_of, is_only_code
-from ..calls.matching import Essence, key_of
+from ..calls.matching import NormalizedRequest, key_of
 from ..protocol.retracing import Difference
 from ..secrets import without_secrets
 from ..transcripts.likeness import Likeness
@@ -58,23 +58,30 @@ class Records:
         names = (request.name, without_secrets(request.name))
         named = sorted((each for each in self._offered if each.name in names), key=lambda each: each.seat != seat)
         yield from (each for each in named if each.key == key)
-        tree = Essence(request).tree
+        tree = NormalizedRequest(request).tree
         yield from (
-            each for each in named if each.key != key and self._likeness.are_alike(Essence(each.request()).tree, tree)
+            each
+            for each in named
+            if each.key != key and self._likeness.are_alike(NormalizedRequest(each.request()).tree, tree)
         )
 
     def _with_todays_ids(self, response: Response) -> Response:
         reply, effects = self._likeness.renamed([response.reply, list(response.effects)])
         return response._replace(reply=reply, effects=effects)
 
-    def _difference(self, request: Request, unfit: Miss | None) -> Difference:
-        called, tree = callee_of(request.kind, request.name), Essence(request).tree
+    def _difference(self, request: Request, unusable: Miss | None) -> Difference:
+        called, tree = callee_of(request.kind, request.name), NormalizedRequest(request).tree
         found = Difference("call", (), f"makes a call to {called} that was not recorded")
-        if unfit:
-            return replace(found, title=f"cannot be given the recorded reply of {called}. {unfit.reason.rstrip('.')}")
+        if unusable:
+            return replace(
+                found, title=f"cannot be given the recorded reply of {called}. {unusable.reason.rstrip('.')}"
+            )
         others = [each.request() for each in self._offered if each.request().kind == request.kind]
         others = [each for each in others if each.name == request.name or request.kind != "tool"][:12]
-        apart = [tuple(islice(self._likeness.changes("", Essence(each).tree, tree), _MOST_CHANGES)) for each in others]
+        apart = [
+            tuple(islice(self._likeness.changes("", NormalizedRequest(each).tree, tree), _MOST_CHANGES))
+            for each in others
+        ]
         changes = min(apart, key=len, default=())
         if is_only_code(changes):
             return replace(found, title=f"calls {called}, whose code has changed since it was recorded")

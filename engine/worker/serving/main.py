@@ -25,7 +25,7 @@ from ..protocol.loading import LoadFailed
 from ..protocol.serving import CancelRun, CarryRun, Consult, Serve, Serving
 from ..protocol.wire import Request
 from ..secrets import rescan_secrets
-from ..transcripts.generated_ids import ids_made_in, witness_ids
+from ..transcripts.generated_ids import ids_made_in, track_generated_ids
 from .carrying import CarriedRun, record_call
 from .consulting import consult
 from .graphs import Graphs
@@ -72,7 +72,7 @@ def serve(request: Serve, requests: Iterator[Request], connection: Connection, o
 
     Thread(target=listen, daemon=True).start()
     if request.batch:
-        witness_ids()
+        track_generated_ids()
     intercept()
     switches.append(record_call)
     loader = Loader(request)

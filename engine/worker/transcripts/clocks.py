@@ -96,11 +96,14 @@ def _calendar_readings(text: str) -> Iterator[_Reading]:
     time_of_day = _Reading(0, _DAY)
     if clock := _CLOCK_PARTS.search(text):
         hour, minute, second, half, utc, sign, zone_hours, zone_minutes = clock.groups("")
-        hours = int(hour) % 12 + 12 * (half == "PM") if half else int(hour)
+        hours = int(hour) % 12 if half else int(hour)
+        if half == "PM":
+            hours += 12
         zone = int(f"{sign}1") * (int(zone_hours) * 3600 + int(zone_minutes) * 60) if sign else 0
         seconds = hours * 3600 + int(minute) * 60 + float(second.replace(",", ".") or 0) - zone
-        resolution = 0.001 if len(second) > 2 else 1 if second else 60
-        time_of_day, text = _Reading(seconds, resolution, bool(utc or sign)), text.replace(clock[0], " ")
+        resolution = 1 if second else 60
+        time_of_day = _Reading(seconds, 0.001 if len(second) > 2 else resolution, bool(utc or sign))
+        text = text.replace(clock[0], " ")
     numbers = [int(each) for each in re.findall(r"\d+", text)]
     if not numbers:
         yield time_of_day._replace(has_date=False)

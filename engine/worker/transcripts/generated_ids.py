@@ -17,10 +17,10 @@ _made: dict[str, list[str]] = {}
 """The random hexadecimal that this process has made, by how it starts."""
 
 
-def witness_ids() -> None:
+def track_generated_ids() -> None:
     """Call it before the program is imported."""
 
-    def witnessed(make: Callable[..., Any]) -> Any:
+    def tracked(make: Callable[..., Any]) -> Any:
         @wraps(make)
         def call(*args: Any, **kwargs: Any) -> Any:
             digits = str(id := make(*args, **kwargs)).replace("-", "")
@@ -29,7 +29,7 @@ def witness_ids() -> None:
 
         return call
 
-    uuid.uuid4, secrets.token_hex = witnessed(uuid.uuid4), witnessed(secrets.token_hex)
+    uuid.uuid4, secrets.token_hex = tracked(uuid.uuid4), tracked(secrets.token_hex)
 
 
 def ids_made_in(text: str) -> tuple[str, ...]:

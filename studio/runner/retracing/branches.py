@@ -4,13 +4,14 @@ from contextlib import closing
 from pathlib import Path
 
 from engine.checkpoint.history import History
-from engine.database import Statement, connect
+from engine.database import connect
 from engine.worker.protocol.loading import Loaded
 from engine.worker.protocol.settings import RunSettings
 from engine.worker.transcripts.reading import read_transcript
 from engine.worker.transcripts.transcript import Transcript
 from studio.errors import StepgraphError
 from studio.runner.history.catalogue import Catalogue
+from studio.runner.history.housekeeping import Rows, inserting
 from studio.runner.history.records import PastRun, new_thread_id, run_that_made
 
 # What a test put in its store stays out of the project's.
@@ -36,15 +37,14 @@ def transcript_of(catalogue: Catalogue, thread: str, tip: str | None = None) -> 
 
 def keep_as_thread(catalogue: Catalogue, played: Path, transcript: Transcript, title: str, loaded: Loaded) -> str:
     """Copies the steps that a play took into a new thread, and returns its id."""
-    thread, statements = new_thread_id(), list[Statement]()
+    rows: Rows = {}
     with closing(connect(played)) as connection:
         scratch = History(connection)
         for table in _COPIED_TABLES:
             columns = scratch.columns(table)
-            names = [name for name in columns if name not in ("serial", "thread")]
-            insertion = f"INSERT INTO {table} (thread, {', '.join(names)}) VALUES (?{', ?' * len(names)})"
-            selection = f"SELECT {', '.join(names)} FROM {table}{' ORDER BY serial' * ('serial' in columns)}"
-            statements += [(insertion, (thread, *row)) for row in scratch.query(selection)]
+            order = " ORDER BY serial" if "serial" in columns else ""
+            found = scratch.query(f"SELECT {', '.join(columns)} FROM {table}{order}")
+            rows[table] = [dict(zip(columns, row, strict=True)) for row in found]
         steps = [row.checkpoint for row in scratch.rows_since(transcript.thread, 0)[0] if not row.ns]
     if not steps:
         raise StepgraphError("The test failed before its first step, so there is no step to open.")
@@ -52,5 +52,7 @@ def keep_as_thread(catalogue: Catalogue, played: Path, transcript: Transcript, t
     settings = transcript.steps[min(len(steps), len(transcript.steps)) - 1].settings
     ids = dict.fromkeys(step.run for step in steps)
     runs = [PastRun(run, run in with_input, "stopped", settings=settings) for run in ids]
+    thread = new_thread_id()
+    statements = list(inserting(rows, thread))
     catalogue.add_past_runs(thread, transcript.graph, title, loaded.shape, loaded.code_version, runs, statements)
     return thread

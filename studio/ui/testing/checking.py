@@ -10,14 +10,14 @@ from PySide6.QtCore import QObject, Signal
 from engine.worker.transcripts.transcript import Step as TranscribedStep
 from studio.runner.history.catalogue import Catalogue
 from studio.runner.retracing.branches import transcript_of
-from studio.runner.retracing.retracer import Retracer, Verdict
+from studio.runner.retracing.replayer import Replayer, Verdict
 from studio.runner.retracing.wording import extent
 from studio.runner.threads.thread import Thread
 from studio.ui.debugging.stepping import Stepping
 from studio.ui.panels.card_stack import CardStack
 from studio.ui.panels.cards import Card, ShowPlace
 from studio.ui.session import Session
-from studio.ui.testing.retrace_job import RetraceJob
+from studio.ui.testing.replay_job import ReplayJob
 from studio.ui.testing.verdict_view import verdict_parts
 from studio.ui.widgets.parts import STRETCH, button, paragraph, row
 
@@ -36,7 +36,7 @@ class Checking(QObject):
     def __init__(self, session: Session, stepping: Stepping, card_stack: CardStack, show_place: ShowPlace) -> None:
         super().__init__(card_stack)
         self._session, self._stepping, self._card_stack, self._show_place = session, stepping, card_stack, show_place
-        self.job = RetraceJob(session, self)
+        self.job = ReplayJob(session, self)
         self._check: _Check | None = None
         self._is_told = False
         self.job.changed.connect(self._drop_if_untold)
@@ -64,10 +64,10 @@ class Checking(QObject):
         text = f"Replaying this branch on {'LangGraph' if check.under_langgraph else 'today’s code'}…"
         self._card_stack.show_extra_card(lambda: Card("", row(paragraph(text), button("Cancel", self.dismiss))))
 
-    def _work(self, check: _Check, retracer: Retracer) -> Iterator[Callable[[], None]]:
+    def _work(self, check: _Check, replayer: Replayer) -> Iterator[Callable[[], None]]:
         with closing(Catalogue(self._session.project.history)) as catalogue:
             transcript = transcript_of(catalogue, check.thread.id, check.tip)
-        verdict = retracer.play(transcript, is_test=False)
+        verdict = replayer.play(transcript, is_test=False)
         step = transcript.steps[verdict.difference.index] if verdict.difference else None
         yield partial(self._tell, check, verdict, step)
 

@@ -12,10 +12,10 @@ from engine.worker.protocol.faults import Failure
 from studio.errors import StepgraphError
 from studio.runner.history.catalogue import Catalogue
 from studio.runner.retracing.branches import keep_as_thread, transcript_of
-from studio.runner.retracing.retracer import Retracer, Verdict
+from studio.runner.retracing.replayer import Replayer, Verdict
 from studio.runner.retracing.saved_tests import Reach, SavedTest, save_test, saved_tests
 from studio.ui.session import Session
-from studio.ui.testing.retrace_job import RetraceJob
+from studio.ui.testing.replay_job import ReplayJob
 
 News = Iterator[Callable[[], object]]
 
@@ -42,7 +42,7 @@ class Suite(QObject):
         self.waiting: list[SavedTest] = []
         """Those of the run under way that have no verdict yet."""
         self.total = 0
-        self.running, self._reading, self._saving = (RetraceJob(session, self) for _ in range(3))
+        self.running, self._reading, self._saving = (ReplayJob(session, self) for _ in range(3))
         self.running.changed.connect(self._note_end)
 
     @property
@@ -61,10 +61,10 @@ class Suite(QObject):
             self._reading.begin(partial(self._read, dict(self._entries)))
 
     def save(self, thread: str, tip: str) -> None:
-        def work(retracer: Retracer) -> News:
+        def work(replayer: Replayer) -> News:
             with closing(Catalogue(self._project.history)) as catalogue:
                 transcript, summary = transcript_of(catalogue, thread, tip), catalogue.thread(thread)
-            transcript = retracer.with_only_what_it_reads(transcript)
+            transcript = replayer.with_only_what_it_reads(transcript)
             test = save_test(self._project, transcript, summary.title if summary else "")
             yield partial(self._take, self._entry_for(test))
             yield partial(self.saved.emit, test)
@@ -96,7 +96,7 @@ class Suite(QObject):
         for job in (self.running, self._reading, self._saving):
             job.forget()
 
-    def _read(self, known: dict[Path, Entry], retracer: Retracer) -> News:
+    def _read(self, known: dict[Path, Entry], replayer: Replayer) -> News:
         tests = saved_tests(self._project)
         new = [test for test in tests if test.file not in known or known[test.file].stamp != _stamp_of(test)]
         yield partial(self._take, *map(self._entry_for, new), gone=known.keys() - {test.file for test in tests})
@@ -108,13 +108,13 @@ class Suite(QObject):
             return Entry(test, _stamp_of(test), verdict=Verdict(failure=Failure(str(error))))
         return Entry(test, stamp, transcript.graph, Reach.of([transcript]))
 
-    def _run(self, tests: Sequence[SavedTest], accepts: bool, retracer: Retracer) -> News:
+    def _run(self, tests: Sequence[SavedTest], accepts: bool, replayer: Replayer) -> News:
         for test in tests:
             if (entry := self._entry_for(test)).verdict is None:
-                verdict = retracer.play(test.read(self._project), is_test=True, to_end=accepts)
+                verdict = replayer.play(test.read(self._project), is_test=True, to_end=accepts)
                 if verdict.result:
                     test.write(self._project, verdict.result)
-                    # Run again as any test is, since this retracer may be one that makes calls.
+                    # Run again as any test is, since this replayer may be one that makes calls.
                     yield partial(self.run, [test])
                     return
                 entry = replace(entry, verdict=verdict)

@@ -2,7 +2,7 @@
 
 from studio.project.project import Project
 from studio.runner.failures import report_of
-from studio.runner.retracing.retracer import Verdict
+from studio.runner.retracing.replayer import Verdict
 from studio.runner.retracing.wording import headline
 from studio.ui.calls.card import change_lines
 from studio.ui.panels.cards import ShowPlace, cut, place_link

@@ -6,7 +6,7 @@ from contextlib import closing
 
 from engine.worker.protocol.running import EditState, RunEnded, RunPaused, StartRun
 from engine.worker.protocol.settings import RunSettings
-from studio.runner.retracing.retracer import Retracer
+from studio.runner.retracing.replayer import Replayer
 from studio.runner.retracing.wording import headline, report
 from studio.runner.store.memory import Memory
 from studio.runner.threads.tasks import open_questions, pending_at_any_depth
@@ -176,6 +176,6 @@ def test_inputs_answers_edits_settings_and_the_store_are_replayed_and_each_chang
     # Each new result, once accepted, is what the code does.
     threads.remove("fetch")
     results = [each.result for each in retrace(runner, *threads, to_end=True)]
-    with closing(Retracer(runner.project)) as retracer:
-        assert [each.thread for each in results if not retracer.play(each, is_test=False).is_same] == []
+    with closing(Replayer(runner.project)) as replayer:
+        assert [each.thread for each in results if not replayer.play(each, is_test=False).is_same] == []
     assert results[threads.index("asking")].steps[-1].values["log"] == ["last ['a', 'b']"]

@@ -11,7 +11,7 @@ from engine.worker.protocol.settings import RunSettings
 from engine.worker.transcripts.document import as_text, document_of
 from studio.errors import StepgraphError
 from studio.runner.retracing.branches import transcript_of
-from studio.runner.retracing.retracer import Retracer
+from studio.runner.retracing.replayer import Replayer
 from studio.runner.retracing.saved_tests import save_test
 from studio.runner.store.memory import Memory
 from tests.calling_project import change_code
@@ -91,8 +91,8 @@ def test_a_file_grows_with_what_was_added_and_damage_is_refused(load, tmp_path):
     text = test.file.read_text(encoding="utf-8")
     test.file.write_bytes(text.replace("\n", "\r\n").encode("utf-8-sig"))
     assert as_text(document_of(test.read(runner.project))) == text
-    with closing(Retracer(runner.project)) as retracer:
-        assert retracer.play(test.read(runner.project), is_test=True).is_same
+    with closing(Replayer(runner.project)) as replayer:
+        assert replayer.play(test.read(runner.project), is_test=True).is_same
     for damaged, cause in {
         text[:-20]: "not JSON",
         "[]": "not a saved test",

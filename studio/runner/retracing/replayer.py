@@ -38,7 +38,7 @@ class Verdict:
     failure: Failure | None = None
     """Why it could not be played."""
     history: Path | None = None
-    """It holds the steps that were taken, until the retracer is closed."""
+    """It holds the steps that were taken, until the replayer is closed."""
     result: Transcript | None = None
     """What today's code did, where it was played to its end."""
     unread: frozenset[tuple[str, ...]] = frozenset()
@@ -48,7 +48,7 @@ class Verdict:
         return not (self.difference or self.failure)
 
 
-class Retracer:
+class Replayer:
     """`play` waits for its verdict. `cancel` may be called from any thread."""
 
     def __init__(self, project: Project, *, under_langgraph: bool = False, is_live: bool = False) -> None:

@@ -1,4 +1,4 @@
-"""Runs one replay at a time on a thread of its own, with a fresh `Retracer`. It can be cancelled."""
+"""Runs one replay at a time on a thread of its own, with a fresh `Replayer`. It can be cancelled."""
 
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -9,22 +9,22 @@ from PySide6.QtCore import QObject, Qt, Signal
 
 from engine.errors import HistoryError
 from studio.errors import Cancelled, StepgraphError
-from studio.runner.retracing.retracer import Retracer
+from studio.runner.retracing.replayer import Replayer
 from studio.ui.session import Session
 
-Work = Callable[[Retracer], Iterable[Callable[[], object]]]
+Work = Callable[[Replayer], Iterable[Callable[[], object]]]
 """It yields what is to be done on the window's thread."""
 
 
-class RetraceJob(QObject):
+class ReplayJob(QObject):
     changed = Signal()
     _arrived = Signal(object, object)
 
     def __init__(self, session: Session, parent: QObject) -> None:
         super().__init__(parent)
         self._session = session
-        self._under_way: Retracer | None = None
-        self._begun: list[tuple[Retracer, Thread]] = []
+        self._under_way: Replayer | None = None
+        self._begun: list[tuple[Replayer, Thread]] = []
         self._arrived.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
 
     @property
@@ -33,8 +33,8 @@ class RetraceJob(QObject):
 
     def begin(self, work: Work, *, under_langgraph: bool = False, is_live: bool = False) -> None:
         self.cancel()
-        self._under_way = retracer = Retracer(self._session.project, under_langgraph=under_langgraph, is_live=is_live)
-        self._begun.append((retracer, thread := Thread(target=self._do, args=(work, retracer), daemon=True)))
+        self._under_way = replayer = Replayer(self._session.project, under_langgraph=under_langgraph, is_live=is_live)
+        self._begun.append((replayer, thread := Thread(target=self._do, args=(work, replayer), daemon=True)))
         thread.start()
         self.changed.emit()
 
@@ -47,23 +47,23 @@ class RetraceJob(QObject):
         """Deletes the steps that earlier jobs took."""
         self.cancel()
         while self._begun:
-            retracer, thread = self._begun.pop()
+            replayer, thread = self._begun.pop()
             thread.join()
-            retracer.close()
+            replayer.close()
 
-    def _do(self, work: Work, retracer: Retracer) -> None:
+    def _do(self, work: Work, replayer: Replayer) -> None:
         try:
             with suppress(Cancelled):
-                for news in work(retracer):
-                    self._arrived.emit(retracer, news)
+                for news in work(replayer):
+                    self._arrived.emit(replayer, news)
         except (HistoryError, StepgraphError) as error:
-            self._arrived.emit(retracer, partial(self._session.refused.emit, str(error)))
+            self._arrived.emit(replayer, partial(self._session.refused.emit, str(error)))
         finally:
-            retracer.rest()
-            self._arrived.emit(retracer, self._end)
+            replayer.rest()
+            self._arrived.emit(replayer, self._end)
 
-    def _deliver(self, retracer: Retracer, news: Callable[[], object]) -> None:
-        if retracer is self._under_way:
+    def _deliver(self, replayer: Replayer, news: Callable[[], object]) -> None:
+        if replayer is self._under_way:
             news()
 
     def _end(self) -> None:

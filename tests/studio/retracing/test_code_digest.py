@@ -6,7 +6,7 @@ from itertools import count
 
 import pytest
 
-from engine.worker.calls.reach import digest_of
+from engine.worker.calls.code_digest import digest_of
 
 FILES = {
     "__init__.py": "",

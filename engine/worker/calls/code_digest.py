@@ -35,11 +35,11 @@ _digests: dict[int, str | None] = {}
 def digest_of(tool: Any) -> str | None:
     """None if it has no code of the project's. It is taken before the tool first runs, which may change its fields."""
     if id(tool) not in _digests:
-        reach = _Reach()
+        code = _ReachableCode()
         functions = [getattr(tool, name, None) for name in ("func", "coroutine")]
-        reach.follow_objects([*filter(None, functions)] or [tool])
-        text = "\n".join(sorted(reach.texts)).encode("utf-8", "replace")
-        _digests[id(tool)] = blake2b(text, digest_size=6).hexdigest() if reach.has_code else None
+        code.follow_objects([*filter(None, functions)] or [tool])
+        text = "\n".join(sorted(code.texts)).encode("utf-8", "replace")
+        _digests[id(tool)] = blake2b(text, digest_size=6).hexdigest() if code.has_code else None
         finalize(tool, _digests.pop, id(tool), None)
     return _digests[id(tool)]
 
@@ -56,7 +56,7 @@ class _Scope:
                     self.statements.setdefault(name, []).append(statement)
 
 
-class _Reach:
+class _ReachableCode:
     def __init__(self) -> None:
         self.texts: set[str] = set()
         self.has_code = False
