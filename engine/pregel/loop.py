@@ -25,6 +25,7 @@ from .one_by_one import run_one_by_one
 from .opening import open_run
 from .parallel import run_in_parallel
 from .plan import plan
+from .saving import close_run, save_checkpoint, save_refused, save_unfinished
 from .settings import Settings, node_names_in
 from .state import Seen, Values
 from .streams import Outlet, Streams, streams_of
@@ -67,7 +68,8 @@ class Run:
         """What was answered before, for the questions that are met on the way to the targets."""
         self.has_output = False
         self.interrupts: list[Interrupt] = []
-        self._abandoned = self._unsaved = False
+        self.is_save_deferred = False
+        self._abandoned = False
         self._last_step = 0
         self._metadata = settings.stored_metadata() if settings.saver else {}
         self.parents: dict[str, str] = outer.checkpoint_map if outer else {}
@@ -114,7 +116,7 @@ class Run:
                 yield from self._steps()
             finally:
                 if self.journal:
-                    yield self.on_history(self._close)
+                    yield self.on_history(close_run, self)
         except BaseException as error:
             self.abandon()
             if self.trace:
@@ -146,7 +148,7 @@ class Run:
                 raise GraphDrained(settings.control.drain_reason)
             if self.outer and self.is_abandoned():
                 raise Stopped
-            started = starting = [task for task in tasks if self._starts(task)] if self.resumed else tasks
+            started = starting = [task for task in tasks if self._should_start(task)] if self.resumed else tasks
             if settings.observer and (pause := settings.observer.before_step(self)):
                 starting = yield from run_one_by_one(self, starting, (yield pause))
             if streams:
@@ -167,12 +169,12 @@ class Run:
             except Exception as error:
                 if self.journal and (isinstance(error, UnstorableValueError) or not isinstance(error, HistoryError)):
                     blame_writers(tasks, error)
-                    yield self.on_history(self._save_refused, tasks)
+                    yield self.on_history(save_refused, self, tasks)
                 raise
             if settings.interrupt_after and _any_named(tasks, settings.interrupt_after):
                 return self._halt([])
 
-    def _starts(self, task: Task) -> bool:
+    def _should_start(self, task: Task) -> bool:
         unanswered = task.questions and not any(question.id in task.answers for question in task.questions)
         return not (task.finished or (self.answering and unanswered))
 
@@ -185,17 +187,9 @@ class Run:
 
     def _leave_unfinished(self, started: list[Task]) -> Procedure[None]:
         if self.journal:
-            yield self.on_history(self.save_unfinished, started)
+            yield self.on_history(save_unfinished, self, started)
         if raised := [task for task in started if task.raised]:
-            # The cause, before the cancellations that it led to.
-            task = min(
-                raised,
-                key=lambda task: (
-                    not task.error,
-                    not isinstance(task.raised, (Exception, KeyboardInterrupt)),
-                    type(task.raised).__name__ == "CancelledError",
-                ),
-            )
+            task = min(raised, key=_causes_first)
             assert task.raised
             if task.error and hasattr(task.raised, "add_note") and task.node.action:
                 task.raised.add_note(f"In the node {task.node.name!r}, at step {self.checkpoint.step + 1}.")
@@ -274,11 +268,11 @@ class Run:
     ) -> None:
         """Moves to a new checkpoint and saves it. `carried` gives, for each of its tasks, the old one that it keeps."""
         old = self.checkpoint
-        new = Checkpoint(
-            changes.pop("id", None) or new_checkpoint_id(old.id), old.id, old.step + 1, source, routes, held, results
-        )
+        id = changes.pop("id", None) or new_checkpoint_id(old.id)
+        new = Checkpoint(id, old.id, old.step + 1, source, routes, held, results)
         if self.journal:
             caller = self.settings.caller if self.settings.caller != self.settings.ns else ""
+            # Built by position, since `_replace` is slow and this runs at every step.
             new = Checkpoint(*new[:7], self.id, self._metadata, self.parents, memory or old.memory, (), caller)
         if changes:
             new = new._replace(**changes)
@@ -287,63 +281,17 @@ class Run:
         tasks = tasks_at(new, self.program, self.settings.ns)
         if self.journal:
             progress: Halt = {task.id: task.progress() for task in carried if task}
-            self._unsaved = self.settings.durability == "exit" and source in ("loop", "input")
-            if self._unsaved:
+            self.is_save_deferred = self.settings.durability == "exit" and source in ("loop", "input")
+            if self.is_save_deferred:
                 self.journal.capture(values)
             else:
-                self._save(new, values, progress)
+                save_checkpoint(self, new, values, progress)
             for task in tasks if progress else ():
                 task.restore(progress.get(task.id, task.progress()))
         self.checkpoint, self.values, self.tasks = new, values, tasks
 
-    def _save(self, checkpoint: Checkpoint, values: Values, carried: Halt | None = None) -> None:
-        assert self.journal
-        captured, self._unsaved = self._unsaved, False
-        self.journal.save(checkpoint, values, carried, captured=captured)
-        if parent := self.settings.parent:
-            parent.task.subgraphs[self.settings.caller] = checkpoint.id
-        if self.settings.observer:
-            self.settings.observer.saved(self)
-
-    def save_unfinished(self, started: Sequence[Task]) -> None:
-        """Saves a step in which nothing is running any more."""
-        from .in_place import set_edits_aside
-
-        self._save_deferred()
-        set_edits_aside(self, started)
-        self.save_progress(started)
-
-    def _save_refused(self, tasks: Sequence[Task]) -> None:
-        from .in_place import restart_if_edited
-
-        self._save_deferred()
-        restart_if_edited(self, tasks)
-        self.save_progress(tasks)
-
-    def save_progress(self, tasks: Sequence[Task], *, for_good: bool = False) -> None:
-        assert self.journal
-        self._save_deferred()
-        if tasks:
-            progress = {task.id: task.progress() for task in tasks}
-            self.journal.note(self.id, progress, {task.id: task.node.name for task in tasks}, for_good=for_good)
-            if self.settings.observer:
-                self.settings.observer.saved(self)
-
-    def _save_deferred(self) -> None:
-        """With `durability="exit"`, saves the checkpoint at hand, which was put off."""
-        if self._unsaved:
-            self._save(self.checkpoint, self.values)
-
-    def _close(self) -> None:
-        self._save_deferred()
-        assert self.journal
-        if (parent := self.settings.parent) and self.journal.head:
-            # What it only inherited is left out, since another call may have moved that on.
-            parent.task.memory.update(self.checkpoint.memory.items() - parent.run.checkpoint.memory.items())
-            if self.graph.checkpointer is True:
-                parent.task.memory[self.settings.ns] = self.journal.head
-
     def on_history(self, function: Callable[..., Any], *arguments: Any) -> Call:
+        """A call that uses the database, for a procedure to yield. In an async run the saver may offload it."""
         saver = self.settings.saver
         return function, partial(saver.offload, function) if saver and saver.offload else None, arguments
 
@@ -352,6 +300,12 @@ def _running_loop() -> AbstractEventLoop:
     import asyncio
 
     return asyncio.get_running_loop()
+
+
+def _causes_first(task: Task) -> tuple[bool, ...]:
+    """Sorts the failure that ended a step before the cancellations that it led to."""
+    is_cancelled = type(task.raised).__name__ == "CancelledError"
+    return not task.error, not isinstance(task.raised, (Exception, KeyboardInterrupt)), is_cancelled
 
 
 def _any_named(tasks: Sequence[Task], names: Collection[str]) -> bool:

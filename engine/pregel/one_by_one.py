@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from .drivers import FLUSH, Procedure
 from .execute import execute
+from .saving import save_unfinished
 from .task import Task
 
 if TYPE_CHECKING:
@@ -33,6 +34,6 @@ def run_one_by_one(run: Run, tasks: list[Task], chosen: Task | None) -> Procedur
                 yield FLUSH
             if chosen.raised or not tasks:
                 return []
-            yield run.on_history(run.save_unfinished, ran)
+            yield run.on_history(save_unfinished, run, ran)
         chosen = yield observer.between_tasks(run)
     return tasks

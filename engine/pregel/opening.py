@@ -16,6 +16,7 @@ from ..types import Command
 from .plan import plan, with_current_joins
 from .positions import Scope, caller_of, open_questions
 from .routing import command_writes, goto_routes
+from .saving import save_progress
 from .task import EDITED, Task, missing_node, tasks_at
 
 if TYPE_CHECKING:
@@ -238,7 +239,7 @@ def _assign_answers(run: Run, answers: dict[str, Any], leading: Task | None) -> 
             answered.append(task)
     if answered and not run.outer:
         # An answer is the user's work: it is safe before anything runs, and is kept for replays.
-        run.save_progress(answered, for_good=True)
+        save_progress(run, answered, for_good=True)
 
 
 def _apply_command(run: Run, command: Command[Any]) -> None:

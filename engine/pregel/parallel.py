@@ -9,6 +9,7 @@ from ..errors import GraphDrained
 from .drivers import FLUSH, Procedure, sync_or_async
 from .execute import execute
 from .job_pools import AsyncJobPool, ThreadJobPool
+from .saving import save_progress, save_unfinished
 from .task import Task
 
 if TYPE_CHECKING:
@@ -20,7 +21,8 @@ def run_in_parallel(run: Run, tasks: list[Task]) -> Procedure[None]:
     if run.journal and len(tasks) > 1:
         run.journal.watch_for_edits(run.values)
     pool = (AsyncJobPool if run.is_async else ThreadJobPool)(tasks, partial(execute, run), limit)
-    running, listening = len(tasks), run.streams and run.streams.listen(pool.wake)
+    running = len(tasks)
+    listening = run.streams and run.streams.listen(pool.wake)
     try:
         while running:
             ended: list[Task] = yield sync_or_async(pool.collect)
@@ -31,7 +33,7 @@ def run_in_parallel(run: Run, tasks: list[Task]) -> Procedure[None]:
             if running and not failed and run.journal and run.settings.durability != "exit":
                 finished = [task for task in ended if task.finished]
                 # An edit in place is in no task's writes. If the process dies, its task has to make it again.
-                yield run.on_history(run.save_progress, [] if finished and run.journal.was_edited() else finished)
+                yield run.on_history(save_progress, run, [] if finished and run.journal.was_edited() else finished)
             if run.streams:
                 for task in ended:
                     run.streams.task_ended(task)
@@ -43,7 +45,7 @@ def run_in_parallel(run: Run, tasks: list[Task]) -> Procedure[None]:
         run.abandon()
         yield sync_or_async(pool.shut_down)
         if run.journal:
-            yield run.on_history(run.save_unfinished, tasks)
+            yield run.on_history(save_unfinished, run, tasks)
         raise
     finally:
         if listening:
