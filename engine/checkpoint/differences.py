@@ -120,7 +120,7 @@ def _list_difference(old: list[Tree], new: list[Tree], depth: int) -> Patch:
 
 
 def _are_unrelated(old: list[Tree], new: list[Tree], depth: int) -> bool:
-    """As one search's results are to the next's. It goes by a sample, so a mistake costs space, and nothing else."""
+    """Whether the lists have too little in common for a patch. It samples them; a wrong answer costs only space."""
     shortest = min(len(old), len(new))
     if shortest < _SHORTEST_SAMPLED or seem_to_share_items(old, new):
         return False

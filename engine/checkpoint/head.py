@@ -1,4 +1,4 @@
-"""The end of a chain of differences, and the rule for when to start another."""
+"""The last checkpoint in a chain of patches, and the rule for when to store a whole state and start a new chain."""
 
 from __future__ import annotations
 

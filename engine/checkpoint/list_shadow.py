@@ -1,4 +1,9 @@
-"""Follows a live list from step to step, encoding only the items that are new or have been edited."""
+"""Follows a live list from step to step, encoding only the items that are new or have been edited.
+
+It keeps the items that it last saw, with a tree and a watch for each. One merged watch tells cheaply whether any was
+edited in place; those that were are forgotten, and so count as new. The new list is then matched with the old by
+identity, from both ends, and only the stretch between is encoded.
+"""
 
 from __future__ import annotations
 
@@ -16,7 +21,7 @@ from .size import ITEM, size_of
 from .walk import are_plain, is_plain
 from .watch import CommonWatch, Watch
 
-# Items that have left stay in the common watch, which takes a pass to make again, until they are this part of it.
+# Rebuilding the common watch takes a pass, so removed items stay in it until they are this fraction of the list.
 _MOST_DEPARTED = 0.25
 # Items that are encoded together are all encoded again if one is edited, and are all watched while one stays.
 _MOST_TOGETHER = 256

@@ -14,9 +14,9 @@ from typing import Any
 
 from ..secret_names import secrets_among
 
-# Whoever could guess a mask could have it turned into the key.
+# Too long to guess: a mask typed into the state would be read back as the key.
 _DIGEST_BYTES = 6
-# Long enough for the digest, and unlike a word or a file's name: a mask is for good once its variable changes.
+# Long enough for the digest, and unlike a word or a file's name: once the variable changes, the text is lost.
 _KEY = re.compile(r"(?=.*\d)(?=.*[A-Za-z])(?!.*\.json$)[!#-\[\]-~]{16,}")
 _JSON_ESCAPE = r"\\u....|\\."
 
@@ -25,7 +25,7 @@ _keys: dict[str, str] = {}
 
 
 def mask_keys_of(variables: Iterable[tuple[str, str]]) -> None:
-    """From now on, in this process."""
+    """Masks the keys among these variables in every row that this process writes from now on."""
     global _masks, _keys
     found = {key: _mask(key) for key in secrets_among(variables) if _KEY.fullmatch(key)}
     # New tables, since other threads may be reading the old.
@@ -41,7 +41,7 @@ def unmasked(json_text: str) -> str:
 
 
 def with_keys_hidden(tree: Any) -> Any:
-    """For good, as in a title or an export. Call it before a text is shortened, which could cut a key in two."""
+    """Hides keys irreversibly, for a title or an export. Call it before shortening a text, which could cut a key."""
     return json.loads(_swapped(json.dumps(tree), dict.fromkeys(_masks, "[hidden]"))) if _masks else tree
 
 

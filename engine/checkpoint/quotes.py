@@ -76,7 +76,7 @@ def with_copies_quoted(tree: Tree, state: dict[str, Tree]) -> Tree:
 
 
 def small_patch(old: Tree, new: Tree) -> tuple[Patch] | None:
-    """The patch from `old` to `new`, if it is much smaller than `new` itself."""
+    """The patch from `old` to `new`, if it is much smaller than `new`. It is in a tuple because None is a patch too."""
     size = weight(new)
     if size < _LIGHTEST_QUOTED:
         return None

@@ -38,7 +38,7 @@ class Shadow:
         self._watch: Watch | None = None
 
     def adopt(self, value: Any, tree: Tree) -> None:
-        """Starts from a value that has just been decoded from `tree`. It is long lists for which that pays."""
+        """Starts from a value just decoded from `tree`, so it need not be encoded again. Only lists gain from it."""
         if type(tree) is list:
             self.value, self.items = value, ListShadow(self._describes)
             self.items.adopt(value, tree)
@@ -78,7 +78,7 @@ class Shadow:
         return any(now[key] is not part.value or part.was_edited() for key, part in (self.parts or {}).items())
 
     def change(self, old: Tree, new: Tree) -> Patch:
-        """Their difference. Where they are its last two trees, it knows where to look."""
+        """`difference(old, new)`, found without a search if they are this shadow's last two trees."""
         if old is new or old is MISSING or old is not self._earlier or new is not self.tree:
             return difference(old, new)
         if type(new) is list:

@@ -1,4 +1,8 @@
-"""Rebuilds the state at any checkpoint from the differences that lead to it."""
+"""Rebuilds the state at any checkpoint from the differences that lead to it.
+
+It follows parents back to a row that holds its state whole, or to a state that it has cached, and applies the patches
+from there. Along the way it caches some states, called marks, so that a nearby checkpoint needs few patches.
+"""
 
 from __future__ import annotations
 

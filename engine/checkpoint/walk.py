@@ -1,6 +1,8 @@
-"""The encoder's way through a value: what JSON holds exactly, and the limits on depth and size.
+"""Traverses a value for the encoder: it copies what JSON holds exactly, and enforces the limits on depth and size.
 
-Many values that are alike are taken a level at a time, as columns, so that the work on each is done in C.
+A long list whose items have one type is encoded a level at a time, not an item at a time, so the loops run in C. Lists
+are joined end to end, and dicts with the same keys are split into a column for each key. The result is the same as
+item by item. Each `_many_*` method returns None where its items are not alike enough, and they are then taken singly.
 """
 
 from __future__ import annotations
@@ -33,6 +35,7 @@ class Walk:
     """Encodes a value and, if it `watches`, shows each of its mutable parts to `watch`."""
 
     _is_trial = False
+    """Set while trying whether a value can be stored. It then raises, even if it otherwise `describes`."""
 
     def __init__(self, *, describes: bool = False, is_bounded: bool = False, watches: bool = False) -> None:
         self.watch = Watch() if watches else BlindWatch()
@@ -51,7 +54,7 @@ class Walk:
         return tree
 
     def encode_alike(self, values: list[Any]) -> list[Tree] | None:
-        """None if they must be taken one by one. Their full size is for the caller to check."""
+        """Their trees, or None if they must be encoded one by one. The caller checks their total size."""
         try:
             return self._together(values, set(map(type, values)), 0)
         except TooDeep:
@@ -95,7 +98,7 @@ class Walk:
         return trees
 
     def _column(self, values: list[Any], depth: int) -> list[Tree]:
-        """If they are plain, the result is `values` itself."""
+        """The trees of many values. If all are plain, it returns `values` itself, so pass a copy."""
         classes = set(map(type, values))
         if are_plain(values, classes):
             return values
@@ -105,8 +108,9 @@ class Walk:
         if len(values) < MANY or len(classes) > 1 or depth > DEEPEST_NESTING:
             return None
         cls = type(values[0])
-        take = self._many_lists if cls is list else self._many_records if cls is dict else self._many_objects
-        return take(values, depth + 1)
+        if cls is list:
+            return self._many_lists(values, depth + 1)
+        return (self._many_records if cls is dict else self._many_objects)(values, depth + 1)
 
     def _many_lists(self, lists: list[list[Any]], depth: int) -> list[Tree] | None:
         # Where lists hold themselves, each level would be many times as long as the last.
@@ -119,7 +123,7 @@ class Walk:
         return list(map(list.copy, lists)) if trees is items else cut(trees, map(len, lists))
 
     def _many_records(self, records: list[dict[Any, Any]], depth: int) -> list[Tree] | None:
-        # One large dict may stand in every place.
+        # The size is checked first because one large dict may be repeated, and `names` would then be vast.
         if "$" in records[0] or sum(map(len, records)) * ITEM > LARGEST:
             return None
         names = list(chain.from_iterable(records))
@@ -130,6 +134,7 @@ class Walk:
         trees = list(map(dict.copy, records))
         for key, column in columns_of(records).items():
             if (encoded := self._column(column, depth)) is not column:
+                # Sets the key in every tree. A deque of length 0 runs the loop in C.
                 deque(map(setitem, trees, repeat(key), encoded), 0)
         return trees
 
@@ -138,7 +143,7 @@ class Walk:
             self._count(CONTAINER * len(containers) + ITEM * sum(map(len, containers)))
 
     def _count(self, size: int) -> None:
-        """No more than a part's true size, and known before any time or memory has gone on it."""
+        """Adds a lower bound on a part's size, so that a huge value is refused before it has been encoded."""
         self._size += size
         if self._size > LARGEST:
             raise TooLarge
@@ -158,10 +163,12 @@ def is_plain(value: Any) -> bool:
 
 
 def are_plain(items: list[Any], classes: set[type]) -> bool:
-    """Given the items' classes. It says no to some that are: mixed numbers, and floats too large to add up."""
+    """A fast `is_plain` for all, given their `classes`. It is false for mixed numbers, and if a sum overflows."""
     if classes == {float}:
         return isfinite(sum(items))
-    return is_plain(min(items)) and is_plain(max(items)) if classes == {int} else classes <= _ALWAYS_PLAIN
+    if classes == {int}:
+        return is_plain(min(items)) and is_plain(max(items))
+    return classes <= _ALWAYS_PLAIN
 
 
 def is_json_object(value: dict[Any, Any]) -> bool:

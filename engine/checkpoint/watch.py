@@ -20,7 +20,7 @@ _MOST_IN_A_BLOCK = 4_000
 
 
 class Watch:
-    """Each list of live parts is followed by what was seen in them."""
+    """Parallel lists: each list of live parts, such as `containers`, is followed by snapshots to compare it with."""
 
     def __init__(self) -> None:
         self.empties: list[Collection[Any]] = []

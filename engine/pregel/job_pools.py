@@ -1,4 +1,8 @@
-"""Runs the tasks of one step side by side, on threads or on the event loop, and hands them back as they end."""
+"""Runs jobs, such as the tasks of one step, concurrently, and hands them back as they end.
+
+The jobs wait in a queue, and up to `limit` consumers take from it: threads in one pool, asyncio tasks in the other.
+Both pools have the same methods, so one procedure can use either.
+"""
 
 from __future__ import annotations
 

@@ -31,7 +31,7 @@ def plan(
 
 
 def with_current_joins(program: Program, stored: Sequence[Route]) -> list[Route]:
-    """Routes from history. An arrival at a join counts for the joins of today, whose sources may have changed."""
+    """Routes from history. An arrival at a join counts for the current joins, whose sources may have changed."""
     routes = []
     for route in stored:
         if route.kind != "join" or route.label in program.joins or route.target not in program.nodes:

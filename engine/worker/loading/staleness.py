@@ -13,7 +13,7 @@ _IMPORTABLE = (".py", ".pth", ".so", ".pyd", "-info", ".egg-link")
 
 
 class ImportState:
-    """Code between two imports may change what the second one finds: the folder, a module, or a module's function."""
+    """A snapshot of what an import depends on: the working folder, the finders, and modules and their functions."""
 
     def __init__(self) -> None:
         self._functions: dict[str, dict[str, Any]] = {}
