@@ -1,4 +1,4 @@
-"""The worker's entry point. The first request says whether it debugs one graph, serves many runs, or retraces.
+"""The worker's entry point. The first request says whether it debugs one graph, serves many runs, or replays.
 
 A debugging worker loads its graph, and then works until the runner's pipe closes. The user's code runs on the main
 thread, where signals and their module's SQLite connections work. Three other threads stay responsive during a run:
@@ -34,7 +34,7 @@ from .loading.preloading import Preloader
 from .output import Output
 from .protocol.inquiries import Inquiry, TryNode
 from .protocol.loading import Imported, LibraryImport, Load, Loaded, LoadFailed, Preload, PreloadRejected, Rebuild
-from .protocol.retracing import Retrace
+from .protocol.replay import LoadForReplay
 from .protocol.running import EditState, MakeCall, Pause, Proceed, SetBreakpoints, StartRun, Stop
 from .protocol.serving import Serve
 from .protocol.wire import Request
@@ -61,10 +61,10 @@ def main() -> None:
         from .serving.main import serve
 
         serve(load, requests, connection, output)
-    if isinstance(load, Retrace):
-        from .retracing.main import retrace
+    if isinstance(load, LoadForReplay):
+        from .replay.main import replay
 
-        retrace(load, requests, connection, output)
+        replay(load, requests, connection, output)
     if isinstance(load, Load):
         _debug(load, requests, connection, output, preloader)
     exit_worker()

@@ -11,10 +11,10 @@ from studio.cli.terminal import say
 from studio.errors import StepgraphError, WrongCall
 from studio.project.project import Project
 from studio.runner.history.catalogue import Catalogue
-from studio.runner.retracing.branches import transcript_of
-from studio.runner.retracing.replayer import Replayer, Verdict
-from studio.runner.retracing.saved_tests import SavedTest, save_test, saved_tests, tests_folder
-from studio.runner.retracing.wording import report
+from studio.runner.replay.branches import transcript_of
+from studio.runner.replay.replayer import Replayer, Verdict
+from studio.runner.replay.saved_tests import SavedTest, save_test, saved_tests, tests_folder
+from studio.runner.replay.wording import report
 from studio.runner.threads.thread import Thread
 
 _LIVE_HINT = "Add --live to make the calls that have no record."

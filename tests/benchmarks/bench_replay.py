@@ -49,8 +49,8 @@ def replaying(trial):
     from engine.worker.protocol.running import RunEnded, StartRun
     from studio.cli.loading import loaded_runner, wait_for
     from studio.project.project import find_project
-    from studio.runner.retracing.branches import transcript_of
-    from studio.runner.retracing.replayer import Replayer
+    from studio.runner.replay.branches import transcript_of
+    from studio.runner.replay.replayer import Replayer
     from studio.runner.threads.thread import Thread
 
     calls, numbers = trial.size(100), count()

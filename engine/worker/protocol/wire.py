@@ -8,12 +8,12 @@ from typing import Any, TypeAlias, get_args
 
 from .inquiries import Answer, Inquiry, TryNode
 from .loading import LoadEvent, LoadRequest
-from .retracing import Play, Played, Retrace
+from .replay import LoadForReplay, Play, Played
 from .running import RunEvent, RunRequest
 from .serving import ServingEvent, ServingRequest
 from .settings import RunSettings
 
-Request: TypeAlias = LoadRequest | RunRequest | Inquiry | TryNode | ServingRequest | Retrace | Play
+Request: TypeAlias = LoadRequest | RunRequest | Inquiry | TryNode | ServingRequest | LoadForReplay | Play
 Event: TypeAlias = LoadEvent | RunEvent | Answer | ServingEvent | Played
 
 GREETING = b"The Stepgraph worker speaks.\n"

@@ -66,7 +66,7 @@ def transcript_in(text: str | bytes) -> Transcript:
         raise Unreadable(f"a newer Stepgraph wrote it, in format {version}. Upgrade to run it.")
     try:
         steps, variables = _read_steps(_take(document, "steps", list), {}, (), {}), _take(document, "variables", dict)
-        if not (steps and steps[0].is_persons):
+        if not (steps and steps[0].is_by_person):
             raise ValueError("its steps must start with an input")
         return Transcript(
             _take(document, "graph", str),

@@ -77,7 +77,7 @@ class Step:
     """The namespace and the checkpoint on either side of it, where it was read from history."""
 
     @property
-    def is_persons(self) -> bool:
+    def is_by_person(self) -> bool:
         return self.kind in ("input", "edit")
 
 

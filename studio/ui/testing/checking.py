@@ -9,9 +9,9 @@ from PySide6.QtCore import QObject, Signal
 
 from engine.worker.transcripts.transcript import Step as TranscribedStep
 from studio.runner.history.catalogue import Catalogue
-from studio.runner.retracing.branches import transcript_of
-from studio.runner.retracing.replayer import Replayer, Verdict
-from studio.runner.retracing.wording import extent
+from studio.runner.replay.branches import transcript_of
+from studio.runner.replay.replayer import Replayer, Verdict
+from studio.runner.replay.wording import extent
 from studio.runner.threads.thread import Thread
 from studio.ui.debugging.stepping import Stepping
 from studio.ui.panels.card_stack import CardStack
@@ -88,7 +88,7 @@ class Checking(QObject):
         else:
             heading, tone = f"First difference {where}", "amber"
         if verdict.difference and step and not check.under_langgraph:
-            if not step.is_persons:
+            if not step.is_by_person:
                 buttons.append(go_on := button("Go on from here", partial(self._go_on, check, step), "answer"))
                 go_on.setToolTip("Make a branch that takes this step on today’s code, with the recorded replies")
             if verdict.difference.needs_live_calls:

@@ -5,8 +5,8 @@ from PySide6.QtGui import QGuiApplication, QHideEvent, QShowEvent
 from PySide6.QtWidgets import QTabWidget, QTreeWidgetItem, QWidget
 
 from engine.constants import END, START
-from studio.runner.retracing.saved_tests import Edge, Reach, SavedTest
-from studio.runner.retracing.wording import extent, node_text
+from studio.runner.replay.saved_tests import Coverage, Edge, SavedTest
+from studio.runner.replay.wording import extent, node_text
 from studio.ui.actions import Actions
 from studio.ui.canvas import Marks, NodeMark
 from studio.ui.panels.cards import cut
@@ -169,21 +169,23 @@ class TestsPanel(QWidget):
         self.changed.emit()
 
     def _gaps(self) -> list[Part]:
-        reach, shape = self.suite.reach, self._stage.shape
-        nodes = [node_text(node) for node in reach.nodes_missed_in(shape)]
-        edges = [f"{node_text(source)} → {node_text(target[-1:])}" for source, target in reach.edges_missed_in(shape)]
+        coverage, shape = self.suite.coverage, self._stage.shape
+        nodes = [node_text(node) for node in coverage.nodes_missed_in(shape)]
+        edges = [
+            f"{node_text(source)} → {node_text(target[-1:])}" for source, target in coverage.edges_missed_in(shape)
+        ]
         missed = {"Nodes": nodes, "Edges": edges}
         lines = [f"{kind} that no test reaches: {', '.join(names)}" for kind, names in missed.items() if names]
         return [paragraph(cut(line), "quiet") for line in lines or ["The tests reach every node and edge."]]
 
     def _mark_reach(self) -> None:
         if self.isVisible():
-            reach, shape = self.suite.reach, self._stage.shape
-            nodes = {path: NodeMark("ran") for path in reach.nodes if path[-1] not in (START, END)}
-            nodes |= {path: NodeMark("untested") for path in reach.nodes_missed_in(shape)}
-            missed = frozenset(reach.edges_missed_in(shape))
-            self._stage.show_instead(Marks(nodes, reach.edges & self._drawable(), untested=missed))
+            coverage, shape = self.suite.coverage, self._stage.shape
+            nodes = {path: NodeMark("ran") for path in coverage.nodes if path[-1] not in (START, END)}
+            nodes |= {path: NodeMark("untested") for path in coverage.nodes_missed_in(shape)}
+            missed = frozenset(coverage.edges_missed_in(shape))
+            self._stage.show_instead(Marks(nodes, coverage.edges & self._drawable(), untested=missed))
 
     def _drawable(self) -> frozenset[Edge]:
         """An edge that a test took may have gone from the code since."""
-        return frozenset(Reach().edges_missed_in(self._stage.shape))
+        return frozenset(Coverage().edges_missed_in(self._stage.shape))

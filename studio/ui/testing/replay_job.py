@@ -9,7 +9,7 @@ from PySide6.QtCore import QObject, Qt, Signal
 
 from engine.errors import HistoryError
 from studio.errors import Cancelled, StepgraphError
-from studio.runner.retracing.replayer import Replayer
+from studio.runner.replay.replayer import Replayer
 from studio.ui.session import Session
 
 Work = Callable[[Replayer], Iterable[Callable[[], object]]]

@@ -11,9 +11,9 @@ from PySide6.QtCore import QObject, Signal
 from engine.worker.protocol.faults import Failure
 from studio.errors import StepgraphError
 from studio.runner.history.catalogue import Catalogue
-from studio.runner.retracing.branches import keep_as_thread, transcript_of
-from studio.runner.retracing.replayer import Replayer, Verdict
-from studio.runner.retracing.saved_tests import Reach, SavedTest, save_test, saved_tests
+from studio.runner.replay.branches import keep_as_thread, transcript_of
+from studio.runner.replay.replayer import Replayer, Verdict
+from studio.runner.replay.saved_tests import Coverage, SavedTest, save_test, saved_tests
 from studio.ui.session import Session
 from studio.ui.testing.replay_job import ReplayJob
 
@@ -27,7 +27,7 @@ class Entry:
     """Changes with the file."""
     graph: str | None = None
     """None if the file cannot be read, which is shown with every graph."""
-    reach: Reach = field(default_factory=Reach)
+    coverage: Coverage = field(default_factory=Coverage)
     verdict: Verdict | None = None
 
 
@@ -51,9 +51,9 @@ class Suite(QObject):
         return [entry for _, entry in sorted(self._entries.items()) if entry.graph in (None, graph)]
 
     @property
-    def reach(self) -> Reach:
-        reaches = [entry.reach for entry in self.entries]
-        return Reach(frozenset().union(*(r.nodes for r in reaches)), frozenset().union(*(r.edges for r in reaches)))
+    def coverage(self) -> Coverage:
+        covered = [entry.coverage for entry in self.entries]
+        return Coverage(frozenset().union(*(r.nodes for r in covered)), frozenset().union(*(r.edges for r in covered)))
 
     def refresh(self) -> None:
         if not self._session.is_closed and (self._entries or saved_tests(self._project)):
@@ -106,7 +106,7 @@ class Suite(QObject):
             stamp, transcript = _stamp_of(test), test.read(self._project)
         except StepgraphError as error:
             return Entry(test, _stamp_of(test), verdict=Verdict(failure=Failure(str(error))))
-        return Entry(test, stamp, transcript.graph, Reach.of([transcript]))
+        return Entry(test, stamp, transcript.graph, Coverage.of([transcript]))
 
     def _run(self, tests: Sequence[SavedTest], accepts: bool, replayer: Replayer) -> News:
         for test in tests:

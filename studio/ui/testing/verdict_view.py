@@ -2,8 +2,8 @@
 
 from studio.project.project import Project
 from studio.runner.failures import report_of
-from studio.runner.retracing.replayer import Verdict
-from studio.runner.retracing.wording import headline
+from studio.runner.replay.replayer import Verdict
+from studio.runner.replay.wording import headline
 from studio.ui.calls.card import change_lines
 from studio.ui.panels.cards import ShowPlace, cut, place_link
 from studio.ui.widgets.parts import STRETCH, Part, paragraph, row

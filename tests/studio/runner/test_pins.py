@@ -7,7 +7,7 @@ from engine.worker.protocol.pins import CheckPins, Pin, PinsChecked, TakePin
 from engine.worker.protocol.running import StartRun
 from studio.runner.history.housekeeping import delete_thread
 from studio.runner.overrides.pins import last_visit, output_of, reply_of
-from studio.runner.retracing.branches import transcript_of
+from studio.runner.replay.branches import transcript_of
 from studio.runner.threads.tasks import finished_tasks
 from studio.runner.why.provenance import Provenance
 from studio.values.plain import plain

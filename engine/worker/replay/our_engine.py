@@ -30,7 +30,7 @@ from .records import Records
 from .store_reads import StoreReads
 
 
-class _Onlooker(Debugger):
+class _StepObserver(Debugger):
     at_checkpoint: Callable[[Run], None]
 
     def before_step(self, run: Run) -> Call | None:
@@ -55,7 +55,7 @@ class OurEngine:
         is_live: bool,
     ) -> None:
         self._graph, self._thread, self._is_live = transcript.graph, transcript.thread, is_live
-        self._debugger = _Onlooker(lambda event: None, output, root)
+        self._debugger = _StepObserver(lambda event: None, output, root)
         self._debugger.at_checkpoint, self._debugger.lender = self._at_checkpoint, records
         self._host = Host(found.graph, history, self._debugger, store, found.entry)
         self._history, self.store_reads = self._host.history, StoreReads()

@@ -1,4 +1,4 @@
-"""The life of a worker that retraces: load one graph with the network shut, then play each transcript it is sent."""
+"""The life of a worker that replays: load one graph with the network shut, then play each transcript it is sent."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ from ..failures import describe_failure
 from ..loading.loader import Loader
 from ..output import Output
 from ..protocol.loading import Load, LoadFailed
-from ..protocol.retracing import Play, Played, Retrace
+from ..protocol.replay import LoadForReplay, Play, Played
 from ..protocol.wire import Request
 from ..secrets import register_secret, rescan_secrets
 from ..store.embedder import store_options
@@ -36,19 +36,19 @@ from .real_langgraph import RealLangGraph
 from .records import Records
 
 
-def retrace(request: Retrace, requests: Iterator[Request], connection: Connection, output: Output) -> NoReturn:
+def replay(request: LoadForReplay, requests: Iterator[Request], connection: Connection, output: Output) -> NoReturn:
     plays: SimpleQueue[Play] = SimpleQueue()
     Thread(target=_listen, args=(requests, plays), daemon=True).start()
     load = Load(**request.load)
     try:
-        stage = _Stage(request, load, output)
+        graph = _LoadedGraph(request, load, output)
     except BaseException as error:
         output.send_all()
         connection.send(LoadFailed(describe_failure(error, Path(load.root))))
         exit_worker()
     while True:
         try:
-            played = stage.play(plays.get())
+            played = graph.play(plays.get())
         except Exception as error:
             played = Played(refusal=describe_failure(error, Path(load.root)).message)
         output.take(None)
@@ -62,8 +62,8 @@ def _listen(requests: Iterator[Request], plays: SimpleQueue[Play]) -> None:
             plays.put(request)
 
 
-class _Stage:
-    def __init__(self, request: Retrace, load: Load, output: Output) -> None:
+class _LoadedGraph:
+    def __init__(self, request: LoadForReplay, load: Load, output: Output) -> None:
         self._request, self._output, self._root = request, output, Path(load.root)
         self._loaded, self._offline = time.time(), Offline(self._root)
         os.chdir(load.root)

@@ -6,8 +6,8 @@ from contextlib import closing
 
 from engine.worker.protocol.running import EditState, RunEnded, RunPaused, StartRun
 from engine.worker.protocol.settings import RunSettings
-from studio.runner.retracing.replayer import Replayer
-from studio.runner.retracing.wording import headline, report
+from studio.runner.replay.replayer import Replayer
+from studio.runner.replay.wording import headline, report
 from studio.runner.store.memory import Memory
 from studio.runner.threads.tasks import open_questions, pending_at_any_depth
 from studio.runner.threads.thread import Thread
@@ -120,13 +120,13 @@ def record(runner):
     return [each.id for each in reversed(runner.catalogue.threads())]
 
 
-def test_inputs_answers_edits_settings_and_the_store_are_replayed_and_each_change_is_named(load, retrace, tmp_path):
+def test_inputs_answers_edits_settings_and_the_store_are_replayed_and_each_change_is_named(load, replay, tmp_path):
     runner = load(write_graph(tmp_path, CODE))
     threads = record(runner)
     before = runner.catalogue.revision()[0], Memory(runner.catalogue.history).items()
 
     def told(**options):
-        verdicts = zip(threads, retrace(runner, *threads, **options), strict=True)
+        verdicts = zip(threads, replay(runner, *threads, **options), strict=True)
         return {thread: report(each, runner.project) for thread, each in verdicts if not each.is_same}
 
     assert told() == {}
@@ -150,7 +150,7 @@ def test_inputs_answers_edits_settings_and_the_store_are_replayed_and_each_chang
             '"count": 1': '"count": 2',
         }.items():
             change_code(tmp_path, old, new)
-        verdicts = dict(zip(threads, retrace(runner, *threads), strict=True))
+        verdicts = dict(zip(threads, replay(runner, *threads), strict=True))
         assert not select.select([server], [], [], 0)[0]
     found = {thread: headline(each.difference) for thread, each in verdicts.items() if each.difference}
     assert found == {
@@ -175,7 +175,7 @@ def test_inputs_answers_edits_settings_and_the_store_are_replayed_and_each_chang
 
     # Each new result, once accepted, is what the code does.
     threads.remove("fetch")
-    results = [each.result for each in retrace(runner, *threads, to_end=True)]
+    results = [each.result for each in replay(runner, *threads, to_end=True)]
     with closing(Replayer(runner.project)) as replayer:
         assert [each.thread for each in results if not replayer.play(each, is_test=False).is_same] == []
     assert results[threads.index("asking")].steps[-1].values["log"] == ["last ['a', 'b']"]

@@ -1,4 +1,4 @@
-"""The protocol of a worker that retraces. It gets one `Retrace`, and then answers each `Play` with `Played`."""
+"""The protocol of a worker that replays. It gets one `LoadForReplay`, and then answers each `Play` with `Played`."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ DifferenceKind: TypeAlias = Literal["value", "route", "question", "error", "stor
 
 
 @dataclass(frozen=True)
-class Retrace:
+class LoadForReplay:
     load: dict[str, Any]
     """The fields of a `Load`."""
     under_langgraph: bool = False

@@ -1,5 +1,5 @@
 from engine.worker.protocol.running import RunEnded, StartRun
-from studio.runner.retracing.wording import report
+from studio.runner.replay.wording import report
 from studio.runner.threads.tasks import open_questions, pending_at_any_depth
 from studio.runner.threads.thread import Thread
 from tests.calling_project import change_code, deeds_in, write_calling_project
@@ -14,7 +14,7 @@ def hand_off(runtime: ToolRuntime) -> Command:
 """
 
 
-def test_every_kind_of_call_is_replayed_on_both_engines_with_the_server_gone(load, retrace, tmp_path):
+def test_every_kind_of_call_is_replayed_on_both_engines_with_the_server_gone(load, replay, tmp_path):
     def run(thread, way, *script):
         server.script.extend(script)
         runner.submit(StartRun(thread, [{"way": way, "messages": [("user", "Hello")]}], streams=True))
@@ -40,7 +40,7 @@ def test_every_kind_of_call_is_replayed_on_both_engines_with_the_server_gone(loa
         run("vote", "vote", *"abcdef")
     deeds, threads = deeds_in(tmp_path), ["memory", "asks", "forms", "awaited", "shaky", "vote", "sends"]
     for under_langgraph in (False, True):
-        verdicts = retrace(runner, *threads, under_langgraph=under_langgraph)
+        verdicts = replay(runner, *threads, under_langgraph=under_langgraph)
         assert [report(each, runner.project) for each in verdicts if not each.is_same] == []
         assert all(each.calls for each in verdicts)
     assert deeds_in(tmp_path) == deeds
@@ -48,7 +48,7 @@ def test_every_kind_of_call_is_replayed_on_both_engines_with_the_server_gone(loa
     change_code(tmp_path, 'model.invoke("Think")', 'model.invoke("Ponder")')
     change_code(tmp_path, '"Stream it") if chunk.text],\n        next', '"Stream this") if chunk.text],\n        next')
     change_code(tmp_path, '"vote" else state["way"]', '"vote" else str(state["way"])')
-    inside_a_tool, untouched, prompt = (report(each, runner.project) for each in retrace(runner, *threads[:3]))
+    inside_a_tool, untouched, prompt = (report(each, runner.project) for each in replay(runner, *threads[:3]))
     assert inside_a_tool.startswith("Step 7: tools calls the tool consult, whose code has changed")
     assert untouched == "4 steps, 3 recorded calls"
     assert prompt.startswith("Step 1: forms sends another prompt to the model small.\n  prompt[0].content\n")

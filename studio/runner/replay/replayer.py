@@ -12,7 +12,7 @@ from threading import Lock
 
 from engine.worker.protocol.faults import Failure
 from engine.worker.protocol.loading import LoadFailed
-from engine.worker.protocol.retracing import Difference, Play, Played, Retrace
+from engine.worker.protocol.replay import Difference, LoadForReplay, Play, Played
 from engine.worker.protocol.settings import RunSettings
 from engine.worker.protocol.wire import Event
 from engine.worker.transcripts.document import document_of, transcript_in
@@ -22,7 +22,7 @@ from studio.project.needs import MissingVariable
 from studio.project.project import Project
 from studio.runner.failures import need_in
 from studio.runner.overrides.secret_filter import SecretFilter
-from studio.runner.retracing.stand_ins import environment_for
+from studio.runner.replay.stand_ins import environment_for
 from studio.runner.workers.requests import request_to_load
 from studio.runner.workers.spare import Spare
 from studio.runner.workers.waiting import next_in
@@ -155,7 +155,7 @@ class Replayer:
             if self._is_cancelled:
                 raise Cancelled
             self._worker = self._spare.take(project.python(), variables)
-        self._worker.send(Retrace(asdict(load), self._under_langgraph, self._is_live, hidden))
+        self._worker.send(LoadForReplay(asdict(load), self._under_langgraph, self._is_live, hidden))
         self._started_for = (transcript.graph, variables)
         return self._worker
 

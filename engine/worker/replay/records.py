@@ -11,7 +11,7 @@ from threading import RLock
 from ...checkpoint.call_records import Request, Response
 from ..calls.library import Library, Miss, Record, callee_of, is_only_code
 from ..calls.matching import NormalizedRequest, key_of
-from ..protocol.retracing import Difference
+from ..protocol.replay import Difference
 from ..secrets import without_secrets
 from ..transcripts.likeness import Likeness
 from ..transcripts.transcript import Transcript, steps_within

@@ -13,7 +13,7 @@ from ...checkpoint.records import Tree
 from ...checkpoint.states import by_key
 from ...constants import MISSING
 from ..calls.library import callee_of
-from ..protocol.retracing import Difference
+from ..protocol.replay import Difference
 from ..protocol.shape import NodePath, title_of
 from ..secrets import without_secrets
 from ..transcripts.likeness import Change, Likeness

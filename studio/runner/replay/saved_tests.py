@@ -15,7 +15,7 @@ from studio.bundled import RESOURCES
 from studio.errors import StepgraphError, WrongCall
 from studio.files import write_atomically
 from studio.project.project import Project
-from studio.runner.retracing.stand_ins import without_secrets
+from studio.runner.replay.stand_ins import without_secrets
 
 _LARGEST_FILE, _LONGEST_NAME = 200_000_000, 48
 Edge = tuple[NodePath, NodePath]
@@ -51,14 +51,14 @@ class SavedTest:
 
 
 @dataclass(frozen=True)
-class Reach:
+class Coverage:
     """The nodes and the edges that some test comes to."""
 
     nodes: frozenset[NodePath] = frozenset()
     edges: frozenset[Edge] = frozenset()
 
     @classmethod
-    def of(cls, transcripts: Iterable[Transcript]) -> "Reach":
+    def of(cls, transcripts: Iterable[Transcript]) -> "Coverage":
         steps = [each for transcript in transcripts for each in steps_within(transcript.steps)]
         return cls(
             frozenset((*within, task.node) for within, step in steps for task in step.tasks),

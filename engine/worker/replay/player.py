@@ -13,7 +13,7 @@ from typing import NamedTuple, Protocol
 
 from ...checkpoint.records import Tree
 from ..protocol.faults import Failure
-from ..protocol.retracing import Difference
+from ..protocol.replay import Difference
 from ..protocol.settings import RunSettings
 from ..transcripts.likeness import Likeness
 from ..transcripts.transcript import Asked, Item, Step, Transcript
@@ -29,7 +29,7 @@ class Watch(NamedTuple):
     """Is asked before each step of a subgraph, with a way to see how the top graph's step stands."""
 
 
-class Venue(Protocol):
+class Backend(Protocol):
     """An engine, with a thread and a store of its own."""
 
     sees_all: bool
@@ -54,11 +54,17 @@ class Player:
     """With `to_end` it goes on past a difference, and fits the person's later doings to the new course."""
 
     def __init__(
-        self, transcript: Transcript, likeness: Likeness, records: Records, offline: Offline, venue: Venue, to_end: bool
+        self,
+        transcript: Transcript,
+        likeness: Likeness,
+        records: Records,
+        offline: Offline,
+        backend: Backend,
+        to_end: bool,
     ) -> None:
         self._steps, self._likeness, self._records, self._offline = transcript.steps, likeness, records, offline
-        self._venue, self._to_end = venue, to_end
-        self._comparison = Comparison(likeness, sees_all=venue.sees_all)
+        self._backend, self._to_end = backend, to_end
+        self._comparison = Comparison(likeness, sees_all=backend.sees_all)
         self._watch = Watch(self._took, self._is_held_inside)
         self._at, self._supplied = 0, -1
         self._settings = RunSettings()
@@ -89,21 +95,21 @@ class Player:
 
     def _act(self, answers: dict[str, Tree]) -> Failure | None:
         step, self._was_held = self._wanted, False
-        if step is None or (answers and step.is_persons):
-            return self._venue.run(self._settings, [], answers, self._watch)
+        if step is None or (answers and step.is_by_person):
+            return self._backend.run(self._settings, [], answers, self._watch)
         self._settings = step.settings
         if self._supplied < self._at:
             self._supplied = self._at
-            self._venue.put(step.store)
+            self._backend.put(step.store)
         self._offer_records()
         if step.kind == "edit":
             return self._edit(step, None)
         given = self._likeness.renamed(list(step.given)) if step.kind == "input" else []
-        return self._venue.run(self._settings, given, answers, self._watch)
+        return self._backend.run(self._settings, given, answers, self._watch)
 
     def _edit(self, step: Step, inside: Step | None) -> Failure | None:
         values = step.given[0] if step.as_node else {key: step.values[key] for key in step.keys}
-        return self._venue.edit(self._settings, self._likeness.renamed(values), step.as_node, inside, self._watch)
+        return self._backend.edit(self._settings, self._likeness.renamed(values), step.as_node, inside, self._watch)
 
     def _offer_records(self) -> None:
         self._records.offer_through(len(self._steps) if self.difference else self._at)
@@ -120,7 +126,7 @@ class Player:
 
     def _is_persons_turn(self) -> bool:
         step, last = self._wanted, self._steps[self._at - 1]
-        if step and not step.is_persons:
+        if step and not step.is_by_person:
             return self._has_next and (
                 step.settings != self._settings or (bool(step.store) and self._supplied < self._at)
             )
@@ -144,7 +150,7 @@ class Player:
         if found is None:
             return None
         wanted = self._wanted
-        if wanted and not self.difference and (halt := self._venue.halt(failure)):
+        if wanted and not self.difference and (halt := self._backend.halt(failure)):
             # An earlier step of a subgraph may be why the call is another.
             earlier = self._comparison.of_next(wanted, halt)
             if earlier and earlier.changes and earlier.kind in ("value", "route") and not self._to_end:
@@ -155,15 +161,15 @@ class Player:
 
     def _settle(self, failure: Failure | None) -> dict[str, Tree]:
         """Deals with a run that has ended by itself. Returns the answers with which to go on."""
-        wanted, halt = self._wanted, self._venue.halt(failure)
-        if wanted and wanted.is_persons and failure and not (self.difference and halt):
+        wanted, halt = self._wanted, self._backend.halt(failure)
+        if wanted and wanted.is_by_person and failure and not (self.difference and halt):
             title = f"no longer takes the {wanted.kind}"
             self._note(Difference("error", (), title, changes=(("error", "", failure.message),), place=failure.place))
             self.is_blocked = True
         elif halt is None or not halt.tasks:
             if failure:
                 self._note(Difference("error", (), "now fails", changes=(("error", "", failure.message),)))
-            elif wanted and not wanted.is_persons:
+            elif wanted and not wanted.is_by_person:
                 self._note(Difference("route", tuple(task.node for task in wanted.tasks[:1]), "no longer runs"))
             self._skip_to_input()
         elif not failure and wanted and not self.difference and (due := next(_edits_due(wanted, halt), None)):
@@ -180,7 +186,7 @@ class Player:
                 self.difference = replace(self.difference, place=failure.place)
             if self._at == at:
                 self._skip_to_input()
-        elif self.difference and not (wanted and not wanted.is_persons):
+        elif self.difference and not (wanted and not wanted.is_by_person):
             # It stands at one of the graph's own breakpoints.
             self._skip_to_input()
         return {}

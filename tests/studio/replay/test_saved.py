@@ -10,9 +10,9 @@ from engine.worker.protocol.running import RunEnded, StartRun
 from engine.worker.protocol.settings import RunSettings
 from engine.worker.transcripts.document import as_text, document_of
 from studio.errors import StepgraphError
-from studio.runner.retracing.branches import transcript_of
-from studio.runner.retracing.replayer import Replayer
-from studio.runner.retracing.saved_tests import save_test
+from studio.runner.replay.branches import transcript_of
+from studio.runner.replay.replayer import Replayer
+from studio.runner.replay.saved_tests import save_test
 from studio.runner.store.memory import Memory
 from tests.calling_project import change_code
 from tests.model_server import KEY, ModelServer

@@ -1,10 +1,10 @@
 """Words a verdict the same way in every front."""
 
-from engine.worker.protocol.retracing import Difference
+from engine.worker.protocol.replay import Difference
 from engine.worker.protocol.shape import NodePath, title_of
 from studio.project.project import Project
 from studio.runner.failures import place_text, report_of
-from studio.runner.retracing.replayer import Verdict
+from studio.runner.replay.replayer import Verdict
 from studio.wording import counted, path_text
 
 
