@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QFileDialog
 
 from engine.errors import HistoryError
 from studio.runner.threads.mirror import Mirror
+from tests.journeys.test_settings import fill, name_it
 from tests.projects import write_graph
 
 
@@ -69,6 +70,17 @@ def test_a_step_that_could_not_be_read_is_caught_up_with_before_anything_runs(pe
         assert not any(person.window.commands[key].isEnabled() for key in ("run", "step"))
     person.sees("Paused before b")
     assert person.window.commands["run"].isEnabled() and len(session.thread_on_show.branches[""]) == 1
+
+
+def test_a_preset_that_is_saved_late_leaves_what_was_typed_since(person, session):
+    settings = person.space.input.settings
+    fill(person, recursion_limit="9")
+    with session.runner.catalogue.history.lock:
+        person.click(settings.bar.save_button)
+        name_it(person, "Careful")
+        fill(person, recursion_limit="12")
+    person.wait_until(lambda: settings.bar.presets.count() == 2)
+    assert settings.form.config.control("recursion_limit").text() == "12"
 
 
 def test_the_windows_thread_leaves_the_database_alone(person, session):
