@@ -32,9 +32,7 @@ def plan_edits(shape: GraphShape, edits: Sequence[e.Edit]) -> SourceChange:
     foreseen(shape, edits)
     with reading_unsaved(work.unsaved):
         _write_all(work, edits)
-        if any(isinstance(edit, e.AddRouter | e.SetConditionalEntry) for edit in edits):
-            # The edge that a router replaces may have held the file's last END.
-            work.tidy_imports()
+        work.tidy_imports()
     change = work.change(describe(edits))
     if not change.files and any(isinstance(edit, Removal) for edit in edits):
         raise SourceError(shape.declared_at, "No line of the code spells this out, so there is nothing to remove.")

@@ -44,11 +44,13 @@ def items_of(holder: Bracketed) -> list[ast.expr]:
 
 
 def append_item(draft: Draft, holder: Bracketed, code: str) -> None:
+    """Code of several lines is given as if at no indentation."""
     document, items = draft.document, items_of(holder)
     closing = document.end(holder) - 1
     if isinstance(holder, ast.Call) and items and _would_overflow(document, holder, code):
         _spread(draft, holder, code)
         return
+    code = indented(document, code, items[-1] if items else holder)
     if not items:
         draft.replace(closing, closing, code)
         return
@@ -65,6 +67,10 @@ def append_item(draft: Draft, holder: Bracketed, code: str) -> None:
         draft.replace(end, end + rest.index(",") + 1, f", {code}")
     else:
         draft.replace(end, end, f", {code}")
+
+
+def indented(document: Document, code: str, beside: Located) -> str:
+    return code.replace("\n", document.newline + document.indent(beside.lineno))
 
 
 def drop_items(draft: Draft, gone: Iterable[ast.expr]) -> None:
@@ -109,7 +115,7 @@ def _spread(draft: Draft, call: ast.Call, code: str) -> None:
         kept = gap[: gap.find(",") + 1]
         draft.replace(cursor, document.start(argument), kept + inner + gap[len(kept) :].strip())
         cursor = document.end(argument)
-    closing = document.end(call) - 1
+    closing, code = document.end(call) - 1, code.replace("\n", inner)
     draft.replace(cursor, closing, f"{document.text[cursor:closing].strip(', ')},{inner}{code},{outer}")
 
 

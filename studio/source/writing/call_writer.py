@@ -17,6 +17,7 @@ from studio.source.syntax.document import SourceError, last_line
 from studio.source.writing.workbench import Workbench
 
 _KEYWORD = re.compile(r"\w+=|\*\*")
+_LONGEST_ROW_OF_ROUTES = 72
 
 
 class CallWriter:
@@ -69,7 +70,8 @@ class CallWriter:
     def add_router(self, source: str, function: str, routes: Sequence[tuple[str, str]], *, listed: bool) -> None:
         """Each route is an answer, as code, and its target. They are written out only if `listed`."""
         anchor = self._edge_anchor([source, *(target for _, target in routes)])
-        arguments = [function, self.spell_routes(routes, anchor)] if listed else [function]
+        margin = self._document.indent(self._syntax(anchor).lineno)
+        arguments = [function, self.spell_routes(routes, anchor).replace("\n", f"\n{margin}")] if listed else [function]
         if source == START and self._last(("set_entry_point", "set_conditional_entry_point")):
             self.insert(anchor, "set_conditional_entry_point", arguments)
         else:
@@ -79,11 +81,15 @@ class CallWriter:
         return f"[{', '.join(self.spell(name, anchor) for name in names)}]"
 
     def spell_routes(self, routes: Sequence[tuple[str, str]], anchor: BuilderCall | None) -> str:
-        """A list where each answer is its target's own name, else a dict."""
+        """A list where each answer is its target's own name, else a dict. A long one has a line for each route."""
         if all(answer in (repr(target), self._style.string(target)) for answer, target in routes):
-            return self.spell_list((target for _, target in routes), anchor)
-        keys = {self._style.string(END): self.spell(END, anchor)} if any(END in each for each, _ in routes) else {}
-        return f"{{{', '.join(f'{keys.get(answer, answer)}: {self.spell(to, anchor)}' for answer, to in routes)}}}"
+            brackets, items = "[]", [self.spell(target, anchor) for _, target in routes]
+        else:
+            keys = {self._style.string(END): self.spell(END, anchor)} if any(END in each for each, _ in routes) else {}
+            brackets, items = "{}", [f"{keys.get(answer, answer)}: {self.spell(to, anchor)}" for answer, to in routes]
+        if len(inside := ", ".join(items)) > _LONGEST_ROW_OF_ROUTES:
+            inside = "\n" + "".join(f"{self._style.indent}{item},\n" for item in items)
+        return brackets[0] + inside + brackets[1]
 
     def are_added_before(self, names: Iterable[str], call: BuilderCall) -> bool:
         return self._edge_anchor(names, call) is call

@@ -4,7 +4,7 @@ import ast
 
 from engine.constants import END
 from studio.source.edits import AddBranch, RelabelBranch
-from studio.source.splicing.bracketed_items import append_item, holder_of
+from studio.source.splicing.bracketed_items import append_item, holder_of, indented
 from studio.source.syntax.code import Code
 from studio.source.syntax.document import Function, SourceError
 from studio.source.writing.call_writer import CallWriter
@@ -116,7 +116,7 @@ def _write_path_map(work: Workbench, routing: RoutingFunction, routes: list[Rout
     call, string = routing.editable_call(), work.home.style.string
     code = CallWriter(work).spell_routes([(string(each.answer or each.target), each.target) for each in routes], call)
     if written := call.argument("map"):
-        work.home.draft.rewrite(written, code)
+        work.home.draft.rewrite(written, indented(call.document, code, written))
     else:
         append_item(work.home.draft, call.syntax, f"path_map={code}" if call.syntax.keywords else code)
 

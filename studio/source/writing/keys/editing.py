@@ -54,7 +54,6 @@ def retype_key(work: Workbench, edit: RetypeKey) -> None:
             page.draft.rewrite(field.type, kind)
         else:
             page.draft.rewrite(field.inner, annotation_code(page, kind, [*map(page.document.code, field.marks)]))
-    work.tidy_imports()
 
 
 def set_reducer(work: Workbench, edit: SetReducer) -> None:
@@ -65,7 +64,6 @@ def set_reducer(work: Workbench, edit: SetReducer) -> None:
         marks = [page.document.code(mark) for mark in field.marks if mark is not field.reducer]
         marks += [reducer_code(page, edit.reducer, field.statement.lineno)] if edit.reducer else []
         page.draft.rewrite(field.inner, annotation_code(page, page.document.code(field.type), marks))
-    work.tidy_imports()
 
 
 def rename_key(work: Workbench, edit: RenameKey) -> None:
@@ -98,7 +96,6 @@ def remove_key(work: Workbench, edit: RemoveKey) -> None:
         if not document.has_own_lines(field.statement):
             raise SourceError(field.code.place, "This shares its line with other code. Give it a line of its own.")
         erase_statements(work.page_of(field.code).draft, {field.statement, *_docstring_of(field)})
-    work.tidy_imports()
 
 
 def _check_new_name(work: Workbench, state: StateClass, name: str) -> None:

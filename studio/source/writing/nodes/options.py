@@ -39,7 +39,6 @@ def _set_policy(work: Workbench, call: BuilderCall, policy: Policy, number: int 
     keyword = next((each.arg for each in call.syntax.keywords if each.value is given), None) or policy.keywords[0]
     if not is_on:
         _set_keyword(work, call.syntax, keyword, None)
-        work.tidy_imports()
     elif made and number == present:
         return
     elif made and made is given:

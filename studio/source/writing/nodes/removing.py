@@ -49,8 +49,6 @@ def remove(work: Workbench, edits: Sequence[Removal]) -> None:
     work.settle(foreseen(work.shape, edits))
     if is_pruned:
         work.tidy_locals()
-    if functions or is_pruned:
-        work.tidy_imports()
 
 
 class _Remover:
