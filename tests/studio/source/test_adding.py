@@ -5,7 +5,7 @@ from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.types import Command
 
 from engine.constants import END, START
-from studio.source.edits import AddEdge, AddNode, AddRouter
+from studio.source.edits import AddBranch, AddEdge, AddNode, AddRouter, RemoveNode
 from studio.source.edits.templates import NODE_TEMPLATES
 from studio.source.planning import plan_edits
 
@@ -255,3 +255,56 @@ def test_human_input_before_tools_asks_to_allow_the_calls(script, answer, result
     graph.invoke({"messages": [{"role": "assistant", "content": "", "tool_calls": [call]}]}, thread)
     _, last = graph.invoke(Command(resume=answer), thread)["messages"]
     assert (last.tool_call_id, last.content) == ("1", result)
+
+
+AGENT = """
+    from langchain_core.messages import AIMessage
+    from langgraph.graph import MessagesState
+    from langgraph.prebuilt import ToolNode
+    class ChatFake:
+        def __init__(self, tools=()):
+            self.tools = tools
+        def bind_tools(self, tools):
+            return ChatFake(tools)
+        def invoke(self, messages):
+            calls = [{"name": each.__name__, "args": {"text": "one two"}, "id": "1"} for each in self.tools]
+            return AIMessage("", tool_calls=calls) if len(messages) == 1 else AIMessage(f"Got {messages[-1].content}")
+    llm = ChatFake()
+    def size(text: str) -> int:
+        "Measure a text."
+        return len(text)
+    def check(state):
+        return {}
+    graph = StateGraph(MessagesState).add_node(check).add_node("ready", ToolNode([size])).add_edge(START, END).compile()
+"""
+
+
+@pytest.mark.parametrize(
+    ("target", "tools", "reply"), [("act", "act", "Got 2"), ("check", "act", "Got 2"), ("ready", "ready", "Got 7")]
+)
+def test_a_router_from_a_model_to_tools_makes_an_agent(script, target, tools, reply):
+    script.write(AGENT)
+    script.edit(AddNode("ask", "model_call"), AddNode("act", "tools"), AddEdge(START, "ask"), AddEdge("check", "act"))
+    script.edit(AddEdge(tools, "ask"), AddRouter("ask", (END, target)))
+    assert script.graph().invoke({"messages": ["hi"]})["messages"][-1].content == reply
+
+
+def test_a_model_that_has_tools_keeps_them(script):
+    script.write(AGENT.replace("llm = ChatFake()", "llm = ChatFake().bind_tools([])"))
+    script.edit(AddNode("ask", "model_call"), AddEdge(START, "ask"), AddRouter("ask", (END, "ready")))
+    assert "llm.invoke(" in script.text
+
+
+def test_a_removed_node_leaves_no_unused_import(script):
+    script.write(AGENT)
+    script.edit(RemoveNode("ready"))
+    assert "ToolNode" not in script.text
+
+
+def test_a_long_path_map_has_a_line_for_each_route(script):
+    script.write(SIMPLE)
+    names = ["ask_the_billing_team", "ask_the_shipping_team"]
+    script.edit(*map(AddNode, names), AddRouter("a", (END, *names)))
+    script.edit(AddBranch("a", "a", "again"))
+    routes = ["END: END", *(f'"{name}": "{name}"' for name in names), '"again": "a"']
+    assert "    route_a,\n    {\n" + "".join(f"        {each},\n" for each in routes) + "    },\n)\n" in script.text

@@ -15,6 +15,7 @@ from studio.source.writing.edges.cutting import Cut, cut_fixed_edges
 from studio.source.writing.function_site import FunctionSite
 from studio.source.writing.keys.editing import add_key
 from studio.source.writing.nodes.chat_model import chat_model
+from studio.source.writing.nodes.tool_loop import bind_tools, way_to_tools
 from studio.source.writing.workbench import Workbench
 
 
@@ -40,7 +41,7 @@ def add_node(work: Workbench, edit: AddNode) -> None:
         case "model_call" if model:
             filler.write("model_call_live", **values, model=model)
         case "tools":
-            filler.write("tools", **values, tool=site.claim("count_words"))
+            filler.write("tools", **values, tool=site.claim("count_words"), tools=site.claim("TOOLS"))
         case "subgraph":
             stem = "".join(word.capitalize() for word in function.split("_"))
             parts = {"schema": f"{stem}State", "step": f"{function}_step", "builder": f"{function}_builder"}
@@ -65,16 +66,32 @@ def add_router(work: Workbench, edit: AddRouter) -> None:
     calls = CallWriter(work)
     state = work.schema.describe()
     site = FunctionSite(work, calls.router_site([edit.source, *edit.targets]))
-    _write_router(work, calls, _Filler(work, site, state, "keyed"), edit.source, edit.targets)
+    way = way_to_tools(work, edit.source, edit.targets) if _has_chat(state) else None
+    filler = _Filler(work, site, state, "messages" if way else "keyed")
+    _write_router(work, calls, filler, edit.source, edit.targets, way.target if way else None)
+    if way:
+        bind_tools(work, edit.source, way.tool_node)
     erase_calls(work.home.draft, cut_fixed_edges(work, Cut(edges={(edit.source, each) for each in edit.targets})))
 
 
-def _write_router(work: Workbench, calls: CallWriter, filler: "_Filler", source: str, targets: Sequence[str]) -> None:
+def _write_router(
+    work: Workbench,
+    calls: CallWriter,
+    filler: "_Filler",
+    source: str,
+    targets: Sequence[str],
+    on_calls: str | None = None,
+) -> None:
+    """`on_calls` is the target to take when the last message calls tools."""
     string = work.home.style.string
     function = filler.site.claim(f"route_{source}")
     # Until it is given a condition, the router should not send a run round in circles.
-    first = END if END in targets else next((each for each in targets if each != source), source)
-    filler.write("router", function=function, targets=", ".join(map(string, targets)), first=string(first))
+    first = END if END in targets else next((each for each in targets if each not in (source, on_calls)), source)
+    values = {"function": function, "targets": ", ".join(map(string, targets)), "first": string(first)}
+    if on_calls:
+        filler.write("tool_router", **values, on_calls=string(on_calls))
+    else:
+        filler.write("router", **values)
     routes = [(string(each), each) for each in targets]
     calls.add_router(source, filler.site.reference(function), routes, listed=calls.prefers_path_maps)
 
@@ -107,5 +124,8 @@ def _kind_of(work: Workbench, state: StateSchema) -> StateKind:
         raise SourceError(work.shape.declared_at, reason)
     if state.kind == "plain":
         return "plain"
-    has_chat = any(key.name == "messages" and key.reducer == "add_messages" for key in state.keys)
-    return "messages" if has_chat else "keyed"
+    return "messages" if _has_chat(state) else "keyed"
+
+
+def _has_chat(state: StateSchema) -> bool:
+    return any(key.name == "messages" and key.reducer == "add_messages" for key in state.keys)

@@ -53,6 +53,9 @@ def _makes_model(names: Names, value: ast.expr | None) -> bool:
     match value:
         case ast.Call(func=ast.Attribute(value=model, attr="bind_tools")):
             return _makes_model(names, model)
-        case ast.Call(func=maker):
-            return bool(_MODEL_MAKER.fullmatch(names.title(maker) or ""))
-    return False
+    return is_new_model(names, value)
+
+
+def is_new_model(names: Names, value: ast.AST | None) -> bool:
+    """Whether it makes a chat model, with nothing bound to it."""
+    return isinstance(value, ast.Call) and bool(_MODEL_MAKER.fullmatch(names.title(value.func) or ""))
