@@ -44,8 +44,7 @@ def place_near(diagram: Diagram, known: Positions, path: NodePath, middle: Point
     positions = place(diagram, {**known, path: middle})
     boxes = _boxes(level, positions)
     if path not in known:
-        # Its card may grow, once its code has been read and gives it a summary.
-        boxes[path] = Box.around((boxes[path], Box.centred(boxes[path].centre, WIDEST_FOR_SUMMARY, 0)))
+        boxes[path] = _with_room_to_grow(boxes[path])
     placed = {each: box.moved(known[each]) for each, box in boxes.items() if each in known and each != path}
     wish = boxes[path].moved(middle.minus(boxes[path].centre))
     if edge and edge[0] != edge[1] and all(end in placed for end in edge):
@@ -53,6 +52,11 @@ def place_near(diagram: Diagram, known: Positions, path: NodePath, middle: Point
     placed[path] = _nearest_free(wish, Obstacles(placed.values()))
     inner = {each: point for each, point in positions.items() if each[: len(path)] == path}
     return {**known, **inner, **_positions(placed, boxes)}
+
+
+def _with_room_to_grow(box: Box) -> Box:
+    """A new node's card widens once its code has been read and gives it a summary."""
+    return Box.around((box, Box.centred(box.centre, WIDEST_FOR_SUMMARY, 0)))
 
 
 def _open_gap(diagram: Diagram, placed: dict[NodePath, Box], wish: Box, path: NodePath, edge: EdgeKey) -> Box:
@@ -105,6 +109,8 @@ def _place_level(diagram: Diagram, known: Positions, graphviz: Graphviz | None) 
         arranged = arrange(diagram, boxes, graphviz) if _mostly_new(diagram, known) else {}
         taken = Obstacles(placed.values())
         for path in [path for path in boxes if path not in placed]:
+            if not arranged and diagram.cards[path].kind == "node":
+                boxes[path] = _with_room_to_grow(boxes[path])
             wish = arranged.get(path) or boxes[path].moved(_near_neighbours(diagram.cards[path], diagram, placed))
             placed[path] = _nearest_free(wish, taken)
             taken.add(placed[path])
@@ -124,7 +130,6 @@ def _near_neighbours(card: Card, diagram: Diagram, placed: Mapping[NodePath, Box
     # Beside the graph rather than in a gap, where it would seem to belong to the edges that pass.
     if diagram.direction == "right" and len(placed) > 2:
         return Point(round(graph.centre.x), graph.bottom + 2 * _CLEARANCE)
-    # A new card may grow, once its code has been read and gives it a summary.
     x = graph.centre.x if len(placed) <= 2 else graph.right + 2 * _CLEARANCE + max(card.width, WIDEST_FOR_SUMMARY) / 2
     return Point(round(x), round(graph.centre.y - card.height / 2))
 

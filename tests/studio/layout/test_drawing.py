@@ -1,3 +1,4 @@
+from dataclasses import replace
 from itertools import combinations
 
 import pytest
@@ -166,6 +167,15 @@ def test_known_nodes_stay_and_new_ones_find_a_free_spot():
     grown = graph("START a", "a b", "b END", "a c", nodes=[NodeShape("d")])
     assert known.items() <= place(diagram_of(grown, estimated_width), known).items()
     assert_tidy(drawn(grown, known=known))
+
+
+def test_a_new_node_has_room_for_the_summary_that_comes_once_it_loads():
+    edges = "START a", "a b", "b c", "c d", "d END", "b new"
+    known = place(diagram_of(graph(*edges[:-1]), estimated_width), {})
+    known = place(diagram_of(graph(*edges), estimated_width), known)
+    shape = graph(*edges)
+    nodes = tuple(replace(node, summary="long " * 20) if node.id == "new" else node for node in shape.nodes)
+    assert_tidy(drawn(replace(shape, nodes=nodes), known=known))
 
 
 def test_opening_a_subgraph_pushes_its_neighbours_away(graphviz):
