@@ -34,7 +34,8 @@ def _tab_choices(w: Workspace) -> list[Choice]:
         if bar is w.side.tabs:
             w.side.show()
         bar.setCurrentIndex(index)
-        bar.setFocus()
+        is_chat = bar is w.side.tabs and w.side.current is w.chat and w.chat.controller.input
+        (w.chat.box if is_chat else bar).setFocus()
 
     return [
         Choice(f"Go to the tab {bar.tabText(index)}", "", partial(go_to, bar, index))

@@ -161,6 +161,8 @@ def test_a_list_of_dicts_with_no_reducer_keeps_its_history(person, tmp_path):
         graph = StateGraph(Talk).add_node(count).add_edge(START, "count").compile()
         """
     person.start(write_graph(tmp_path, code))
+    person.choose("Go to the tab Chat")
+    assert person.space.chat.box.hasFocus()
     say(person, "a")
     reads(person, "HUMAN a AI 1")
     say(person, "b")

@@ -111,3 +111,10 @@ def test_a_change_inside_a_function_waits_for_apply_and_is_taken_back_by_cancel(
     designer.press("Esc")
     assert not review.isVisible() and designer.source == before
     assert "ask first" not in [edge.label for edge in designer.space.stage.shape.edges]
+
+    designer.click_edge("agent", "review")
+    designer.press("F2")
+    designer.enter("ask first")
+    designer.wait_until(review.isVisible)
+    designer.choose("Apply the change")
+    designer.wait_until(lambda: '"ask first"' in designer.file.read_text())

@@ -25,6 +25,7 @@ from studio.values.conversation import Passage, signature
 from studio.values.tags import Tree
 
 _UNLIMITED = 2**24 - 1
+_NO_CHAT = "This graph takes no messages. To chat with it, add the key “messages” in the Schema tab."
 
 
 class ChatPanel(MomentPanel):
@@ -147,8 +148,7 @@ class ChatPanel(MomentPanel):
         if shown := self.controller.with_what_is_coming():
             self.view.show_messages(shown)
         else:
-            is_chat = self.controller.input
-            self.view.show_empty("Type a message to begin." if is_chat else "This graph's state holds no messages.")
+            self.view.show_empty("Type a message to begin." if self.controller.input else _NO_CHAT)
 
     def _is_on_a_card(self, passage: Passage) -> bool:
         """A call that waits for a verdict is shown by its card, which follows the conversation."""
