@@ -76,7 +76,9 @@ def test_pins_are_made_used_remembered_and_kept_to_the_window(stepgraph, person,
     assert [title for title, _ in rows(person)] == ["off: review: output", "triage: output", "agent: reply"]
     assert run_afresh(person, "Waiting for your answer in review") == "Take 3.50"
     assert person.state["refund"] == 3.5
+    person.choose("Delete the thread")
     assert person.window.minimumSizeHint().height() <= 720
+    person.press("Escape")
     person.open_bottom("Calls")
     assert person.space.calls.rows.topLevelItem(0).text(1) == "pinned"
     person.click_node("agent")

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import QByteArray, QMimeData, QPoint, Qt
+from PySide6.QtCore import QByteArray, QMimeData, QPoint, QSize, Qt
 from PySide6.QtGui import QAction, QDrag, QMouseEvent
-from PySide6.QtWidgets import QApplication, QPushButton, QWidget
+from PySide6.QtWidgets import QApplication, QPushButton, QScrollArea, QSizePolicy, QWidget
 
 from studio.source.edits.templates import NODE_TEMPLATES
 from studio.ui.actions import Actions
@@ -45,7 +45,7 @@ class Sidebar(QWidget):
                 pins,
                 14,
                 _heading("ADD TO GRAPH"),
-                column(*self.templates.values(), spacing=5, margins=(6, 2, 6, 0)),
+                _ScrollsIfShort(holder(column(*self.templates.values(), spacing=5, margins=(6, 2, 6, 0)))),
                 spacing=4,
             )
         )
@@ -60,6 +60,21 @@ class Sidebar(QWidget):
     def _show_breakpoints(self) -> None:
         self.breakpoints.setVisible(bool(self.breakpoints.rows))
         self._no_breakpoints.setVisible(not self.breakpoints.rows)
+
+
+class _ScrollsIfShort(QScrollArea):
+    """As tall as its content where there is room. A crowded sidebar must not push the window off the screen."""
+
+    def __init__(self, content: QWidget) -> None:
+        super().__init__(widgetResizable=True)
+        self._content = content
+        self.setWidget(content)
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Maximum)
+
+    def sizeHint(self) -> QSize:
+        # Qt's own is cached, from before the style sheet made the buttons taller.
+        return self._content.sizeHint()
 
 
 class _Template(QPushButton):
