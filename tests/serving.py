@@ -82,6 +82,21 @@ async def meet(state):
     return {"log": [state["log"][0] * 2]}
 
 
+async def call(state):
+    from langchain_core.tools import tool
+
+    @tool
+    async def wait(gate: str) -> str:
+        """Returns once the file is there."""
+        get_stream_writer()("called")
+        while not os.path.exists(gate):
+            await asyncio.sleep(0.005)
+        get_stream_writer()("returning")
+        return gate
+
+    return {"log": [await wait.ainvoke(state["value"])]}
+
+
 def embed(texts):
     return [[text.count("tea"), text.count("jam")] for text in texts]
 
@@ -96,6 +111,7 @@ nested = chain(outer=None, inner=asking).compile()
 holding = chain(first=first, held=held, last=None).compile()
 private = StateGraph(State, output_schema=TypedDict("Output", {"log": list})).add_node(act).add_edge(START, "act")
 meeting = chain(meet=meet).compile()
+calling = chain(call=call).compile()
 '''
 _CHAT = """
 from langgraph.graph import MessagesState
@@ -117,7 +133,7 @@ graph = StateGraph(MessagesState).add_node(say).add_edge(START, "say").compile()
 def write_project(folder, **sections):
     write_graph(folder, _GRAPHS)
     write_graph(folder, _CHAT, "chat.py")
-    names = ("acting", "asking", "nested", "holding", "meeting", "private", "made")
+    names = ("acting", "asking", "nested", "holding", "meeting", "calling", "private", "made")
     graphs = {name: f"./graph.py:{name}" for name in names} | {"chat": "./chat.py:graph"}
     return write_manifest(folder, graphs=graphs, **sections)
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 from collections.abc import AsyncGenerator, AsyncIterator, Callable, Generator, Iterator
 from concurrent.futures import Future
-from contextlib import aclosing, closing, contextmanager
+from contextlib import aclosing, asynccontextmanager, closing, contextmanager
 from contextvars import ContextVar
 from functools import partial, wraps
 from typing import Any, TypeAlias
@@ -95,6 +95,16 @@ class Exchange:
         if live.keep:
             live.keep(self.streamed_response(self._chunks) if is_stream else self.response_of(self._chunks[0]))
 
+    @asynccontextmanager
+    async def arecording(self, live: Live, *, is_stream: bool) -> AsyncIterator[Callable[[Any], Any]]:
+        responses: list[Response] = []
+        try:
+            with self.recording(Live(responses.append) if live.offload else live, is_stream=is_stream) as note:
+                yield note
+        finally:
+            if live.offload and responses:
+                await live.offload(live.keep, *responses)
+
 
 def is_within_a_call() -> bool:
     return _inside.get() is not None
@@ -139,8 +149,9 @@ def awaited(kind: type[Exchange], method: Method) -> Method:
                 exchange.raise_as_recorded(response)
                 return exchange.result_of(response)
             case Live() as live:
-                with exchange.recording(live, is_stream=False) as note, exchange.entered(), live.around:
-                    return note(await exchange.call())
+                async with exchange.arecording(live, is_stream=False) as note:
+                    with exchange.entered(), live.around:
+                        return note(await exchange.call())
         return await exchange.call()
 
     return call
@@ -186,14 +197,16 @@ def async_streamed(kind: type[Exchange], method: Method) -> Method:
                     yield chunk
                 exchange.raise_as_recorded(response)
             case Live() as live:
-                with exchange.recording(live, is_stream=True) as note:
-                    async with aclosing(_async_chunks(exchange)) as chunks:
-                        while True:
-                            with exchange.entered():
-                                chunk = await anext(chunks, _END)
-                            if chunk is _END:
-                                break
-                            yield note(chunk)
+                async with (
+                    exchange.arecording(live, is_stream=True) as note,
+                    aclosing(_async_chunks(exchange)) as chunks,
+                ):
+                    while True:
+                        with exchange.entered():
+                            chunk = await anext(chunks, _END)
+                        if chunk is _END:
+                            break
+                        yield note(chunk)
             case None:
                 async for chunk in exchange.call():
                     yield chunk

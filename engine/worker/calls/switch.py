@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
@@ -21,6 +21,8 @@ class Live(NamedTuple):
     """Is given the response, however the call ends."""
     around: AbstractContextManager[object] = nullcontext()
     """Is entered while a call that does not stream is under way."""
+    offload: Callable[..., Awaitable[object]] | None = None
+    """Calls `keep` for an async call, where its loop must not wait for that."""
 
 
 class Refused(BaseException):

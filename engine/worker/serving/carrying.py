@@ -7,6 +7,7 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import aclosing
 from contextvars import ContextVar
+from functools import partial
 from typing import Any
 from uuid import UUID
 
@@ -19,7 +20,7 @@ from ...pregel.drivers import Stopped
 from ...pregel.graph import Pregel
 from ...runtime import ServerInfo
 from ...types import Command, Send
-from ..calls.switch import Decision, Live
+from ..calls.switch import Decision, Live, Switch
 from ..configuring import config_for, context_of
 from ..debugging.debugger import Debugger
 from ..editing.inputs import with_typed_messages
@@ -36,13 +37,13 @@ from .streaming import events_of
 
 _OPTIONS = ("interrupt_before", "interrupt_after", "durability")
 
-_recorder: ContextVar[Recorder | None] = ContextVar("recorder", default=None)
+_switch: ContextVar[Switch | None] = ContextVar("switch", default=None)
 
 
 def record_call(request: Request) -> Decision | Future[Decision]:
     """The worker's one switch. Runs overlap, so each call goes to the recorder of the run in whose context it is."""
-    recorder = _recorder.get()
-    return recorder(request) if recorder else Live()
+    switch = _switch.get()
+    return switch(request) if switch else Live()
 
 
 class CarriedRun:
@@ -63,7 +64,7 @@ class CarriedRun:
         request, self._task = self._request, asyncio.current_task()
         log = CallLog(self._graphs.history, request.thread)
         running_thread.set(request.thread)
-        _recorder.set(Recorder(StartRun(request.thread), log, None, self._debugger))
+        _switch.set(partial(self._decide, Recorder(StartRun(request.thread), log, None, self._debugger)))
         try:
             with self._graphs.history.fenced(request.thread, request.claim):
                 is_waiting, output = await self._run()
@@ -74,6 +75,12 @@ class CarriedRun:
             # An answer that fails its schema fails the run, but leaves its question open.
             ended = RunEnded("waiting" if misanswered_question(error) else "failed", self._debugger.explain(error))
             return RunCarried(request.id, ended, error=to_text(error_of(error)), is_cut_off=self._is_cut_off(error))
+
+    def _decide(self, recorder: Recorder, request: Request) -> Decision | Future[Decision]:
+        decision = recorder(request)
+        if isinstance(decision, Live) and decision.keep:
+            return decision._replace(offload=self._graphs.saver.offload)
+        return decision
 
     def _is_cut_off(self, error: BaseException) -> bool:
         return isinstance(error, DatabaseAwayError) and error.pool is self._graphs.history.connection

@@ -41,11 +41,11 @@ class Graphs:
                     program, version = found.graph.program, loader.version_of(files)
                     takes, gives = state_form(program, program.input), tuple(program.output.keys)
                     self.described[name or each] = ServedGraph(shape, version, context, takes, gives)
-        self._saver = open_saver(request.history)
-        self.history = self._saver.history
+        self.saver = open_saver(request.history)
+        self.history = self.saver.history
         # SQLite commits faster than a thread can take that over, and a batch has no clients whom a lock could hold up.
         if is_postgres(request.history) or not request.batch:
-            self._saver.offload = off_the_loop
+            self.saver.offload = off_the_loop
         if not (is_postgres(request.history) or request.batch):
             self.history.read_through(open_history(request.history))
         options = store_options(request.store, loader.import_file)
@@ -73,7 +73,7 @@ class Graphs:
                 runtime = runtime_for(graph, ours, run)
                 graph = await adrive(building(found.entry, config, contexts, _awaiting, runtime))
             store = ours if is_row or is_replaced(graph.store) else graph.store
-            yield graph.copy({"checkpointer": self._saver, "store": store, "name": name})
+            yield graph.copy({"checkpointer": self.saver, "store": store, "name": name})
 
 
 def _awaiting(awaitable: Awaitable[Any]) -> Call:

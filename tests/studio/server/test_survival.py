@@ -54,6 +54,23 @@ def test_a_locked_file_holds_up_only_those_who_write(server, client):
     client.store.delete_item(["locked"], "out")
 
 
+def test_the_record_of_an_async_call_waits_for_a_locked_file_off_the_workers_loop(server, client):
+    thread = server.thread()
+    stream = client.runs.stream(thread, "calling", input={"value": "recorded"}, stream_mode="custom")
+    said = (part.data for part in stream if part.event == "custom")
+    assert next(said) == "called"
+    with closing(sqlite3.connect(server.project / "history.db")) as database:
+        database.execute("BEGIN IMMEDIATE")
+        server.release("recorded")
+        assert next(said) == "returning"
+        for _ in range(10):
+            assert client.assistants.get_subgraphs("nested").keys() == {"inner"}
+        database.rollback()
+        assert list(said) == []
+        assert database.execute("SELECT count(*) FROM stepgraph_calls WHERE thread = ?", [thread]).fetchone() == (1,)
+    assert client.threads.get(thread)["values"]["log"] == ["recorded"]
+
+
 def test_servers_share_the_work_and_continue_each_others_runs(tmp_path, history_url):
     options = (write_project(tmp_path), "--history", history_url)
     with Server(*options, "--jobs", "3") as one, Server(*options) as two:
