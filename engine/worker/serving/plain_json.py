@@ -23,29 +23,34 @@ _LARGEST = 2**63 - 1
 def to_text(value: Any) -> str:
     try:
         # The SDK's parser refuses a lone surrogate, even escaped.
-        return _to_json(_plain(value)).encode(errors="replace").decode()
+        return _to_json(_plain(value, {})).encode(errors="replace").decode()
     except RecursionError:
         raise ValueError("A value holds itself, or is too deep to send as JSON. Keep it out of the output.") from None
 
 
-def _plain(value: Any) -> Any:
+def _plain(value: Any, seen: dict[int, tuple[Any, Any]]) -> Any:
+    """`seen` has each object with its plain form, since the states of a history share most of their messages."""
     if value is None or type(value) in (str, bool):
         return value
+    if known := seen.get(id(value)):
+        return known[1]
     if isinstance(value, Enum):
-        return _plain(value.value)
+        return _plain(value.value, seen)
     if isinstance(value, int):
         return value if abs(value) <= _LARGEST else str(value)
     if isinstance(value, float):
         return value if isfinite(value) else None
-    if isinstance(value, Mapping):
-        return {key if type(key) is str else _as_key(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, (dict, Mapping)):
+        return {key if type(key) is str else _as_key(key): _plain(item, seen) for key, item in value.items()}
     if isinstance(value, (list, tuple, set, frozenset, deque)) and not hasattr(value, "_asdict"):
-        return [_plain(item) for item in value]
-    return _plain(_as_plainer(value))
+        return [item if type(item) is str else _plain(item, seen) for item in value]
+    plain = _plain(_as_plainer(value), seen)
+    seen[id(value)] = value, plain
+    return plain
 
 
 def _as_key(key: Any) -> str:
-    plain = _plain(key)
+    plain = _plain(key, {})
     return plain if isinstance(plain, str) else _to_json(plain)
 
 
