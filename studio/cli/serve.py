@@ -37,7 +37,7 @@ _UNHONOURED = {
 @dataclass(frozen=True)
 class ServeOptions:
     port: int
-    places: int
+    max_runs: int
     origins: Collection[str]
     ignored: Collection[str]
 
@@ -51,21 +51,23 @@ def serve_project(project: Project, graph: str | None, options: ServeOptions) ->
     # uvicorn passes the signal on once it has stopped, and the runs under way have yet to be handed back.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     with _listen(options.port) as listener, suppress(KeyboardInterrupt):
-        asyncio.run(_serve(project, graph, options.places, origins, listener))
+        asyncio.run(_serve(project, graph, options.max_runs, origins, listener))
 
 
-async def _serve(project: Project, graph: str | None, places: int, origins: list[str], listener: socket.socket) -> None:
-    with closing(Service(project, graph, places)) as service:
+async def _serve(
+    project: Project, graph: str | None, max_runs: int, origins: list[str], listener: socket.socket
+) -> None:
+    with closing(Service(project, graph, max_runs)) as service:
         # Imported only now, while the worker is importing the project.
         from studio.server.app import run_until_stopped, server_for
 
-        given = (os.environ.get(KEY_VARIABLE) or service.crew.variables.get(KEY_VARIABLE, "")).strip()
+        given = (os.environ.get(KEY_VARIABLE) or service.workers.variables.get(KEY_VARIABLE, "")).strip()
         key = given or secrets.token_urlsafe(32)
         server = server_for(service, key, origins)
-        await service.crew.ready()
+        await service.workers.ready()
         print(f"History: {shown(project.history)}")
         print(f"Key: from {KEY_VARIABLE}" if given else f"Key: {key} (set {KEY_VARIABLE} to keep one)")
-        say(f"Serving {', '.join(service.crew.graphs)} at http://{_LOOPBACK}:{listener.getsockname()[1]}")
+        say(f"Serving {', '.join(service.workers.graphs)} at http://{_LOOPBACK}:{listener.getsockname()[1]}")
         await run_until_stopped(server, service, listener)
 
 

@@ -24,7 +24,7 @@ routes = Routes()
 
 @routes.at("GET", "/ok")
 async def health(service: Service) -> Object:
-    await service.crew.ready()
+    await service.workers.ready()
     return {"ok": True}
 
 
@@ -33,7 +33,7 @@ async def info(service: Service) -> Object:
     return {
         "version": version("stepgraph"),
         "flags": {"assistants": True, "crons": False, "langsmith": False, "strict_resume": True},
-        "code_versions": {name: graph.code_version for name, graph in service.crew.graphs.items()},
+        "code_versions": {name: graph.code_version for name, graph in service.workers.graphs.items()},
     }
 
 

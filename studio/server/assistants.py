@@ -102,7 +102,7 @@ async def get(service: Service, id: str) -> Object:
 def update(service: Service, options: Change, id: str) -> Object:
     assistants, before = service.assistants, service.assistants.get(id)
     graph = options.graph_id or before.graph
-    settings = options.settings_over(service.crew.secret_filter_for(graph).restored(before.settings))
+    settings = options.settings_over(service.workers.secret_filter_for(graph).restored(before.settings))
     assistants.save(before, graph, settings, before.metadata | options.metadata)
     assistants.presets.move(before.id, graph)
     assistants.presets.rename(before.id, options.name or before.name)
@@ -112,17 +112,17 @@ def update(service: Service, options: Change, id: str) -> Object:
 @routes.at("DELETE", "/assistants/{id}")
 async def delete(service: Service, options: Deletion, id: str) -> None:
     assistant = await _find(service, id)
-    if not await service.clerk.read(service.assistants.presets.get, assistant.id):
+    if not await service.database.read(service.assistants.presets.get, assistant.id):
         raise WrongCall(f"The graph {assistant.graph!r} always has its own assistant. Take it out of the manifest.")
     for thread in await service.search(Wanted({"assistant_id": assistant.id})) if options.delete_threads else ():
         await service.delete(thread)
-    await service.clerk.write(service.assistants.presets.delete, assistant.id)
+    await service.database.write(service.assistants.presets.delete, assistant.id)
 
 
 @routes.at("POST", "/assistants/{id}/versions")
 async def versions(service: Service, options: Versions, id: str) -> list[Object]:
     assistant = await _find(service, id)
-    saved = await service.clerk.read(service.assistants.presets.versions, assistant.id) or [assistant]
+    saved = await service.database.read(service.assistants.presets.versions, assistant.id) or [assistant]
     found = [replace(each, created=each.saved) for each in saved if contains(each.metadata, options.metadata)]
     return [_record(service, each) for each in found[options.offset :][: options.limit]]
 
@@ -149,19 +149,19 @@ async def subgraphs(service: Service, options: Depth, id: str, namespace: str | 
 
 
 async def _find(service: Service, id: str) -> Preset:
-    return await service.clerk.read(service.assistants.get, id)
+    return await service.database.read(service.assistants.get, id)
 
 
 async def _ask(service: Service, id: str, topic: Topic, **arguments: object) -> Json:
     assistant = await _find(service, id)
     settings = service.assistants.settings_for(assistant, RunSettings())
-    return Json(await service.crew.consult(topic, settings, graph=assistant.graph, **arguments))
+    return Json(await service.workers.query(topic, settings, graph=assistant.graph, **arguments))
 
 
 async def _matching(service: Service, wanted: Filter) -> list[Object]:
     return [
         _record(service, each)
-        for each in await service.clerk.read(service.assistants.all)
+        for each in await service.database.read(service.assistants.all)
         if wanted.graph_id in (None, each.graph)
         and wanted.name.casefold() in each.name.casefold()
         and contains(each.metadata, wanted.metadata)

@@ -58,7 +58,7 @@ class Routes(list[Route]):
     def at(self, method: str, *paths: str) -> Callable[[Handler], Handler]:
         """The handler takes the service, its `options` if it has any, and the parts of the path.
 
-        One that is not async may write to the database, and is left to the service's clerk.
+        One that is not async may write to the database, and is run on the database's writing thread.
         """
 
         def add(handler: Handler) -> Handler:
@@ -75,16 +75,17 @@ def _endpoint(handler: Callable[..., Any]) -> Callable[[Request], Awaitable[Resp
         try:
             options = _validated(model or Options, await _fields_of(request))
             service = request.app.state.service
-            work = partial(handler, service, *[options] * bool(model), **request.path_params)
-            result = await (work() if is_async else service.clerk.write(work))
+            arguments = (service, options) if model else (service,)
+            work = partial(handler, *arguments, **request.path_params)
+            result = await (work() if is_async else service.database.write(work))
         except ClientDisconnect:
             return Response(status_code=400)
         except (StepgraphError, HistoryError) as error:
             status = next(status for kind, status in _STATUSES.items() if isinstance(error, kind))
             return reply({"detail": str(error)}, status)
-        return (
-            result if isinstance(result, Response) else Response(status_code=204) if result is None else reply(result)
-        )
+        if result is None:
+            return Response(status_code=204)
+        return result if isinstance(result, Response) else reply(result)
 
     return respond
 

@@ -84,7 +84,7 @@ class CancellingMany(Cancelling):
 @routes.at("POST", "/threads/{thread}/runs", "/runs")
 async def create(service: Service, options: Start, thread: str | None = None) -> Response:
     run, _ = await _submit(service, options, await _prepare(service, options, thread))
-    stored = await service.clerk.read(service.queue.get, run.id)
+    stored = await service.database.read(service.queue.get, run.id)
     return reply(_record(service, stored or run), headers={"Content-Location": _path_of(run)})
 
 
@@ -112,7 +112,7 @@ async def stream(service: Service, options: Start, thread: str | None = None) ->
 @routes.at("GET", "/threads/{thread}/runs")
 async def list_runs(service: Service, options: Page, thread: str) -> list[Object]:
     await service.thread(thread)
-    runs = await service.clerk.read(service.queue.of, thread, options.status, options.limit, options.offset)
+    runs = await service.database.read(service.queue.of, thread, options.status, options.limit, options.offset)
     return [selected(_record(service, run), options.select) for run in runs]
 
 
@@ -125,7 +125,7 @@ async def get(service: Service, thread: str, id: str) -> Object:
 async def delete(service: Service, thread: str, id: str) -> None:
     if not (await _find(service, thread, id)).is_finished:
         raise Conflict(f"The run {id} has not ended. Cancel it first.")
-    await service.clerk.write(service.catalogue.history.write, service.queue.deleting(id))
+    await service.database.write(service.catalogue.history.write, service.queue.deleting(id))
 
 
 @routes.at("GET", "/threads/{thread}/runs/{id}/join")
@@ -159,7 +159,7 @@ async def cancel_many(service: Service, options: CancellingMany) -> None:
         raise WrongCall("Say which runs to cancel: by status, or by thread_id and run_ids.")
     ids = [
         id
-        for id, status in (await service.clerk.read(service.queue.unfinished, options.thread_id)).items()
+        for id, status in (await service.database.read(service.queue.unfinished, options.thread_id)).items()
         if options.status in (None, "all", status) and (not options.run_ids or id in options.run_ids)
     ]
     await service.cancel(ids, options.action, waits=options.wait)
@@ -167,8 +167,8 @@ async def cancel_many(service: Service, options: CancellingMany) -> None:
 
 async def _prepare(service: Service, options: Start, thread: str | None) -> ServedRun:
     """Checks all that can be checked before the run is accepted."""
-    assistant = await service.clerk.read(service.assistants.get, options.assistant_id)
-    nodes = ["*", *(node.id for node in service.crew.require(assistant.graph).shape.nodes)]
+    assistant = await service.database.read(service.assistants.get, options.assistant_id)
+    nodes = ["*", *(node.id for node in service.workers.require(assistant.graph).shape.nodes)]
     for name in {*options.interrupt_before, *options.interrupt_after}.difference(nodes):
         raise WrongCall(f"There is no node {name!r} to interrupt at. {did_you_mean(name, nodes[1:])}")
     if options.command and options.input is not None:
@@ -189,7 +189,7 @@ async def _prepare(service: Service, options: Start, thread: str | None) -> Serv
     is_stateless = thread is None and options.on_completion != "keep"
     id = thread or str(uuid4())
     if not is_stateless and (thread is None or options.if_not_exists == "create"):
-        await service.clerk.write(service.threads.create, id, {})
+        await service.database.write(service.threads.create, id, {})
     inherited = {} if is_stateless else (await service.thread(id)).metadata
     metadata = inherited | given.config.get("metadata", {}) | options.metadata
     metadata |= {"graph_id": assistant.graph, "assistant_id": assistant.id}
@@ -207,7 +207,7 @@ async def _submit(service: Service, options: Start, run: ServedRun) -> tuple[Ser
 
 
 async def _find(service: Service, thread: str, id: str) -> ServedRun:
-    run = await service.clerk.read(service.queue.get, id)
+    run = await service.database.read(service.queue.get, id)
     if run is None or run.thread != thread:
         raise Missing(f"The thread {thread!r} has no run {id!r}.")
     return run
@@ -216,7 +216,8 @@ async def _find(service: Service, thread: str, id: str) -> ServedRun:
 def _following(service: Service, run: ServedRun, way: str, body: Any, *, cancels: bool) -> Response:
     headers = {"Content-Location": _path_of(run), "Location": f"{_path_of(run)}/{way}"}
     kind = "text/event-stream" if way == "stream" else "application/json"
-    return Following(body, kind, headers, lambda: service.dispatcher.cancel([run.id] * cancels, "interrupt"))
+    to_cancel = [run.id] if cancels else []
+    return Following(body, kind, headers, lambda: service.dispatcher.cancel(to_cancel, "interrupt"))
 
 
 def _path_of(run: ServedRun) -> str:

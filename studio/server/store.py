@@ -71,5 +71,7 @@ async def list_namespaces(service: Service, options: Listing) -> Json:
 
 async def _use(service: Service, method: str, options: Options) -> Json:
     return Json(
-        await service.crew.consult("store", method=method, **{name: each for name, each in options if each is not None})
+        await service.workers.query(
+            "store", method=method, **{name: each for name, each in options if each is not None}
+        )
     )

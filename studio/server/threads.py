@@ -85,7 +85,7 @@ class Past(Placed):
 @routes.at("POST", "/threads")
 async def create(service: Service, options: Creation) -> Json:
     id = options.thread_id or str(uuid4())
-    is_new = await service.clerk.write(service.threads.create, id, options.metadata)
+    is_new = await service.database.write(service.threads.create, id, options.metadata)
     if not is_new and options.if_exists == "raise":
         raise Conflict(f"There is a thread {id!r} already.")
     if is_new and options.supersteps:
@@ -193,7 +193,7 @@ async def _holding(service: Service, wanted: Wanted, values: Object, limit: int 
 
 
 async def _summary(service: Service, thread: ServedThread) -> str:
-    has_state = thread.revision.checkpoint and thread.graph in service.crew.graphs
+    has_state = thread.revision.checkpoint and thread.graph in service.workers.graphs
     return await service.read(thread, "summary") if has_state else _NO_SUMMARY
 
 

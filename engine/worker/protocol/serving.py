@@ -1,4 +1,4 @@
-"""The part of the protocol for a worker that serves: it carries many runs of all a project's graphs at once.
+"""The part of the protocol for a worker that serves: it executes many runs of all a project's graphs at once.
 
 Here values do travel in events, as JSON text in the form that LangGraph's API gives, which the server passes on unread.
 """
@@ -49,7 +49,7 @@ class CancelRun:
 
 
 @dataclass(frozen=True)
-class Consult:
+class Query:
     number: int
     topic: Topic
     arguments: dict[str, Any]
@@ -78,7 +78,7 @@ class Chunk:
 
 
 @dataclass(frozen=True)
-class Consulted:
+class QueryAnswered:
     number: int
     text: str
     """JSON, or else the fault's message."""
@@ -100,5 +100,5 @@ class RunCarried:
     """It failed only for losing its database, so another attempt may go on with it."""
 
 
-ServingRequest: TypeAlias = Serve | CarryRun | CancelRun | Consult
-ServingEvent: TypeAlias = Serving | Chunk | RunCarried | Consulted
+ServingRequest: TypeAlias = Serve | CarryRun | CancelRun | Query
+ServingEvent: TypeAlias = Serving | Chunk | RunCarried | QueryAnswered

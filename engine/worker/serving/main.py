@@ -1,4 +1,4 @@
-"""A serving worker's life: load every graph, then carry runs and answer questions, each as a task of one event loop.
+"""A serving worker's life: load every graph, then execute runs and answer queries, each as a task of one event loop.
 
 Async nodes run on that loop, and sync ones on threads.
 """
@@ -22,13 +22,13 @@ from ..failures import describe_failure
 from ..loading.loader import Loader
 from ..output import Output
 from ..protocol.loading import LoadFailed
-from ..protocol.serving import CancelRun, CarryRun, Consult, Serve, Serving
+from ..protocol.serving import CancelRun, CarryRun, Query, Serve, Serving
 from ..protocol.wire import Request
 from ..secrets import rescan_secrets
 from ..transcripts.generated_ids import ids_made_in, track_generated_ids
 from .carrying import CarriedRun, record_call
-from .consulting import consult
 from .graphs import Graphs
+from .queries import answer_query
 
 
 def serve(request: Serve, requests: Iterator[Request], connection: Connection, output: Output) -> NoReturn:
@@ -52,8 +52,8 @@ def serve(request: Serve, requests: Iterator[Request], connection: Connection, o
         output.take(None)
         connection.send(ended)
 
-    async def answer(question: Consult) -> None:
-        connection.send(await consult(graphs, question))
+    async def answer(query: Query) -> None:
+        connection.send(await answer_query(graphs, query))
 
     def take(request: Request) -> None:
         match request:
@@ -62,7 +62,7 @@ def serve(request: Serve, requests: Iterator[Request], connection: Connection, o
                 begin(carry(request.id))
             case CancelRun() if request.id in runs:
                 runs[request.id].cancel()
-            case Consult():
+            case Query():
                 begin(answer(request))
 
     @exiting_afterwards()

@@ -169,8 +169,8 @@ class BatchRun:
         while self._waiting or self._active:
             self._start_rows()
             match self._next_event(_SECONDS_BETWEEN_REPORTS):
-                case RunCarried() as carried:
-                    self._take(carried)
+                case RunCarried() as result:
+                    self._take(result)
                 case Exited() as exited:
                     self._lose_worker(Failure(f"Python {exited.how}. The steps before this one are saved."))
             if self._events.empty():
@@ -204,12 +204,12 @@ class BatchRun:
         run.continues = may_have_steps and self._catalogue.history.find(row.thread, "") is not None
         self._worker.send(CarryRun(id, row.thread, batch.graph, "", call, self._settings, run.continues))
 
-    def _take(self, carried: RunCarried) -> None:
-        run, ended = self._active.pop(carried.run), carried.ended
+    def _take(self, result: RunCarried) -> None:
+        run, ended = self._active.pop(result.run), result.ended
         if ended.failure or ended.status == "stopped":
-            self._end(run, "failed", ended.failure or self._timeout_failure(), carried)
+            self._end(run, "failed", ended.failure or self._timeout_failure(), result)
         else:
-            self._end(run, "waiting" if ended.status == "waiting" else "done", None, carried)
+            self._end(run, "waiting" if ended.status == "waiting" else "done", None, result)
 
     def _cancel_late_rows(self) -> None:
         now = time.monotonic()
@@ -238,12 +238,12 @@ class BatchRun:
                 self._waiting.appendleft(run)
 
     def _end(
-        self, run: _RowRun, status: RowStatus, failure: Failure | None = None, carried: RunCarried | None = None
+        self, run: _RowRun, status: RowStatus, failure: Failure | None = None, result: RunCarried | None = None
     ) -> None:
-        seconds = carried.seconds if carried else time.monotonic() - run.started
+        seconds = result.seconds if result else time.monotonic() - run.started
         row = run.row._replace(seconds=run.row.seconds + seconds)
         row, detail = ended_row(self._catalogue.history, self._batch, row, run.input, status, failure)
-        made_ids = carried.made_ids if carried and not run.continues else None
+        made_ids = result.made_ids if result and not run.continues else None
         self._unsaved.append((row, detail._replace(made_ids=made_ids)))
         self._changed[row.number] = row
 

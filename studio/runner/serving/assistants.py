@@ -12,8 +12,8 @@ from engine.worker.protocol.settings import RunSettings
 from studio.errors import WrongCall
 from studio.runner.overrides.presets import Preset, Presets
 from studio.runner.overrides.secret_filter import SecretFilter
-from studio.runner.serving.crew import Crew
 from studio.runner.serving.refusals import Missing
+from studio.runner.serving.worker_pool import WorkerPool
 
 # With this, a graph's own assistant has the id that it has on LangGraph's server, which clients may have saved.
 _NAMESPACE = UUID("6ba7b821-9dad-11d1-80b4-00c04fd430c8")
@@ -21,9 +21,11 @@ _CONF = "configurable"
 
 
 class Assistants:
-    def __init__(self, history: History, crew: Crew) -> None:
-        self.presets, self._crew, self._started = Presets(history), crew, time.time()
-        public = (each for each in crew.variables.items() if not (SECRET_NAME.search(each[0]) or secrets_among([each])))
+    def __init__(self, history: History, workers: WorkerPool) -> None:
+        self.presets, self._workers, self._started = Presets(history), workers, time.time()
+        public = (
+            each for each in workers.variables.items() if not (SECRET_NAME.search(each[0]) or secrets_among([each]))
+        )
         self._public = SecretFilter(dict(public))
 
     def all(self) -> list[Preset]:
@@ -31,13 +33,13 @@ class Assistants:
 
     def find(self, id: str) -> Preset | None:
         """A graph's name stands for its own assistant."""
-        id = _id_of(id) if id in self._crew.graphs else id
+        id = _id_of(id) if id in self._workers.graphs else id
         return self.presets.get(id) or self._built_in().get(id)
 
     def get(self, id: str) -> Preset:
         if assistant := self.find(id):
             return assistant
-        raise Missing(f"There is no assistant or graph {id!r}. The graphs are {', '.join(self._crew.graphs)}.")
+        raise Missing(f"There is no assistant or graph {id!r}. The graphs are {', '.join(self._workers.graphs)}.")
 
     def create(self, graph: str, name: str, settings: RunSettings, **more: Any) -> Preset:
         return self.presets.create(graph, name, settings, self._checked_filter(graph, settings), **more)
@@ -56,8 +58,8 @@ class Assistants:
 
     def settings_for(self, assistant: Preset, given: RunSettings) -> RunSettings:
         """A run's own settings, over those of its assistant."""
-        saved = self._crew.secret_filter_for(assistant.graph).restored(assistant.settings)
-        fields = (self._crew.require(assistant.graph).context_schema or {}).get("properties", ())
+        saved = self._workers.secret_filter_for(assistant.graph).restored(assistant.settings)
+        fields = (self._workers.require(assistant.graph).context_schema or {}).get("properties", ())
         config = saved.config | given.config
         inherited = {key: value for key, value in saved.config.get(_CONF, {}).items() if key not in given.context}
         config[_CONF] = inherited | given.config.get(_CONF, {})
@@ -68,7 +70,7 @@ class Assistants:
 
     def _checked_filter(self, graph: str, settings: RunSettings) -> SecretFilter:
         """A secret is never stored, so one that `.env` cannot give back would silently be missing from each run."""
-        secret_filter = self._crew.secret_filter_for(graph)
+        secret_filter = self._workers.secret_filter_for(graph)
         kept = secret_filter.redacted(replace(settings, withheld=()))
         if secret_filter.restored(kept) != replace(settings, withheld=kept.withheld):
             names = ", ".join(str(each.path[-1]) for each in kept.withheld)
@@ -79,7 +81,7 @@ class Assistants:
         now, metadata = self._started, {"created_by": "system"}
         made = (
             Preset(_id_of(each), each, each, None, now, now, 1, RunSettings(), metadata, now)
-            for each in self._crew.graphs
+            for each in self._workers.graphs
         )
         return {each.id: each for each in made}
 

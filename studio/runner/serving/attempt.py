@@ -1,4 +1,4 @@
-"""One go at a run, by the server that holds its thread's claim: how it is recorded as it begins and as it ends."""
+"""One attempt at a run, by the server that holds its thread's claim: how it is recorded as it begins and as it ends."""
 
 import json
 from asyncio import Future
@@ -81,9 +81,9 @@ class Attempt:
         self._number += 1
         self.feed.add(RunEvent(self._number, name, data))
 
-    def settle(self, carried: RunCarried | None) -> None:
+    def settle(self, result: RunCarried | None) -> None:
         if self.reply and not self.reply.done():
-            self.reply.set_result(carried)
+            self.reply.set_result(result)
 
     def unrelayed(self) -> list[RunEvent]:
         self.feed.readers.setdefault(_RELAY, 0)
@@ -97,19 +97,19 @@ class Attempt:
         error = json.dumps({"error": kind, "message": message})
         return RunCarried(self.run.id, RunEnded("failed", Failure(message)), error=error)
 
-    def end(self, carried: RunCarried) -> bool:
+    def end(self, result: RunCarried) -> bool:
         """False if the run is to go on in another attempt, or has ended already. An outage has it called again."""
-        run, ended = self.run, carried.ended
-        standing = self._queue.standings([run.id]).get(run.id)
-        if standing is None or standing.status not in ("pending", "running"):
+        run, ended = self.run, result.ended
+        state = self._queue.states_of([run.id]).get(run.id)
+        if state is None or state.status not in ("pending", "running"):
             return False
-        if standing.is_relayed and (events := self.unrelayed()):
+        if state.is_relayed and (events := self.unrelayed()):
             self.relay(events)
-        if carried.is_cut_off and run.attempt < _MOST_ATTEMPTS_CUT_OFF:
+        if result.is_cut_off and run.attempt < _MOST_ATTEMPTS_CUT_OFF:
             self._hand_back()
             return False
         # A run that reached its end has succeeded, however near a cancel came.
-        if standing.cancel == "rollback" and ended.status == "stopped":
+        if state.cancel == "rollback" and ended.status == "stopped":
             self._roll_back()
         else:
             if run.record and self.has_moved():
@@ -117,7 +117,7 @@ class Attempt:
             elif run.record:
                 # It was refused or cancelled before it changed anything, so the thread stands as it did.
                 self._catalogue.drop_run(run.thread, run.record)
-            self._record(carried)
+            self._record(result)
         return True
 
     def leave(self) -> None:
@@ -127,15 +127,15 @@ class Attempt:
         elif self.claim:
             self._hand_back()
 
-    def _record(self, carried: RunCarried) -> None:
+    def _record(self, result: RunCarried) -> None:
         run, latest = self.run, self._history.find(self.run.thread, "")
-        status: RunStatus = "interrupted" if carried.ended.status == "stopped" else "success"
+        status: RunStatus = "interrupted" if result.ended.status == "stopped" else "success"
         ending = self._queue.change(
             run,
-            status="error" if carried.error else status,
-            error=carried.error,
+            status="error" if result.error else status,
+            error=result.error,
             ended_at=latest and latest.checkpoint.id,
-            output=masked(carried.output or "{}") if run.is_stateless else None,
+            output=masked(result.output or "{}") if run.is_stateless else None,
         )
         self._history.write_to(run.thread, [ending, *(forgetting_steps(run.thread) if run.is_stateless else ())])
 

@@ -1,6 +1,6 @@
-"""Accepts runs, and brings their events and endings to whoever follows them, whichever server carries them.
+"""Accepts runs, and brings their events and endings to whoever follows them, whichever server executes them.
 
-A run that this server accepts starts at once, if its thread and a place are free. All that other servers do is found
+A run that this server accepts starts at once, if its thread and a slot are free. All that other servers do is found
 by looking at the queue ten times a second: runs left to take, cancels, and news of runs that are followed from here.
 """
 
@@ -16,9 +16,9 @@ from engine.worker.protocol.serving import CancelRun, Serve
 from studio.project.project import Project
 from studio.runner.history.catalogue import Catalogue
 from studio.runner.serving.attempt import Attempt
-from studio.runner.serving.carrier import Carrier
+from studio.runner.serving.executor import RunExecutor
 from studio.runner.serving.feed import Feed
-from studio.runner.serving.queue import Cancel, ServedRun, Standing
+from studio.runner.serving.queue import Cancel, RunState, ServedRun
 from studio.runner.serving.refusals import Conflict
 
 _POLL_SECONDS, _SWEEP_SECONDS = 0.1, 60
@@ -27,63 +27,68 @@ _SECONDS_TO_HEED_A_CANCEL = 60
 
 
 class Dispatcher:
-    def __init__(self, project: Project, catalogue: Catalogue, request: Serve, places: int) -> None:
-        self._carrier = carrier = Carrier(project, catalogue, request, places, self._feed_of)
-        self.crew, self.queue, self.clerk, self._claims = carrier.crew, carrier.queue, carrier.clerk, catalogue.claims
+    def __init__(self, project: Project, catalogue: Catalogue, request: Serve, max_runs: int) -> None:
+        self._executor = executor = RunExecutor(project, catalogue, request, max_runs, self._feed_of)
+        self.workers, self.queue, self.database, self._claims = (
+            executor.workers,
+            executor.queue,
+            executor.database,
+            catalogue.claims,
+        )
         self._feeds: WeakValueDictionary[str, Feed] = WeakValueDictionary()
         self._arriving: set[str] = set()
         """Runs that may not be in the queue yet."""
 
     async def submit(self, run: ServedRun, strategy: str, delay: float = 0) -> Feed:
-        carrier, secret_filter = self._carrier, self.crew.secret_filter_for(run.graph)
+        executor, secret_filter = self._executor, self.workers.secret_filter_for(run.graph)
         kept = secret_filter.redacted(run.settings)
         whole = replace(run.settings, withheld=kept.withheld)
-        stored = replace(run, settings=kept, keeper=carrier.name if secret_filter.restored(kept) != whole else None)
+        stored = replace(run, settings=kept, keeper=executor.name if secret_filter.restored(kept) != whole else None)
         # Once it is in the queue, it may start and even end before this goes on.
         feed = self._feed_of(run.id)
         if stored.keeper:
-            carrier.secrets[run.id] = whole
+            executor.secrets[run.id] = whole
         self._arriving.add(run.id)
         try:
-            earlier = await self.clerk.write(self._accept, stored, strategy, delay)
+            earlier = await self.database.write(self._accept, stored, strategy, delay)
         finally:
             self._arriving.remove(run.id)
-        with self.clerk.reporting():
+        with self.database.reporting():
             if earlier:
                 await self.cancel(earlier, "rollback" if strategy == "rollback" else "interrupt")
-            await carrier.advance(run.thread)
+            await executor.advance(run.thread)
         return feed
 
     async def follow(self, id: str, *, is_streamed: bool = False) -> Feed:
         """It is kept up to date for as long as anything refers to it."""
         feed = self._feed_of(id)
         feed.is_streamed |= is_streamed
-        if id not in self._carrier.attempts:
-            await self._look_at([id])
+        if id not in self._executor.attempts:
+            await self._poll([id])
         return feed
 
     async def cancel(self, ids: Collection[str], action: Cancel) -> None:
         if ids:
-            await self.clerk.write(self.queue.cancel, ids, action)
-            await self._look_at(ids)
+            await self.database.write(self.queue.cancel, ids, action)
+            await self._poll(ids)
 
     async def keep_working(self) -> None:
-        carrier, swept = self._carrier, time.monotonic()
+        executor, swept = self._executor, time.monotonic()
         while True:
-            carrier.has_room_again.clear()
-            with self.clerk.reporting():
-                await self._look_at({*self._feeds, *carrier.secrets} - self._arriving)
-                await carrier.take_work()
+            executor.has_free_slot.clear()
+            with self.database.reporting():
+                await self._poll({*self._feeds, *executor.secrets} - self._arriving)
+                await executor.take_work()
                 await self._relay()
                 if time.monotonic() > swept + _SWEEP_SECONDS:
                     swept = time.monotonic()
-                    await self.clerk.write(self.queue.sweep)
+                    await self.database.write(self.queue.sweep)
             with suppress(TimeoutError):
                 async with asyncio.timeout(_POLL_SECONDS):
-                    await carrier.has_room_again.wait()
+                    await executor.has_free_slot.wait()
 
     def close(self) -> None:
-        self._carrier.close()
+        self._executor.close()
 
     def _accept(self, run: ServedRun, strategy: str, delay: float) -> Collection[str]:
         """Gives the runs that it is to replace."""
@@ -97,42 +102,42 @@ class Dispatcher:
         return self._feeds.get(id) or self._feeds.setdefault(id, Feed(id))
 
     async def _relay(self) -> None:
-        for attempt in list(self._carrier.attempts.values()):
+        for attempt in list(self._executor.attempts.values()):
             if attempt.is_in_worker and attempt.is_relayed and (events := attempt.unrelayed()):
                 # If the thread has been taken over, its worker is about to find that out.
                 with suppress(ClaimLostError):
-                    await self.clerk.write(attempt.relay, events)
+                    await self.database.write(attempt.relay, events)
 
-    async def _look_at(self, ids: Collection[str]) -> None:
-        standings = await self.clerk.read(self.queue.standings, ids) if ids else {}
+    async def _poll(self, ids: Collection[str]) -> None:
+        states = await self.database.read(self.queue.states_of, ids) if ids else {}
         for id in ids:
-            if attempt := self._carrier.attempts.get(id):
-                _tell(attempt, standings.get(id))
+            if attempt := self._executor.attempts.get(id):
+                _apply_state(attempt, states.get(id))
             else:
-                await self._catch_up(id, standings.get(id))
+                await self._catch_up(id, states.get(id))
 
-    async def _catch_up(self, id: str, standing: Standing | None) -> None:
+    async def _catch_up(self, id: str, state: RunState | None) -> None:
         """While it waits for the database, the same feed may be caught up by another task, or its run start here."""
-        feed, read = self._feeds.get(id), self.clerk.read
-        if standing and feed and feed.is_streamed:
-            if not standing.is_relayed:
-                await self.clerk.write(self.queue.ask_for_relay, id)
-            for event in await read(self.queue.relayed, id, feed.last) if standing.status != "pending" else ():
+        feed, read = self._feeds.get(id), self.database.read
+        if state and feed and feed.is_streamed:
+            if not state.is_relayed:
+                await self.database.write(self.queue.ask_for_relay, id)
+            for event in await read(self.queue.relayed, id, feed.last) if state.status != "pending" else ():
                 if event.number > feed.last:
                     feed.add(event)
-        if not standing or standing.status not in ("pending", "running"):
-            self._carrier.secrets.pop(id, None)
+        if not state or state.status not in ("pending", "running"):
+            self._executor.secrets.pop(id, None)
             if feed and not feed.has_ended:
                 run = await read(self.queue.get, id)
                 if not feed.has_ended:
                     feed.end(run.output if run else "{}", run.error if run else None)
 
 
-def _tell(attempt: Attempt, standing: Standing | None) -> None:
+def _apply_state(attempt: Attempt, state: RunState | None) -> None:
     if not attempt.is_in_worker:
         return
-    attempt.is_relayed = bool(standing and standing.is_relayed)
-    if (not standing or standing.cancel) and not attempt.cancelled_at:
+    attempt.is_relayed = bool(state and state.is_relayed)
+    if (not state or state.cancel) and not attempt.cancelled_at:
         attempt.cancelled_at = time.monotonic()
         attempt.worker.process.send(CancelRun(attempt.run.id))
     elif attempt.cancelled_at and time.monotonic() > attempt.cancelled_at + _SECONDS_TO_HEED_A_CANCEL:

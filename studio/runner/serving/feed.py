@@ -24,7 +24,7 @@ class Feed:
         self.last = self.last_dropped = 0
         self.output: str | None = None
         self.error: str | None = None
-        """These two are JSON. Only the server that carried the run has its output."""
+        """These two are JSON. Only the server that executed the run has its output."""
         self.readers: dict[object, int] = {}
         """The last event that each has had."""
         self._events: deque[RunEvent] = deque()

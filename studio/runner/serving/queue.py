@@ -63,7 +63,7 @@ class ServedRun:
         return self.losses + (self.status == "running")
 
 
-class Standing(NamedTuple):
+class RunState(NamedTuple):
     status: RunStatus
     cancel: Cancel | None
     is_relayed: bool
@@ -111,9 +111,9 @@ class RunQueue:
         where = f"WHERE thread = ? AND {UNFINISHED} AND due <= {self._now} ORDER BY {_TURNS} LIMIT 1"
         return next(iter(self._read(where, thread)), None)
 
-    def standings(self, ids: Collection[str]) -> dict[str, Standing]:
+    def states_of(self, ids: Collection[str]) -> dict[str, RunState]:
         statement = f"SELECT id, status, cancel, is_relayed FROM studio_served_runs WHERE id IN ({_marks(ids)})"
-        return {row[0]: Standing(*row[1:]) for row in self._history.query(statement, *ids)} if ids else {}
+        return {row[0]: RunState(*row[1:]) for row in self._history.query(statement, *ids)} if ids else {}
 
     def change(self, run: ServedRun, **columns: Any) -> Statement:
         """It changes no row if the run has ended meanwhile."""

@@ -26,22 +26,26 @@ _SECONDS_TO_STOP = 10
 class Service:
     """Making one starts its worker, on the running event loop."""
 
-    def __init__(self, project: Project, graph: str | None, places: int) -> None:
+    def __init__(self, project: Project, graph: str | None, max_runs: int) -> None:
         request = request_to_serve(project, [graph] if graph else project.graph_names() or [""])
         self.catalogue = catalogue_for_running(project)
-        self.dispatcher = Dispatcher(project, self.catalogue, request, places)
-        self.crew, self.queue, self.clerk = self.dispatcher.crew, self.dispatcher.queue, self.dispatcher.clerk
+        self.dispatcher = Dispatcher(project, self.catalogue, request, max_runs)
+        self.workers, self.queue, self.database = (
+            self.dispatcher.workers,
+            self.dispatcher.queue,
+            self.dispatcher.database,
+        )
         self.threads = ServedThreads(self.catalogue.history)
-        # What grows with the history is done by a connection that the clerk does not wait for.
-        self._aside = open_history(project.history)
-        self.assistants = Assistants(self.catalogue.history, self.crew)
+        # What grows with the history is done by a second connection, so that other requests do not wait for it.
+        self._slow_history = open_history(project.history)
+        self.assistants = Assistants(self.catalogue.history, self.workers)
 
     def close(self) -> None:
         self.dispatcher.close()
         self.catalogue.close()
 
     async def find(self, id: str) -> ServedThread | None:
-        return await self.clerk.read(self.threads.get, id)
+        return await self.database.read(self.threads.get, id)
 
     async def thread(self, id: str) -> ServedThread:
         if thread := await self.find(id):
@@ -49,28 +53,28 @@ class Service:
         raise Missing(f"There is no thread {id!r}. Create it first, or run with if_not_exists='create'.")
 
     async def search(self, wanted: Wanted) -> list[str]:
-        return await to_thread(ServedThreads(self._aside).search, wanted)
+        return await to_thread(ServedThreads(self._slow_history).search, wanted)
 
     async def page(self, wanted: Wanted, offset: int, limit: int) -> list[ServedThread]:
-        threads = ServedThreads(self._aside)
+        threads = ServedThreads(self._slow_history)
         return await to_thread(lambda: threads.get_all(threads.search(wanted, offset, limit)))
 
     async def add_metadata(self, thread: ServedThread, more: dict[str, Any]) -> None:
-        await self.clerk.write(self.threads.add_metadata, thread, more)
+        await self.database.write(self.threads.add_metadata, thread, more)
 
     async def copy(self, thread: ServedThread) -> str:
-        made, summary = str(uuid4()), await self.clerk.read(self.catalogue.thread, thread.id)
-        await to_thread(ServedThreads(self._aside).copy, thread.id, made, summary.title if summary else "")
+        made, summary = str(uuid4()), await self.database.read(self.catalogue.thread, thread.id)
+        await to_thread(ServedThreads(self._slow_history).copy, thread.id, made, summary.title if summary else "")
         return made
 
     async def read(self, thread: ServedThread, topic: Topic, **arguments: Any) -> str:
         # A revision says nothing of subgraphs.
         if arguments.get("subgraphs") or arguments.get("checkpoint", {}).get("checkpoint_ns"):
-            return await self._consult(thread, topic, **arguments)
-        cache, question = self.crew.shared.cache, repr((thread.id, thread.graph, topic, arguments))
+            return await self._query(thread, topic, **arguments)
+        cache, question = self.workers.shared.cache, repr((thread.id, thread.graph, topic, arguments))
         if text := cache.get(question, thread.revision):
             return text
-        text = await self._consult(thread, topic, **arguments)
+        text = await self._query(thread, topic, **arguments)
         # The worker may have read a later step, and a rollback would bring this revision back without it.
         if (now := await self.find(thread.id)) and now.revision == thread.revision:
             cache.put(question, thread.revision, text)
@@ -82,30 +86,34 @@ class Service:
             return f'{{"__error__":{feed.error}}}'
         if feed.output is not None:
             return feed.output
-        run = await self.clerk.read(self.queue.get, feed.run)
+        run = await self.database.read(self.queue.get, feed.run)
         if run is None or run.ended_at is None:
             return "{}"
-        latest = await self.clerk.read(self.catalogue.history.find, run.thread, "")
+        latest = await self.database.read(self.catalogue.history.find, run.thread, "")
         is_current = latest and latest.checkpoint.id == run.ended_at
         return await self.read(
             await self.thread(run.thread), "output", checkpoint={} if is_current else {"checkpoint_id": run.ended_at}
         )
 
     async def edit(self, thread: ServedThread, checkpoint: dict[str, Any], supersteps: list[list[Any]]) -> str:
-        catalogue, write, (name, settings) = self.catalogue, self.clerk.write, await self._last_used_by(thread)
-        graph = self.crew.require(name)
+        catalogue, write, (name, settings) = self.catalogue, self.database.write, await self._last_used_by(thread)
+        graph = self.workers.require(name)
         if thread.status == "busy":
             raise ThreadBusyError(f"The thread {thread.id!r} has a run under way. Wait for it, or cancel it.")
         claim = await write(catalogue.claims.take, thread.id)
         try:
-            kept, shape, version = self.crew.secret_filter_for(name).redacted(settings), graph.shape, graph.code_version
+            kept, shape, version = (
+                self.workers.secret_filter_for(name).redacted(settings),
+                graph.shape,
+                graph.code_version,
+            )
             record = await write(
                 catalogue.begin_run, thread.id, name, "No input", shape, version, has_input=False, settings=kept
             )
             try:
-                return await self._consult(thread, "edit", checkpoint=checkpoint, supersteps=supersteps, claim=claim)
+                return await self._query(thread, "edit", checkpoint=checkpoint, supersteps=supersteps, claim=claim)
             finally:
-                latest = await self.clerk.read(catalogue.history.find, thread.id, "")
+                latest = await self.database.read(catalogue.history.find, thread.id, "")
                 if checkpoint.get("checkpoint_ns") or (latest and latest.checkpoint.id > record):
                     await write(catalogue.end_run, thread.id, record, "edited", None)
                 else:
@@ -122,16 +130,16 @@ class Service:
                     raise Conflict(f"The run {feed.run} has been told to stop, but has not yet. Try again shortly.")
 
     async def delete(self, thread: str) -> None:
-        await self.cancel(list(await self.clerk.read(self.queue.unfinished, thread)), "interrupt", waits=True)
+        await self.cancel(list(await self.database.read(self.queue.unfinished, thread)), "interrupt", waits=True)
         # Shrinking the file would wait for the worker's writes, and hold every client up.
-        await to_thread(delete_thread, self._aside, thread, shrinks=False)
+        await to_thread(delete_thread, self._slow_history, thread, shrinks=False)
 
-    async def _consult(self, thread: ServedThread, topic: Topic, **arguments: Any) -> str:
+    async def _query(self, thread: ServedThread, topic: Topic, **arguments: Any) -> str:
         graph, settings = await self._last_used_by(thread)
-        return await self.crew.consult(topic, settings, graph=graph, thread=thread.id, **arguments)
+        return await self.workers.query(topic, settings, graph=graph, thread=thread.id, **arguments)
 
     async def _last_used_by(self, thread: ServedThread) -> tuple[str, RunSettings]:
         if thread.graph is None:
             raise WrongCall(f"The thread {thread.id!r} has no graph yet. Run it first, or create it with a graph_id.")
-        settings = await self.clerk.read(self.catalogue.settings_at, thread.id) or RunSettings()
-        return thread.graph, self.crew.secret_filter_for(thread.graph).restored(settings)
+        settings = await self.database.read(self.catalogue.settings_at, thread.id) or RunSettings()
+        return thread.graph, self.workers.secret_filter_for(thread.graph).restored(settings)

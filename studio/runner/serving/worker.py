@@ -11,7 +11,7 @@ from typing import Any
 from engine.worker.protocol.faults import Failure
 from engine.worker.protocol.loading import LoadFailed
 from engine.worker.protocol.running import Printed
-from engine.worker.protocol.serving import Chunk, Consult, Consulted, RunCarried, Serve, ServedGraph, Serving, Topic
+from engine.worker.protocol.serving import Chunk, Query, QueryAnswered, RunCarried, Serve, ServedGraph, Serving, Topic
 from engine.worker.protocol.settings import RunSettings
 from engine.worker.protocol.wire import Event
 from studio.errors import StepgraphError, WrongCall
@@ -42,7 +42,7 @@ class ServingWorker:
         self.failure: Failure | None = None
         self._settled = asyncio.Event()
         self._numbers = count()
-        self._answers: dict[int, asyncio.Future[Consulted]] = {}
+        self._answers: dict[int, asyncio.Future[QueryAnswered]] = {}
         self.process = Worker(project.python(), variables, self._receive)
         self.process.send(request)
 
@@ -51,11 +51,11 @@ class ServingWorker:
         if self.failure:
             raise Unavailable(report_of(self.failure, self._project, with_traceback=False))
 
-    async def consult(self, topic: Topic, settings: RunSettings, arguments: dict[str, Any]) -> str:
+    async def query(self, topic: Topic, settings: RunSettings, arguments: dict[str, Any]) -> str:
         await self.ready()
         number = next(self._numbers)
         self._answers[number] = self._loop.create_future()
-        self.process.send(Consult(number, topic, arguments, settings))
+        self.process.send(Query(number, topic, arguments, settings))
         answer = await self._answers[number]
         if answer.fault:
             raise _FAULTS[answer.fault](answer.text)
@@ -79,7 +79,7 @@ class ServingWorker:
                 self._settled.set()
             case LoadFailed():
                 self.failure = event.failure
-            case Consulted() if not (waiting := self._answers.pop(event.number)).cancelled():
+            case QueryAnswered() if not (waiting := self._answers.pop(event.number)).cancelled():
                 waiting.set_result(event)
             case Exited():
                 self.graphs, self.failure = {}, self.failure or Failure(f"The worker's Python {event.how}.")

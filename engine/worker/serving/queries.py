@@ -11,7 +11,7 @@ from ...errors import HistoryError, InvalidUpdateError, StoreError, UnknownCheck
 from ...pregel.graph import Pregel
 from ..editing.forms import is_secret_default
 from ..failures import describe_failure
-from ..protocol.serving import Consult, Consulted
+from ..protocol.serving import Query, QueryAnswered
 from .carrying import config_at, input_of, output_at
 from .graphs import Graphs
 from .plain_json import checkpoint_of, state_of, to_text
@@ -19,30 +19,30 @@ from .plain_json import checkpoint_of, state_of, to_text
 Config = dict[str, Any]
 
 
-async def consult(graphs: Graphs, question: Consult) -> Consulted:
+async def answer_query(graphs: Graphs, query: Query) -> QueryAnswered:
     try:
-        return Consulted(question.number, await _answer(graphs, question, **question.arguments))
+        return QueryAnswered(query.number, await _answer(graphs, query, **query.arguments))
     except UnknownCheckpointError as error:
-        return Consulted(question.number, str(error), "missing")
+        return QueryAnswered(query.number, str(error), "missing")
     except BaseException as error:
         is_callers = isinstance(error, (InvalidUpdateError, UnstorableValueError, TypeError, ValueError))
         is_ours = isinstance(error, (HistoryError, StoreError))
         message = str(error) if is_ours else describe_failure(error, graphs.root).message
-        return Consulted(question.number, message, "refused" if is_callers else "failed")
+        return QueryAnswered(query.number, message, "refused" if is_callers else "failed")
 
 
 async def _answer(
-    graphs: Graphs, question: Consult, graph: str = "", thread: str = "", checkpoint: Any = None, **options: Any
+    graphs: Graphs, query: Query, /, graph: str = "", thread: str = "", checkpoint: Any = None, **options: Any
 ) -> str:
-    if question.topic == "store":
+    if query.topic == "store":
         return to_text(await _use_store(graphs.store, **options))
-    config = config_at(thread, checkpoint or {}, question.settings)
+    config = config_at(thread, checkpoint or {}, query.settings)
     async with graphs.made_for(graph, config) as made:
-        if question.topic == "edit":
+        if query.topic == "edit":
             with graphs.history.fenced(thread, options["claim"]):
                 return to_text(await _edit(made, config, options["supersteps"]))
         # A long history is slow to read, and the runs on the loop must not wait for that.
-        return await to_thread(lambda: to_text(_READERS[question.topic](made, config, **options)))
+        return await to_thread(lambda: to_text(_READERS[query.topic](made, config, **options)))
 
 
 async def _use_store(store: Any, method: str, namespace: list[str] | None = None, **options: Any) -> Any:

@@ -1,4 +1,4 @@
-"""Does a server's work in the database, so that the event loop never waits, and logs faults that no client sees.
+"""Runs blocking database calls so that the server's event loop never waits, and logs faults that no client sees.
 
 Writes go to threads, since each may wait for a lock. So do reads of Postgres. A read of SQLite takes less time than
 handing it over, and is given a connection of its own, on which no lock holds it up.
@@ -28,7 +28,7 @@ Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
 
-class Clerk:
+class AsyncDatabase:
     def __init__(self, history: History, address: str) -> None:
         is_remote = is_postgres(address)
         self._writers = ThreadPoolExecutor(_WRITES_AT_ONCE if is_remote else 1, "writer")

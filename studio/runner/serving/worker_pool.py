@@ -1,4 +1,4 @@
-"""A server's workers: the one that all runs share, and one apart for those that may be what keeps killing it."""
+"""A server's workers: the one that all runs share, and an isolated one for runs that may be killing it."""
 
 import asyncio
 import logging
@@ -22,7 +22,7 @@ _WORKERS_WAITED_FOR, _SECONDS_FOR_A_WORKER = 2, 5
 _log = logging.getLogger(__name__)
 
 
-class Crew:
+class WorkerPool:
     def __init__(
         self, project: Project, request: Serve, deliver: Callable[[ServingWorker, Chunk | RunCarried | Exited], None]
     ) -> None:
@@ -31,7 +31,7 @@ class Crew:
         self.graphs: dict[str, ServedGraph] = {}
         """As they last loaded."""
         self._secret_filters: dict[str, SecretFilter] = {}
-        self._apart: ServingWorker | None = None
+        self._isolated: ServingWorker | None = None
         self._pause, self._is_closed = 0.0, False
         self._replaced = asyncio.Event()
         self._replace()
@@ -40,7 +40,7 @@ class Crew:
         await self.shared.ready()
         self.graphs = self.shared.graphs or self.graphs
 
-    async def consult(self, topic: Topic, settings: RunSettings | None = None, **arguments: Any) -> str:
+    async def query(self, topic: Topic, settings: RunSettings | None = None, **arguments: Any) -> str:
         """If the worker dies, the next one is asked. An edit is never sent twice, since it may have been made."""
         if "graph" in arguments:
             self.require(arguments["graph"])
@@ -50,10 +50,10 @@ class Crew:
                 await worker.ready()
                 if topic == "edit":
                     break
-                return await worker.consult(topic, settings or RunSettings(), arguments)
+                return await worker.query(topic, settings or RunSettings(), arguments)
             with suppress(TimeoutError):
                 await asyncio.wait_for(replaced.wait(), _SECONDS_FOR_A_WORKER)
-        return await self.shared.consult(topic, settings or RunSettings(), arguments)
+        return await self.shared.query(topic, settings or RunSettings(), arguments)
 
     def require(self, graph: str) -> ServedGraph:
         if graph not in self.graphs:
@@ -65,19 +65,19 @@ class Crew:
             self._secret_filters[graph] = SecretFilter(self.variables, self.require(graph).context_schema)
         return self._secret_filters[graph]
 
-    def apart(self) -> ServingWorker:
+    def isolated(self) -> ServingWorker:
         """Started when it is first asked for, and so not ready at once."""
-        self._apart = self._apart or self._start()
-        return self._apart
+        self._isolated = self._isolated or self._start()
+        return self._isolated
 
-    def dismiss_apart(self) -> None:
-        if self._apart:
-            self._apart.process.kill()
-            self._apart = None
+    def stop_isolated(self) -> None:
+        if self._isolated:
+            self._isolated.process.kill()
+            self._isolated = None
 
     def close(self) -> None:
         self._is_closed = True
-        for worker in filter(None, (self.shared, self._apart)):
+        for worker in filter(None, (self.shared, self._isolated)):
             worker.process.kill()
             worker.process.join()
 
@@ -94,9 +94,9 @@ class Crew:
     def _take(self, worker: ServingWorker, event: Chunk | RunCarried | Exited) -> None:
         if self._is_closed:
             return
-        if isinstance(event, Exited) and worker is self._apart:
+        if isinstance(event, Exited) and worker is self._isolated:
             asyncio.get_running_loop().call_later(
-                _FIRST_PAUSE if worker.has_served else _LONGEST_PAUSE, self._bury, worker
+                _FIRST_PAUSE if worker.has_served else _LONGEST_PAUSE, self._forget_isolated, worker
             )
         elif isinstance(event, Exited) and worker is self.shared and self.graphs:
             self._replace_later(worker.failure.message if worker.failure else "")
@@ -104,14 +104,15 @@ class Crew:
             self._pause = 0
         self._deliver(worker, event)
 
-    def _bury(self, worker: ServingWorker) -> None:
-        if self._apart is worker:
-            self._apart = None
+    def _forget_isolated(self, worker: ServingWorker) -> None:
+        if self._isolated is worker:
+            self._isolated = None
 
     def _replace_later(self, cause: str) -> None:
-        """At once the first time, and after ever longer pauses while workers die young, having ended no run."""
-        is_young = time.monotonic() - self._started < _LONGEST_PAUSE
-        pause, self._pause = self._pause * is_young, min(max(self._pause * is_young * 2, _FIRST_PAUSE), _LONGEST_PAUSE)
+        """Backs off exponentially while workers keep dying early, without having ended a run."""
+        died_young = time.monotonic() - self._started < _LONGEST_PAUSE
+        pause = self._pause if died_young else 0
+        self._pause = min(max(2 * pause, _FIRST_PAUSE), _LONGEST_PAUSE)
         _log.warning("%s Another worker starts in %g s.", cause, pause)
         asyncio.get_running_loop().call_later(pause, self._try_to_replace)
 
