@@ -31,7 +31,7 @@ class Serve:
 
 
 @dataclass(frozen=True)
-class CarryRun:
+class ExecuteRun:
     id: str
     thread: str
     graph: str
@@ -86,8 +86,8 @@ class QueryAnswered:
 
 
 @dataclass(frozen=True)
-class RunCarried:
-    """Ends a `CarryRun`. The output and the error are JSON."""
+class RunExecuted:
+    """Ends a `ExecuteRun`. The output and the error are JSON."""
 
     run: str
     ended: RunEnded
@@ -100,5 +100,5 @@ class RunCarried:
     """It failed only for losing its database, so another attempt may go on with it."""
 
 
-ServingRequest: TypeAlias = Serve | CarryRun | CancelRun | Query
-ServingEvent: TypeAlias = Serving | Chunk | RunCarried | QueryAnswered
+ServingRequest: TypeAlias = Serve | ExecuteRun | CancelRun | Query
+ServingEvent: TypeAlias = Serving | Chunk | RunExecuted | QueryAnswered

@@ -22,11 +22,11 @@ from ..failures import describe_failure
 from ..loading.loader import Loader
 from ..output import Output
 from ..protocol.loading import LoadFailed
-from ..protocol.serving import CancelRun, CarryRun, Query, Serve, Serving
+from ..protocol.serving import CancelRun, ExecuteRun, Query, Serve, Serving
 from ..protocol.wire import Request
 from ..secrets import rescan_secrets
 from ..transcripts.generated_ids import ids_made_in, track_generated_ids
-from .carrying import CarriedRun, record_call
+from .execution import RunExecution, record_call
 from .graphs import Graphs
 from .queries import answer_query
 
@@ -36,16 +36,16 @@ def serve(request: Serve, requests: Iterator[Request], connection: Connection, o
     loop = main_loop()
     # asyncio's own has only a few threads, and runs of sync nodes would queue for them.
     loop.set_default_executor(shared_executor())
-    runs: dict[str, CarriedRun] = {}
+    runs: dict[str, RunExecution] = {}
     tasks: set[asyncio.Task[None]] = set()
 
     def begin(work: Coroutine[Any, Any, None]) -> None:
         tasks.add(task := loop.create_task(work))
         task.add_done_callback(tasks.discard)
 
-    async def carry(id: str) -> None:
+    async def execute(id: str) -> None:
         started = loop.time()
-        ended = replace(await runs[id].carry(), seconds=loop.time() - started)
+        ended = replace(await runs[id].execute(), seconds=loop.time() - started)
         if request.batch:
             ended = replace(ended, made_ids=ids_made_in(f"{ended.output} {ended.error}"))
         del runs[id]
@@ -57,9 +57,9 @@ def serve(request: Serve, requests: Iterator[Request], connection: Connection, o
 
     def take(request: Request) -> None:
         match request:
-            case CarryRun():
-                runs[request.id] = CarriedRun(request, graphs, connection.send, output)
-                begin(carry(request.id))
+            case ExecuteRun():
+                runs[request.id] = RunExecution(request, graphs, connection.send, output)
+                begin(execute(request.id))
             case CancelRun() if request.id in runs:
                 runs[request.id].cancel()
             case Query():

@@ -12,7 +12,7 @@ from ...pregel.graph import Pregel
 from ..editing.forms import is_secret_default
 from ..failures import describe_failure
 from ..protocol.serving import Query, QueryAnswered
-from .carrying import config_at, input_of, output_at
+from .execution import config_at, input_of, output_at
 from .graphs import Graphs
 from .plain_json import checkpoint_of, state_of, to_text
 

@@ -20,7 +20,7 @@ from engine.checkpoint.store_log import OUTSIDE, StoreLog
 from engine.worker.protocol.faults import Failure
 from engine.worker.protocol.loading import LoadFailed
 from engine.worker.protocol.running import Printed
-from engine.worker.protocol.serving import CancelRun, CarryRun, RunCarried, ServedGraph, Serving
+from engine.worker.protocol.serving import CancelRun, ExecuteRun, RunExecuted, ServedGraph, Serving
 from engine.worker.protocol.settings import RunSettings
 from engine.worker.protocol.wire import Event
 from studio.errors import StepgraphError, WrongCall
@@ -169,7 +169,7 @@ class BatchRun:
         while self._waiting or self._active:
             self._start_rows()
             match self._next_event(_SECONDS_BETWEEN_REPORTS):
-                case RunCarried() as result:
+                case RunExecuted() as result:
                     self._take(result)
                 case Exited() as exited:
                     self._lose_worker(Failure(f"Python {exited.how}. The steps before this one are saved."))
@@ -202,9 +202,9 @@ class BatchRun:
         call = {"input": run.input, "assistant_id": batch.settings.preset_id or batch.graph, "stream_mode": []}
         may_have_steps = run.is_suspect or self._order.continues
         run.continues = may_have_steps and self._catalogue.history.find(row.thread, "") is not None
-        self._worker.send(CarryRun(id, row.thread, batch.graph, "", call, self._settings, run.continues))
+        self._worker.send(ExecuteRun(id, row.thread, batch.graph, "", call, self._settings, run.continues))
 
-    def _take(self, result: RunCarried) -> None:
+    def _take(self, result: RunExecuted) -> None:
         run, ended = self._active.pop(result.run), result.ended
         if ended.failure or ended.status == "stopped":
             self._end(run, "failed", ended.failure or self._timeout_failure(), result)
@@ -238,7 +238,7 @@ class BatchRun:
                 self._waiting.appendleft(run)
 
     def _end(
-        self, run: _RowRun, status: RowStatus, failure: Failure | None = None, result: RunCarried | None = None
+        self, run: _RowRun, status: RowStatus, failure: Failure | None = None, result: RunExecuted | None = None
     ) -> None:
         seconds = result.seconds if result else time.monotonic() - run.started
         row = run.row._replace(seconds=run.row.seconds + seconds)

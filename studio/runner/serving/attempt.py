@@ -7,7 +7,7 @@ from dataclasses import replace
 from engine.checkpoint.masks import masked
 from engine.worker.protocol.faults import Failure
 from engine.worker.protocol.running import RunEnded, StartRun
-from engine.worker.protocol.serving import RunCarried, ServedGraph
+from engine.worker.protocol.serving import RunExecuted, ServedGraph
 from studio.runner.history.catalogue import Catalogue
 from studio.runner.history.housekeeping import forgetting_steps
 from studio.runner.history.titles import title_for
@@ -30,9 +30,9 @@ class Attempt:
         self._catalogue, self._history, self._queue = catalogue, catalogue.history, queue
         self.run, self.feed, self.worker = run, feed, worker
         self.claim, self.losses, self.is_relayed = "", run.all_losses, run.is_relayed
-        self.reply: Future[RunCarried | None] | None = None
+        self.reply: Future[RunExecuted | None] | None = None
         """The worker's, which is None if that dies."""
-        self.ending: RunCarried | None = None
+        self.ending: RunExecuted | None = None
         self.cancelled_at: float | None = None
         self._number = (run.attempt + 1) * NUMBERS_IN_AN_ATTEMPT
 
@@ -81,7 +81,7 @@ class Attempt:
         self._number += 1
         self.feed.add(RunEvent(self._number, name, data))
 
-    def settle(self, result: RunCarried | None) -> None:
+    def settle(self, result: RunExecuted | None) -> None:
         if self.reply and not self.reply.done():
             self.reply.set_result(result)
 
@@ -93,11 +93,11 @@ class Attempt:
         self._history.write_to(self.run.thread, self._queue.relaying(self.run, events))
         self.feed.readers[_RELAY] = events[-1].number
 
-    def failure(self, kind: str, message: str) -> RunCarried:
+    def failure(self, kind: str, message: str) -> RunExecuted:
         error = json.dumps({"error": kind, "message": message})
-        return RunCarried(self.run.id, RunEnded("failed", Failure(message)), error=error)
+        return RunExecuted(self.run.id, RunEnded("failed", Failure(message)), error=error)
 
-    def end(self, result: RunCarried) -> bool:
+    def end(self, result: RunExecuted) -> bool:
         """False if the run is to go on in another attempt, or has ended already. An outage has it called again."""
         run, ended = self.run, result.ended
         state = self._queue.states_of([run.id]).get(run.id)
@@ -127,7 +127,7 @@ class Attempt:
         elif self.claim:
             self._hand_back()
 
-    def _record(self, result: RunCarried) -> None:
+    def _record(self, result: RunExecuted) -> None:
         run, latest = self.run, self._history.find(self.run.thread, "")
         status: RunStatus = "interrupted" if result.ended.status == "stopped" else "success"
         ending = self._queue.change(

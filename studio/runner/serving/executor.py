@@ -16,7 +16,7 @@ from uuid import uuid4
 
 from engine.errors import DatabaseAwayError, ThreadBusyError
 from engine.worker.protocol.running import RunEnded
-from engine.worker.protocol.serving import CarryRun, Chunk, RunCarried, Serve, ServedGraph
+from engine.worker.protocol.serving import Chunk, ExecuteRun, RunExecuted, Serve, ServedGraph
 from engine.worker.protocol.settings import RunSettings
 from studio.project.project import Project
 from studio.runner.failures import report_of
@@ -129,14 +129,14 @@ class RunExecutor:
             with self.database.reporting():
                 await self.advance(run.thread)
 
-    async def _outcome(self, attempt: Attempt, graph: ServedGraph) -> RunCarried | None:
+    async def _outcome(self, attempt: Attempt, graph: ServedGraph) -> RunExecuted | None:
         """None if the run is no longer this attempt's to end."""
         run, worker = attempt.run, attempt.worker
         # Only a run that has been tried before has a mark and a record.
         continues = bool(run.mark) and await self.database.read(attempt.has_moved)
         is_overtaken = bool(run.record) and await self.database.read(attempt.is_overtaken)
         if run.cancel or is_overtaken:
-            return RunCarried(run.id, RunEnded("stopped"))
+            return RunExecuted(run.id, RunEnded("stopped"))
         if attempt.losses > max(_ISOLATED_RUNS_BY_LOSSES):
             message = f"Python died {attempt.losses} times during this run. The steps before that are saved."
             return attempt.failure("WorkerDied", message)
@@ -149,7 +149,7 @@ class RunExecutor:
         settings = self.secrets.get(run.id) or self.workers.secret_filter_for(run.graph).restored(run.settings)
         attempt.announce()
         attempt.reply = asyncio.get_running_loop().create_future()
-        worker.process.send(CarryRun(run.id, run.thread, run.graph, attempt.claim, run.call, settings, continues))
+        worker.process.send(ExecuteRun(run.id, run.thread, run.graph, attempt.claim, run.call, settings, continues))
         result = await attempt.reply
         if result is None:
             _log.warning("Run %s has lost its worker.", run.id)
@@ -158,7 +158,7 @@ class RunExecutor:
             _log.warning("Run %s %s. %s", run.id, "was cut off" if result.is_cut_off else "failed", report)
         return result
 
-    async def _record(self, attempt: Attempt, result: RunCarried) -> bool:
+    async def _record(self, attempt: Attempt, result: RunExecuted) -> bool:
         attempt.ending = result
         while True:
             try:
@@ -167,10 +167,10 @@ class RunExecutor:
                 self.database.report(error)
                 await asyncio.sleep(_SECONDS_BETWEEN_TRIES)
 
-    def _take(self, worker: ServingWorker, event: Chunk | RunCarried | Exited) -> None:
+    def _take(self, worker: ServingWorker, event: Chunk | RunExecuted | Exited) -> None:
         if isinstance(event, Chunk):
             self.attempts[event.run].add(event.event, event.data)
-        elif isinstance(event, RunCarried):
+        elif isinstance(event, RunExecuted):
             self.attempts[event.run].settle(event)
         else:
             for attempt in (each for each in self.attempts.values() if each.worker is worker):

@@ -28,7 +28,7 @@ class ServedRun:
     thread: str
     graph: str
     call: dict[str, Any]
-    """As for `CarryRun`."""
+    """As for `ExecuteRun`."""
     settings: RunSettings
     is_stateless: bool = False
     """Its thread is deleted when it ends."""

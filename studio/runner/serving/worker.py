@@ -11,7 +11,7 @@ from typing import Any
 from engine.worker.protocol.faults import Failure
 from engine.worker.protocol.loading import LoadFailed
 from engine.worker.protocol.running import Printed
-from engine.worker.protocol.serving import Chunk, Query, QueryAnswered, RunCarried, Serve, ServedGraph, Serving, Topic
+from engine.worker.protocol.serving import Chunk, Query, QueryAnswered, RunExecuted, Serve, ServedGraph, Serving, Topic
 from engine.worker.protocol.settings import RunSettings
 from engine.worker.protocol.wire import Event
 from studio.errors import StepgraphError, WrongCall
@@ -31,7 +31,7 @@ class ServingWorker:
         project: Project,
         request: Serve,
         variables: dict[str, str],
-        deliver: Callable[["ServingWorker", Chunk | RunCarried | Exited], None],
+        deliver: Callable[["ServingWorker", Chunk | RunExecuted | Exited], None],
     ) -> None:
         self._project, self._deliver, self._loop = project, deliver, asyncio.get_running_loop()
         self.graphs: dict[str, ServedGraph] = {}
@@ -87,5 +87,5 @@ class ServingWorker:
                 for waiting in (each for each in self._answers.values() if not each.cancelled()):
                     waiting.set_exception(Unavailable(f"{self.failure.message} Try again."))
                 self._deliver(self, event)
-            case Chunk() | RunCarried():
+            case Chunk() | RunExecuted():
                 self._deliver(self, event)

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from engine.worker.protocol.serving import Chunk, RunCarried, Serve, ServedGraph, Topic
+from engine.worker.protocol.serving import Chunk, RunExecuted, Serve, ServedGraph, Topic
 from engine.worker.protocol.settings import RunSettings
 from studio.errors import StepgraphError
 from studio.project.project import Project
@@ -24,7 +24,7 @@ _log = logging.getLogger(__name__)
 
 class WorkerPool:
     def __init__(
-        self, project: Project, request: Serve, deliver: Callable[[ServingWorker, Chunk | RunCarried | Exited], None]
+        self, project: Project, request: Serve, deliver: Callable[[ServingWorker, Chunk | RunExecuted | Exited], None]
     ) -> None:
         self._project, self._request, self._deliver = project, request, deliver
         self.variables = project.variables()
@@ -91,7 +91,7 @@ class WorkerPool:
             self._replaced.set()
             self._replaced = asyncio.Event()
 
-    def _take(self, worker: ServingWorker, event: Chunk | RunCarried | Exited) -> None:
+    def _take(self, worker: ServingWorker, event: Chunk | RunExecuted | Exited) -> None:
         if self._is_closed:
             return
         if isinstance(event, Exited) and worker is self._isolated:
@@ -100,7 +100,7 @@ class WorkerPool:
             )
         elif isinstance(event, Exited) and worker is self.shared and self.graphs:
             self._replace_later(worker.failure.message if worker.failure else "")
-        elif isinstance(event, RunCarried):
+        elif isinstance(event, RunExecuted):
             self._pause = 0
         self._deliver(worker, event)
 

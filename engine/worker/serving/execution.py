@@ -26,7 +26,7 @@ from ..debugging.debugger import Debugger
 from ..editing.inputs import with_typed_messages
 from ..output import Output
 from ..protocol.running import RunEnded, StartRun
-from ..protocol.serving import CarryRun, Chunk, RunCarried
+from ..protocol.serving import Chunk, ExecuteRun, RunExecuted
 from ..protocol.settings import RunSettings
 from ..protocol.wire import Event
 from ..recording.recorder import Recorder
@@ -46,8 +46,8 @@ def record_call(request: Request) -> Decision | Future[Decision]:
     return switch(request) if switch else Live()
 
 
-class CarriedRun:
-    def __init__(self, request: CarryRun, graphs: Graphs, send: Callable[[Event], None], output: Output) -> None:
+class RunExecution:
+    def __init__(self, request: ExecuteRun, graphs: Graphs, send: Callable[[Event], None], output: Output) -> None:
         self._request, self._graphs, self._send = request, graphs, send
         self._debugger = Debugger(send, output, graphs.root)
         self._task: asyncio.Task[Any] | None = None
@@ -60,7 +60,7 @@ class CarriedRun:
         if self._task:
             self._task.cancel()
 
-    async def carry(self) -> RunCarried:
+    async def execute(self) -> RunExecuted:
         request, self._task = self._request, asyncio.current_task()
         log = CallLog(self._graphs.history, request.thread)
         running_thread.set(request.thread)
@@ -68,13 +68,13 @@ class CarriedRun:
         try:
             with self._graphs.history.fenced(request.thread, request.claim):
                 is_waiting, output = await self._run()
-            return RunCarried(request.id, RunEnded("waiting" if is_waiting else "done"), to_text(output))
+            return RunExecuted(request.id, RunEnded("waiting" if is_waiting else "done"), to_text(output))
         except BaseException as error:
             if self._is_cancelled and isinstance(error, (Stopped, asyncio.CancelledError)):
-                return RunCarried(request.id, RunEnded("stopped"))
+                return RunExecuted(request.id, RunEnded("stopped"))
             # An answer that fails its schema fails the run, but leaves its question open.
             ended = RunEnded("waiting" if misanswered_question(error) else "failed", self._debugger.explain(error))
-            return RunCarried(request.id, ended, error=to_text(error_of(error)), is_cut_off=self._is_cut_off(error))
+            return RunExecuted(request.id, ended, error=to_text(error_of(error)), is_cut_off=self._is_cut_off(error))
 
     def _decide(self, recorder: Recorder, request: Request) -> Decision | Future[Decision]:
         decision = recorder(request)
