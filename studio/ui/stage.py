@@ -141,6 +141,7 @@ class Stage(QWidget):
         if self._session.project.has_code:
             self.code.show_place(place)
             self._reveal_code()
+            self.code.setFocus()
 
     def _reveal_code(self) -> None:
         self.show()

@@ -51,9 +51,12 @@ def test_an_error_sits_on_its_node_and_a_mended_node_can_be_retried(person, tmp_
     file = write_graph(
         tmp_path,
         """
+        def deep(levels):
+            return deep(levels - 1) if levels else 1 / 0
+
         def divide(state):
             print("about to divide")
-            return {"value": 1 / 0}
+            return {"value": deep(3)}
 
         graph = chain(first=None, divide=divide).compile()
         """,
@@ -64,11 +67,14 @@ def test_an_error_sits_on_its_node_and_a_mended_node_can_be_retried(person, tmp_
     shown = texts_on(person.failure)
     assert "ZeroDivisionError: division by zero" in shown and f"graph.py:{line_of(file, '1 / 0')}" in shown
     assert "in divide" in shown and "pregel" not in shown
+    bar = person.failure.findChild(QPlainTextEdit).verticalScrollBar()
+    person.wait_until(lambda: bar.value() == bar.maximum() > 0)
     assert marks_of(person.space.session).of(("divide",)).status == "failed"
     person.open_bottom("Output")
     assert person.space.output.text.toPlainText() == "── divide\nabout to divide\n"
     person.click(person.failure.findChild(QPushButton))
     assert person.space.stage.code.isVisible() and person.space.stage.code.line == line_of(file, "1 / 0")
+    assert person.space.stage.code.edit.hasFocus()
 
     version = person.space.session.runner.loaded.code_version
     file.write_text(file.read_text().replace("1 / 0", "1 / 2"))

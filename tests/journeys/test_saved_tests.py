@@ -43,6 +43,8 @@ def test_a_recorded_agent_is_replayed_checked_after_a_change_and_kept_as_a_test(
     steps = len(thread.steps)
     person.choose("Check against LangGraph")
     assert told() == "Same on LangGraph\nNothing differs in 4 steps, 3 recorded calls."
+    session.run_halted.emit()
+    assert not space.card_stack.cards
     change(ROUTE, '{"tools": "tools", END: END}')
     person.press("Ctrl+Shift+W")
     assert "Step 3: agent now leads to END, not recall." in told()

@@ -148,7 +148,8 @@ class ChatPanel(MomentPanel):
         if shown := self.controller.with_what_is_coming():
             self.view.show_messages(shown)
         else:
-            self.view.show_empty("Type a message to begin." if self.controller.input else _NO_CHAT)
+            why_not = _NO_CHAT if self.session.runner.loaded else "You can chat once the graph has loaded."
+            self.view.show_empty("Type a message to begin." if self.controller.input else why_not)
 
     def _is_on_a_card(self, passage: Passage) -> bool:
         """A call that waits for a verdict is shown by its card, which follows the conversation."""

@@ -107,8 +107,9 @@ def text_block(text: str, name: str, *, from_end: bool = False) -> QWidget:
     block.setLineWrapMode(QPlainTextEdit.LineWrapMode.NoWrap)
     block.setFixedHeight(block.fontMetrics().lineSpacing() * min(block.blockCount(), _MOST_LINES) + 32)
     if from_end:
-        block.moveCursor(block.textCursor().MoveOperation.End)
-        block.moveCursor(block.textCursor().MoveOperation.StartOfBlock)
+        # How far it can scroll is known only once it is laid out.
+        bar = block.verticalScrollBar()
+        bar.rangeChanged.connect(lambda _, end: bar.setValue(end))
     return block
 
 

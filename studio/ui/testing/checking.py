@@ -41,6 +41,7 @@ class Checking(QObject):
         self._is_told = False
         self.job.changed.connect(self._drop_if_untold)
         session.threads_changed.connect(self._drop_if_elsewhere)
+        session.run_halted.connect(self._drop_if_told)
 
     @property
     def applies(self) -> bool:
@@ -107,6 +108,11 @@ class Checking(QObject):
 
     def _drop_if_untold(self) -> None:
         if self._check and not (self.job.is_busy or self._is_told):
+            self.dismiss()
+
+    def _drop_if_told(self) -> None:
+        """Beside a newer run, the verdict would seem to be about that one."""
+        if self._check and self._is_told:
             self.dismiss()
 
     def _drop_if_elsewhere(self) -> None:
