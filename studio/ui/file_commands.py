@@ -1,5 +1,6 @@
 """The File menu's commands for the open graph: reloading it, exporting it and finding its folder."""
 
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -7,7 +8,7 @@ from PySide6.QtCore import QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QFileDialog
 
-from studio.errors import StepgraphError
+from studio.runner.exporting import export_shape
 from studio.ui.actions import Command
 from studio.ui.canvas.picture import PICTURE_SUFFIXES
 from studio.ui.file_names import path_from_qt
@@ -27,15 +28,11 @@ def _export(w: "Workspace") -> None:
 
 def export_to(w: "Workspace", file: Path) -> None:
     """A picture is of what the canvas shows."""
-    if file.suffix.lower() not in PICTURE_SUFFIXES:
-        w.editing.export(w.stage.shape, file)
-        return
-    try:
-        w.stage.canvas.save_picture(file)
-    except StepgraphError as error:
-        w.editing.refused.emit(str(error))
+    if file.suffix.lower() in PICTURE_SUFFIXES:
+        save = w.stage.canvas.take_picture(file)
     else:
-        w.said.emit(f"Exported {file.name}")
+        save = partial(export_shape, w.stage.shape, file)
+    w.editing.export(save, file)
 
 
 def _show_folder(w: "Workspace") -> None:

@@ -1,5 +1,6 @@
 """How soon the canvas answers a gesture, and how fast it paints a large graph. LangGraph has nothing to compare."""
 
+import gc
 import os
 import random
 import time
@@ -132,6 +133,8 @@ def frames(trial):
     canvas.arranged.connect(lambda: app.exit())
     canvas.show_graph(GraphShape(tuple(map(NodeShape, names)), tuple(edges)))
     app.exec()
+    # Or the collection before each timed frame would take far longer than the frames.
+    gc.freeze()
 
     def frame():
         return trial.seconds(canvas.viewport().repaint)

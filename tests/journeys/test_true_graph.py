@@ -116,6 +116,7 @@ def test_a_left_to_right_arrangement_is_remembered(designer, tmp_path):
 def test_a_picture_is_of_what_the_canvas_shows(designer, tmp_path):
     def export(name):
         export_to(designer.space, tmp_path / name)
+        designer.wait_until((tmp_path / name).exists)
         return tmp_path / name
 
     designer.open(copy_example("support_agent", tmp_path) / "graph.py").add_node("<b>&")

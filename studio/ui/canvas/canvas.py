@@ -1,6 +1,6 @@
 """The canvas as the window sees it: it is told what to show, and asked what is selected and where things are."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -19,7 +19,7 @@ from studio.ui.canvas.controls import Controls
 from studio.ui.canvas.framing import Framing
 from studio.ui.canvas.marks import Marks
 from studio.ui.canvas.minimap import Minimap
-from studio.ui.canvas.picture import save_picture
+from studio.ui.canvas.picture import take_picture
 from studio.ui.canvas.placement import Placement
 
 _ZOOM_STEP = 1.25
@@ -156,8 +156,8 @@ class Canvas(BoardView):
     def select_edges(self, keys: Collection[EdgeKey]) -> None:
         self._select(Selection(edges=frozenset(key for key in keys if key in self._board.drawing.routes)))
 
-    def save_picture(self, file: Path) -> None:
-        save_picture(self._board, self._lettering, file)
+    def take_picture(self, file: Path) -> Callable[[], None]:
+        return take_picture(self._board, self._lettering, file)
 
     def selected_nodes(self) -> list[NodePath]:
         return sorted(self._board.selection.nodes)

@@ -1,6 +1,8 @@
 """Saves the board as a picture, painted by the same code as the canvas."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QBuffer, QRectF
@@ -19,10 +21,9 @@ PICTURE_SUFFIXES = (".svg", ".png")
 _MARGIN = 24
 
 
-def save_picture(board: Board, lettering: Lettering, file: Path) -> None:
-    """All of the graph, with its marks but without the selection."""
+def take_picture(board: Board, lettering: Lettering, file: Path) -> Callable[[], None]:
+    """Paints all of the graph, with its marks but without the selection. Any thread may call the result to save it."""
     area = Box(*map(round, board.drawing.bounds.grown(_MARGIN)))
-    output = QBuffer()
 
     def paint(device: QPaintDevice, scale: float) -> None:
         with QPainter(device) as painter:
@@ -36,6 +37,7 @@ def save_picture(board: Board, lettering: Lettering, file: Path) -> None:
     size = rect_of(area).size()
     if file.suffix.lower() == ".svg":
         svg = QSvgGenerator()
+        output = QBuffer()
         svg.setOutputDevice(output)
         svg.setResolution(96)
         svg.setTitle(file.stem)
@@ -43,8 +45,13 @@ def save_picture(board: Board, lettering: Lettering, file: Path) -> None:
         svg.setSize(size.toSize())
         svg.setViewBox(QRectF(0, 0, area.width, area.height))
         paint(svg, 1)
-    else:
-        image = QImage((size * png_scale(area)).toSize(), QImage.Format.Format_RGB32)
-        paint(image, png_scale(area))
-        QImageWriter(output, b"png").write(image)
+        return partial(write_export, file, bytes(output.data().data()))
+    image = QImage((size * png_scale(area)).toSize(), QImage.Format.Format_RGB32)
+    paint(image, png_scale(area))
+    return partial(_save_png, image, file)
+
+
+def _save_png(image: QImage, file: Path) -> None:
+    output = QBuffer()
+    QImageWriter(output, b"png").write(image)
     write_export(file, bytes(output.data().data()))

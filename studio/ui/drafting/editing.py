@@ -1,7 +1,7 @@
 """Writes canvas gestures to the source, one at a time."""
 
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from importlib import import_module
 from pathlib import Path
@@ -9,7 +9,6 @@ from pathlib import Path
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from engine.worker.protocol.shape import GraphShape, NodePath
-from studio.runner.exporting import export_shape
 from studio.source.change import SourceChange
 from studio.source.edits import Edit
 from studio.source.reading.locks import Locks, find_locks
@@ -70,10 +69,8 @@ class Editing(QObject):
     def cancel_review(self) -> None:
         self._end_gesture(None)
 
-    def export(self, shape: GraphShape, file: Path) -> None:
-        self._background.run(
-            partial(export_shape, shape, file), lambda _: self.applied.emit(f"Exported {file.name}"), self.refused.emit
-        )
+    def export(self, save: Callable[[], None], file: Path) -> None:
+        self._background.run(save, lambda _: self.applied.emit(f"Exported {file.name}"), self.refused.emit)
 
     def _plan_next(self) -> None:
         if self._gestures and not self._is_planning:
