@@ -104,7 +104,7 @@ class BaseCheckpointSaver(Generic[Version]):
             raise HistoryError(f"{FORMAT_VARIABLE} is {asked!r}. Set it to langgraph or stepgraph.")
         if asked == "stepgraph" and (self._given_serde is None or is_stock(self._given_serde)):
             with suppress(LangGraphFormatError):
-                return History(connection)
+                return History(connection, masks_keys=False)
         from ..foreign.history import ForeignHistory
         from ..foreign.installed import langgraphs_saver
 

@@ -80,8 +80,10 @@ class History(Database):
     is_shared = True
     """Whether another process may add checkpoints to these tables."""
 
-    def __init__(self, connection: Any) -> None:
+    def __init__(self, connection: Any, *, masks_keys: bool = True) -> None:
         super().__init__(connection, _FORMAT)
+        self.masks_keys = masks_keys
+        """False for a project's own saver, whose database its other programs must be able to read. See `masks`."""
         self._heads: OrderedDict[tuple[str, str], Head] = OrderedDict()
         self._cursors: WeakValueDictionary[str, AppendCursor] = WeakValueDictionary()
         self._cache_lock = Lock()
@@ -157,7 +159,8 @@ class History(Database):
     def progress_inserts(
         self, thread: str, ns: str, checkpoint: str, run: str, tasks: Mapping[str, Progress]
     ) -> list[Statement]:
-        return [(_NOTE, (thread, ns, checkpoint, run, task, progress_body(each))) for task, each in tasks.items()]
+        bodies = {task: progress_body(each, masks_keys=self.masks_keys) for task, each in tasks.items()}
+        return [(_NOTE, (thread, ns, checkpoint, run, task, body)) for task, body in bodies.items()]
 
     def progress_delete(self, thread: str, ns: str, checkpoint: str, run: str) -> Statement:
         """Drops one run's notes on a step, which its commit makes needless."""

@@ -131,7 +131,8 @@ class Journal:
         whole = head.cost == 0
         if whole:
             text = checkpoint_text(stored, ["=", tree])
-        statements: list[Statement] = [history.checkpoint_insert(thread, ns, stored.id, parent, whole, pack(text))]
+        body = pack(text, masks_keys=history.masks_keys)
+        statements: list[Statement] = [history.checkpoint_insert(thread, ns, stored.id, parent, whole, body)]
         if self._noted_by and parent and checkpoint.source == "loop":
             statements.append(history.progress_delete(thread, ns, parent, self._noted_by))
         if carried:

@@ -2,7 +2,7 @@
 
 A key is written as a mask, and a process whose environment has the same key reads it as the key again. So a run, a
 fork and the window see exactly what the step saw, while a copy of the database gives nothing away. A mask is as long as
-its key, because patches count characters. Until `mask_keys_of` is called, as in a library's saver, nothing is masked.
+its key, because patches count characters. Until `mask_keys_of` is called, nothing is masked.
 """
 
 from __future__ import annotations

@@ -46,8 +46,8 @@ def is_whole(change: Patch) -> bool:
     return change is not None and change[0] == "="
 
 
-def pack(text: str) -> bytes:
-    body = masked(text).encode("utf-8", "surrogatepass")
+def pack(text: str, *, masks_keys: bool = True) -> bytes:
+    body = (masked(text) if masks_keys else text).encode("utf-8", "surrogatepass")
     is_worth_it = len(body) in _DEFLATED_SIZES and (len(body) < _LARGE or _is_repetitive(body))
     return zlib.compress(body, 1) if is_worth_it else body
 
@@ -123,8 +123,9 @@ def _as_patch(change: Any) -> Patch:
     raise TypeError("its change is not a patch")
 
 
-def progress_body(progress: Progress) -> bytes:
-    return pack(to_json({name: value for name, value in vars(progress).items() if value or name == "writes"}))
+def progress_body(progress: Progress, *, masks_keys: bool = True) -> bytes:
+    fields = {name: value for name, value in vars(progress).items() if value or name == "writes"}
+    return pack(to_json(fields), masks_keys=masks_keys)
 
 
 def read_progress(body: bytes) -> Progress:

@@ -5,6 +5,9 @@ import pytest
 from engine.checkpoint import masks
 from engine.checkpoint.differences import difference, patched
 from engine.checkpoint.masks import mask_keys_of, masked, unmasked
+from engine.checkpoint.sqlite import SqliteSaver
+from engine.graph import START, StateGraph
+from engine.types import interrupt
 
 KEY, NEXT_KEY = "nk-live-0123456789abcdef", "nk-live-0123456789abcxyz"
 
@@ -34,3 +37,14 @@ def test_a_patch_holds_a_key_whole_or_not_at_all():
     patch = difference(old, new)
     assert patch[0] == "~" and NEXT_KEY in patch[3]
     assert patched(old, patch) == new
+
+
+def test_a_saver_that_a_node_opens_itself_stays_readable_without_the_key(tmp_path, monkeypatch):
+    builder = StateGraph(dict).add_node("ask", lambda state: interrupt(KEY)).add_edge(START, "ask")
+    thread, file = {"configurable": {"thread_id": "t"}}, str(tmp_path / "own.db")
+    with SqliteSaver.from_conn_string(file) as saver:
+        builder.compile(saver).invoke({"key": KEY}, thread)
+    monkeypatch.setattr(masks, "_keys", {})
+    with SqliteSaver.from_conn_string(file) as saver:
+        state = builder.compile(saver).get_state(thread)
+    assert (state.values, state.interrupts[0].value) == ({"key": KEY}, KEY)
