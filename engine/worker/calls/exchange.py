@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 
 from ...checkpoint.call_records import Request, Response
 from .storing import failure_of, revived
-from .switch import Decision, Live, Reuse, switches
+from .switch import Decision, Live, Reuse, current_switch
 
 Method: TypeAlias = Callable[..., Any]
 Wrapper: TypeAlias = Callable[[Method], Method]
@@ -56,7 +56,7 @@ class Exchange:
         return True
 
     def decide(self) -> Decision | Future[Decision] | None:
-        outer, switch = _inside.get(), next(reversed(switches), None)
+        outer, switch = _inside.get(), current_switch()
         return switch(self.request()) if switch and not (outer and outer.holds(self)) else None
 
     def call(self) -> Any:

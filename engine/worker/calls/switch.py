@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextvars import ContextVar
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from ...checkpoint.call_records import Request, Response
@@ -34,13 +35,25 @@ Switch: TypeAlias = "Callable[[Request], Decision | Future[Decision]]"
 """Is called in the caller's own context. With a future the call waits, and an async one leaves its loop free."""
 
 switches: list[Switch] = []
-"""The last one decides. It is no context variable, so that a call from a bare thread does not get past it."""
+"""The last one decides for a bare thread, which has none of its starter's context variables."""
+_begun_under: ContextVar[Switch | None] = ContextVar("begun_under", default=None)
+
+
+def current_switch() -> Switch | None:
+    """Work that outlives a `routed_to` block still goes to that block's switch."""
+    return _begun_under.get() or last_switch()
+
+
+def last_switch() -> Switch | None:
+    return next(reversed(switches), None)
 
 
 @contextmanager
 def routed_to(switch: Switch) -> Iterator[None]:
     switches.append(switch)
+    token = _begun_under.set(switch)
     try:
         yield
     finally:
+        _begun_under.reset(token)
         switches.remove(switch)

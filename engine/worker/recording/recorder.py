@@ -14,10 +14,11 @@ from ...checkpoint.records import Tree
 from ...checkpoint.store_log import origin
 from ...clock import time
 from ...errors import GraphInterrupt
+from ...pregel.drivers import Stopped
 from ...pregel.frame import Frame, active_frame
 from ..calls.library import Lender, Library, Miss, Record
 from ..calls.matching import key_of
-from ..calls.switch import Decision, Live, Refused, Reuse, routed_to
+from ..calls.switch import Decision, Live, Refused, Reuse, last_switch, routed_to
 from ..protocol.running import StartRun
 from ..protocol.shape import NodePath
 from .network import watching_sends
@@ -49,6 +50,7 @@ def recording(request: StartRun, history: History, debugger: Debugger) -> Iterat
         with routed_to(recorder), nullcontext() if request.calls == "live" else watching_sends(recorder.note_send):
             yield
     finally:
+        recorder.has_ended = True
         # The program may have caught it, as `gather(return_exceptions=True)` does, and gone on to end some other way.
         if refusal := recorder.refusal or debugger.pins.refusal:
             raise refusal from None
@@ -58,10 +60,13 @@ class Recorder:
     def __init__(self, run: StartRun, log: CallLog, library: Lender | None, debugger: Debugger) -> None:
         self._run, self._log, self._library, self._debugger = run, log, library, debugger
         self.refusal: Unrecorded | None = None
+        self.has_ended = False
         self._pinned_within: set[float] = set()
         """When each call of a tool had started whose model was answered by a pin."""
 
     def __call__(self, request: Request) -> Decision | Future[Decision]:
+        if self.has_ended:
+            return _decide_after_the_run(request)
         frame = self._calling_frame()
         if frame is None:
             return Live()
@@ -147,6 +152,15 @@ def _in_tool(call: Call, frame: Frame, effects: list[Tree]) -> Iterator[None]:
 def _start_of(request: StartRun, history: History) -> str | None:
     latest = None if request.checkpoint else history.find(request.thread, "")
     return latest.checkpoint.id if latest else request.checkpoint
+
+
+def _decide_after_the_run(request: Request) -> Decision | Future[Decision]:
+    """A cancelled task's thread runs on. Its calls would be live even in a replay, and their results thrown away."""
+    if (frame := active_frame.get()) and not frame.task.finished:
+        raise Stopped
+    # A finished task has left work running in the background.
+    switch = last_switch()
+    return switch(request) if switch else Live()
 
 
 def _outwards(frame: Frame | None) -> Iterator[Frame]:

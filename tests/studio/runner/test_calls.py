@@ -175,6 +175,40 @@ def test_a_replay_holds_each_call_that_has_no_record(load, server, tmp_path):
     assert not server.requests
 
 
+STRAGGLER = """
+    from langchain_openai import ChatOpenAI
+
+    model, begun, released, ended = ChatOpenAI(model="small"), *(threading.Event() for _ in range(3))
+
+    def straggle(state):
+        begun.set()
+        released.wait()
+        try:
+            model.invoke("Too late")
+        finally:
+            ended.set()
+
+    async def fail(state):
+        await asyncio.to_thread(begun.wait)
+        raise ValueError
+
+    def release(state):
+        released.set()
+        ended.wait()
+
+    builder = StateGraph(State).add_node(straggle).add_node(fail).add_node(release)
+    graph = builder.add_conditional_edges(START, lambda state: state["value"]).compile()
+    """
+
+
+def test_a_task_that_outlives_its_failed_run_makes_no_more_calls(load, server, tmp_path):
+    (tmp_path / ".env").write_text(server.dotenv())
+    person = Replayer(load(write_graph(tmp_path, STRAGGLER)))
+    assert person.run("t", {"value": ["straggle", "fail"]}).status == "failed"
+    assert person.run("t", {"value": ["release"]}).status == "done"
+    assert not server.requests
+
+
 def test_the_time_for_which_calls_are_held_is_not_the_tasks(monkeypatch):
     clock, calls = SimpleNamespace(now=0), unrecorded.UnrecordedCalls(lambda held: None)
     monkeypatch.setattr(unrecorded, "perf_counter", lambda: clock.now)
