@@ -5,11 +5,12 @@ from itertools import count
 from pathlib import Path
 
 from engine.worker.protocol.inquiries import Answer, Listen
-from engine.worker.protocol.running import RunEnded, StartRun
+from engine.worker.protocol.running import Printed, RunEnded, StartRun
 from tests.projects import line_of, write_graph
 
 GRAPH = """
     def double(state):
+        print("Doubling")
         twice = state["value"] * 2
         return {"value": twice}
 
@@ -61,6 +62,7 @@ def test_a_debugpy_client_stops_at_a_line_of_a_node(load, tmp_path):
         client.call("setBreakpoints", source={"path": str(file)}, breakpoints=[{"line": line}])
         client.call("configurationDone")
         runner.submit(StartRun("t", [{"value": 21}]))
+        runner.until(Printed)
         thread = client.until("stopped")["threadId"]
         frame = client.call("stackTrace", threadId=thread)["stackFrames"][0]
         assert (frame["name"], frame["line"]) == ("double", line)
