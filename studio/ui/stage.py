@@ -46,6 +46,8 @@ class Stage(QWidget):
         self._session, self._editing = session, editing
         self.shape = GraphShape()
         self._asked_for: GraphShape | None = None
+        self.is_drawing = False
+        """While it is, the canvas's signals are steps on the way to `drawn`."""
         self._is_drawn = self._is_preview = self._shows_old_graph = False
         self._today = GraphShape()
         self._instead: Marks | None = None
@@ -214,6 +216,14 @@ class Stage(QWidget):
             self._show_todays_graph()
 
     def _draw(self, shape: GraphShape, *, is_old: bool) -> None:
+        self.is_drawing = True
+        try:
+            self._replace_graph(shape, is_old=is_old)
+        finally:
+            self.is_drawing = False
+        self.drawn.emit()
+
+    def _replace_graph(self, shape: GraphShape, *, is_old: bool) -> None:
         self._shows_old_graph = is_old
         awaits_code = not all(map(self._place_of, self.selected_nodes()))
         before, self.shape = self.shape, shape
@@ -233,7 +243,6 @@ class Stage(QWidget):
         self.canvas.set_editable(self.is_editable)
         self.canvas.set_stale(self._editing.draft.is_stale and not is_old)
         self._mark()
-        self.drawn.emit()
 
     def _say_what_is_drawn(self) -> None:
         runner, draft = self._session.runner, self._editing.draft

@@ -188,6 +188,8 @@ class Workspace(QWidget):
             self.session.graph_changed.connect(self._actions["run"].trigger, Qt.ConnectionType.SingleShotConnection)
 
     def _refresh(self) -> None:
+        if self.stage.is_drawing:
+            return
         self.toolbar.redraw()
         self.input.run_button.setEnabled(self.stepping.can_run)
         self.changed.emit()

@@ -60,7 +60,7 @@ class TestsPanel(QWidget):
         session.graph_changed.connect(self.suite.refresh)
         for signal in (session.step_chosen, session.steps_added):
             signal.connect(lambda: stage.show_instead(None))
-        stage.drawn.connect(self._redraw)
+        stage.drawn.connect(self._show_coverage)
         app = QGuiApplication.instance()
         assert isinstance(app, QGuiApplication)
         app.applicationStateChanged.connect(self.suite.refresh)
@@ -100,11 +100,16 @@ class TestsPanel(QWidget):
 
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
-        self._mark_reach()
+        self._show_coverage()
 
     def hideEvent(self, event: QHideEvent) -> None:
         super().hideEvent(event)
         self._stage.show_instead(None)
+
+    def _show_coverage(self) -> None:
+        if self.isVisible():
+            self._mark_reach()
+            self._show_details()
 
     def _show_saved(self, test: SavedTest) -> None:
         """It is run at once, so that one which cannot pass is not found out later."""
