@@ -69,7 +69,11 @@ class Follower(QObject):
 
     def _show_progress(self, seconds: float) -> None:
         self._reading_milliseconds = round(seconds * 1_000)
-        is_racing = len(self._session.show_news()) > _RACING_STEPS and self._session.runner.is_busy
+        added = self._session.show_news()
+        if not added:
+            # Other nodes are running, though no step has ended.
+            self._session.moment_changed.emit()
+        is_racing = len(added) > _RACING_STEPS and self._session.runner.is_busy
         self._pace(_RACING_READ_MILLISECONDS if is_racing else _READ_MILLISECONDS)
 
     def _pace(self, milliseconds: int) -> None:

@@ -69,7 +69,8 @@ def test_a_step_that_could_not_be_read_is_caught_up_with_before_anything_runs(pe
         person.wait_until(lambda: not session.runner.is_busy)
         assert not any(person.window.commands[key].isEnabled() for key in ("run", "step"))
     person.sees("Paused before b")
-    assert person.window.commands["run"].isEnabled() and len(session.thread_on_show.branches[""]) == 1
+    person.wait_until(person.window.commands["run"].isEnabled)
+    assert len(session.thread_on_show.branches[""]) == 1
 
 
 def test_a_preset_that_is_saved_late_leaves_what_was_typed_since(person, session):

@@ -45,15 +45,18 @@ class HistoryPoller(QObject):
         with suppress(RuntimeError):
             self._answered.emit(answer)
 
-    def _infer_running_nodes(self, has_moved: bool) -> None:
+    def _infer_running_nodes(self) -> None:
         """A worker whose node holds the GIL cannot report its progress, so that is taken from history."""
         session, live, thread = self._session, self._session.live, self._session.thread_on_show
         running = live.running if live and not live.paused else None
         is_silent = running is not None and running is self._reported
         self._reported = running
-        if live and thread and is_silent and (has_moved or not running):
-            live.running = tuple((route.target,) for route in thread.latest.next) if thread.latest else ()
-            session.moment_changed.emit()
+        if live and is_silent and thread and (latest := thread.latest) and session.runs:
+            due = dict.fromkeys((route.target,) for route in latest.next)
+            is_of_this_run = latest.id > session.runs[-1].id
+            if not running or (is_of_this_run and not any(path[:1] in due for path in running)):
+                live.running = tuple(due)
+                session.moment_changed.emit()
 
     def _take(self, answer: dict[str, Holder] | str) -> None:
         session = self._session
@@ -68,7 +71,8 @@ class HistoryPoller(QObject):
             if session.is_behind and not session.is_history_slow:
                 session.refresh()
             self.polled.emit()
-            self._infer_running_nodes(has_moved=bool(session.show_news()))
+            session.show_news()
+            self._infer_running_nodes()
         # While the database was away, a run may have ended with nothing able to say so.
         if (session.holder, self._is_failing) != before:
             if isinstance(answer, str):
